@@ -1,0 +1,1 @@
+"""Facial asymmetry, measured in live video, photos and 3D scans."""

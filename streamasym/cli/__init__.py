@@ -1,0 +1,1 @@
+"""One thin module per command. Numeric libraries are imported inside the commands."""

@@ -1,0 +1,39 @@
+"""Failures that the user can mend. Each is shown as one line, and sets the exit status."""
+
+from enum import IntEnum
+
+
+class ExitStatus(IntEnum):
+    """What the process tells its caller. With several inputs, the highest wins."""
+
+    OK = 0
+    REJECTED = 1
+    BAD_INPUT = 2
+    NO_FACE = 3
+    FAILED = 4
+
+
+class StreamasymError(Exception):
+    """Base of every error whose message is meant for the user."""
+
+    exit_status = ExitStatus.BAD_INPUT
+
+
+class InputError(StreamasymError):
+    """A file, device or option cannot be used. The message names it and the cause."""
+
+
+class ModelError(StreamasymError):
+    """A network's weights are absent or damaged and cannot be fetched."""
+
+
+class NoFaceError(StreamasymError):
+    """The input is readable but shows no usable face."""
+
+    exit_status = ExitStatus.NO_FACE
+
+
+class PipelineError(StreamasymError):
+    """A process of the pipeline died or stopped answering."""
+
+    exit_status = ExitStatus.FAILED

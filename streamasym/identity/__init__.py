@@ -1,0 +1,1 @@
+"""Galleries and the matching of faces against them."""

@@ -1,0 +1,1 @@
+"""Cameras, files, streams and image folders in; video out."""

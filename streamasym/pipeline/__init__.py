@@ -1,0 +1,1 @@
+"""Five processes joined by ZeroMQ, and their supervisor."""

@@ -1,0 +1,1 @@
+"""One loop per process, each around a class that knows nothing of ZeroMQ."""

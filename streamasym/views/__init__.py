@@ -1,0 +1,1 @@
+"""What people look at. Drawing lives here, apart from the data."""

@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real photos, clips and scans."""
+    folder = os.environ.get("STREAMASYM_DATA")
+    if not folder:
+        pytest.skip("set STREAMASYM_DATA to the folder of real data")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def portrait():
+    """A public-domain portrait, as RGB pixels."""
+    import numpy as np
+    from matplotlib.cbook import get_sample_data
+    from PIL import Image
+
+    return np.array(Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)))
