@@ -1,0 +1,125 @@
+"""Frames from an FFmpeg container, be it a file or a stream, and the checks that it is whole."""
+
+import time
+from collections.abc import Generator, Iterator
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from streamasym.errors import InputError
+from streamasym.media.clock import FrameClock
+from streamasym.media.frame import NOMINAL_FPS, Frame
+from streamasym.media.pictures import PictureConverter
+from streamasym.media.source import Source
+
+_UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")
+_CUT_SHORT = "it is cut short"
+_DAMAGED = "its data is damaged or cut short"
+
+
+class _BreakError(Exception):
+    """The pictures end before they should. The message is the cause."""
+
+
+def describe(error: av.FFmpegError) -> str:
+    """The cause of a failure. FFmpeg's full message is not used, since it quotes the URL."""
+    if isinstance(error, av.ExitError | av.TimeoutError):
+        return "no answer in time"
+    if isinstance(error, av.InvalidDataError | av.EOFError):
+        return _DAMAGED
+    return str(error.strerror)
+
+
+class ContainerSource(Source):
+    """Decodes the main video stream on one thread. Damage ends a recording; a live stream skips it."""
+
+    def __init__(self, container: InputContainer, name: str, *, live: bool) -> None:
+        videos = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+        if not videos or videos[0].codec_context is None:
+            container.close()
+            cause = "its video codec is not supported" if videos else "holds no video"
+            raise InputError(f"{name}: {cause}")
+        self._container = container
+        self._stream = videos[0]
+        self._stream.codec_context.thread_count = 1
+        rate = self._stream.average_rate or self._stream.guessed_rate
+        fps = float(rate) if rate else None
+        estimate = self._stream.frames or round((container.duration or 0) / av.time_base * (fps or 0))
+        super().__init__(name, live=live, fps=fps, frame_count=None if live else estimate or None)
+
+    def _read(self) -> Generator[Frame, None, None]:
+        converter = PictureConverter(self._stream)
+        clock = FrameClock(self.fps)
+        by_arrival = self.live and self._container.format.name in _UNTIMED_FORMATS
+        index = 0
+        try:
+            for picture in self._pictures():
+                if picture.is_corrupt:
+                    if index and not self.live:
+                        raise _BreakError(_DAMAGED)
+                    continue
+                stamp_s = time.perf_counter() if by_arrival else self._stamp_s(picture)
+                yield Frame(index, clock.time_s(stamp_s), converter.convert(picture))
+                index += 1
+        except (_BreakError, av.FFmpegError) as error:
+            cause = describe(error) if isinstance(error, av.FFmpegError) else error
+            raise InputError(f"{self.name}: the video breaks off after {index} frames: {cause}") from None
+        if not index:
+            raise InputError(f"{self.name}: holds no frame that can be decoded")
+
+    def _stamp_s(self, picture: av.VideoFrame) -> float | None:
+        # AVI stores no presentation stamps: its pictures are shown in the slots of the decoding stamps.
+        stamp = picture.dts if self._container.format.name == "avi" else picture.pts
+        time_base = self._stream.time_base
+        return None if stamp is None or time_base is None else float(stamp * time_base)
+
+    def _pictures(self) -> Iterator[av.VideoFrame]:
+        """Every picture up to the end or a break, with those that the decoder still holds."""
+        decoder = self._stream.codec_context
+        cause = None
+        keyed = False  # A recording may start between key frames, where errors are no damage.
+        end_s = 0.0
+        try:
+            # Sound is read too, since the length in the header covers it.
+            for packet in self._container.demux():
+                stamp = packet.dts if packet.pts is None else packet.pts
+                if stamp is not None and packet.time_base:
+                    end_s = max(end_s, (stamp + (packet.duration or 0)) * float(packet.time_base))
+                if packet.stream_index != self._stream.index or not packet.size:
+                    continue
+                keyed = keyed or packet.is_keyframe
+                if packet.is_corrupt and not self.live:
+                    cause = _DAMAGED
+                    break
+                try:
+                    yield from decoder.decode(packet)
+                except av.InvalidDataError:
+                    if keyed and not self.live:
+                        raise
+        except av.FFmpegError as error:
+            cause = describe(error)
+        yield from decoder.decode(None)
+        if cause is None and not self.live and self._is_cut_short(end_s):
+            cause = _CUT_SHORT
+        if cause:
+            raise _BreakError(cause)
+
+    def _is_cut_short(self, end_s: float) -> bool:
+        """Whether the header promises clearly more than the data, which ended at `end_s`."""
+        kind = self._container.format.name.split(",")[0]
+        if kind == "mov":
+            # Edit lists make the duration a poor witness; the table of samples is exact.
+            size = self._container.size
+            return size > 0 and any(entry.pos + entry.size > size for entry in self._stream.index_entries)
+        if kind == "avi":
+            promised_s = float(self._stream.frames * (self._stream.time_base or 0))
+        elif kind in ("flv", "matroska"):
+            promised_s = (self._container.duration or 0) / av.time_base
+        else:
+            return False
+        return promised_s - end_s > max(0.25, 2 / (self.fps or NOMINAL_FPS))
+
+    def _release(self) -> None:
+        super()._release()
+        self._container.close()

@@ -1,0 +1,112 @@
+"""Still images: read as upright RGB, listed in natural order, and written."""
+
+import io
+import re
+import warnings
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pi_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.errors import InputError
+from streamasym.media.files import printable, require_content
+
+MAX_IMAGE_PIXELS = 120_000_000
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".avif", ".webp"}
+    | {".tif", ".tiff", ".gif", ".bmp", ".pgm", ".ppm", ".pnm"}
+)
+# Pillow knows more formats, some of which run outside programs.
+_FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "GIF", "BMP", "PPM", "TIFF", "AVIF")
+_NEUTRAL_GREY = (128, 128, 128)
+_STRETCH_PERCENTILES = (0.5, 99.5)
+_JPEG_QUALITY = 92
+
+pi_heif.register_heif_opener()
+
+
+def read_image(path: str | Path) -> Pixels:
+    """The image at full resolution as upright RGB, or InputError.
+
+    Transparency is laid on neutral grey. Grey deeper than 8 bits, such as thermal, is stretched to 8.
+    """
+    require_content(Path(path))
+    name = printable(path)
+    too_large = f"{name}: the image has more than {MAX_IMAGE_PIXELS // 1_000_000} megapixels"
+    try:
+        # Pillow warns of odd metadata, and of sizes that are within our limit.
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_IMAGE_PIXELS:
+                raise InputError(too_large)
+            ImageOps.exif_transpose(image, in_place=True)
+            return _to_rgb(image)
+    except Image.DecompressionBombError as error:
+        raise InputError(too_large) from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{name}: not an image, or damaged or cut short") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+        raise InputError(f"{name}: the image is damaged or cut short") from error
+
+
+def _to_rgb(image: Image.Image) -> Pixels:
+    if image.mode.startswith(("I", "F")):
+        return np.repeat(_stretch(np.array(image, np.float32))[..., None], 3, axis=2)
+    if image.has_transparency_data:
+        layer = image.convert("RGBA")
+        image = Image.new("RGB", layer.size, _NEUTRAL_GREY)
+        image.paste(layer, mask=layer)
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _stretch(values: Floats) -> Pixels:
+    """Spread the values over 0..255, unswayed by a few dead pixels or by a background blanked to 0."""
+    valid = np.isfinite(values)
+    measured = values[valid & (values != 0)]
+    if not measured.size:
+        return np.zeros(values.shape, np.uint8)
+    low, high = (float(bound) for bound in np.percentile(measured, _STRETCH_PERCENTILES))
+    if high <= low:
+        return np.where(valid & (values != 0), 128, 0).astype(np.uint8)
+    scaled = (np.where(valid, values, low).clip(low, high) - low) * (255 / (high - low))
+    return np.rint(scaled).astype(np.uint8)
+
+
+def list_images(folder: str | Path) -> list[Path]:
+    """The folder's own images, hidden ones left out, in natural order: 2 comes before 10."""
+    try:
+        paths = [
+            path
+            for path in Path(folder).iterdir()
+            if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+        ]
+    except OSError as error:
+        raise InputError(f"{printable(folder)}: {error.strerror}") from error
+    return sorted(paths, key=_natural_key)
+
+
+def _natural_key(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", path.stem.casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
+
+
+def write_image(path: str | Path, pixels: Pixels) -> None:
+    """Save RGB or grey pixels in the format that the suffix names."""
+    image = Image.fromarray(pixels)
+    try:
+        if Path(path).suffix.lower() in (".jpg", ".jpeg"):
+            image.save(path, quality=_JPEG_QUALITY)
+        else:
+            image.save(path)
+    except (OSError, ValueError, KeyError) as error:
+        cause = getattr(error, "strerror", None) or "its suffix names no format that can be written"
+        raise InputError(f"{printable(path)}: cannot write the image: {cause}") from error
+
+
+def encode_image(pixels: Pixels, kind: Literal["png", "jpeg"]) -> bytes:
+    """The bytes of an image file."""
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, kind, quality=_JPEG_QUALITY)
+    return buffer.getvalue()

@@ -1,0 +1,78 @@
+"""Decoded video pictures, turned into upright RGB with square pixels."""
+
+from dataclasses import dataclass
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from streamasym.core.arrays import Pixels
+from streamasym.media.frame import fit_frame
+
+_BT601_OR_UNTAGGED = (2, 5, 6)  # Matrix codes of ITU-T H.273.
+_MAX_SAMPLE_ASPECT = 8.0
+
+
+@dataclass(frozen=True, slots=True)
+class Orientation:
+    """The steps that show a stored picture upright, in this order."""
+
+    transpose: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+    @classmethod
+    def of(cls, picture: av.VideoFrame) -> "Orientation":
+        """From the display matrix, to the nearest quarter turn."""
+        matrix = picture.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls()
+        # The matrix shows (x, y) at (a x + c y, b x + d y).
+        (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()
+        return cls(True, c < 0, b < 0) if abs(b) > abs(a) else cls(False, a < 0, d < 0)
+
+    def apply(self, pixels: Pixels) -> Pixels:
+        if self.transpose:
+            pixels = cv2.transpose(pixels)
+        if self.flip_x:
+            return cv2.flip(pixels, -1 if self.flip_y else 1)
+        return cv2.flip(pixels, 0) if self.flip_y else pixels
+
+
+class PictureConverter:
+    """Converts the pictures of one video stream, on one thread."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._codec = stream.codec_context
+        # The container's aspect, where it differs, overrules the codec's, which can change midway.
+        overrules = stream.sample_aspect_ratio != self._codec.sample_aspect_ratio
+        self._container_aspect = stream.sample_aspect_ratio if overrules else None
+        self._reformatter = VideoReformatter()
+        self._size = (0, 0)
+        self._orientation = Orientation()
+        self._sample_aspect = 1.0
+
+    def convert(self, picture: av.VideoFrame) -> Pixels:
+        # Reading side data ties a picture into a reference cycle, so it is not done for each one.
+        if (picture.width, picture.height) != self._size:
+            self._size = (picture.width, picture.height)
+            self._orientation = Orientation.of(picture)
+            aspect = float(self._container_aspect or self._codec.sample_aspect_ratio or 1)
+            self._sample_aspect = aspect if 1 / _MAX_SAMPLE_ASPECT <= aspect <= _MAX_SAMPLE_ASPECT else 1.0
+        return self._orientation.apply(fit_frame(self._to_rgb(picture), self._sample_aspect))
+
+    def _to_rgb(self, picture: av.VideoFrame) -> Pixels:
+        # OpenCV is the faster of the two, but knows only limited-range BT.601 at even sizes.
+        if (
+            picture.format.name == "yuv420p"
+            and picture.colorspace in _BT601_OR_UNTAGGED
+            and picture.color_range != ColorRange.JPEG
+            and picture.width % 2 == picture.height % 2 == 0
+        ):
+            return cv2.cvtColor(picture.to_ndarray(), cv2.COLOR_YUV2RGB_I420)
+        rgb = self._reformatter.reformat(
+            picture, format="rgb24", src_color_range=picture.color_range, threads=1
+        )
+        # A picture that needed no conversion is the decoder's own, and later ones may be built on it.
+        return rgb.to_ndarray().copy() if rgb is picture else rgb.to_ndarray()
