@@ -79,6 +79,8 @@ class ContainerSource(Source):
         decoder = self._stream.codec_context
         cause = None
         keyed = False  # A recording may start between key frames, where errors are no damage.
+        # MPEG-TS flags a packet wherever two recordings were joined, so there the decoder judges.
+        trust_flags = not self.live and self._container.format.name not in ("mpegts", "hls")
         end_s = 0.0
         try:
             # Sound is read too, since the length in the header covers it.
@@ -89,7 +91,7 @@ class ContainerSource(Source):
                 if packet.stream_index != self._stream.index or not packet.size:
                     continue
                 keyed = keyed or packet.is_keyframe
-                if packet.is_corrupt and not self.live:
+                if packet.is_corrupt and trust_flags:
                     cause = _DAMAGED
                     break
                 try:
@@ -110,7 +112,7 @@ class ContainerSource(Source):
         kind = self._container.format.name.split(",")[0]
         if kind == "mov":
             # Edit lists make the duration a poor witness; the table of samples is exact.
-            size = self._container.size
+            size = self._container.size or 0
             return size > 0 and any(entry.pos + entry.size > size for entry in self._stream.index_entries)
         if kind == "avi":
             promised_s = float(self._stream.frames * (self._stream.time_base or 0))

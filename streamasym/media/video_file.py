@@ -1,6 +1,8 @@
 """A video file as a source."""
 
 import os
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -23,7 +25,6 @@ class VideoFile(ContainerSource):
 
     def __init__(self, path: Path) -> None:
         require_content(path)
-        self._path = path
         try:
             container = av.open(
                 f"file:{path}",
@@ -32,12 +33,20 @@ class VideoFile(ContainerSource):
             )
         except av.FFmpegError as error:
             raise InputError(f"{printable(path)}: not a video, or damaged or cut short") from error
+        self._is_cut_gif = container.format.name == "gif" and not _has_gif_trailer(path)
         super().__init__(container, printable(path), live=False)
 
+    def _pictures(self) -> Iterator[av.VideoFrame]:
+        if self._is_cut_gif:  # The decoder passes off the half-drawn last picture as whole.
+            return (picture for picture, _ in pairwise(super()._pictures()))
+        return super()._pictures()
+
     def _is_cut_short(self, end_s: float) -> bool:
-        if self._container.format.name != "gif":
-            return super()._is_cut_short(end_s)
-        # A GIF states no length, but closes with a trailer, which padding may follow.
-        with self._path.open("rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - 1024))
-            return not file.read().rstrip(b"\0\r\n ").endswith(_GIF_TRAILER)
+        return self._is_cut_gif or super()._is_cut_short(end_s)
+
+
+def _has_gif_trailer(path: Path) -> bool:
+    """A GIF states no length, but closes with a trailer, which padding may follow."""
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 1024))
+        return file.read().rstrip(b"\0\r\n ").endswith(_GIF_TRAILER)

@@ -1,0 +1,95 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from streamasym.errors import InputError
+from streamasym.media.images import encode_image, read_image, write_image
+from tests.media.clips import colour_error, noise, quadrants
+
+HEIC = Path(__file__).with_name("quadrants_turned.heic")
+STORED_AS = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: lambda a: a.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
+    8: lambda a: np.rot90(a, 3),
+}
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".tiff"])
+@pytest.mark.parametrize("orientation", STORED_AS)
+def test_exif_orientation(tmp_path, orientation, suffix):
+    exif = Image.Exif()
+    exif[274] = orientation
+    path = tmp_path / f"Zoë 顔{suffix}"
+    Image.fromarray(STORED_AS[orientation](quadrants())).save(path, exif=exif)
+    pixels = read_image(path)
+    assert pixels.shape == (64, 96, 3)
+    assert colour_error(pixels) <= 4
+
+
+def test_turned_heic():
+    pixels = read_image(HEIC)
+    assert pixels.shape == (64, 96, 3)
+    assert colour_error(pixels) <= 4
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.jpg", "CMYK"), ("a.gif", "RGB"), ("a.webp", "RGB")])
+def test_modes(tmp_path, name, mode):
+    Image.fromarray(quadrants()).convert(mode).save(tmp_path / name)
+    assert colour_error(read_image(tmp_path / name)) <= 4
+
+
+def test_transparency_lies_on_grey(tmp_path):
+    Image.new("RGBA", (4, 4), (255, 0, 0, 0)).save(tmp_path / "a.png")
+    assert (read_image(tmp_path / "a.png") == 128).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("a.png", "u2"), ("a.pgm", "u2"), ("a.tif", ">u2"), ("a.tif", "i4"), ("a.tif", "f4")]
+)
+def test_deep_grey_is_stretched_despite_background_and_a_hot_pixel(tmp_path, name, dtype):
+    values = np.tile(np.linspace(29000, 31000, 256), (40, 1)).astype(dtype)
+    values[:20] = np.nan if dtype == "f4" else 0
+    values[20, 0] = 65535
+    Image.fromarray(values).save(tmp_path / name)
+    pixels = read_image(tmp_path / name)
+    assert not pixels[:20].any()
+    assert np.abs(pixels[-1, :, 0] - np.arange(256)).max() <= 2
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tiff", ".gif", ".pgm", ".heic"])
+def test_cut_images(tmp_path, suffix, capfd):
+    path = tmp_path / f"a{suffix}"
+    if suffix == ".heic":
+        content = HEIC.read_bytes()
+    else:
+        write_image(path, noise(1)[0])
+        content = path.read_bytes()
+    for size in (0, 10, len(content) // 2, len(content) - 40):
+        path.write_bytes(content[:size])
+        with pytest.raises(InputError, match=f"{path.name}: .*(empty|cut short)$"):
+            read_image(path)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("side", [11000, 60000])
+def test_oversize_is_refused_from_the_header(tmp_path, side):
+    (tmp_path / "a.pgm").write_text(f"P5 {side} {side} 255\n")
+    with pytest.raises(InputError, match="more than 120 megapixels"):
+        read_image(tmp_path / "a.pgm")
+
+
+def test_encoding_and_a_failed_write(tmp_path):
+    for kind in ("png", "jpeg"):
+        image = Image.open(io.BytesIO(encode_image(quadrants(), kind)))
+        assert image.format == kind.upper()
+        assert colour_error(np.array(image)) <= 3
+    with pytest.raises(InputError, match="cannot write"):
+        write_image(tmp_path / "missing" / "a.png", quadrants())
