@@ -1,0 +1,136 @@
+"""The attention landmark network: a crop in, 478 points out."""
+
+import contextlib
+import math
+
+import msgspec
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.crop import Crop, warp_filtered
+from streamasym.core.jit import kernel
+from streamasym.face import mesh, models
+from streamasym.face.attention import (
+    CutNetwork,
+    landmarks_to_transform_matrix,
+    transform_landmarks,
+    transform_tensor_bilinear,
+)
+from streamasym.face.runtime import Graph
+
+CROP_PX = 192
+CROP_MARGIN = 1.5
+CUT_NETWORK_FILE = "face_landmark_with_attention.cut-1.msgpack"
+# The network's answer for the centre of the crop's first pixel. MediaPipe takes it to be 0, and the edge
+# convention gives 0.5; at 0.25 a straight and a flipped pass agree on average.
+ORIGIN_PX = 0.25
+
+
+class Sighting(msgspec.Struct, frozen=True):
+    """What the network saw in a crop.
+
+    `points` is (478, 3) in image pixels, z growing away from the camera. `logit` is above zero for a face.
+    """
+
+    points: Floats
+    logit: float
+
+    @property
+    def crop(self) -> Crop:
+        """The crop in which the network would see this face best."""
+        return crop_around(self.points)
+
+
+class LandmarkNetwork:
+    """Not to be shared between threads."""
+
+    def __init__(self) -> None:
+        network = _load_cut_network()
+        self._trunk, self._heads = Graph(network.trunk), Graph(network.heads)
+        self._regions = [(np.array(part.points), part.level_from, part.level_to) for part in network.regions]
+
+    def look(self, image: Pixels, crop: Crop, *, flipped: bool = False, samples: int = 8) -> Sighting:
+        """One pass. With `flipped` the network sees the crop's mirror image, and its answer is mirrored back."""
+        matrix = crop.matrix(CROP_PX)
+        picture = warp_filtered(image, matrix, (CROP_PX, CROP_PX), most=samples)
+        points, logit = self._infer(np.ascontiguousarray(picture[:, ::-1]) if flipped else picture)
+        if flipped:
+            points = points[mesh.mirror_partners()]
+            points[:, 0] = CROP_PX - 1 + 2 * ORIGIN_PX - points[:, 0]
+        _to_image(points, matrix)
+        return Sighting(points, logit)
+
+    def look_both_ways(self, image: Pixels, crop: Crop) -> Sighting:
+        """The mean of a straight and a flipped pass, which has no left-right bias."""
+        straight, flipped = self.look(image, crop), self.look(image, crop, flipped=True)
+        return Sighting((straight.points + flipped.points) / 2, (straight.logit + flipped.logit) / 2)
+
+    def _infer(self, picture: Pixels) -> tuple[Floats, float]:
+        trunk, heads = self._trunk, self._heads
+        _to_unit_range(picture.reshape(-1), trunk.inputs[0]().reshape(-1))
+        trunk.run()
+        points = np.empty((mesh.POINT_COUNT, 3), np.float32)
+        points[: mesh.SURFACE_POINTS] = trunk.outputs[0]().reshape(-1, 3)
+        matrices = [landmarks_to_transform_matrix(points, *region) for region in self._regions]
+        for matrix, patch in zip(matrices, heads.inputs, strict=True):
+            transform_tensor_bilinear(trunk.outputs[2]()[0], matrix, patch()[0])
+        heads.run()
+        for index, (region, _, _) in enumerate(self._regions):
+            transform_landmarks(heads.outputs[index]().reshape(-1), matrices[index], region, points)
+        for index, iris in enumerate((mesh.IRIS_RIGHT, mesh.IRIS_LEFT), start=1):
+            transform_landmarks(heads.outputs[index + 2]().reshape(-1), matrices[index], iris, points)
+            # The iris head gives no depth, so the iris takes that of the 16 points around the eye.
+            points[iris, 2] = points[self._regions[index][0][:16], 2].sum() / 16
+        return points, trunk.outputs[1]().item()
+
+
+def crop_around(points: Floats) -> Crop:
+    """The square 1.5 times the points' box, with the eyes level."""
+    x, y, side_px, angle_rad = _level_box(points, mesh.EYE_OUTER_RIGHT, mesh.EYE_OUTER_LEFT)
+    return Crop(x, y, max(side_px * CROP_MARGIN, 1.0), angle_rad)
+
+
+@kernel
+def _level_box(points: Floats, level_from: int, level_to: int) -> tuple[float, float, float, float]:
+    angle = math.atan2(
+        points[level_to, 1] - points[level_from, 1], points[level_to, 0] - points[level_from, 0]
+    )
+    cos, sin = math.cos(angle), math.sin(angle)
+    low_u = low_v = math.inf
+    high_u = high_v = -math.inf
+    for point in points:
+        u, v = cos * point[0] + sin * point[1], cos * point[1] - sin * point[0]
+        low_u, high_u, low_v, high_v = min(low_u, u), max(high_u, u), min(low_v, v), max(high_v, v)
+    u, v = (low_u + high_u) / 2, (low_v + high_v) / 2
+    return cos * u - sin * v, sin * u + cos * v, max(high_u - low_u, high_v - low_v), angle
+
+
+@kernel
+def _to_unit_range(levels: Pixels, out: Floats) -> None:
+    for index in range(levels.size):
+        out[index] = np.float32(levels[index]) * np.float32(1 / 255)
+
+
+@kernel
+def _to_image(points: Floats, matrix: Floats) -> None:
+    scale = math.hypot(matrix[0, 0], matrix[1, 0])
+    for point in points:
+        x, y = point[0] - ORIGIN_PX, point[1] - ORIGIN_PX
+        point[0] = matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2]
+        point[1] = matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2]
+        point[2] *= scale
+
+
+def _load_cut_network() -> CutNetwork:
+    """Cutting takes a second, so the result is kept beside the model where that folder is writable."""
+    original = models.model_path(models.LANDMARKS)
+    kept = original.with_name(CUT_NETWORK_FILE)
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(kept.read_bytes(), type=CutNetwork)
+
+    from streamasym.face.graph_cut import cut_network
+
+    network = cut_network(original)
+    with contextlib.suppress(OSError):
+        models.write_atomically(kept, msgspec.msgpack.encode(network))
+    return network

@@ -1,0 +1,1 @@
+"""Benchmarks, and the fits of the shipped parameters. Run each as `python -m tools.NAME`."""

@@ -1,0 +1,44 @@
+"""The public data sets, in the folder named by STREAMASYM_DATA."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+
+def data_folder() -> Path:
+    if not os.environ.get("STREAMASYM_DATA"):
+        sys.exit("set STREAMASYM_DATA to the folder of real data (see docs/development.md)")
+    return Path(os.environ["STREAMASYM_DATA"])
+
+
+def london(view: str) -> dict[str, Path]:
+    """Each person's photo in one view of the Face Research Lab London Set, such as `neutral_front`."""
+    return {path.name[:3]: path for path in sorted((data_folder() / "london" / view).glob("*.jpg"))}
+
+
+def hand_placed_points(photo: Path) -> np.ndarray:
+    """The points that the set's makers placed on a photo, (n, 2)."""
+    lines = photo.with_suffix(".tem").read_text().splitlines()
+    return np.loadtxt(lines[1 : 1 + int(lines[0])])
+
+
+@dataclass(frozen=True)
+class PointingPhoto:
+    path: Path
+    person: str
+    series: int
+    pitch_deg: int
+    yaw_deg: int
+
+
+def pointing04() -> list[PointingPhoto]:
+    """The Pointing'04 head poses, with their nominal angles in our signs."""
+    photos = []
+    for path in sorted((data_folder() / "pointing04").glob("*/*.jpg")):
+        if match := re.fullmatch(r"person(\d\d)(\d)\d\d([+-]\d+)([+-]\d+)", path.stem):
+            photos.append(PointingPhoto(path, match[1], int(match[2]), int(match[3]), -int(match[4])))
+    return photos
