@@ -46,9 +46,7 @@ def main() -> None:
         raise SystemExit("the partners are not mutual")
     symmetric = (neutral + neutral[partners] * FLIP) / 2
     np.savez_compressed(mesh.MEAN_FACE_FILE, partners=partners.astype(np.int16), points_mm=symmetric)
-    print(
-        f"{(partners == np.arange(mesh.POINT_COUNT)).sum()} midline points; wrote {mesh.MEAN_FACE_FILE.name}"
-    )
+    print(f"{(partners == np.arange(mesh.POINT_COUNT)).sum()} midline points; wrote {mesh.MEAN_FACE_FILE.name}")
 
 
 if __name__ == "__main__":

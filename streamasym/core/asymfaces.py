@@ -51,9 +51,7 @@ def asymfaces(face: Floats) -> AsymFaces:
     sh, edge_weight = s_face_half(face)
     dhx, dhy, _, d_mean = weighted_means(dh, np.ones_like(dh))
     shx, shy, s_mean, _ = weighted_means(sh, edge_weight)
-    return AsymFaces(
-        dh, sh, edge_weight, dhx, dhy, shx, shy, *map(smooth, (dhx, dhy, shx, shy)), d_mean, s_mean
-    )
+    return AsymFaces(dh, sh, edge_weight, dhx, dhy, shx, shy, *map(smooth, (dhx, dhy, shx, shy)), d_mean, s_mean)
 
 
 def unfold(half: Floats) -> Floats:
@@ -97,9 +95,7 @@ def s_face_half(face: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _sobel_row(
-    above: Floats, line: Floats, below: Floats, scratch: Floats, across: Floats, down: Floats
-) -> None:
+def _sobel_row(above: Floats, line: Floats, below: Floats, scratch: Floats, across: Floats, down: Floats) -> None:
     """One row's gradient in grey levels per pixel, with the edge pixels repeated."""
     total, step = scratch[0], scratch[1]
     two, eighth = np.float32(2), np.float32(1 / 8)

@@ -22,9 +22,7 @@ class Crop:
         """The 2x3 map from the pixels of a `size` x `size` picture of this crop to the image's."""
         scale, middle = self.side_px / size, (size - 1) / 2
         cos, sin = scale * math.cos(self.angle_rad), scale * math.sin(self.angle_rad)
-        return np.array(
-            [[cos, -sin, self.x - middle * (cos - sin)], [sin, cos, self.y - middle * (sin + cos)]]
-        )
+        return np.array([[cos, -sin, self.x - middle * (cos - sin)], [sin, cos, self.y - middle * (sin + cos)]])
 
     def offset_from(self, other: "Crop") -> float:
         """How far the two differ in place, size or angle, as a share of the side."""
@@ -39,9 +37,7 @@ class Crop:
 
 def warp(image: Pixels, matrix: Floats, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Pixels:
     """Sample a (width, height) picture through `matrix`, the map from its pixels to the image's."""
-    return cv2.warpAffine(
-        image, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border
-    )
+    return cv2.warpAffine(image, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
 
 
 def warp_filtered(

@@ -27,9 +27,7 @@ def normalising_matrix(triangle: Floats) -> Floats:
 def normalise(image: Pixels, triangle: Floats, out: Floats | None = None) -> Floats:
     """The 128x128 face in grey levels (float32), from an RGB image. Beyond the image its edge repeats."""
     face = np.empty((FACE_PX, FACE_PX), np.float32) if out is None else out
-    _filter_and_sample(
-        np.ascontiguousarray(image).reshape(len(image), -1), normalising_matrix(triangle), face
-    )
+    _filter_and_sample(np.ascontiguousarray(image).reshape(len(image), -1), normalising_matrix(triangle), face)
     return face
 
 

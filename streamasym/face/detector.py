@@ -32,9 +32,7 @@ class Detector:
         self._graph = Graph(models.model_path(model).read_bytes())
         self._size = self._graph.inputs[0]().shape[1]
         grids = [(16, 2), (8, 6)] if short_range else [(48, 1)]
-        self._anchors = (
-            np.concatenate([_anchor_grid(cells, repeats) for cells, repeats in grids]) * self._size
-        )
+        self._anchors = np.concatenate([_anchor_grid(cells, repeats) for cells, repeats in grids]) * self._size
 
     def detect(self, image: Pixels, view: Crop | None = None, *, thorough: bool = False) -> list[Detection]:
         """The faces in a view of the image (by default all of it), most certain first.

@@ -49,9 +49,7 @@ class FaceFinder:
                 view = Crop(whole.x, whole.y, whole.side_px * TIGHT_CROP_ROOM, angle_rad)
                 faces = self._confirm(image, self._near.detect(image, view, thorough=True), faces)
         if every_face or not faces:
-            small = [
-                found for tile in _tiles(image) for found in self._far.detect(image, tile, thorough=True)
-            ]
+            small = [found for tile in _tiles(image) for found in self._far.detect(image, tile, thorough=True)]
             faces = self._confirm(image, small, faces)
         return sorted(faces, key=lambda face: -face.crop.side_px)
 

@@ -25,9 +25,7 @@ def cut_network(path: Path) -> CutNetwork:
     for operator in model.subgraphs[0].operators:
         if model.operatorCodes[operator.opcodeIndex].customCode == b"Landmarks2TransformMatrix":
             options = flexbuffers.Loads(bytes(operator.customOptions))
-            regions.append(
-                Region(options["subset_idxs"], options["left_rotation_idx"], options["right_rotation_idx"])
-            )
+            regions.append(Region(options["subset_idxs"], options["left_rotation_idx"], options["right_rotation_idx"]))
     return CutNetwork(
         trunk=_extract(model, [IMAGE], [MESH, FACE_LOGIT, FEATURES]),
         heads=_extract(model, list(PATCHES), [LIPS, RIGHT_EYE, LEFT_EYE, RIGHT_IRIS, LEFT_IRIS]),

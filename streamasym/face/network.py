@@ -92,9 +92,7 @@ def crop_around(points: Floats) -> Crop:
 
 @kernel
 def _level_box(points: Floats, level_from: int, level_to: int) -> tuple[float, float, float, float]:
-    angle = math.atan2(
-        points[level_to, 1] - points[level_from, 1], points[level_to, 0] - points[level_from, 0]
-    )
+    angle = math.atan2(points[level_to, 1] - points[level_from, 1], points[level_to, 0] - points[level_from, 0])
     cos, sin = math.cos(angle), math.sin(angle)
     low_u = low_v = math.inf
     high_u = high_v = -math.inf

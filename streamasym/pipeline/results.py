@@ -4,26 +4,14 @@ import msgspec
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.asymfaces import AsymFaces, asymfaces
-from streamasym.face.pose import Pose
-from streamasym.face.quality import Quality
+from streamasym.face.estimator import Observation
 from streamasym.identity.verdict import Verdict
 
 
-class FaceResult(msgspec.Struct, frozen=True):
-    """One face in one frame.
+class FaceResult(Observation, frozen=True):
+    """One face in one frame. `normalised` is the 128x128 grey face; `verdict` is None without a gallery."""
 
-    `points` is (478, 3) in the frame's pixels, `normalised` the 128x128 grey face. `is_best` is set when
-    this is the track's best frame so far. `verdict` is None without a gallery.
-    """
-
-    track: int
-    points: Floats
     normalised: Floats
-    pose: Pose
-    d_mean: float
-    s_mean: float
-    quality: Quality
-    is_best: bool
     verdict: Verdict | None
 
     @property
