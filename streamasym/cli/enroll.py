@@ -1,0 +1,57 @@
+"""`streamasym enroll`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streamasym.errors import ExitStatus, InputError, NoFaceError
+from streamasym.media.files import printable
+
+if TYPE_CHECKING:
+    from streamasym.identity.gallery import Person
+
+
+def enroll(
+    gallery: Annotated[Path, typer.Option(metavar="FILE", help="The gallery; made if there is none.")],
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="A new or known person.")] = None,
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="SOURCE...", help="Photos, folders, clips or a camera index.")
+    ] = None,
+    from_folder: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Enrol everyone in DIR/NAME/*, each under their folder's name.")
+    ] = None,
+    mirrored: Annotated[bool, typer.Option("--mirrored", help="The sources are mirror images.")] = False,
+) -> None:
+    """Store a person's face in a gallery."""
+    if from_folder is not None and name is None:
+        _enroll_everyone(from_folder, gallery, mirrored)
+    elif from_folder is None and name is not None and sources:
+        from streamasym.identity import enrolment
+
+        _report(enrolment.enroll(name, sources, gallery, mirrored=mirrored))
+    else:
+        raise InputError("give either NAME and at least one SOURCE, or --from-folder DIR")
+
+
+def _enroll_everyone(root: Path, gallery: Path, mirrored: bool) -> None:
+    """One refusal does not stop the others."""
+    from streamasym.identity.enrolment import Enroller, visible_entries
+
+    folders = list(filter(os.path.isdir, visible_entries(root)))
+    if not folders:
+        raise InputError(f"{printable(root)}: holds no folders; each person needs one, named after them")
+    enroller, status = Enroller(gallery, mirrored=mirrored), ExitStatus.OK
+    for folder in folders:
+        try:
+            _report(enroller.enroll(folder.name, [folder]))
+        except (InputError, NoFaceError) as error:
+            typer.echo(f"not enrolled: {error}", err=True)
+            status = max(status, error.exit_status)
+    if status:
+        raise typer.Exit(int(status))
+
+
+def _report(person: "Person") -> None:
+    typer.echo(f"enrolled {person.name}: {person.sample_count} sample{'s' * (person.sample_count != 1)} in all")

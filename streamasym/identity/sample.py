@@ -1,0 +1,62 @@
+"""The unit that is enrolled and matched: one face, cut out and levelled, with its points."""
+
+import msgspec
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.crop import transform, warp_filtered
+from streamasym.face.estimator import observe_still
+from streamasym.face.network import CROP_MARGIN, crop_around
+from streamasym.face.pose import Pose
+from streamasym.face.quality import Quality
+
+SAMPLE_PX = 256
+MOST_YAW_DEG = 20.0
+MOST_PITCH_DEG = 25.0
+LEAST_FACE_PX = 60.0
+LEAST_QUALITY_PART = 0.1
+_MOST_SAMPLES_PER_PIXEL = 16
+
+
+class Sample(msgspec.Struct, frozen=True, eq=False):
+    """`pixels` is a square RGB crop, 1.5 times the face, with the eyes level; `points` is (478, 3) in its pixels.
+
+    `face_px` is the longer side of the face's box in the source, where `pose` and `quality` too were measured.
+    """
+
+    pixels: Pixels
+    points: Floats
+    face_px: float
+    pose: Pose
+    quality: Quality
+
+
+def take_sample(image: Pixels, points: Floats) -> Sample:
+    """Copy a face out of an image. `points` must be mirror-exact, as `FaceFinder` gives them."""
+    crop = crop_around(points)
+    matrix = crop.matrix(SAMPLE_PX)
+    pixels = warp_filtered(image, matrix, (SAMPLE_PX, SAMPLE_PX), most=_MOST_SAMPLES_PER_PIXEL)
+    to_crop = np.linalg.inv(np.vstack([matrix, [0, 0, 1]]))[:2]
+    moved = np.column_stack([transform(points[:, :2], to_crop), points[:, 2] * SAMPLE_PX / crop.side_px])
+    seen = observe_still(image, points)
+    return Sample(pixels, moved.astype(np.float32), face_size_px(points), seen.pose, seen.quality)
+
+
+def face_size_px(points: Floats) -> float:
+    """The longer side of the box around the points, with the eyes level."""
+    return crop_around(points).side_px / CROP_MARGIN
+
+
+def flaw(face_px: float, pose: Pose, quality: Quality) -> str | None:
+    """Why a face can be neither enrolled nor judged, or None if it can."""
+    if face_px < LEAST_FACE_PX:
+        return f"the face is {int(face_px)} pixels high and needs {LEAST_FACE_PX:.0f}"
+    if abs(pose.yaw_deg) > MOST_YAW_DEG or abs(pose.pitch_deg) > MOST_PITCH_DEG:
+        return "the face is turned away from the camera"
+    if quality.exposure < LEAST_QUALITY_PART:
+        return "the face is too dark or too bright"
+    if quality.sharpness < LEAST_QUALITY_PART:
+        return "the face is blurred"
+    if quality.even_light < LEAST_QUALITY_PART:
+        return "the light is one-sided"
+    return None

@@ -1,0 +1,55 @@
+"""Keep a few of the best views of a face, no two of them nearly the same."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.face.estimator import normalise_face
+from streamasym.identity.sample import Sample
+
+NEARLY_SAME_CORRELATION = 0.97
+_THUMBNAIL_PX = 32
+
+
+@dataclass(frozen=True, slots=True)
+class _View:
+    sample: Sample
+    thumbnail: Floats
+
+
+class BestViews:
+    """Holds at most `most` samples, however many are offered."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._views: list[_View] = []
+
+    @property
+    def samples(self) -> list[Sample]:
+        """The best first."""
+        return [view.sample for view in self._views]
+
+    def wants(self, quality: float, normalised: Floats) -> bool:
+        """Whether a face would be kept, which is cheaper to ask than its sample is to take."""
+        better = [view for view in self._views if view.sample.quality.score >= quality]
+        thumbnail = _thumbnail(normalised)
+        return len(better) < self._most and not any(_nearly_same(view, thumbnail) for view in better)
+
+    def offer(self, sample: Sample) -> None:
+        normalised = normalise_face(sample.pixels, sample.points)
+        if self.wants(sample.quality.score, normalised):
+            new = _View(sample, _thumbnail(normalised))
+            views = [new, *(view for view in self._views if not _nearly_same(view, new.thumbnail))]
+            self._views = sorted(views, key=lambda view: -view.sample.quality.score)[: self._most]
+
+
+def _thumbnail(normalised: Floats) -> Floats:
+    small = cv2.resize(normalised, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA).ravel()
+    small = small - small.mean()
+    return small / max(float(np.linalg.norm(small)), 1e-6)
+
+
+def _nearly_same(view: _View, thumbnail: Floats) -> bool:
+    return bool(view.thumbnail @ thumbnail > NEARLY_SAME_CORRELATION)
