@@ -1,0 +1,1 @@
+"""A synthetic clip, for trying the pipeline without a camera."""

@@ -1,0 +1,113 @@
+"""The panels that show the main face: its three maps, and its best frame. They are never mirrored."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.asymfaces import unfold
+from streamasym.views import text, theme
+from streamasym.views.cards import PADDING_PX, card
+from streamasym.views.heat import FULL_HEAT_GREY_LEVELS
+from streamasym.views.scene import PORTRAIT_PX, Scene
+from streamasym.views.shapes import Box, plate, round_corners
+from streamasym.views.wording import number
+
+_RADIUS_PX = 6
+
+
+@dataclass(frozen=True, slots=True)
+class _Scale:
+    """A map's title, and how its values become colours."""
+
+    title: str
+    colours: Pixels
+    low: float
+    high: float
+    low_name: str
+    high_name: str
+
+    def paint(self, values: Floats, size_px: int) -> Pixels:
+        levels = np.clip((values - self.low) * (255 / (self.high - self.low)), 0, 255).astype(np.uint8)
+        return cv2.applyColorMap(cv2.resize(levels, (size_px, size_px)), self.colours)
+
+
+_SCALES = (
+    _Scale("Normalised", theme.GREYS, 0, 255, "dark", "light"),
+    _Scale("D-face", theme.DIFFERENCE, -FULL_HEAT_GREY_LEVELS, FULL_HEAT_GREY_LEVELS, "darker side", "brighter"),
+    _Scale("S-face", theme.AGREEMENT, -1, 1, "edges differ", "agree"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class MapsCard:
+    """The normalised face, the D-face, and the S-face, which fades where there are no edges to compare."""
+
+    box: Box
+
+    def draw_chrome(self, canvas: Pixels) -> None:
+        card(canvas, self.box)
+        for index, scale in enumerate(_SCALES):
+            tile = self._tile(index)
+            text.write(canvas, scale.title, tile.x, self.box.y + 22, text.LABEL, theme.MUTED)
+            plate(canvas, tile, theme.BACKGROUND, _RADIUS_PX)
+            key = Box(tile.x, tile.bottom + 12, tile.width, 4)
+            key.of(canvas)[:] = cv2.resize(scale.colours.reshape(1, -1, 3), (key.width, 1))
+            text.write(canvas, scale.low_name, key.x, key.y + 18, text.SMALL, theme.FAINT)
+            text.write(canvas, scale.high_name, key.right, key.y + 18, text.SMALL, theme.FAINT, "right")
+
+    def draw(self, canvas: Pixels, scene: Scene) -> None:
+        if scene.main is None:
+            return
+        face, maps = scene.main.face, scene.main.maps
+        pictures = face.normalised, maps.d_face, unfold(maps.sh * maps.edge_weight)
+        means = "", number(face.d_mean, 1), number(face.s_mean, 2)
+        for index, scale in enumerate(_SCALES):
+            tile = self._tile(index)
+            tile.of(canvas)[:] = scale.paint(pictures[index], tile.width)
+            _finish_tile(canvas, tile)
+            text.write(canvas, means[index], tile.right, self.box.y + 21, text.LARGE_FIGURES, align="right")
+
+    def _tile(self, index: int) -> Box:
+        step = (self.box.width - 2 * PADDING_PX - PORTRAIT_PX) // 2
+        return Box(self.box.x + PADDING_PX + index * step, self.box.y + 42, PORTRAIT_PX, PORTRAIT_PX)
+
+
+@dataclass(frozen=True, slots=True)
+class BestFrameCard:
+    """The best frame of the main face's track so far."""
+
+    box: Box
+
+    def draw_chrome(self, canvas: Pixels) -> None:
+        card(canvas, self.box, "Best frame")
+        tile = self._tile()
+        text.write(canvas, "★", tile.right, self.box.y + 22, text.BODY, theme.NOTICE, "right")
+        plate(canvas, tile, theme.BACKGROUND, _RADIUS_PX)
+        for index, name in enumerate(("Frame", "Time", "Symmetry", "Quality")):
+            text.write(canvas, name, tile.x, self._row(index), text.SMALL, theme.MUTED)
+
+    def draw(self, canvas: Pixels, scene: Scene) -> None:
+        if scene.main is None or scene.main.best is None:
+            return
+        best, tile = scene.main.best, self._tile()
+        tile.of(canvas)[:] = best.portrait
+        _finish_tile(canvas, tile)
+        readings = str(best.frame), f"{best.time_s:.2f} s", number(best.s_mean, 2), number(best.score, 2)
+        for index, reading in enumerate(readings):
+            text.write(canvas, reading, tile.right, self._row(index), text.FIGURES, align="right")
+
+    def _tile(self) -> Box:
+        return Box(self.box.x + PADDING_PX, self.box.y + 42, PORTRAIT_PX, PORTRAIT_PX)
+
+    def _row(self, index: int) -> int:
+        return self.box.y + PORTRAIT_PX + 60 + 20 * index
+
+
+def _finish_tile(canvas: Pixels, tile: Box) -> None:
+    """Round the corners and mark the subject's sides."""
+    round_corners(canvas, tile, theme.CARD, _RADIUS_PX)
+    for letter, x in (("R", tile.x + 13), ("L", tile.right - 13)):
+        plate(canvas, Box(x - 9, tile.bottom - 22, 18, 18), theme.WELL, 9, 0.7)
+        text.write(canvas, letter, x, tile.bottom - 13, text.MARK, align="centre")
