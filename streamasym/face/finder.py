@@ -18,6 +18,9 @@ SMALLEST_TILE_PX = 320
 TILE_LEVELS = 3
 SETTLED_OFFSET = 0.002
 MOST_PASSES = 5
+# Round letters and logos reach a logit of 15; clear frontal faces, 20 to 30.
+CERTAIN_LOGIT = 17.0
+CLOSE_LOOK_ROOM = 2.5
 
 
 class FaceFinder:
@@ -28,11 +31,11 @@ class FaceFinder:
         return LandmarkNetwork()
 
     @cached_property
-    def _far(self) -> Detector:
+    def far(self) -> Detector:
         return Detector()
 
     @cached_property
-    def _near(self) -> Detector:
+    def near(self) -> Detector:
         return Detector(short_range=True)
 
     def find(self, image: Pixels, *, every_face: bool = False) -> list[Sighting]:
@@ -41,15 +44,15 @@ class FaceFinder:
         detections = []
         for angle_rad in QUARTER_TURNS_RAD:
             view = Crop(whole.x, whole.y, whole.side_px, angle_rad)
-            detections += self._far.detect(image, view, thorough=True)
-            detections += self._near.detect(image, view, thorough=True)
+            detections += self.far.detect(image, view, thorough=True)
+            detections += self.near.detect(image, view, thorough=True)
         faces = self._confirm(image, detections, [])
         if not faces:
             for angle_rad in QUARTER_TURNS_RAD:
                 view = Crop(whole.x, whole.y, whole.side_px * TIGHT_CROP_ROOM, angle_rad)
-                faces = self._confirm(image, self._near.detect(image, view, thorough=True), faces)
+                faces = self._confirm(image, self.near.detect(image, view, thorough=True), faces)
         if every_face or not faces:
-            small = [found for tile in _tiles(image) for found in self._far.detect(image, tile, thorough=True)]
+            small = [found for tile in _tiles(image) for found in self.far.detect(image, tile, thorough=True)]
             faces = self._confirm(image, small, faces)
         return sorted(faces, key=lambda face: -face.crop.side_px)
 
@@ -62,6 +65,15 @@ class FaceFinder:
                 break
         return sighting
 
+    def is_face(self, image: Pixels, sighting: Sighting, *, thorough: bool = True) -> bool:
+        """Whether a new sighting is a face. Where the network is unsure, the detector takes a close look."""
+        if not 0 < sighting.logit < CERTAIN_LOGIT:
+            return sighting.logit > 0
+        crop = sighting.crop
+        view = Crop(crop.x, crop.y, crop.side_px * CLOSE_LOOK_ROOM, crop.angle_rad)
+        scores = [found.score for found in self.far.detect(image, view, thorough=thorough) if found.crop.covers(crop)]
+        return max(scores, default=0) > 0.75 - 0.3 * sighting.logit / CERTAIN_LOGIT
+
     def _confirm(self, image: Pixels, detections: list[Detection], known: list[Sighting]) -> list[Sighting]:
         """`known`, and those other detections in which the network too sees a face."""
         faces = list(known)
@@ -69,7 +81,7 @@ class FaceFinder:
             if any(face.crop.covers(detection.crop) for face in faces):
                 continue
             sighting = self.settle(image, detection.crop)
-            if sighting.logit > 0 and not any(face.crop.covers(sighting.crop) for face in faces):
+            if not any(face.crop.covers(sighting.crop) for face in faces) and self.is_face(image, sighting):
                 faces.append(sighting)
         return faces
 
