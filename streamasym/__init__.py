@@ -1,1 +1,45 @@
-"""Facial asymmetry, measured in live video, photos and 3D scans."""
+"""Facial asymmetry, measured in live video, photos and 3D scans.
+
+The names below are imported on first use, so that the command line starts without numeric libraries.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from streamasym.errors import InputError, ModelError, NoFaceError, StreamasymError
+
+if TYPE_CHECKING:
+    from streamasym.api import analyze, measure, measure_all
+    from streamasym.face.still import Measurement
+    from streamasym.identity.enrolment import enroll
+    from streamasym.pipeline.results import FaceResult, FrameResult
+
+__all__ = [
+    "FaceResult",
+    "FrameResult",
+    "InputError",
+    "Measurement",
+    "ModelError",
+    "NoFaceError",
+    "StreamasymError",
+    "analyze",
+    "enroll",
+    "measure",
+    "measure_all",
+]
+
+_HOMES = {
+    "analyze": "api",
+    "measure": "api",
+    "measure_all": "api",
+    "Measurement": "face.still",
+    "enroll": "identity.enrolment",
+    "FaceResult": "pipeline.results",
+    "FrameResult": "pipeline.results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'streamasym' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"streamasym.{_HOMES[name]}"), name)

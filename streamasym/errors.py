@@ -16,7 +16,12 @@ class ExitStatus(IntEnum):
 class StreamasymError(Exception):
     """Base of every error whose message is meant for the user."""
 
-    exit_status = ExitStatus.BAD_INPUT
+    exit_status: int = ExitStatus.BAD_INPUT
+
+    def __init__(self, message: str, *, exit_status: int | None = None) -> None:
+        super().__init__(message)
+        if exit_status is not None:
+            self.exit_status = exit_status
 
 
 class InputError(StreamasymError):

@@ -11,6 +11,7 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import Crop
 from streamasym.core.jit import kernel
+from streamasym.face.steadying import shape_distance
 
 SKIN_UNIT, SCENE_UNIT, TONE_UNIT, HUE_UNIT = 0.2, 0.1, 0.07, 0.007
 # A camera that pans changes the whole scene, so that cue cannot decide alone.
@@ -29,6 +30,7 @@ DARK = 0.02
 class Appearance:
     """Colours at points of the mesh and of the frame; cumulative histograms of the head's tones and hues."""
 
+    points: Floats
     skin: Floats
     scene: Floats
     tones: Floats
@@ -45,7 +47,8 @@ class Continuity:
     def continues(self, appearance: Appearance) -> bool:
         """Whether this is the same shot of the same face; if so it becomes the look to compare with."""
         amount = change(self._last, appearance)
-        if amount > min(CUT_CHANGE, max(CALM_CUT_CHANGE, CALM_CUT_RATIO * self._usual_change)):
+        allowed = min(CUT_CHANGE, max(CALM_CUT_CHANGE, CALM_CUT_RATIO * self._usual_change))
+        if amount > allowed and amount > allowed * _turn_allowance(self._last.points, appearance.points):
             return False
         self._last = appearance
         self._usual_change += (amount - self._usual_change) * (0.7 if amount > self._usual_change else 0.15)
@@ -54,7 +57,7 @@ class Continuity:
 
 def appearance_of(image: Pixels, points: Floats, crop: Crop) -> Appearance:
     """Sample the frame, the head in `crop`, and the face at its points."""
-    return Appearance(*_sample(image, points, crop.matrix(HEAD_GRID), crop.side_px / 96))
+    return Appearance(points, *_sample(image, points, crop.matrix(HEAD_GRID), crop.side_px / 96))
 
 
 def change(before: Appearance, after: Appearance) -> float:
@@ -65,6 +68,11 @@ def change(before: Appearance, after: Appearance) -> float:
         + relative_difference(before.tones, after.tones, DARK) / TONE_UNIT
         + relative_difference(before.hues, after.hues, HUE_RANGE[0] / (HUE_RANGE[1] - HUE_RANGE[0])) / HUE_UNIT
     )
+
+
+def _turn_allowance(before: Floats, after: Floats) -> float:
+    """A wide turn shows other parts of the head. Two people in one pose differ in shape by less than 0.08."""
+    return 1 + min(5 * max(shape_distance(before, after) - 0.08, 0), 0.5)
 
 
 @kernel

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import msgspec
+import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.asymfaces import asymfaces
@@ -57,3 +58,8 @@ def _observe(face: TrackedFace, normalised: Floats, score_to_beat: float) -> Obs
     maps, pose = asymfaces(normalised), estimate_pose(face.points)
     quality = assess(face.points, normalised, maps, pose)
     return Observation(face.track, face.points, pose, maps.d_mean, maps.s_mean, quality, quality.score > score_to_beat)
+
+
+def practice_face() -> tuple[Pixels, Floats]:
+    """An image and points on which a process can load its kernels before the first frame."""
+    return np.zeros((256, 256, 3), np.uint8), (mesh.mean_face_mm() + np.array([128, 128, 0])).astype(np.float32)

@@ -18,8 +18,8 @@ SMALLEST_TILE_PX = 320
 TILE_LEVELS = 3
 SETTLED_OFFSET = 0.002
 MOST_PASSES = 5
-# Round letters and logos reach a logit of 15; clear frontal faces, 20 to 30.
-CERTAIN_LOGIT = 17.0
+# Round letters and logos reach a logit of 18; clear frontal faces, 20 to 30.
+CERTAIN_LOGIT = 21.0
 CLOSE_LOOK_ROOM = 2.5
 
 
@@ -72,7 +72,7 @@ class FaceFinder:
         crop = sighting.crop
         view = Crop(crop.x, crop.y, crop.side_px * CLOSE_LOOK_ROOM, crop.angle_rad)
         scores = [found.score for found in self.far.detect(image, view, thorough=thorough) if found.crop.covers(crop)]
-        return max(scores, default=0) > 0.75 - 0.3 * sighting.logit / CERTAIN_LOGIT
+        return max(scores, default=0) > 0.8 - 0.35 * sighting.logit / CERTAIN_LOGIT
 
     def _confirm(self, image: Pixels, detections: list[Detection], known: list[Sighting]) -> list[Sighting]:
         """`known`, and those other detections in which the network too sees a face."""

@@ -9,6 +9,8 @@ from streamasym.core.arrays import Floats, Indices
 
 POINT_COUNT = 478
 SURFACE_POINTS = 468
+MOST_FACES = 4
+"""How many faces of one frame are followed."""
 
 EYE_OUTER_RIGHT, EYE_OUTER_LEFT = 33, 263
 EYE_INNER_RIGHT, EYE_INNER_LEFT = 133, 362

@@ -11,10 +11,10 @@ from streamasym.core.crop import Crop
 from streamasym.face.continuity import Continuity, appearance_of
 from streamasym.face.estimator import TrackedFace
 from streamasym.face.finder import FaceFinder
+from streamasym.face.mesh import MOST_FACES
 from streamasym.face.network import Sighting, crop_around
 from streamasym.face.steadying import Steadier
 
-MOST_FACES = 4
 DETECT_EVERY_S = 0.5
 # The network looks again when the face lay further than this share of its crop from the middle.
 OFF_CENTRE = 0.04

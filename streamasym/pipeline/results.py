@@ -1,5 +1,7 @@
 """What the pipeline knows of a frame once every stage has seen it."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from streamasym.core.arrays import Floats, Pixels
@@ -32,3 +34,13 @@ class FrameResult(msgspec.Struct, frozen=True):
     faces: list[FaceResult]
     latency_ms: float
     frames_dropped: int
+
+
+def face_results(
+    faces: Sequence[Observation], normalised: Sequence[Floats] | Floats, verdicts: Sequence[Verdict | None]
+) -> list[FaceResult]:
+    """Join what the stages say of each face."""
+    return [
+        FaceResult(**msgspec.structs.asdict(face), normalised=normalised[index], verdict=verdicts[index])
+        for index, face in enumerate(faces)
+    ]

@@ -1,0 +1,46 @@
+"""The `--out` folder, whose earlier results are never replaced unasked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from streamasym.errors import InputError
+
+
+class OutputFolder:
+    """`patterns` match every file that the command may write; nothing else is ever touched."""
+
+    def __init__(self, path: Path, patterns: Sequence[str], *, overwrite: bool) -> None:
+        self.path = path
+        self._patterns, self._overwrite = patterns, overwrite
+        self._check()
+
+    def prepare(self) -> Path:
+        """Make room. Called only once the input has proved usable, so a typo costs no earlier results."""
+        self._check()
+        with writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            for earlier in self._earlier():
+                earlier.unlink()
+        return self.path
+
+    def _check(self) -> None:
+        with writing(self.path):
+            if self.path.exists() and not self.path.is_dir():
+                raise InputError(f"{self.path}: is a file, and --out takes a folder")
+            if not self._overwrite and (earlier := self._earlier()):
+                raise InputError(
+                    f"{self.path}: holds earlier results ({earlier[0].name}); name another folder or add --overwrite"
+                )
+
+    def _earlier(self) -> list[Path]:
+        return [path for pattern in self._patterns for path in sorted(self.path.glob(pattern)) if path.is_file()]
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a full disk or a forbidden folder into one line."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error

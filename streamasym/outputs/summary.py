@@ -1,0 +1,73 @@
+"""What `summary.json` says of a run."""
+
+import math
+import time
+from collections import Counter
+
+import msgspec
+
+from streamasym.identity.verdict import Verdict
+from streamasym.pipeline.results import FrameResult
+
+# Latencies are counted in bins 1 % wide, so that a run of any length needs the same memory.
+BIN_RATIO = 1.01
+
+
+class TrackSummary(msgspec.Struct):
+    """`best_image` is relative to the folder; `best_box` is the face in it, as left, top, right, bottom."""
+
+    track: int
+    first_frame: int
+    last_frame: int
+    best_frame: int
+    best_quality: float = 0.0
+    best_box: list[int] = []
+    best_image: str | None = None
+    verdict: Verdict | None = None
+
+
+class Latency(msgspec.Struct):
+    p50: float | None
+    p99: float | None
+
+
+class RunSummary(msgspec.Struct):
+    """`ended` is "complete", "stopped", or the error that cut the run short."""
+
+    source: str
+    ended: str
+    frames_read: int
+    frames_dropped: int
+    fps: float
+    latency_ms: Latency
+    tracks: list[TrackSummary]
+    format_version: int = 1
+
+
+class RunCounter:
+    """Frames, drops, rate and latency."""
+
+    def __init__(self) -> None:
+        self._latencies: Counter[int] = Counter()
+        self._read = self._dropped = 0
+        self._first_read_s = self._last_row_s = 0.0
+
+    def add(self, result: FrameResult) -> None:
+        self._last_row_s = time.perf_counter()
+        if not self._read:
+            self._first_read_s = self._last_row_s - result.latency_ms / 1000
+        self._read, self._dropped = result.frame + 1, result.frames_dropped
+        self._latencies[round(math.log(max(result.latency_ms, 1e-3), BIN_RATIO))] += 1
+
+    def summarise(self, source: str, ended: str, tracks: list[TrackSummary]) -> RunSummary:
+        fps = (self._read - self._dropped) / (self._last_row_s - self._first_read_s) if self._read else 0.0
+        latency = Latency(self._percentile(0.5), self._percentile(0.99))
+        return RunSummary(source, ended, self._read, self._dropped, round(fps, 2), latency, tracks)
+
+    def _percentile(self, share: float) -> float | None:
+        remaining = share * self._latencies.total()
+        for level, count in sorted(self._latencies.items()):
+            remaining -= count
+            if remaining <= 0:
+                return round(BIN_RATIO**level, 2)
+        return None

@@ -1,0 +1,106 @@
+"""Everything that travels between the processes, and its wire form (MessagePack). Pixels do not travel."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from streamasym.face.estimator import Observation, TrackedFace
+from streamasym.identity.verdict import Verdict
+
+
+class Message(msgspec.Struct, frozen=True, tag=True, array_like=True):
+    """Base of all messages; the class name is the tag."""
+
+
+class Ready(Message, frozen=True):
+    """The handshake. Capture sends it once the source is open, and each stage passes it on once it is loaded.
+
+    `live` is set when frames will be dropped rather than waited for.
+    """
+
+    source_name: str
+    live: bool
+    fps: float | None
+    frame_count: int | None
+
+
+class Ended(Message, frozen=True):
+    """Follows the last frame. `error` says why, if the source broke."""
+
+    error: str | None
+
+
+class Failed(Message, frozen=True):
+    """A stage cannot go on."""
+
+    error: str
+    exit_status: int
+
+
+class FreeSlot(Message, frozen=True):
+    """Lets capture fill a slot of the ring, which no stage reads any more."""
+
+    slot: int
+
+
+class Header(msgspec.Struct, frozen=True, array_like=True):
+    """Which frame a message is about and where its pixels are. `read_at_s` is on `time.perf_counter`."""
+
+    frame: int
+    time_s: float
+    read_at_s: float
+    slot: int
+    width: int
+    height: int
+
+
+class Captured(Message, frozen=True):
+    header: Header
+
+
+class Tracked(Message, frozen=True):
+    header: Header
+    faces: list[TrackedFace]
+
+
+class Normalised(Message, frozen=True):
+    """The faces' normalised images are in the slot, in the same order."""
+
+    header: Header
+    faces: list[TrackedFace]
+
+
+class Estimated(Message, frozen=True):
+    header: Header
+    faces: list[Observation]
+
+
+class Verified(Message, frozen=True):
+    """There is a verdict for each face; without a gallery each is None."""
+
+    header: Header
+    faces: list[Observation]
+    verdicts: list[Verdict | None]
+    latency_ms: float
+
+
+def _encode_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    return value.shape, np.ascontiguousarray(value, "<f4").data
+
+
+def _decode_array(_: type, value: Any) -> Any:
+    shape, content = value
+    return np.frombuffer(bytearray(content), "<f4").reshape(shape)
+
+
+def encoder() -> msgspec.msgpack.Encoder:
+    """Arrays go as their shape and little-endian float32 bytes."""
+    return msgspec.msgpack.Encoder(enc_hook=_encode_array)
+
+
+def decoder(kinds: Any) -> msgspec.msgpack.Decoder:
+    """Accepts the messages of one class or union, and raises `msgspec.DecodeError` for anything else."""
+    return msgspec.msgpack.Decoder(kinds, dec_hook=_decode_array)

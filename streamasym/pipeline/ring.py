@@ -1,0 +1,57 @@
+"""The slots of shared memory in which frames and normalised faces stay while messages pass by."""
+
+import ctypes
+import math
+import shutil
+from multiprocessing.sharedctypes import RawArray
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.normalise import FACE_PX
+from streamasym.errors import InputError
+from streamasym.face.mesh import MOST_FACES
+from streamasym.media.frame import MAX_FRAME_PIXELS
+from streamasym.pipeline.messages import Header
+
+FACES_SHAPE = (MOST_FACES, FACE_PX, FACE_PX)
+FACES_BYTES = 4 * math.prod(FACES_SHAPE)
+SLOT_BYTES = FACES_BYTES + 3 * MAX_FRAME_PIXELS
+FEWEST_SLOTS, MOST_SLOTS = 3, 10
+SHARED_MEMORY = Path("/dev/shm")
+
+
+def allocate() -> Any:
+    """Memory to hand to the stages as they are spawned. It has no name, so no kill can leave it behind.
+
+    It takes at most half of what is free, which leaves room for a second run in a container's 64 MB.
+    """
+    slots = MOST_SLOTS
+    if SHARED_MEMORY.is_dir():
+        free_bytes = shutil.disk_usage(SHARED_MEMORY).free
+        if free_bytes <= FEWEST_SLOTS * SLOT_BYTES:
+            raise InputError(
+                f"{SHARED_MEMORY} has {free_bytes >> 20} MB free, "
+                f"and a run needs {(FEWEST_SLOTS * SLOT_BYTES >> 20) + 1} MB there"
+            )
+        slots = min(max(free_bytes // 2 // SLOT_BYTES, FEWEST_SLOTS), MOST_SLOTS)
+    return RawArray(ctypes.c_uint8, slots * SLOT_BYTES)
+
+
+class Ring:
+    """Views of the slots. A view is good until the supervisor frees its slot."""
+
+    def __init__(self, memory: Any) -> None:
+        self._slots = np.frombuffer(memory, np.uint8).reshape(-1, SLOT_BYTES)
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def pixels(self, header: Header) -> Pixels:
+        end = FACES_BYTES + 3 * header.height * header.width
+        return self._slots[header.slot, FACES_BYTES:end].reshape(header.height, header.width, 3)
+
+    def faces(self, header: Header) -> Floats:
+        return self._slots[header.slot, :FACES_BYTES].view(np.float32).reshape(FACES_SHAPE)

@@ -1,0 +1,48 @@
+"""What every stage's process does before and after its own loop.
+
+Nothing numeric is imported at the top, so that the libraries' threads are capped before they start.
+"""
+
+import importlib
+import multiprocessing
+import os
+import signal
+import threading
+from typing import Any
+
+from streamasym.errors import ExitStatus, StreamasymError
+from streamasym.pipeline.addresses import Addresses
+from streamasym.pipeline.settings import RunSettings
+from streamasym.threads import use_one_thread
+
+STAGES = ("capture", "tracker", "normalizer", "estimator", "verifier")
+
+
+def work(stage: str, settings: RunSettings, addresses: Addresses, memory: Any) -> None:
+    """Run a stage until the supervisor ends it or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    watcher = threading.Thread(target=_die_with_parent, args=(addresses,), daemon=True)
+    watcher.start()
+    use_one_thread()
+
+    from streamasym.pipeline.bus import Bus
+    from streamasym.pipeline.messages import Failed
+    from streamasym.pipeline.ring import Ring
+
+    bus = Bus(stage, addresses)
+    try:
+        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(bus, Ring(memory), settings)
+    except StreamasymError as error:
+        bus.report(Failed(str(error), error.exit_status))
+    except Exception as error:
+        bus.report(Failed(f"the {stage} stage failed: {error!r}", ExitStatus.FAILED))
+    # Leaving now could lose the last message, and would look like a death.
+    watcher.join()
+
+
+def _die_with_parent(addresses: Addresses) -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    addresses.remove()
+    os._exit(ExitStatus.FAILED)
