@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face.estimator import Estimator, normalise_face
 from streamasym.face.finder import FaceFinder
 from streamasym.face.network import crop_around
+from streamasym.face.tracker import Tracker
 from streamasym.identity.gallery import Gallery, Person
 from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
 from streamasym.identity.names import clean_name
@@ -26,6 +29,8 @@ from streamasym.media.sources import Source, open_source
 SAMPLES_PER_CLIP = 5
 SAMPLES_PER_FOLDER = 10
 LIVE_S = 8.0
+COMPARABLE_QUALITY = 0.5
+"""A shot poorer than this share of the best one says nothing of who it shows."""
 PHOTO_SUFFIXES = IMAGE_SUFFIXES - {".gif"}
 CLIP_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".gif", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".3gp"}
@@ -107,8 +112,6 @@ class Enroller:
         return sample
 
     def _from_clip(self, name: str, frames: Iterable[Frame]) -> list[Sample]:
-        from streamasym.face.tracker import Tracker
-
         tracker, estimator = Tracker(), Estimator()
         tracks: dict[int, BestViews] = {}
         reasons: Counter[str] = Counter()
@@ -135,6 +138,13 @@ class Enroller:
     def _best_shot(self, name: str, shots: list[list[Sample]]) -> list[Sample]:
         """After a cut the face may be another person's, so only one track is kept, and the rest must resemble it."""
         best = max(shots, key=lambda samples: samples[0].quality.score)
+        enrolled = np.array([self._matcher.features(sample) for sample in best])
+        for shot in shots:
+            if shot is best or shot[0].quality.score < COMPARABLE_QUALITY * best[0].quality.score:
+                continue
+            score = max(self._matcher.scores(self._matcher.features(sample), enrolled).max() for sample in shot)
+            if score < self._matcher.threshold(1):
+                raise InputError(f"{name}: its shots may show different people; enrol from one unbroken shot")
         return best
 
 

@@ -14,8 +14,8 @@ FORMAT_VERSION = 1
 OWNER_ONLY = 0o600
 
 _SCHEMA = (
-    "CREATE TABLE state (revision BLOB NOT NULL)",
-    "INSERT INTO state VALUES (randomblob(16))",
+    "CREATE TABLE state (revision BLOB NOT NULL, rebuild_due INTEGER NOT NULL)",
+    "INSERT INTO state VALUES (randomblob(16), 0)",
     "CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, enrolled_utc TEXT NOT NULL)",
     """CREATE TABLE samples (
         id INTEGER PRIMARY KEY AUTOINCREMENT, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
@@ -63,12 +63,24 @@ def writing(path: Path, wait_s: float, *, create: bool = False, rebuild: bool = 
                 db.execute(statement)
         _require_format(path, db)
         yield db
-        db.execute("UPDATE state SET revision = randomblob(16)")
+        db.execute("UPDATE state SET revision = randomblob(16), rebuild_due = rebuild_due OR ?", [rebuild])
+        due = db.execute("SELECT revision FROM state WHERE rebuild_due").fetchone()
         with suppress(PermissionError):  # Some file systems have no modes.
             path.chmod(OWNER_ONLY)
         db.execute("COMMIT")
-        if rebuild:
-            db.execute("VACUUM")
+        if due:
+            _rebuild(path, db, due[0])
+
+
+def _rebuild(path: Path, db: sqlite3.Connection, revision: bytes) -> None:
+    """Stays due until it is done, so that the next write makes up for a kill or a full disk."""
+    try:
+        db.execute("VACUUM")
+        db.execute("UPDATE state SET rebuild_due = 0 WHERE revision = ?", [revision])
+    except sqlite3.Error as error:
+        raise InputError(
+            f"{printable(path)}: the change is made, but traces of an erased person may stay until the next: {error}"
+        ) from error
 
 
 @contextmanager

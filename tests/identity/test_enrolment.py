@@ -1,0 +1,78 @@
+import itertools
+import time
+
+import cv2
+import numpy as np
+import pytest
+
+from streamasym.errors import InputError, NoFaceError
+from streamasym.identity import enrolment
+from streamasym.identity.enrolment import Enroller, enroll
+from streamasym.identity.gallery import Gallery
+from streamasym.media.frame import Frame
+from streamasym.media.images import write_image
+from streamasym.media.source import Source
+from streamasym.media.video_writer import VideoWriter
+
+
+def save(folder, pictures):
+    """One picture as a photo, several as a clip."""
+    if len(pictures) == 1:
+        write_image(folder / "photo.png", pictures[0])
+        return folder / "photo.png"
+    with VideoWriter(folder / "clip.mp4", 10) as writer:
+        for index, picture in enumerate(pictures):
+            writer.write(picture, index / 10)
+    return folder / "clip.mp4"
+
+
+@pytest.mark.parametrize("frames", [1, 8])
+def test_refusals_write_nothing(tmp_path, path, portrait, frames):
+    write_image(tmp_path / "good.png", portrait)
+    for picture, error, cause in [
+        (np.hstack([portrait, portrait]), InputError, "2 faces"),
+        (np.zeros_like(portrait), NoFaceError, "no face"),
+        (cv2.resize(portrait, (128, 150), interpolation=cv2.INTER_AREA), NoFaceError, "pixels high"),
+    ]:
+        with pytest.raises(error, match=cause):
+            enroll("Grace", [tmp_path / "good.png", save(tmp_path, [picture] * frames)], path)
+        assert not path.exists()
+
+
+def test_a_clip_gives_one_sample_of_frames_that_are_alike(tmp_path, path, portrait):
+    clip = save(tmp_path, [portrait] * 4 + [np.zeros_like(portrait)] * 2 + [portrait] * 4)
+    assert enroll("Grace", [clip], path).sample_count == 1
+
+
+def test_a_cut_to_someone_else_is_refused(tmp_path, path, portrait, stranger):
+    clip = save(tmp_path, [portrait] * 4 + [np.zeros_like(portrait)] * 2 + [stranger] * 4)
+    with pytest.raises(InputError, match="different people"):
+        enroll("Grace", [clip], path)
+
+
+def test_a_real_clip_gives_a_few_samples(data, path):
+    assert 2 <= enroll("Actor", [data / "videos/cremad/1001_DFA_HAP_XX.flv"], path).sample_count <= 5
+
+
+def test_a_folder_passes_over_photos_without_a_face(tmp_path, path, portrait, caplog):
+    write_image(tmp_path / "a.JPG", portrait)
+    write_image(tmp_path / "wall.png", np.zeros_like(portrait))
+    (tmp_path / "notes.txt").write_text("notes")
+    assert enroll("Grace", [tmp_path], path).sample_count == 1
+    assert "wall.png: no face found" in caplog.text
+
+
+def test_a_mirrored_photo_is_flipped_back(tmp_path, path, portrait, stranger, sample_of):
+    enroll("Grace", [save(tmp_path, [stranger])], path, mirrored=True)
+    assert np.array_equal(Gallery(path).samples("Grace")[0].pixels, sample_of(portrait).pixels)
+
+
+def test_an_endless_camera_is_left_after_a_while(path, portrait, monkeypatch):
+    class Endless(Source):
+        def _read(self):
+            for index in itertools.count():
+                yield Frame(index, index / 30, portrait)
+                time.sleep(1 / 30)
+
+    monkeypatch.setattr(enrolment, "open_source", lambda *_, **__: Endless("cam", live=True, fps=30, frame_count=None))
+    assert Enroller(path, live_s=0.5).enroll("Grace", ["0"]).sample_count == 1
