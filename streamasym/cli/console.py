@@ -1,0 +1,39 @@
+"""What commands say. Results go to standard output; everything else goes to standard error."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from streamasym.media.files import printable
+
+
+def say(message: str) -> None:
+    typer.echo(printable(message), err=True)
+
+
+def complain(error: Exception | str) -> None:
+    say(f"error: {error}")
+
+
+def print_json(content: Any) -> None:
+    """One object on one line."""
+    typer.echo(json.dumps(content, allow_nan=False))
+
+
+@contextmanager
+def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal, and nothing elsewhere. Yields a function that takes the count done so far."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield lambda _: None
+        return
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=console, transient=True, refresh_per_second=5, redirect_stdout=False) as bar:
+        task = bar.add_task(printable(label), total=total)
+        yield lambda done: bar.update(task, completed=done)

@@ -1,0 +1,41 @@
+"""The `streamasym` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from streamasym.cli import demo, enroll, gallery, measure, models, run
+from streamasym.cli.console import complain
+from streamasym.errors import StreamasymError
+from streamasym.threads import use_one_thread
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (demo.demo, run.run, measure.measure, enroll.enroll):
+    app.command()(command)
+app.add_typer(gallery.app, name="gallery")
+app.add_typer(models.app, name="models")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"streamasym {version('streamasym')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Measure facial asymmetry in live video and photos. Start with 'streamasym demo'."""
+
+
+def main() -> None:
+    use_one_thread()
+    try:
+        app(prog_name="streamasym")
+    except StreamasymError as error:
+        complain(error)
+        sys.exit(error.exit_status)

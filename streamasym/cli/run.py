@@ -1,0 +1,30 @@
+"""`streamasym run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from streamasym.cli.options import Headless, Mirrored, Out, Overwrite
+from streamasym.errors import InputError
+from streamasym.pipeline.settings import RunSettings
+
+
+def run(
+    source: Annotated[str, typer.Argument(help="A camera index (0 is the first), video, image folder or stream URL.")],
+    out: Out = None,
+    headless: Headless = False,
+    realtime: Annotated[bool, typer.Option("--realtime", help="Play a file as if it were a camera.")] = False,
+    gallery: Annotated[Path | None, typer.Option(metavar="FILE", help="Match each face against this gallery.")] = None,
+    save_video: Annotated[bool, typer.Option("--save-video", help="Save the overlay as overlay.mp4.")] = False,
+    mirrored: Mirrored = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run the live pipeline. Without --out, nothing is stored."""
+    if save_video and out is None:
+        raise InputError("--save-video needs --out DIR")
+
+    from streamasym.cli.running import Presentation, run_pipeline
+
+    presentation = Presentation(out, overwrite, headless, save_video)
+    raise typer.Exit(run_pipeline(RunSettings(source, realtime, mirrored, gallery), presentation))

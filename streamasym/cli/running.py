@@ -1,0 +1,121 @@
+"""Runs the pipeline for a command: joins it to the files, the screen and the terminal."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamasym.cli.console import progress, say
+from streamasym.errors import ExitStatus, NoFaceError, StreamasymError
+from streamasym.outputs.folder import OutputFolder
+from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
+from streamasym.outputs.summary import RunSummary
+from streamasym.pipeline.messages import Ready
+from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.supervisor import Pipeline
+from streamasym.views.screen import Screen
+
+MOST_TRACKS_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """Where the results go. `note` is a banner on the overlay."""
+
+    out: Path | None
+    overwrite: bool
+    headless: bool
+    save_video: bool
+    note: str = ""
+
+
+class _Stop(threading.Event):
+    """Remembers the signal that set it, if one did."""
+
+    signal_number = 0
+
+
+def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
+    """Run to the end, or until stopped, and return the exit status. The results so far are saved in any case."""
+    out = OutputFolder(presentation.out, RUN_FILES, overwrite=presentation.overwrite) if presentation.out else None
+    with _stop_on_signals() as stop, Pipeline(settings, stop) as pipeline:
+        ready = pipeline.start()
+        if ready is None:
+            return 128 + stop.signal_number
+        folder = out.prepare() if out else None
+        files, ended = RunFiles(folder), "failed"
+        try:
+            with _open_screen(settings, presentation, ready, folder) as screen:
+                _consume(pipeline, ready, files, screen)
+            ended = "stopped" if stop.is_set() else "complete"
+        except StreamasymError as error:
+            ended = str(error)
+            kept = f"; the results up to there are in {folder}" if folder else ""
+            raise StreamasymError(f"{error}{kept}", exit_status=error.exit_status) from error
+        finally:
+            summary = files.finish(ready.source_name, ended)
+
+    if not summary.tracks and not stop.is_set():
+        raise NoFaceError(f"{ready.source_name}: no face found in {summary.frames_read} frames")
+    _tell(summary, folder)
+    # A signal is the ordinary way to end a live source; it leaves a file's results incomplete.
+    return 128 + stop.signal_number if stop.signal_number and not ready.live else ExitStatus.OK
+
+
+def _consume(pipeline: Pipeline, ready: Ready, files: RunFiles, screen: Screen) -> None:
+    with progress(Path(ready.source_name).name, ready.frame_count) as advance:
+        for result in pipeline:
+            files.add(result)
+            if not screen.add(result):
+                pipeline.stop.set()
+            advance(result.frame + 1)
+
+
+def _open_screen(
+    settings: RunSettings, presentation: Presentation, ready: Ready, folder: Path | None
+) -> contextlib.closing[Screen]:
+    screen = Screen(
+        title=None if presentation.headless else f"streamasym: {ready.source_name}",
+        video=folder / VIDEO_FILE if folder and presentation.save_video else None,
+        fps=ready.fps,
+        # People expect a camera's preview to act like a mirror.
+        mirror=str(settings.source).isdecimal(),
+        note=presentation.note,
+    )
+    if not presentation.headless and not screen.has_window:
+        say("there is no display, so the run is headless")
+    return contextlib.closing(screen)
+
+
+def _tell(summary: RunSummary, folder: Path | None) -> None:
+    say(f"{summary.frames_read} frames at {summary.fps:.0f} a second, {summary.frames_dropped} dropped")
+    for track in summary.tracks[:MOST_TRACKS_LISTED]:
+        verdict = f", {track.verdict.name or track.verdict.state}" if track.verdict else ""
+        say(f"track {track.track}: frames {track.first_frame}-{track.last_frame}, best {track.best_frame}{verdict}")
+    if len(summary.tracks) > MOST_TRACKS_LISTED:
+        say(f"and {len(summary.tracks) - MOST_TRACKS_LISTED} more tracks")
+    say(f"the results are in {folder}" if folder else "nothing was stored; add --out DIR to keep the results")
+
+
+@contextlib.contextmanager
+def _stop_on_signals() -> Iterator[_Stop]:
+    stop = _Stop()
+
+    def handle(number: int, _: object) -> None:
+        stop.signal_number = number
+        stop.set()
+
+    names = ("SIGINT", "SIGTERM", "SIGHUP")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    previous = {number: signal.getsignal(number) for number in numbers}
+    for number in numbers:
+        # Under nohup, a hang-up stays ignored.
+        if number.name != "SIGHUP" or previous[number] != signal.SIG_IGN:
+            signal.signal(number, handle)
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
