@@ -1,5 +1,6 @@
 """`streamasym measure`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,12 +26,11 @@ def measure(
     from streamasym.api import measure as measure_largest
     from streamasym.api import measure_all
     from streamasym.errors import InputError, NoFaceError
-    from streamasym.media.images import list_images
     from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.photo_files import PHOTO_FILES, PhotoFiles, photo_record
 
     folder = OutputFolder(out, PHOTO_FILES, overwrite=overwrite) if out else None
-    paths = [str(path) for name in images for path in (Path(name).is_dir() and list_images(Path(name))) or [name]]
+    paths = [path for name in images for path in _photos_in(name)]
     status = ExitStatus.OK
     with PhotoFiles(folder) as files:
         for path in paths:
@@ -53,6 +53,13 @@ def measure(
     if out:
         say(f"the results are in {out}")
     raise typer.Exit(status)
+
+
+def _photos_in(name: str) -> list[str]:
+    """A folder's photos; anything else, an empty folder too, stands for itself and gets its own status."""
+    from streamasym.media.images import list_images
+
+    return ([str(path) for path in list_images(Path(name))] if os.path.isdir(name) else []) or [name]  # noqa: PTH112
 
 
 def _print_record(record: dict[str, Any]) -> None:

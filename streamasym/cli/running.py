@@ -1,9 +1,6 @@
 """Runs the pipeline for a command: joins it to the files, the screen and the terminal."""
 
 import contextlib
-import signal
-import threading
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +11,7 @@ from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.stop import stop_on_signals
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.views.screen import Screen
 
@@ -31,16 +29,10 @@ class Presentation:
     note: str = ""
 
 
-class _Stop(threading.Event):
-    """Remembers the signal that set it, if one did."""
-
-    signal_number = 0
-
-
 def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
     """Run to the end, or until stopped, and return the exit status. The results so far are saved in any case."""
     out = OutputFolder(presentation.out, RUN_FILES, overwrite=presentation.overwrite) if presentation.out else None
-    with _stop_on_signals() as stop, Pipeline(settings, stop) as pipeline:
+    with stop_on_signals() as stop, Pipeline(settings, stop) as pipeline:
         ready = pipeline.start()
         if ready is None:
             return 128 + stop.signal_number
@@ -49,7 +41,7 @@ def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
         try:
             with _open_screen(settings, presentation, ready, folder) as screen:
                 _consume(pipeline, ready, files, screen)
-            ended = "stopped" if stop.is_set() else "complete"
+            ended = "stopped" if stop.asked else "complete"
         except StreamasymError as error:
             ended = str(error)
             kept = f"; the results up to there are in {folder}" if folder else ""
@@ -57,7 +49,7 @@ def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
         finally:
             summary = files.finish(ready.source_name, ended)
 
-    if not summary.tracks and not stop.is_set():
+    if not summary.tracks and not stop.asked:
         raise NoFaceError(f"{ready.source_name}: no face found in {summary.frames_read} frames")
     _tell(summary, folder)
     # A signal is the ordinary way to end a live source; it leaves a file's results incomplete.
@@ -69,7 +61,7 @@ def _consume(pipeline: Pipeline, ready: Ready, files: RunFiles, screen: Screen) 
         for result in pipeline:
             files.add(result)
             if not screen.add(result):
-                pipeline.stop.set()
+                pipeline.stop.ask()
             advance(result.frame + 1)
 
 
@@ -97,25 +89,3 @@ def _tell(summary: RunSummary, folder: Path | None) -> None:
     if len(summary.tracks) > MOST_TRACKS_LISTED:
         say(f"and {len(summary.tracks) - MOST_TRACKS_LISTED} more tracks")
     say(f"the results are in {folder}" if folder else "nothing was stored; add --out DIR to keep the results")
-
-
-@contextlib.contextmanager
-def _stop_on_signals() -> Iterator[_Stop]:
-    stop = _Stop()
-
-    def handle(number: int, _: object) -> None:
-        stop.signal_number = number
-        stop.set()
-
-    names = ("SIGINT", "SIGTERM", "SIGHUP")
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    previous = {number: signal.getsignal(number) for number in numbers}
-    for number in numbers:
-        # Under nohup, a hang-up stays ignored.
-        if number.name != "SIGHUP" or previous[number] != signal.SIG_IGN:
-            signal.signal(number, handle)
-    try:
-        yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -51,7 +51,8 @@ def asymfaces(face: Floats) -> AsymFaces:
     sh, edge_weight = s_face_half(face)
     dhx, dhy, _, d_mean = weighted_means(dh, np.ones_like(dh))
     shx, shy, s_mean, _ = weighted_means(sh, edge_weight)
-    return AsymFaces(dh, sh, edge_weight, dhx, dhy, shx, shy, *map(smooth, (dhx, dhy, shx, shy)), d_mean, s_mean)
+    smoothed = smooth(dhx), smooth(dhy), smooth(shx), smooth(shy)
+    return AsymFaces(dh, sh, edge_weight, dhx, dhy, shx, shy, *smoothed, d_mean, s_mean)
 
 
 def unfold(half: Floats) -> Floats:
@@ -124,8 +125,8 @@ def weighted_means(values: Floats, weights: Floats) -> tuple[Floats, Floats, flo
             row_total += term
             row_size += abs(term)
             row_weight += weights[row, column]
-        rows[row] = row_total / max(row_weight, 1e-12)
-        total, size, weight = total + row_total, size + row_size, weight + row_weight
+        rows[row] = float(row_total) / max(float(row_weight), 1e-12)
+        total, size, weight = total + float(row_total), size + float(row_size), weight + float(row_weight)
     for column in range(width):
         columns[column] /= max(column_weights[column], 1e-12)
     return columns, rows, total / max(weight, 1e-12), size / max(weight, 1e-12)

@@ -19,6 +19,8 @@ MOST_SCENE_CHANGE = 2.0
 CUT_CHANGE = 4.0
 # After calm frames a smaller jump is a cut too.
 CALM_CUT_CHANGE, CALM_CUT_RATIO = 2.4, 4.0
+# Two people in one pose differ in shape by less than this, and in their skin's pattern by more than that.
+OTHER_PERSON_SHAPE, SAME_SKIN_PATTERN = 0.08, 0.05
 
 HEAD_GRID, SCENE_GRID, BINS = 24, 12, 64
 HUE_RANGE = (0.2, 0.5)
@@ -48,7 +50,7 @@ class Continuity:
         """Whether this is the same shot of the same face; if so it becomes the look to compare with."""
         amount = change(self._last, appearance)
         allowed = min(CUT_CHANGE, max(CALM_CUT_CHANGE, CALM_CUT_RATIO * self._usual_change))
-        if amount > allowed and amount > allowed * _turn_allowance(self._last.points, appearance.points):
+        if amount > allowed and not _is_explained(self._last, appearance, amount / allowed):
             return False
         self._last = appearance
         self._usual_change += (amount - self._usual_change) * (0.7 if amount > self._usual_change else 0.15)
@@ -70,9 +72,11 @@ def change(before: Appearance, after: Appearance) -> float:
     )
 
 
-def _turn_allowance(before: Floats, after: Floats) -> float:
-    """A wide turn shows other parts of the head. Two people in one pose differ in shape by less than 0.08."""
-    return 1 + min(5 * max(shape_distance(before, after) - 0.08, 0), 0.5)
+def _is_explained(before: Appearance, after: Appearance, excess: float) -> bool:
+    """Whether a change `excess` times the allowed one is only a wide turn, or a step in the camera's exposure."""
+    turn_allowance = 1 + min(5 * max(shape_distance(before.points, after.points) - OTHER_PERSON_SHAPE, 0), 0.5)
+    gains = (before.skin.mean(axis=0) + DARK) / (after.skin.mean(axis=0) + DARK)
+    return excess <= turn_allowance or relative_difference(before.skin, after.skin * gains, DARK) < SAME_SKIN_PATTERN
 
 
 @kernel

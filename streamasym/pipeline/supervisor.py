@@ -17,6 +17,7 @@ from streamasym.pipeline.bus import Bus
 from streamasym.pipeline.messages import Ended, Failed, FreeSlot, Ready, Verified
 from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.stop import Stop
 from streamasym.pipeline.worker import STAGES, work
 
 # Any more frames under way, and a live one would grow stale in a queue.
@@ -25,10 +26,10 @@ POLL_S = 0.05
 
 
 class Pipeline:
-    """A context manager. Call `start`, then iterate; setting `stop` ends either from anywhere."""
+    """A context manager. Call `start`, then iterate; `stop.ask()` ends either from anywhere."""
 
-    def __init__(self, settings: RunSettings, stop: threading.Event | None = None) -> None:
-        self.stop = stop or threading.Event()
+    def __init__(self, settings: RunSettings, stop: Stop | None = None) -> None:
+        self.stop = stop or Stop()
         self._settings = settings
         self._processes: list[BaseProcess] = []
         self._cleanup = contextlib.ExitStack()
@@ -77,7 +78,7 @@ class Pipeline:
 
     def _receive(self) -> Any:
         """The next message, or None once stopped. Raises if a stage has failed or died."""
-        while not self.stop.is_set():
+        while not self.stop.asked:
             message = self._bus.receive(POLL_S)
             if isinstance(message, Failed):
                 raise StreamasymError(message.error, exit_status=message.exit_status)
@@ -88,8 +89,11 @@ class Pipeline:
 
     def _check_processes(self) -> None:
         for process in self._processes:
-            # A signal to the whole process group may reach a stage a moment before it reaches us.
-            if process.exitcode is not None and not self.stop.wait(POLL_S):
+            if process.exitcode is not None:
+                # A signal to the whole process group may reach a stage a moment before it reaches us.
+                time.sleep(POLL_S)
+                if self.stop.asked:
+                    return
                 cause = f"signal {-process.exitcode}" if process.exitcode < 0 else f"status {process.exitcode}"
                 raise PipelineError(f"the {process.name} stage died ({cause})")
 

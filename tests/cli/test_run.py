@@ -1,0 +1,145 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from streamasym.media.images import read_image
+from streamasym.media.sources import open_source
+from tests.support.commands import environment, read_rows, read_summary, start, streamasym, wait_until
+from tests.support.scenes import drifting, scene, write_clip
+
+
+@pytest.fixture(scope="module")
+def clip(portrait, tmp_path_factory):
+    frames = [*drifting(portrait, 40), *[scene([], (320, 240))] * 5, *drifting(portrait, 15)]
+    return write_clip(tmp_path_factory.mktemp("clip") / "clip.mp4", frames)
+
+
+@pytest.fixture(scope="module")
+def long_clip(portrait, tmp_path_factory):
+    return write_clip(tmp_path_factory.mktemp("clip") / "long.mp4", drifting(portrait, 900), fps=10)
+
+
+def test_a_run_saves_rows_best_frames_and_a_summary_and_guards_them(clip, tmp_path):
+    done = streamasym("run", clip, "--out", tmp_path, "--save-video")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "no display" in done.stderr and str(tmp_path) in done.stderr
+    rows, summary = read_rows(tmp_path / "frames.csv"), read_summary(tmp_path)
+    assert [(row["track"], row["status"]) for row in rows] == [("0", "ok")] * 40 + [("", "no_face")] * 5 + [
+        ("1", "ok")
+    ] * 15
+    np.testing.assert_allclose([float(row["time_s"]) for row in rows], np.arange(60) / 30, atol=1e-3)
+    assert (summary["frames_read"], summary["frames_dropped"], summary["ended"]) == (60, 0, "complete")
+    assert 0 < summary["latency_ms"]["p50"] <= summary["latency_ms"]["p99"]
+    frames = [frame.pixels for frame in open_source(clip)]
+    for track in summary["tracks"]:
+        qualities = [float(row["quality"]) for row in rows if row["track"] == str(track["track"])]
+        assert float(rows[track["best_frame"]]["quality"]) == max(qualities)
+        assert (read_image(tmp_path / track["best_image"]) == frames[track["best_frame"]]).all()
+    assert len(list(open_source(tmp_path / "overlay.mp4"))) == 60
+
+    (tmp_path / "notes.txt").write_text("mine")
+    refused = streamasym("run", clip, "--out", tmp_path)
+    assert refused.returncode == 2 and "--overwrite" in refused.stderr
+    assert streamasym("run", tmp_path / "typo.mp4", "--out", tmp_path, "--overwrite").returncode == 2
+    assert read_summary(tmp_path) == summary
+
+    assert streamasym("run", clip, "--out", tmp_path, "--overwrite", "--headless").returncode == 0
+    assert read_rows(tmp_path / "frames.csv") == rows
+    assert (tmp_path / "notes.txt").exists() and not (tmp_path / "overlay.mp4").exists()
+
+
+@pytest.mark.parametrize(("name", "content"), [("missing.mp4", None), ("text.mp4", b"no video\n" * 99), ("97", None)])
+def test_an_unusable_source_gets_one_line(tmp_path, name, content):
+    if content:
+        (tmp_path / name).write_bytes(content)
+    done = streamasym("run", name, "--out", "out", "--headless", cwd=tmp_path)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert name in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_clip_with_no_face_has_its_own_status(tmp_path):
+    done = streamasym("run", write_clip(tmp_path / "empty.mp4", [scene([])] * 4), "--out", tmp_path, "--headless")
+    assert (done.returncode, len(done.stderr.splitlines())) == (3, 1)
+    assert [row["status"] for row in read_rows(tmp_path / "frames.csv")] == ["no_face"] * 4
+
+
+def test_a_file_that_breaks_keeps_the_rows_before_the_break(long_clip, tmp_path):
+    broken = tmp_path / "broken.mp4"
+    broken.write_bytes(long_clip.read_bytes()[: long_clip.stat().st_size // 3])
+    done = streamasym("run", broken, "--out", tmp_path, "--headless")
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert 50 < len(read_rows(tmp_path / "frames.csv")) == read_summary(tmp_path)["frames_read"] < 900
+    assert "broken.mp4" in read_summary(tmp_path)["ended"]
+
+
+def test_a_model_that_cannot_be_fetched_gets_one_line(clip, tmp_path):
+    offline = environment(STREAMASYM_MODELS=str(tmp_path), PIP_NO_INDEX="1", PIP_FIND_LINKS=str(tmp_path))
+    done = streamasym("run", clip, "--headless", env=offline)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert "models fetch" in done.stderr
+
+
+ENDINGS = {
+    "ctrl-c": (lambda run, stages: os.killpg(run.pid, signal.SIGINT), 0),
+    "sigterm": (lambda run, stages: run.terminate(), 0),
+    "sigterm to the group": (lambda run, stages: os.killpg(run.pid, signal.SIGTERM), 0),
+    "dead stage": (lambda run, stages: stages[2].kill(), 4),
+    "killed supervisor": (lambda run, stages: run.kill(), -9),
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_an_early_end_keeps_the_rows_and_leaves_nothing(long_clip, tmp_path_factory, ending):
+    out, scratch, segments = (
+        tmp_path_factory.mktemp("out"),
+        tmp_path_factory.mktemp("t"),
+        set(Path("/dev/shm").glob("*")),
+    )
+    run = start("run", long_clip, "--out", out, "--headless", "--realtime", env=environment(TMPDIR=str(scratch)))
+    wait_until(lambda: (out / "frames.csv").exists() and len(read_rows(out / "frames.csv")) > 2)
+    children = psutil.Process(run.pid).children(recursive=True)
+    stages = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+    assert len(stages) == 5
+    end, status = ENDINGS[ending]
+    end(run, stages)
+    assert "Traceback" not in run.communicate(timeout=30)[1]
+    assert run.returncode == status
+    wait_until(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children), 10)
+    assert not list(scratch.iterdir())
+    assert set(Path("/dev/shm").glob("*")) <= segments
+    if status != -9:
+        assert (out / read_summary(out)["tracks"][0]["best_image"]).exists()
+
+
+def test_help_imports_no_numeric_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "streamasym", "--help"], capture_output=True, text=True
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "cv2", "numba", "scipy", "av"}
+
+
+def test_the_demo_finds_the_person_it_enrolled(tmp_path):
+    done = streamasym("demo", cwd=tmp_path)
+    assert done.returncode == 0 and "synthetic" in done.stderr
+    (track,) = read_summary(tmp_path / "streamasym-demo")["tracks"]
+    assert track["verdict"]["name"] == "Grace Hopper"
+    assert abs(float(read_rows(tmp_path / "streamasym-demo/frames.csv")[track["best_frame"]]["yaw_deg"])) < 6
+
+
+@pytest.mark.parametrize(
+    ("name", "tracks"), [("cremad/1001_DFA_HAP_XX.flv", 1), ("intel/face-demographics-walking-and-pause.gif", 3)]
+)
+def test_real_clips_keep_one_track_a_person(data, tmp_path, name, tracks):
+    assert streamasym("run", data / "videos" / name, "--out", tmp_path, "--headless").returncode == 0
+    summary = read_summary(tmp_path)
+    assert len(summary["tracks"]) == tracks
+    assert len(read_rows(tmp_path / "frames.csv")) == tracks * summary["frames_read"]

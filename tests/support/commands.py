@@ -1,0 +1,60 @@
+"""Running the real command, as a user does."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+
+COMMAND = [sys.executable, "-m", "streamasym"]
+
+
+def environment(**changes):
+    return {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")} | changes
+
+
+def streamasym(*arguments, env=None, cwd=None, stdin=None):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=env or environment(),
+        cwd=cwd,
+        input=stdin or "",
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def start(*arguments, env=None):
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=env or environment(),
+        start_new_session=True,
+    )
+
+
+def wait_until(condition, timeout_s=120):
+    deadline = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return value
+
+
+def read_rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def read_summary(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def json_lines(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
