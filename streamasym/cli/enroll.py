@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from streamasym.cli.options import Mirrored
 from streamasym.errors import ExitStatus, InputError, NoFaceError
 from streamasym.media.files import printable
 
@@ -22,7 +23,7 @@ def enroll(
     from_folder: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Enrol everyone in DIR/NAME/*, each under their folder's name.")
     ] = None,
-    mirrored: Annotated[bool, typer.Option("--mirrored", help="The sources are mirror images.")] = False,
+    mirrored: Mirrored = False,
 ) -> None:
     """Store a person's face in a gallery."""
     if from_folder is not None and name is None:
