@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamasym.cli.options import Mirrored
-from streamasym.errors import ExitStatus, InputError, NoFaceError
+from streamasym.errors import InputError, NoFaceError
 from streamasym.media.files import printable
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def _enroll_everyone(root: Path, gallery: Path, mirrored: bool) -> None:
     folders = list(filter(os.path.isdir, visible_entries(root)))
     if not folders:
         raise InputError(f"{printable(root)}: holds no folders; each person needs one, named after them")
-    enroller, status = Enroller(gallery, mirrored=mirrored), ExitStatus.OK
+    enroller, status = Enroller(gallery, mirrored=mirrored), 0
     for folder in folders:
         try:
             _report(enroller.enroll(folder.name, [folder]))
@@ -51,7 +51,7 @@ def _enroll_everyone(root: Path, gallery: Path, mirrored: bool) -> None:
             typer.echo(f"not enrolled: {error}", err=True)
             status = max(status, error.exit_status)
     if status:
-        raise typer.Exit(int(status))
+        raise typer.Exit(status)
 
 
 def _report(person: "Person") -> None:
