@@ -16,7 +16,7 @@ from streamasym.media.images import read_image
 from tools.data import london, pointing04
 
 RIDGE_MM2 = 300.0
-LONDON_WEIGHT = 0.5
+LONDON_WEIGHT = 0.25
 # Errors beyond this count by their size and not its square, as some sitters miss every marker to one side.
 HUBER_DEG = 2.0
 
@@ -51,10 +51,16 @@ def load_examples() -> list[Example]:
 
 
 def lopsided_part(shape_mm: np.ndarray) -> np.ndarray:
-    """The part of a shape that a mirror negates. Weights made of such parts keep the mirror law exact."""
+    """The part of a shape that a mirror negates. Weights made of such parts keep the mirror law exact.
+
+    Heights above the eyes are left out, so that one raised brow is not read as a turn.
+    """
     chosen, _ = pose.steady_points()
     partners = np.searchsorted(chosen, mesh.mirror_partners()[chosen])
-    return (shape_mm - shape_mm[partners] * [-1, 1, 1]) / 2
+    lopsided = (shape_mm - shape_mm[partners] * [-1, 1, 1]) / 2
+    height_mm = mesh.mean_face_mm()[:, 1]
+    lopsided[height_mm[chosen] < height_mm[mesh.LID_UPPER_LEFT], 1] = 0
+    return lopsided
 
 
 def fit_yaw(examples: list[Example]) -> tuple[float, np.ndarray]:

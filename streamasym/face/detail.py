@@ -40,5 +40,5 @@ def _energy(face: Floats, down: int, across: int) -> float:
         for column in range(width):
             step = second[column] - first[column]
             line += step * step
-        total += line
+        total += float(line)
     return total / ((BOTTOM - TOP) * width)

@@ -39,7 +39,7 @@ def glance_deg(points: Floats, yaw_deg: float) -> float:
             offset += (2 * points[iris, axis] - points[eye[0], axis] - points[eye[1], axis]) / 4
         along += offset * (points[LEFT_EYE[0], axis] - points[RIGHT_EYE[0], axis])
     shift = along / (eye_span_px(points) ** 2 + 1e-6) + EYEBALL_DEPTH * math.sin(math.radians(yaw_deg))
-    return math.degrees(shift / EYEBALL_RADIUS) if math.isfinite(shift) else 0.0
+    return math.degrees(shift / EYEBALL_RADIUS) if abs(shift) < math.inf else 0.0
 
 
 @kernel
@@ -48,4 +48,4 @@ def _distance(points: Floats, first: int, second: int) -> float:
     total = 0.0
     for axis in range(3):
         total += (points[first, axis] - points[second, axis]) ** 2
-    return math.sqrt(total) if math.isfinite(total) else 0.0
+    return math.sqrt(total) if total < math.inf else 0.0

@@ -15,9 +15,9 @@ from streamasym.face.rigid import rigid_fit
 CALIBRATION_FILE = Path(__file__).with_name("pose_calibration.npz")
 NOSE_BASE = 2
 # The network flattens faces that are turned further than this.
-TAIL_FROM_DEG = 35.0
+TAIL_FROM_DEG = 50.0
 # A shape unlike any in the fit must not outvote the rigid turn.
-MOST_SHAPE_TERM_DEG = 10.0
+MOST_SHAPE_TERM_DEG = 15.0
 
 
 class Pose(msgspec.Struct, frozen=True):
@@ -83,7 +83,7 @@ def steady_points() -> tuple[Indices, Floats]:
 def shipped_calibration() -> PoseCalibration:
     """What tools/fit_pose.py wrote."""
     with np.load(CALIBRATION_FILE) as file:
-        return PoseCalibration(**{name: file[name] if file[name].ndim else float(file[name]) for name in file})
+        return PoseCalibration(**{name: file[name] if file[name].ndim else file[name].item() for name in file})
 
 
 def _within(value: float, bound: float) -> float:

@@ -24,7 +24,7 @@ HALF_SIDE_LIGHT = 0.28
 HALF_EYE_OPENING = 0.17
 
 # A glance aside takes at most this share off the score, and half of that at this angle.
-GLANCE_WEIGHT, HALF_GLANCE_DEG = 0.3, 15.0
+GLANCE_WEIGHT, HALF_GLANCE_DEG = 0.4, 15.0
 # Blur raises the mean S-face, so S-face must weigh less than sharpness does.
 SYMMETRY_WEIGHT = 0.2
 
