@@ -20,7 +20,7 @@ HALF_DETAIL = 0.17
 HALF_EYE_SPAN_PX = 28.0
 HALF_HIGHLIGHT_LEVEL = 40.0
 HALF_CLIPPED_SHARE = 0.3
-HALF_SIDE_LIGHT = 0.28
+HALF_SIDE_LIGHT = 0.37
 HALF_EYE_OPENING = 0.17
 
 # A glance aside takes at most this share off the score, and half of that at this angle.
@@ -29,6 +29,8 @@ GLANCE_WEIGHT, HALF_GLANCE_DEG = 0.4, 15.0
 SYMMETRY_WEIGHT = 0.2
 
 HINT_BELOW = 0.6
+# A cheap or heavily compressed camera stays just above this with a still face.
+BLURRED_BELOW = 0.45
 # Below this size a face lacks detail however still it is held.
 SOFT_BELOW_SIZE = 0.85
 HINT_FROM_PITCH_DEG = 22.0
@@ -74,7 +76,7 @@ def assess(points: Floats, face: Floats, maps: AsymFaces, pose: Pose) -> Quality
 
 def _hint(quality: Quality, pose: Pose, *, too_dark: bool) -> str:
     """Causes come before their effects: a dark or small face seems blurred, and a turned one unevenly lit."""
-    blurred = quality.sharpness < HINT_BELOW
+    blurred = quality.sharpness < BLURRED_BELOW
     if quality.exposure < HINT_BELOW:
         return "too dark" if too_dark else "too bright"
     if quality.size < HINT_BELOW or (blurred and quality.size < SOFT_BELOW_SIZE):
@@ -84,7 +86,7 @@ def _hint(quality: Quality, pose: Pose, *, too_dark: bool) -> str:
     if _falling(pose.yaw_deg, HALF_YAW_DEG, 2) < HINT_BELOW:
         return "turn a little left" if pose.yaw_deg < 0 else "turn a little right"
     worst, hint = min(
-        (quality.sharpness, "hold still"),
+        (quality.sharpness if blurred else 1.0, "hold still"),
         (quality.even_light, "light is one-sided"),
         (quality.eyes_open, "open your eyes"),
     )
