@@ -1,5 +1,6 @@
 """What is drawn on the video. Each function is a `preview.Layer`."""
 
+import cv2
 import numpy as np
 
 from streamasym.core.crop import transform
@@ -26,12 +27,25 @@ def heat_maps(viewport: Viewport, scene: Scene) -> None:
         draw_heat(viewport.pixels, track.maps.dh, normalising_matrix(triangle))
 
 
+def heat_key(viewport: Viewport, scene: Scene) -> None:
+    """What the heat map's colours mean."""
+    if not scene.tracks:
+        return
+    pane = viewport.pixels
+    box = Box(10, pane.shape[0] - 54, 116, 44)
+    plate(pane, box, theme.CARD, 8, 0.85)
+    text.write(pane, "Asymmetry", box.x + 10, box.y + 14, text.SMALL)
+    Box(box.x + 35, box.y + 30, 41, 4).of(pane)[:] = cv2.resize(theme.HEAT.reshape(1, -1, 3), (41, 1))
+    text.write(pane, "low", box.x + 10, box.y + 31, text.SMALL, theme.MUTED)
+    text.write(pane, "high", box.right - 9, box.y + 31, text.SMALL, theme.MUTED, "right")
+
+
 def face_geometry(viewport: Viewport, scene: Scene) -> None:
     """The face triangle of Liu et al. 2001, and the midline about which the face is mirrored."""
     for track in scene.tracks.values():
         triangle = viewport.place(track.face.points[mesh.FACE_TRIANGLE])
         lines(viewport.pixels, transform(_MIDLINE, normalising_matrix(triangle)), theme.INK)
-        lines(viewport.pixels, triangle, theme.ACCENT, closed=True)
+        lines(viewport.pixels, triangle, theme.INK, closed=True)
         radius_px = min(3.0, float(np.linalg.norm(triangle[0] - triangle[1])) / 12)
         for x, y in triangle:
             dot(viewport.pixels, x, y, radius_px, theme.INK)
@@ -79,7 +93,7 @@ def hint(viewport: Viewport, scene: Scene) -> None:
     if not words:
         return
     height, width = viewport.pixels.shape[:2]
-    line = text.fit(words[0].upper() + words[1:], text.BODY, width - 100)
+    line = text.fit(words[0].upper() + words[1:], text.BODY, width - 320)
     plate_px = text.width_of(line, text.BODY) + 52
     box = Box((width - plate_px) // 2, height - 50, plate_px, 36)
     plate(viewport.pixels, box, theme.CARD, 18, 0.9)

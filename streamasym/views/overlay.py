@@ -17,7 +17,14 @@ from streamasym.views.trace import TraceCard
 
 WIDTH_PX, HEIGHT_PX = 1280, 720
 VIDEO_BOX = Box(20, 56, 704, 528)
-LAYERS: Sequence[Layer] = (layers.heat_maps, layers.face_geometry, layers.side_marks, layers.track_labels, layers.hint)
+LAYERS: Sequence[Layer] = (
+    layers.heat_maps,
+    layers.face_geometry,
+    layers.side_marks,
+    layers.heat_key,
+    layers.track_labels,
+    layers.hint,
+)
 
 
 class Panel(Protocol):

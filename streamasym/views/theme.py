@@ -38,6 +38,7 @@ def ramp(*stops: Colour) -> Pixels:
 
 # Lightness grows with size in each map, and no pair of ends is red against green.
 GREYS = ramp((0, 0, 0), (255, 255, 255))
-HEAT = ramp((70, 20, 140), (170, 36, 150), (240, 90, 80), (255, 170, 40), (250, 245, 130))
+# Heat has no reds, which on skin would look like a rash.
+HEAT = ramp((20, 50, 150), (10, 110, 210), (0, 176, 200), (110, 226, 140), (250, 245, 90))
 DIFFERENCE = ramp((190, 228, 255), (48, 124, 204), (14, 16, 22), (192, 96, 36), (255, 220, 160))
 AGREEMENT = ramp((255, 150, 220), (150, 56, 130), (14, 16, 22), (20, 100, 104), (96, 200, 184))

@@ -42,7 +42,7 @@ _SCALES = (
 
 @dataclass(frozen=True, slots=True)
 class MapsCard:
-    """The normalised face, the D-face, and the S-face, which fades where there are no edges to compare."""
+    """The normalised face, the D-face, and the S-face, lightly smoothed and faded where it has no edges to compare."""
 
     box: Box
 
@@ -61,13 +61,15 @@ class MapsCard:
         if scene.main is None:
             return
         face, maps = scene.main.face, scene.main.maps
-        pictures = face.normalised, maps.d_face, unfold(maps.sh * maps.edge_weight)
+        s_face = cv2.GaussianBlur(unfold(maps.sh * maps.edge_weight), (5, 5), 0.9)
+        pictures = face.normalised, maps.d_face, s_face
         means = "", number(face.d_mean, 1), number(face.s_mean, 2)
         for index, scale in enumerate(_SCALES):
             tile = self._tile(index)
             tile.of(canvas)[:] = scale.paint(pictures[index], tile.width)
             _finish_tile(canvas, tile)
-            text.write(canvas, means[index], tile.right, self.box.y + 21, text.LARGE_FIGURES, align="right")
+            x = tile.x + text.width_of(scale.title, text.LABEL) + 10
+            text.write(canvas, means[index], x, self.box.y + 20, text.LARGE_FIGURES)
 
     def _tile(self, index: int) -> Box:
         step = (self.box.width - 2 * PADDING_PX - PORTRAIT_PX) // 2

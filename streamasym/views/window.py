@@ -5,16 +5,14 @@ import os
 import subprocess
 import sys
 
-import cv2
+import numpy as np
 
 from streamasym.core.arrays import Pixels
+from streamasym.views import window_process
 from streamasym.views.text import fonts_folder
 
 _PROBE = "import cv2; cv2.namedWindow('streamasym'); cv2.destroyAllWindows()"
 _PROBE_TIMEOUT_S = 10
-_QUIT_KEYS = (ord("q"), ord("Q"), 27)
-# Window names must be ASCII on Windows; the title is set apart.
-_NAME = "streamasym"
 
 
 def display_available() -> bool:
@@ -35,41 +33,34 @@ def display_available() -> bool:
 
 
 class Window:
-    """Opens with the first picture. Ask `display_available` first; use one at a time, from the main thread."""
+    """Opens with the first picture. Ask `display_available` first.
+
+    It has a process of its own, because OpenCV's Qt hangs in one that imported PyAV before OpenCV: their
+    wheels bundle clashing copies of libxcb. That also keeps it responsive while a source stalls.
+    """
 
     def __init__(self, title: str) -> None:
-        self._title = title.encode(errors="replace").decode()
-        self._opened = False
-        self._closed = False
+        title = "".join(character if character.isprintable() else " " for character in title)
+        command = [sys.executable, "-P", window_process.__file__, title, str(fonts_folder())]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        assert self._process.stdin is not None
+        self._pipe = self._process.stdin
 
     def show(self, pixels: Pixels) -> bool:
         """Show an RGB picture. False once the user has pressed q or Esc, or closed the window."""
-        if self._closed:
+        if self._process.poll() is not None:
             return False
-        if not self._opened:
-            self._open(pixels.shape[1], pixels.shape[0])
-        cv2.imshow(_NAME, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
-        if cv2.waitKey(1) in _QUIT_KEYS or self._is_gone():
+        try:
+            self._pipe.write(window_process.SIZE.pack(*pixels.shape[:2]))
+            self._pipe.write(np.ascontiguousarray(pixels).data)
+            self._pipe.flush()
+        except OSError:  # The user quit while the picture was on its way.
             self.close()
-        return not self._closed
+            return False
+        return True
 
     def close(self) -> None:
-        if self._opened and not self._closed:
-            with contextlib.suppress(cv2.error):  # The user may have closed it already.
-                cv2.destroyWindow(_NAME)
-                cv2.waitKey(1)
-        self._closed = True
-
-    def _open(self, width: int, height: int) -> None:
-        # Some OpenCV wheels point Qt at a font folder that they lack, and Qt then complains again and again.
-        os.environ["QT_QPA_FONTDIR"] = str(fonts_folder())
-        cv2.namedWindow(_NAME, cv2.WINDOW_NORMAL | cv2.WINDOW_KEEPRATIO | cv2.WINDOW_GUI_NORMAL)
-        cv2.setWindowTitle(_NAME, self._title)
-        cv2.resizeWindow(_NAME, width, height)
-        self._opened = True
-
-    def _is_gone(self) -> bool:
-        try:
-            return cv2.getWindowProperty(_NAME, cv2.WND_PROP_VISIBLE) == 0
-        except cv2.error:  # Qt has shut down with its last window.
-            return True
+        self._process.kill()
+        self._process.wait()
+        with contextlib.suppress(OSError):
+            self._pipe.close()

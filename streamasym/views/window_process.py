@@ -1,0 +1,62 @@
+"""The process behind `Window`. Takes a title and a font folder as arguments, and pictures on standard input.
+
+Each picture is a SIZE, then its RGB bytes. It ends when its input does, or when the user quits.
+"""
+
+import os
+import signal
+import struct
+import sys
+import threading
+from collections import deque
+
+import cv2
+import numpy as np
+
+SIZE = struct.Struct("<II")
+"""Height and width."""
+
+_QUIT_KEYS = (ord("q"), ord("Q"), 27)
+# Window names must be ASCII on Windows; the title is set apart.
+_NAME = "streamasym"
+
+
+def main(title: str, fonts_folder: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    # Some OpenCV wheels point Qt at a font folder that they lack, and Qt then complains again and again.
+    os.environ["QT_QPA_FONTDIR"] = fonts_folder
+    newest: deque[np.ndarray] = deque(maxlen=1)
+    reader = threading.Thread(target=_read_pictures, args=(newest,), daemon=True)
+    reader.start()
+    while not newest:
+        reader.join(0.01)
+        if not reader.is_alive():
+            return
+    cv2.namedWindow(_NAME, cv2.WINDOW_NORMAL | cv2.WINDOW_KEEPRATIO | cv2.WINDOW_GUI_NORMAL)
+    cv2.setWindowTitle(_NAME, title)
+    cv2.resizeWindow(_NAME, newest[0].shape[1], newest[0].shape[0])
+    while reader.is_alive():
+        if newest:
+            cv2.imshow(_NAME, cv2.cvtColor(newest.pop(), cv2.COLOR_RGB2BGR))
+        if cv2.waitKey(5) in _QUIT_KEYS or _is_closed():
+            return
+
+
+def _read_pictures(newest: deque[np.ndarray]) -> None:
+    with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
+        while len(size := pipe.read(SIZE.size)) == SIZE.size:
+            height, width = SIZE.unpack(size)
+            content = pipe.read(height * width * 3)
+            if len(content) == height * width * 3:
+                newest.append(np.frombuffer(content, np.uint8).reshape(height, width, 3))
+
+
+def _is_closed() -> bool:
+    try:
+        return cv2.getWindowProperty(_NAME, cv2.WND_PROP_VISIBLE) == 0
+    except cv2.error:  # Qt has shut down with its last window.
+        return True
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
