@@ -72,7 +72,9 @@ class FaceFinder:
         crop = sighting.crop
         view = Crop(crop.x, crop.y, crop.side_px * CLOSE_LOOK_ROOM, crop.angle_rad)
         scores = [found.score for found in self.far.detect(image, view, thorough=thorough) if found.crop.covers(crop)]
-        return max(scores, default=0) > 0.8 - 0.35 * sighting.logit / CERTAIN_LOGIT
+        # People seldom hold their heads aslant, and false faces lie at any angle.
+        slant = abs(math.remainder(crop.angle_rad, math.pi / 2)) / (math.pi / 4)
+        return max(scores, default=0) > 0.8 - 0.35 * sighting.logit / CERTAIN_LOGIT + 0.2 * slant**2
 
     def _confirm(self, image: Pixels, detections: list[Detection], known: list[Sighting]) -> list[Sighting]:
         """`known`, and those other detections in which the network too sees a face."""

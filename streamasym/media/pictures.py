@@ -71,8 +71,6 @@ class PictureConverter:
             and picture.width % 2 == picture.height % 2 == 0
         ):
             return cv2.cvtColor(picture.to_ndarray(), cv2.COLOR_YUV2RGB_I420)
-        rgb = self._reformatter.reformat(
-            picture, format="rgb24", src_color_range=picture.color_range, threads=1
-        )
+        rgb = self._reformatter.reformat(picture, format="rgb24", src_color_range=picture.color_range, threads=1)
         # A picture that needed no conversion is the decoder's own, and later ones may be built on it.
         return rgb.to_ndarray().copy() if rgb is picture else rgb.to_ndarray()

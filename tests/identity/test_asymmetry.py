@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
-from tests.identity.impostor_scores import pair_scores, side_lit, usable_samples
+from tools.benchmark_impostors import pair_scores, side_lit, usable_samples
 from tools.data import london
 
 MATCHER = AsymmetryMatcher()

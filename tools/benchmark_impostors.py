@@ -1,4 +1,4 @@
-"""The scores behind the asymmetry matcher's threshold: `python -m tests.identity.impostor_scores`."""
+"""The scores behind the asymmetry matcher's threshold: `python -m tools.benchmark_impostors`."""
 
 import cv2
 import msgspec
