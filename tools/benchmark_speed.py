@@ -10,7 +10,7 @@ from pathlib import Path
 from tools.clips import real_frames, write_h264
 from tools.peer import run_peer
 
-FRAMES, ROUNDS = 1200, 5
+FRAMES, ROUNDS = 1200, 3
 
 
 def run_ours(clip: Path, out: Path, *options: str | Path) -> dict:

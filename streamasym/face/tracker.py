@@ -88,7 +88,7 @@ class Tracker:
             if nearest and look.crop.offset_from(nearest.crop) < 0.5 and self._continue(nearest, image, look):
                 lost.remove(nearest)
                 followed.append(nearest)
-            elif self._finder.is_face(image, look.sighting, thorough=False):
+            elif self._finder.is_face(image, self._finder.network.look_both_ways(image, look.shown), thorough=False):
                 continuity = Continuity(appearance_of(image, look.sighting.points, look.crop))
                 followed.append(_Track(next(self._numbers), look.crop, continuity))
                 self._advance(followed[-1], image, look)
