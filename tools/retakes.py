@@ -1,0 +1,128 @@
+"""Pictures of one face under other conditions: real head turns, and degraded copies of studio photos.
+
+From the Face Research Lab London Set (DeBruine and Jones 2017) and Pointing'04 (Gourier, Hall and Crowley 2004).
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.face import mesh
+from streamasym.face.eyes import eye_span_px
+from streamasym.face.finder import FaceFinder
+from streamasym.face.network import crop_around
+from streamasym.media.images import read_image
+from tools.data import london, pointing04
+
+EYE_SPAN_MM = 88.0
+WEBCAM_SPAN_PX = 120
+SENSOR_NOISE_LEVELS = 3.0
+DISPLAY_GAMMA = 2.2
+
+
+@dataclass(frozen=True)
+class Take:
+    """A picture and the network's points. The takes of one `sitting` show one face; the first is the best."""
+
+    person: str
+    sitting: str
+    condition: str
+    image: Pixels
+    points: Floats
+
+
+def resized(image: Pixels, points: Floats, span_px: float) -> tuple[Pixels, Floats]:
+    """Shrunk until the outer eye corners lie `span_px` apart."""
+    scale = span_px / eye_span_px(points)
+    return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), (points + 0.5) * scale - 0.5
+
+
+def noisy(image: Pixels, rng: np.random.Generator, levels: float = SENSOR_NOISE_LEVELS) -> Pixels:
+    """With Gaussian noise in each channel."""
+    return np.clip(image + levels * rng.standard_normal(image.shape, np.float32) + 0.5, 0, 255).astype(np.uint8)
+
+
+def side_lit(image: Pixels, points: Floats, ratio: float, side: int) -> Pixels:
+    """One side gets `ratio` times less light, with a soft edge along the nose. No shadow is cast."""
+    across_mm = (np.arange(image.shape[1]) - points[mesh.NOSE_TIP, 0]) * EYE_SPAN_MM / eye_span_px(points)
+    light = ratio ** ((np.tanh(side * across_mm / 25) - 1) / 2)
+    return (image * light[:, None] ** (1 / DISPLAY_GAMMA) + 0.5).astype(np.uint8)
+
+
+def degraded(image: Pixels, points: Floats, rng: np.random.Generator) -> Iterator[tuple[str, Pixels, Floats]]:
+    """Small, blurred and side-lit copies, each with sensor noise and JPEG loss, and where the face lies in them."""
+
+    def filmed(pixels: Pixels) -> Pixels:
+        return np.asarray(cv2.imdecode(cv2.imencode(".jpg", noisy(pixels, rng), [cv2.IMWRITE_JPEG_QUALITY, 85])[1], 1))
+
+    for span_px in (WEBCAM_SPAN_PX, 70, 45, 30):
+        small, moved = resized(image, points, span_px)
+        yield f"eye span {span_px} px", filmed(small), moved
+    small, moved = resized(image, points, WEBCAM_SPAN_PX)
+    for blur_mm in (1, 2, 3):
+        blurred = cv2.GaussianBlur(small, (0, 0), blur_mm * WEBCAM_SPAN_PX / EYE_SPAN_MM)
+        yield f"blur {blur_mm} mm", filmed(blurred), moved
+    for ratio in (2, 5, 20):
+        yield f"side light {ratio}:1", filmed(side_lit(small, moved, ratio, rng.choice([-1, 1]))), moved
+
+
+class Takes:
+    """With a `cache` folder, the network's points are kept between runs."""
+
+    def __init__(self, cache: Path | None = None) -> None:
+        self._finder, self._cache = FaceFinder(), cache
+        if cache:
+            cache.mkdir(parents=True, exist_ok=True)
+
+    def london_fronts(self, expression: str = "neutral") -> Iterator[Take]:
+        for person, path in london(f"{expression}_front").items():
+            yield from self._photo(path, person, f"{person} {expression}", "studio")
+
+    def london(self) -> Iterator[Take]:
+        """Each front view, then its three-quarter views and, if neutral, its degraded copies."""
+        for expression in ("neutral", "smiling"):
+            for front in self.london_fronts(expression):
+                yield front
+                for side in ("left", "right"):
+                    path = london(f"{expression}_{side}_3quarter")[front.person]
+                    yield from self._photo(path, front.person, front.sitting, "three-quarter")
+                if expression == "neutral":
+                    yield from self.copies(front)
+
+    def copies(self, front: Take) -> Iterator[Take]:
+        for condition, image, near in degraded(front.image, front.points, np.random.default_rng(int(front.person))):
+            points = self._points(f"{front.sitting} {condition}", partial(self._settle, image, near))
+            yield Take(front.person, front.sitting, condition, image, points)
+
+    def pointing04(self) -> Iterator[Take]:
+        """Pan and tilt within 30 degrees; each series starts with its frontal photo."""
+        for photo in sorted(pointing04(), key=lambda p: (p.person, p.series, abs(p.yaw_deg) + abs(p.pitch_deg))):
+            if max(abs(photo.yaw_deg), abs(photo.pitch_deg)) <= 30:
+                condition = "turned" if photo.yaw_deg or photo.pitch_deg else "frontal"
+                yield from self._photo(photo.path, f"p{photo.person}", f"p{photo.person} {photo.series}", condition)
+
+    def _photo(self, path: Path, person: str, sitting: str, condition: str) -> Iterator[Take]:
+        image = read_image(path)
+        points = self._points(path.stem, partial(self._find, image))
+        if len(points):
+            yield Take(person, sitting, condition, image, points)
+
+    def _find(self, image: Pixels) -> Floats:
+        found = self._finder.far.detect(image)
+        return self._finder.settle(image, found[0].crop).points if found else np.zeros((0, 3), np.float32)
+
+    def _settle(self, image: Pixels, near: Floats) -> Floats:
+        return self._finder.settle(image, crop_around(near)).points
+
+    def _points(self, name: str, compute: Callable[[], Floats]) -> Floats:
+        if not self._cache:
+            return compute()
+        path = self._cache / f"{name.replace(':', ' to ')}.npy"
+        if not path.exists():
+            np.save(path, compute())
+        return np.load(path)
