@@ -18,7 +18,7 @@ SIZE = struct.Struct("<II")
 
 _QUIT_KEYS = (ord("q"), ord("Q"), 27)
 # Window names must be ASCII on Windows; the title is set apart.
-_NAME = "streamasym"
+NAME = "streamasym"
 
 
 def main(title: str, fonts_folder: str) -> None:
@@ -32,13 +32,13 @@ def main(title: str, fonts_folder: str) -> None:
         reader.join(0.01)
         if not reader.is_alive():
             return
-    cv2.namedWindow(_NAME, cv2.WINDOW_NORMAL | cv2.WINDOW_KEEPRATIO | cv2.WINDOW_GUI_NORMAL)
-    cv2.setWindowTitle(_NAME, title)
-    cv2.resizeWindow(_NAME, newest[0].shape[1], newest[0].shape[0])
+    cv2.namedWindow(NAME, cv2.WINDOW_NORMAL | cv2.WINDOW_KEEPRATIO | cv2.WINDOW_GUI_NORMAL)
+    cv2.setWindowTitle(NAME, title)
+    cv2.resizeWindow(NAME, newest[0].shape[1], newest[0].shape[0])
     while reader.is_alive():
         if newest:
-            cv2.imshow(_NAME, cv2.cvtColor(newest.pop(), cv2.COLOR_RGB2BGR))
-        if cv2.waitKey(5) in _QUIT_KEYS or _is_closed():
+            cv2.imshow(NAME, cv2.cvtColor(newest.pop(), cv2.COLOR_RGB2BGR))
+        if cv2.waitKey(5) in _QUIT_KEYS or is_closed():
             return
 
 
@@ -51,9 +51,9 @@ def _read_pictures(newest: deque[np.ndarray]) -> None:
                 newest.append(np.frombuffer(content, np.uint8).reshape(height, width, 3))
 
 
-def _is_closed() -> bool:
+def is_closed() -> bool:
     try:
-        return cv2.getWindowProperty(_NAME, cv2.WND_PROP_VISIBLE) == 0
+        return cv2.getWindowProperty(NAME, cv2.WND_PROP_VISIBLE) == 0
     except cv2.error:  # Qt has shut down with its last window.
         return True
 
