@@ -47,7 +47,7 @@ class PointTracker:
         _Track(noise, PATCH_TRIANGLE).follow(noise)
         face_from_triangle(PATCH_TRIANGLE)
 
-    def step(self, image: Pixels, time_s: float) -> list[TrackedFace]:  # noqa: ARG002 (as in Tracker)
+    def step(self, image: Pixels, time_s: float) -> list[TrackedFace]:
         """The face in the next frame, or none. InputError if the points do not fit the first frame."""
         image = np.ascontiguousarray(image)
         if not self._started:
