@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 RIGID_SHARE = 0.3
 """Within this share of its radius a warp is a pure shift, so a point need not lie exactly at its centre."""
@@ -50,3 +51,21 @@ class Warp:
         offsets = (targets_px - self.centre_px - self.shift_px) / self.radius_px
         inward = np.clip((1 - np.linalg.norm(offsets, axis=-1, keepdims=True)) / (1 - RIGID_SHARE), 0, 1)
         return inward**2 * (3 - 2 * inward)
+
+
+def droop(image: np.ndarray, lid_px: np.ndarray, drop_px: float) -> np.ndarray:
+    """A copy in which an upper lid has slid down over an eye that stays put, as in ptosis.
+
+    `lid_px` is five points along the lid's margin from corner to corner; the middle one drops by `drop_px`.
+    """
+    x, y = lid_px[np.argsort(lid_px[:, 0])].T
+    width = x[-1] - x[0]
+    columns, rows = np.meshgrid(*(np.arange(length, dtype=np.float32) for length in image.shape[1::-1]))
+    across = np.clip(columns[0], x[0], x[-1])
+    drop = drop_px * (across - x[0]) * (x[-1] - across) / ((x[2] - x[0]) * (x[-1] - x[2]))
+    # The lashes' dark line reaches a little below the margin, and comes along.
+    above = PchipInterpolator(x, y)(across) + drop + 0.015 * width - rows
+    sources = (rows - drop * np.clip(1.15 - above / (0.5 * width), 0, 1)).astype(np.float32)
+    lid = cv2.remap(image, columns, sources, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    cover = np.clip(above + 0.5, 0, 1).astype(np.float32)
+    return cv2.blendLinear(lid, image, cover, 1 - cover)
