@@ -1,33 +1,24 @@
 """Asymmetry, pose and quality of each face, and the best frame of each track."""
 
+import math
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.asymfaces import asymfaces
+from streamasym.core.asymfaces import asymfaces, d_face_half
 from streamasym.core.normalise import normalise
+from streamasym.core.relight import even_out_light
 from streamasym.face import mesh
-from streamasym.face.pose import Pose, estimate_pose
-from streamasym.face.quality import Quality, assess
-
-
-class TrackedFace(msgspec.Struct, frozen=True):
-    """`points` is (478, 3) in the frame's pixels."""
-
-    track: int
-    points: Floats
-
-
-class Observation(TrackedFace, frozen=True):
-    """`is_best` is set when no earlier frame of the track had so high a quality score."""
-
-    pose: Pose
-    d_mean: float
-    s_mean: float
-    quality: Quality
-    is_best: bool
+from streamasym.face.anatomy import locate_anatomy, mm_per_px
+from streamasym.face.by_hand import judge_by_hand
+from streamasym.face.differences import measure_differences
+from streamasym.face.figures import FIGURES, Difference
+from streamasym.face.landmarks import Point
+from streamasym.face.light import side_light
+from streamasym.face.observation import Observation, TrackedFace
+from streamasym.face.pose import estimate_pose
+from streamasym.face.quality import assess
 
 
 class Estimator:
@@ -36,10 +27,14 @@ class Estimator:
     def __init__(self) -> None:
         self._best_scores: dict[int, float] = {}
 
-    def step(self, faces: Sequence[TrackedFace], normalised: Sequence[Floats] | Floats) -> list[Observation]:
+    def step(
+        self, image: Pixels, faces: Sequence[TrackedFace], normalised: Sequence[Floats] | Floats
+    ) -> list[Observation]:
         """Observe the faces of one frame, given their normalised images in the same order."""
         earlier = self._best_scores
-        seen = [_observe(face, normalised[index], earlier.get(face.track, -1)) for index, face in enumerate(faces)]
+        seen = [
+            observe(image, face, normalised[index], earlier.get(face.track, -1)) for index, face in enumerate(faces)
+        ]
         self._best_scores = {face.track: max(face.quality.score, earlier.get(face.track, -1)) for face in seen}
         return seen
 
@@ -51,13 +46,36 @@ def normalise_face(image: Pixels, points: Floats, out: Floats | None = None) -> 
 
 def observe_still(image: Pixels, points: Floats) -> Observation:
     """Observe a face that has no track."""
-    return _observe(TrackedFace(0, points), normalise_face(image, points), -1)
+    return observe(image, TrackedFace(0, points), normalise_face(image, points))
 
 
-def _observe(face: TrackedFace, normalised: Floats, score_to_beat: float) -> Observation:
-    maps, pose = asymfaces(normalised), estimate_pose(face.points)
-    quality = assess(face.points, normalised, maps, pose)
-    return Observation(face.track, face.points, pose, maps.d_mean, maps.s_mean, quality, quality.score > score_to_beat)
+def observe(image: Pixels, face: TrackedFace, normalised: Floats, score_to_beat: float = -1) -> Observation:
+    """Everything that is measured on every frame."""
+    maps, light = asymfaces(normalised), side_light(normalised)
+    if face.by_hand:
+        anatomy = np.full((len(Point), 3), np.nan, np.float32)
+        anatomy[[Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT, Point.PHILTRUM]] = face.points[mesh.FACE_TRIANGLE]
+        pose, quality = judge_by_hand(face.points, normalised, maps)
+        differences = {figure.name: Difference(None, None, "only three points are known") for figure in FIGURES}
+    else:
+        anatomy, pose = locate_anatomy(image, face.points), estimate_pose(face.points)
+        quality = assess(face.points, normalised, maps, pose)
+        differences = measure_differences(anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0]))
+    return Observation(
+        face.track,
+        face.points,
+        face.by_hand,
+        anatomy=anatomy,
+        mm_per_px=math.nan if face.by_hand else mm_per_px(anatomy),
+        pose=pose,
+        d_mean=maps.d_mean,
+        d_even_mean=float(np.abs(d_face_half(even_out_light(normalised))).mean()),
+        s_mean=maps.s_mean,
+        side_light=light,
+        quality=quality,
+        differences=differences,
+        is_best=quality.score > score_to_beat,
+    )
 
 
 def practice_face() -> tuple[Pixels, Floats]:

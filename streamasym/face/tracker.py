@@ -9,10 +9,10 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import Crop
 from streamasym.face.continuity import Continuity, appearance_of
-from streamasym.face.estimator import TrackedFace
 from streamasym.face.finder import FaceFinder
 from streamasym.face.mesh import MOST_FACES
 from streamasym.face.network import Sighting, crop_around
+from streamasym.face.observation import TrackedFace
 from streamasym.face.steadying import Steadier
 
 DETECT_EVERY_S = 0.5

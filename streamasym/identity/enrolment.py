@@ -120,7 +120,7 @@ class Enroller:
             if len(faces) > 1:
                 raise InputError(f"{name}: shows {len(faces)} faces at {frame.time_s:.1f} s; enrol one person alone")
             normalised = [normalise_face(frame.pixels, face.points) for face in faces]
-            for face in estimator.step(faces, normalised):
+            for face in estimator.step(frame.pixels, faces, normalised):
                 if reason := flaw(face_size_px(face.points), face.pose, face.quality):
                     reasons[reason] += 1
                     continue

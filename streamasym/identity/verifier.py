@@ -12,9 +12,9 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import Crop
 from streamasym.errors import InputError
-from streamasym.face.estimator import Observation
 from streamasym.face.finder import FaceFinder
 from streamasym.face.network import crop_around
+from streamasym.face.observation import Observation
 from streamasym.identity.gallery import WAIT_S, Enrolled, Gallery
 from streamasym.identity.gallery_file import GalleryBusyError
 from streamasym.identity.matchers import Matcher

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from streamasym.face.estimator import Estimator, normalise_face
-from streamasym.face.tracker import Tracker
 from streamasym.media.frame import Frame
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
 from streamasym.media.sources import open_source
+from streamasym.pipeline.following import open_tracker
 from streamasym.pipeline.judging import open_judge
 from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.pipeline.settings import RunSettings
@@ -21,15 +21,14 @@ def run_inline(settings: RunSettings) -> Iterator[FrameResult]:
     """Each result owns its arrays, and may be kept."""
     with open_source(settings.source, mirrored=settings.mirrored) as source:
         live = source.live or settings.realtime
-        tracker, estimator = Tracker(), Estimator()
-        tracker.warm_up()
+        tracker, estimator = open_tracker(settings), Estimator()
         with open_judge(settings, live=live) as judge:
             frames = _newest(source) if live else ((frame, time.perf_counter()) for frame in source)
             for delivered, (frame, read_at_s) in enumerate(frames):
                 pixels = np.require(frame.pixels, requirements=["C", "W"])
                 tracked = tracker.step(pixels, frame.time_s)
                 normalised = [normalise_face(pixels, face.points) for face in tracked]
-                observed = estimator.step(tracked, normalised)
+                observed = estimator.step(pixels, tracked, normalised)
                 faces = face_results(observed, normalised, judge(frame.index, frame.time_s, pixels, observed))
                 latency_ms = 1000 * (time.perf_counter() - read_at_s)
                 yield FrameResult(frame.index, frame.time_s, pixels, faces, latency_ms, frame.index - delivered)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from streamasym.core.arrays import Pixels
-from streamasym.face.estimator import Observation
+from streamasym.face.observation import Observation
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.settings import RunSettings
 

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from streamasym.face.estimator import Observation, TrackedFace
+from streamasym.face.observation import Observation, TrackedFace
 from streamasym.identity.verdict import Verdict
 
 

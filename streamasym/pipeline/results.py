@@ -5,21 +5,14 @@ from collections.abc import Sequence
 import msgspec
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.asymfaces import AsymFaces, asymfaces
-from streamasym.face.estimator import Observation
+from streamasym.face.observation import Observation, PicturedFace
 from streamasym.identity.verdict import Verdict
 
 
-class FaceResult(Observation, frozen=True):
-    """One face in one frame. `normalised` is the 128x128 grey face; `verdict` is None without a gallery."""
+class FaceResult(PicturedFace, frozen=True, kw_only=True):
+    """One face in one frame. `verdict` is None without a gallery."""
 
-    normalised: Floats
     verdict: Verdict | None
-
-    @property
-    def asymfaces(self) -> AsymFaces:
-        """D-face, S-face, and their row and column means."""
-        return asymfaces(self.normalised)
 
 
 class FrameResult(msgspec.Struct, frozen=True):

@@ -1,7 +1,13 @@
 """What a run is asked to do. Every process gets a copy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from streamasym.errors import InputError
+
+Triangle = Sequence[Sequence[float]]
+"""(x, y) of the two inner eye corners, then of the philtrum."""
 
 
 @dataclass(frozen=True)
@@ -12,3 +18,9 @@ class RunSettings:
     realtime: bool = False
     mirrored: bool = False
     gallery: Path | None = None
+    points: Triangle | None = None
+    """Three points of the first frame, to be followed in place of the network's."""
+
+    def __post_init__(self) -> None:
+        if self.points is not None and self.gallery is not None:
+            raise InputError("a face that is followed by --points cannot be matched against a gallery")

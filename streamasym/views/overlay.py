@@ -9,6 +9,7 @@ from streamasym.core.arrays import Pixels
 from streamasym.pipeline.results import FrameResult
 from streamasym.views import layers, theme
 from streamasym.views.cards import Header, PoseCard, QualityCard, VerdictCard
+from streamasym.views.measurement_layers import differences_layer, template_layer
 from streamasym.views.preview import Layer, Preview
 from streamasym.views.scene import Scene
 from streamasym.views.shapes import Box
@@ -17,14 +18,9 @@ from streamasym.views.trace import TraceCard
 
 WIDTH_PX, HEIGHT_PX = 1280, 720
 VIDEO_BOX = Box(20, 56, 704, 528)
-LAYERS: Sequence[Layer] = (
-    layers.heat_maps,
-    layers.face_geometry,
-    layers.side_marks,
-    layers.heat_key,
-    layers.track_labels,
-    layers.hint,
-)
+HEAT_LAYERS: Sequence[Layer] = (layers.heat_maps, layers.face_geometry, layers.heat_key)
+TEMPLATE_LAYERS: Sequence[Layer] = (template_layer,)
+LAYERS: Sequence[Layer] = (layers.side_marks, layers.track_labels, differences_layer, layers.hint)
 
 
 class Panel(Protocol):
@@ -38,13 +34,16 @@ class Panel(Protocol):
 
 
 class Overlay:
-    """Give it every frame, and draw as often as needed. `mirror` flips the video alone; `note` is a banner."""
+    """Give it every frame, and draw as often as needed. `mirror` flips the video alone; `note` is a banner.
 
-    def __init__(self, *, mirror: bool = False, note: str = "") -> None:
+    With `template`, that of Kubanek and Bobulski 2017 takes the place of the heat map.
+    """
+
+    def __init__(self, *, mirror: bool = False, note: str = "", template: bool = False) -> None:
         self._scene = Scene()
         self._panels: list[Panel] = [
             Header(Box(20, 2, 1240, 54), note),
-            Preview(VIDEO_BOX, LAYERS, mirror),
+            Preview(VIDEO_BOX, [*(TEMPLATE_LAYERS if template else HEAT_LAYERS), *LAYERS], mirror),
             TraceCard(Box(20, 596, 704, 108)),
             VerdictCard(Box(736, 56, 524, 76)),
             MapsCard(Box(736, 144, 524, 248)),

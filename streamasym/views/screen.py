@@ -13,7 +13,9 @@ SHORTEST_REFRESH_S = 1 / 60
 class Screen:
     """With no `title`, or no display, there is no window. Drawing code is loaded only if something is drawn."""
 
-    def __init__(self, *, title: str | None, video: Path | None, fps: float | None, mirror: bool, note: str) -> None:
+    def __init__(
+        self, *, title: str | None, video: Path | None, fps: float | None, mirror: bool, note: str, template: bool
+    ) -> None:
         self._window = self._video = self._overlay = None
         self._shown_s = -math.inf
         if title is not None:
@@ -28,7 +30,7 @@ class Screen:
             from streamasym.views.overlay import Overlay
 
             # Only a preview is ever mirrored, so a window that is being saved is not.
-            self._overlay = Overlay(mirror=mirror and video is None, note=note)
+            self._overlay = Overlay(mirror=mirror and video is None, note=note, template=template)
 
     @property
     def has_window(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import zmq
 
-from streamasym.face.estimator import TrackedFace
+from streamasym.face.observation import TrackedFace
 from streamasym.pipeline import messages, topics
 from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.bus import Bus

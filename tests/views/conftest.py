@@ -1,8 +1,9 @@
+import msgspec
 import numpy as np
 import pytest
 
 from streamasym.face import mesh
-from streamasym.face.estimator import normalise_face
+from streamasym.face.estimator import normalise_face, observe_still
 from streamasym.face.pose import Pose
 from streamasym.face.quality import Quality
 from streamasym.pipeline.results import FaceResult
@@ -15,16 +16,9 @@ def face_at():
     def make(pixels, x, y, height_px, *, track=1, verdict=None, is_best=False, hint="", s_mean=0.5):
         shape = mesh.mean_face_mm() - mesh.mean_face_mm().mean(axis=0)
         points = (shape * height_px / np.ptp(shape[:, 1]) + [x, y, 0]).astype(np.float32)
-        return FaceResult(
-            track=track,
-            points=points,
-            pose=Pose(70, -3, 0),
-            d_mean=10.0,
-            s_mean=s_mean,
-            quality=Quality(0.7, 1, 0.5, 0, 1, 1, 1, hint),
-            is_best=is_best,
-            normalised=normalise_face(pixels, points),
-            verdict=verdict,
-        )
+        seen = msgspec.structs.asdict(observe_still(pixels, points))
+        seen.update(track=track, pose=Pose(70, -3, 0), d_mean=10.0, s_mean=s_mean, is_best=is_best)
+        seen.update(quality=Quality(0.7, 1, 0.5, 0, 1, 1, 1, hint))
+        return FaceResult(**seen, normalised=normalise_face(pixels, points), verdict=verdict)
 
     return make

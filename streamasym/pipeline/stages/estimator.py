@@ -13,6 +13,7 @@ def run(bus: Bus, ring: Ring, settings: RunSettings) -> None:
     observe_still(*practice_face())
 
     def estimate(message: Normalised) -> Estimated:
-        return Estimated(message.header, estimator.step(message.faces, ring.faces(message.header)))
+        header = message.header
+        return Estimated(header, estimator.step(ring.pixels(header), message.faces, ring.faces(header)))
 
     relay(bus, estimate)

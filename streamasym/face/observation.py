@@ -1,0 +1,56 @@
+"""What is known of one face in one picture."""
+
+import msgspec
+
+from streamasym.core.arrays import Floats
+from streamasym.core.asymfaces import AsymFaces, asymfaces, d_face_half
+from streamasym.core.relight import even_out_light
+from streamasym.face.figures import Difference
+from streamasym.face.pose import Pose
+from streamasym.face.quality import Quality
+
+
+class TrackedFace(msgspec.Struct, frozen=True):
+    """`points` is (478, 3) in the frame's pixels.
+
+    `by_hand` marks a face followed from three given points: its other points are the mean face laid on those.
+    """
+
+    track: int
+    points: Floats
+    by_hand: bool = False
+
+
+class Observation(TrackedFace, frozen=True, kw_only=True):
+    """`anatomy` has a row for each `landmarks.Point`, and `differences` an entry for each of `figures.FIGURES`.
+
+    `is_best` is set when no earlier frame of the track had so high a quality score. For a face followed by
+    hand, `mm_per_px`, yaw and pitch are NaN and every difference is withheld.
+    """
+
+    anatomy: Floats
+    mm_per_px: float
+    pose: Pose
+    d_mean: float
+    d_even_mean: float
+    s_mean: float
+    side_light: float
+    quality: Quality
+    differences: dict[str, Difference]
+    is_best: bool
+
+
+class PicturedFace(Observation, frozen=True, kw_only=True):
+    """An observation with its 128x128 grey normalised face."""
+
+    normalised: Floats
+
+    @property
+    def asymfaces(self) -> AsymFaces:
+        """D-face, S-face, and their row and column means."""
+        return asymfaces(self.normalised)
+
+    @property
+    def even_dh(self) -> Floats:
+        """Dh once one-sided light is taken out."""
+        return d_face_half(even_out_light(self.normalised))
