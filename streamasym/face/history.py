@@ -1,0 +1,173 @@
+"""A track's course over time, with each figure's value at rest and at the peak of expression."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from streamasym.core.arrays import Floats, Indices
+from streamasym.core.asymfaces import smooth
+from streamasym.core.normalise import FACE_PX
+from streamasym.face.expression import POSTURE_SIZE, Phases, find_phases, held_postures, posture_mm
+from streamasym.face.figures import FIGURES, Difference
+from streamasym.face.observation import PicturedFace
+
+BATCH_FRAMES = 512
+MOST_EVEN_FRAMES = 600
+NO_EXPRESSION = "no expression"
+NO_FRONTAL_FRAME = "no frame faces the camera"
+
+# A row of the normalised face times this is that row of Dhy.
+_ROW_MEAN_OF_DH = np.repeat(np.array([1, -1], np.float32), FACE_PX // 2) / (FACE_PX // 2)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A figure and the half-width of its 95 % interval at each time; both are NaN where it is withheld."""
+
+    values: Floats
+    errors: Floats
+
+
+@dataclass(frozen=True)
+class Course:
+    """Each array has a row for each of `frames`, which for a long track are a selection from `frame_count`.
+
+    `expression_mm` is the distance from rest, and NaN in frames that cannot be a peak. `peak_frame` is None
+    when the face shows no expression.
+    """
+
+    frame_count: int
+    frames: Indices
+    times_s: Floats
+    curves: dict[str, Curve]
+    s_mean: Floats
+    yaw_deg: Floats
+    sdhy: Floats
+    expression_mm: Floats
+    rest: dict[str, Difference]
+    peak: dict[str, Difference]
+    rest_frames: Indices
+    peak_frame: int | None
+
+    def time_of(self, frame: int) -> float:
+        """The time of a frame, in seconds."""
+        return float(np.interp(frame, self.frames, self.times_s))
+
+
+class _Sample(msgspec.Struct, gc=False):
+    ordinal: int
+    frame: int
+    time_s: float
+    score: float
+    s_mean: float
+    yaw_deg: float
+    pitch_deg: float
+    dhy: Floats
+    posture_mm: Floats
+    differences: dict[str, Difference]
+
+
+class TrackHistory:
+    """Keeps every frame of a short track. Of a long one it keeps an even selection, and the frames that matter."""
+
+    def __init__(self) -> None:
+        self._count, self._stride = 0, 1
+        self._kept: list[_Sample] = []
+        self._kept_postures: Floats = np.empty((0, POSTURE_SIZE), np.float32)
+        self._recent: list[_Sample] = []
+
+    def add(self, frame: int, time_s: float, face: PicturedFace) -> None:
+        """Note the track's next frame. None of the face's arrays is kept."""
+        if len(self._recent) == BATCH_FRAMES:
+            self._thin()
+        self._recent.append(
+            _Sample(
+                self._count,
+                frame,
+                time_s,
+                face.quality.score,
+                face.s_mean,
+                face.pose.yaw_deg,
+                face.pose.pitch_deg,
+                face.normalised.dot(_ROW_MEAN_OF_DH),
+                posture_mm(face),
+                face.differences,
+            )
+        )
+        self._count += 1
+
+    def course(self) -> Course:
+        """The track so far, which must have a frame. More may be added afterwards."""
+        if not self._count:
+            raise ValueError("a track without frames has no course")
+        samples, _, phases = self._review()
+        frames = np.array([sample.frame for sample in samples])
+        at_rest, at_peak = [samples[row] for row in phases.rest], [samples[row] for row in phases.peak]
+        rest, peak = {}, {}
+        for name in (figure.name for figure in FIGURES):
+            rest[name] = _typical(at_rest, name) if at_rest else _without_rest(samples, name)
+            no_peak = Difference(None, None, NO_EXPRESSION) if at_rest else rest[name]
+            peak[name] = _typical(at_peak, name) if at_peak else no_peak
+        return Course(
+            frame_count=self._count,
+            frames=frames,
+            times_s=np.array([sample.time_s for sample in samples]),
+            curves={figure.name: _curve(samples, figure.name) for figure in FIGURES},
+            s_mean=np.array([sample.s_mean for sample in samples]),
+            yaw_deg=np.array([sample.yaw_deg for sample in samples]),
+            sdhy=np.array([smooth(sample.dhy) for sample in samples]),
+            expression_mm=phases.expression_mm,
+            rest=rest,
+            peak=peak,
+            rest_frames=np.sort(frames[phases.rest]),
+            peak_frame=at_peak[0].frame if at_peak else None,
+        )
+
+    def _review(self) -> tuple[list[_Sample], Floats, Phases]:
+        """Blinks and glitches are told by their neighbours, so postures are filtered before any frame is dropped."""
+        samples = self._kept + self._recent
+        times_s = np.array([sample.time_s for sample in samples])
+        recent = held_postures(np.array([sample.posture_mm for sample in self._recent]), times_s[len(self._kept) :])
+        postures = np.vstack([self._kept_postures, recent])
+        yaw_deg = np.array([sample.yaw_deg for sample in samples])
+        pitch_deg = np.array([sample.pitch_deg for sample in samples])
+        return samples, postures, find_phases(postures, times_s, yaw_deg, pitch_deg)
+
+    def _thin(self) -> None:
+        samples, postures, phases = self._review()
+        while self._count > self._stride * MOST_EVEN_FRAMES:
+            self._stride *= 2
+        keep = np.array([sample.ordinal for sample in samples]) % self._stride == 0
+        keep[np.argmax([sample.score for sample in samples])] = True
+        keep[phases.rest] = keep[phases.peak] = keep[phases.extremes] = True
+        self._kept = [samples[row] for row in np.flatnonzero(keep)]
+        self._kept_postures, self._recent = postures[keep], []
+
+
+def _curve(samples: list[_Sample], name: str) -> Curve:
+    differences = [sample.differences[name] for sample in samples]
+    return Curve(
+        np.array([math.nan if each.value is None else each.value for each in differences]),
+        np.array([math.nan if each.error is None else each.error for each in differences]),
+    )
+
+
+def _typical(samples: list[_Sample], name: str) -> Difference:
+    """The median value with the median error: frames share their systematic error, so more of them do not shrink it."""
+    curve = _curve(samples, name)
+    known = ~np.isnan(curve.values)
+    if 2 * known.sum() < len(samples):
+        return Difference(None, None, _commonest_reason(samples, name))
+    return Difference(float(np.median(curve.values[known])), float(np.median(curve.errors[known])))
+
+
+def _without_rest(samples: list[_Sample], name: str) -> Difference:
+    return Difference(None, None, _commonest_reason(samples, name) or NO_FRONTAL_FRAME)
+
+
+def _commonest_reason(samples: list[_Sample], name: str) -> str:
+    reasons = Counter(filter(None, (sample.differences[name].withheld for sample in samples)))
+    return max(reasons, key=reasons.__getitem__, default="")

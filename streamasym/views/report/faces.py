@@ -1,0 +1,174 @@
+"""The report on a photo, and the report on a track."""
+
+import math
+from collections.abc import Sequence
+
+from streamasym.face.history import Course
+from streamasym.face.mesh import IRIS_DIAMETER_MM
+from streamasym.face.quality import HINT_BELOW
+from streamasym.face.still import Measurement
+from streamasym.views.report import courses, palette
+from streamasym.views.report.differences import Column, difference_table
+from streamasym.views.report.maps import maps, row_profile
+from streamasym.views.report.markup import Content, Markup
+from streamasym.views.report.page import facts, figure, note, notice, page, paragraph, row, section
+from streamasym.views.report.portraits import annotated, portrait, upright
+from streamasym.views.wording import number
+
+KIND = "Facial asymmetry report"
+SIDES = "Left and right are the subject's. This is a measurement, not a diagnosis."
+
+
+def photo_report(face: Measurement, *, title: str) -> str:
+    """One self-contained HTML page, to be saved as UTF-8."""
+    return page(
+        _notices(face),
+        _portraits(face),
+        _differences(face, [Column("Value", palette.BLUE, face.differences)]),
+        section("Asymmetry maps", maps(face), row_profile(face)),
+        section("Conditions", _conditions(face)),
+        section("How the numbers were made", _method(face)),
+        title=title,
+        kind=KIND,
+        subtitle=SIDES,
+    )
+
+
+def track_report(best: Measurement, course: Course, *, title: str, best_frame: int) -> str:
+    """One self-contained HTML page, to be saved as UTF-8. `best` is the face in frame `best_frame`."""
+    columns = [
+        Column("Best frame", courses.BEST_COLOUR, best.differences),
+        Column("At rest", courses.REST_COLOUR, course.rest),
+        Column("At peak expression", courses.PEAK_COLOUR, course.peak),
+    ]
+    curves = courses.figure_curves(course)
+    span = f"{_frames(course.frame_count)}, from {course.times_s[0]:.2f} s to {course.times_s[-1]:.2f} s"
+    return page(
+        _notices(best),
+        _portraits(best, f" in the best frame, {_moment(course, best_frame)}"),
+        _differences(best, columns, _phases(course)),
+        section("Differences over time", curves, keep_together=False) if curves else None,
+        section("Asymmetry maps of the best frame", maps(best)),
+        section("Symmetry over time", courses.row_sheet(course), courses.view_curves(course, best_frame)),
+        section("Conditions in the best frame", _conditions(best)),
+        section("How the numbers were made", _method(best), _track_method(best, course)),
+        title=title,
+        kind=KIND,
+        subtitle=f"{span}. {SIDES}",
+    )
+
+
+def _notices(face: Measurement) -> Content:
+    if face.quality.even_light >= HINT_BELOW:
+        return None
+    side = "left" if face.side_light > 0 else "right"
+    return notice(
+        "Side light detected.",
+        f"The subject's {side} side is brighter. The raw D-face, the row profile and the composites show that as "
+        "well as the face's shape; read the D-face with the light evened out.",
+    )
+
+
+def _portraits(face: Measurement, when: str = "") -> Markup:
+    view = upright(face)
+    points = "the three given points" if face.by_hand else "the measured points"
+    left = portrait(view.left_left, "Left, mirrored", "Left", label="Left-left composite")
+    right = portrait(view.right_right, "Right", "Right, mirrored", label="Right-right composite")
+    return row(
+        figure(annotated(view), "The face", f"Upright, with its midline and {points}{when}."),
+        figure(left, "Left-left", "The subject's left half and its mirror image (Liu et al. 2001, Figure 1)."),
+        figure(right, "Right-right", "The same for the right half. A turned head makes one composite wider."),
+    )
+
+
+def _differences(face: Measurement, columns: Sequence[Column], phases: Content = None) -> Markup:
+    if face.by_hand:
+        body: Content = paragraph(
+            "All are withheld: this face was placed by three points given by hand, which yield no scale, "
+            "no head pose and no other landmark."
+        )
+    else:
+        body = (
+            difference_table(columns),
+            note(
+                "± is the half-width of the 95 % interval. Bold values lie further from zero than that, which does "
+                "not make them abnormal: every face is asymmetric. Words in italics say why a number is withheld. ",
+                phases,
+            ),
+        )
+    return section("Left-right differences", body)
+
+
+def _phases(course: Course) -> str:
+    if not len(course.rest_frames):
+        return "No frame is frontal enough to give a resting value."
+    rest = f"Rest is the median of {_frames(len(course.rest_frames))}"
+    if course.peak_frame is None:
+        return f"{rest}; the face shows no expression."
+    return f"{rest}; the peak is at {_moment(course, course.peak_frame)}."
+
+
+def _conditions(face: Measurement) -> Content:
+    pose, quality = face.pose, face.quality
+    height, width = face.image.shape[:2]
+    entries = {
+        "Yaw (+ to the left)": _angle(pose.yaw_deg),
+        "Pitch (+ upward)": _angle(pose.pitch_deg),
+        "Roll (+ to the left)": _angle(pose.roll_deg),
+        "Scale": f"{face.mm_per_px:.3f} mm per pixel" if math.isfinite(face.mm_per_px) else "not known",
+        "Picture": f"{width} \N{MULTIPLICATION SIGN} {height} pixels",
+        "Side light (+ on the left)": number(face.side_light, 2, signed=True),
+    }
+    scores = {
+        "Quality": quality.score,
+        "Frontal pose": math.nan if face.by_hand else quality.pose,
+        "Sharpness": quality.sharpness,
+        "Size": quality.size,
+        "Exposure": quality.exposure,
+        "Even light": quality.even_light,
+        "Eyes open": math.nan if face.by_hand else quality.eyes_open,
+    }
+    entries |= {name: number(score, 2) for name, score in scores.items() if math.isfinite(score)}
+    advice = f" For a better picture: {quality.hint}." if quality.hint and not face.by_hand else ""
+    return facts(entries), note(f"Quality and its parts run from 0 (useless) to 1 (ideal).{advice}")
+
+
+def _method(face: Measurement) -> Content:
+    landmarks = (
+        "The inner eye corners and the philtrum were given by hand, so the maps are as exact as those points."
+        if face.by_hand
+        else "A landmark network locates the face in the picture and in its mirror image, which cancels the "
+        "network's own left-right bias, and its points are corrected toward anatomical ones. Millimetres assume an "
+        f"iris {IRIS_DIAMETER_MM} mm wide. Differences are corrected for small head turns, and withheld where the "
+        "picture cannot support them. A mirrored picture, as some selfies are, swaps the sides unless it is declared."
+    )
+    return note(landmarks), note(
+        "The maps follow Liu et al. (2001): an affine map brings three points to fixed places in a grey image of "
+        "128 by 128 pixels, which is compared with its mirror image. The composites are only turned and scaled."
+    )
+
+
+def _track_method(best: Measurement, course: Course) -> Content:
+    phases = (
+        "Rest is the frontal frames nearest a neutral face. The peak is where the mouth, brows or one eyelid are "
+        "furthest from rest, leaving out blinks, head turns and glitches. Their intervals are those of a single "
+        "frame, because averaging does not remove systematic error. "
+    )
+    thinned = f" The plots show {len(course.frames)} of the {course.frame_count} frames."
+    return note(
+        None if best.by_hand else phases,
+        "The best frame has the highest quality score. Frames are counted from 0.",
+        thinned if len(course.frames) < course.frame_count else None,
+    )
+
+
+def _moment(course: Course, frame: int) -> str:
+    return f"frame {frame} ({course.time_of(frame):.2f} s)"
+
+
+def _frames(count: int) -> str:
+    return f"{count} frame{'' if count == 1 else 's'}"
+
+
+def _angle(degrees: float) -> str:
+    return f"{number(degrees, 1, signed=True)}°" if math.isfinite(degrees) else "not known"

@@ -1,0 +1,102 @@
+"""The upright face with its points, and the two composites of Liu et al. 2001, Figure 1."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.face.landmarks import Point
+from streamasym.face.still import Measurement
+from streamasym.views.report.markup import Content, Markup, tag
+from streamasym.views.report.pictures import image, svg
+
+WIDTH_PX, HEIGHT_PX, EYE_ROW_PX = 612, 765, 330
+# Of the distance between the inner eye corners plus that from them to the philtrum.
+TRIANGLE_PX = 265
+PX_PER_UNIT = 2
+HEADER = 20
+BEYOND_PICTURE = (236, 239, 243)
+PAIRS = (Point.BROW_RIGHT, Point.EYE_OUTER_RIGHT, Point.NOSE_WING_RIGHT, Point.MOUTH_RIGHT)
+UNMARKED = range(Point.IRIS_OUTER_RIGHT, Point.IRIS_INNER_LEFT + 1)
+
+
+@dataclass(frozen=True)
+class Upright:
+    """A face turned and scaled, never sheared, so that its midline runs down the middle. `points` are in its pixels."""
+
+    pixels: Pixels
+    points: dict[Point, Floats]
+    mm_per_px: float
+
+    @property
+    def left_left(self) -> Pixels:
+        """The subject's left half, which is the picture's right, and its mirror image."""
+        half = self.pixels[:, WIDTH_PX // 2 :]
+        return np.hstack([half[:, ::-1], half])
+
+    @property
+    def right_right(self) -> Pixels:
+        half = self.pixels[:, : WIDTH_PX // 2]
+        return np.hstack([half, half[:, ::-1]])
+
+
+def upright(face: Measurement) -> Upright:
+    """The midline is Liu's: from halfway between the inner eye corners through the philtrum."""
+    points = {Point[name.upper()]: np.array(place) for name, place in face.landmarks.items()}
+    right, left = points[Point.EYE_INNER_RIGHT], points[Point.EYE_INNER_LEFT]
+    origin = (right + left) / 2
+    down = points[Point.PHILTRUM] - origin
+    zoom = TRIANGLE_PX / (math.hypot(*(left - right)) + math.hypot(*down))
+    x, y = down / math.hypot(*down)
+    turn = zoom * np.array([[y, -x], [x, y]])
+    shift = np.array([(WIDTH_PX - 1) / 2, EYE_ROW_PX]) - turn @ origin
+    moved = {point: turn @ place + shift for point, place in points.items()}
+    return Upright(_warp(face.image, turn, shift, zoom), moved, face.mm_per_px / zoom)
+
+
+def annotated(face: Upright) -> Markup:
+    """The face with its midline, its points, a line through each pair, and a scale bar."""
+    width, height = WIDTH_PX / PX_PER_UNIT, HEIGHT_PX / PX_PER_UNIT
+    places = {point: (place + 0.5) / PX_PER_UNIT + (0, HEADER) for point, place in face.points.items()}
+    pairs = [(places[point], places[Point(point + 1)]) for point in PAIRS if point in places]
+    lines = "".join(f"M{start[0]:.1f} {start[1]:.1f}L{end[0]:.1f} {end[1]:.1f}" for start, end in pairs)
+    dots = [tag("circle", cx=x, cy=y, r=1.9) for point, (x, y) in places.items() if point not in UNMARKED]
+    marks = [
+        tag("path", d=f"M{width / 2} {HEADER}v{height}", stroke="#fff", stroke_width=0.9, stroke_dasharray="5 3"),
+        tag("path", d=lines, stroke="#fff", stroke_width=0.7, stroke_opacity=0.8),
+        tag("g", dots, fill="#5fe3ff", stroke="#10222e", stroke_width=0.6),
+    ]
+    if math.isfinite(face.mm_per_px):
+        length, base = 20 / face.mm_per_px / PX_PER_UNIT, HEADER + height - 12
+        bar = tag("rect", x=12, y=base, width=length, height=3, fill="#18202c", class_="halo")
+        marks += [bar, tag("text", "20 mm", x=12, y=base - 6, class_="halo strong")]
+    return portrait(face.pixels, "Subject's right", "Subject's left", marks, label="The face with its measured points")
+
+
+def portrait(pixels: Pixels, first_half: str, second_half: str, marks: Content = None, *, label: str) -> Markup:
+    """An upright picture, with each half named above it."""
+    width, height = WIDTH_PX / PX_PER_UNIT, HEIGHT_PX / PX_PER_UNIT
+    picture = image(pixels, 0, HEADER, width, height, photo=True)
+    return svg(width, HEADER + height, side_names(first_half, second_half, width), picture, marks, label=label)
+
+
+def side_names(first_half: str, second_half: str, width: float) -> Content:
+    return tag("text", first_half, x=0, y=13), tag("text", second_half, x=width, y=13, text_anchor="end")
+
+
+def _warp(picture: Pixels, turn: Floats, shift: Floats, zoom: float) -> Pixels:
+    """A large face is first shrunk by area, since warping alone would alias it."""
+    if zoom < 0.75:
+        centre = np.linalg.solve(turn, np.array([WIDTH_PX, HEIGHT_PX]) / 2 - shift)
+        reach = math.hypot(WIDTH_PX, HEIGHT_PX) / 2 / zoom
+        size = np.array(picture.shape[1::-1])
+        start = np.clip(centre - reach, 0, size - 1).astype(int)
+        stop = np.clip(centre + reach, start + 1, size).astype(int)
+        small = np.maximum(np.rint((stop - start) * zoom), 1).astype(int)
+        picture = cv2.resize(picture[start[1] : stop[1], start[0] : stop[0]], small, interpolation=cv2.INTER_AREA)
+        step = (stop - start) / small
+        turn, shift = turn * step, shift + turn @ (start + (step - 1) / 2)
+    matrix = np.column_stack([turn, shift])
+    return cv2.warpAffine(picture, matrix, (WIDTH_PX, HEIGHT_PX), flags=cv2.INTER_LINEAR, borderValue=BEYOND_PICTURE)
