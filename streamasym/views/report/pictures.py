@@ -9,7 +9,7 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.views.report.markup import Content, Markup, tag
 
-JPEG_QUALITY = 88
+JPEG_QUALITY = 80
 
 
 @dataclass(frozen=True)
