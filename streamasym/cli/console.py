@@ -20,7 +20,9 @@ def complain(error: Exception | str) -> None:
 
 def print_json(content: Any) -> None:
     """One object on one line."""
-    typer.echo(json.dumps(content, allow_nan=False))
+    from streamasym.outputs.tables import plain
+
+    typer.echo(json.dumps(plain(content)))
 
 
 @contextmanager

@@ -1,15 +1,21 @@
 """`streamasym measure`."""
 
+import contextlib
 import os
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import complain, print_json, say
-from streamasym.cli.options import Json, Mirrored, Out, Overwrite
-from streamasym.errors import ExitStatus
+from streamasym.cli.console import complain, print_json, progress, say
+from streamasym.cli.options import Json, Mirrored, Out, Overwrite, Points
+from streamasym.errors import ExitStatus, InputError, NoFaceError
 from streamasym.media.files import printable
+from streamasym.pipeline.settings import Triangle
+
+if TYPE_CHECKING:
+    from streamasym.outputs.photo_files import PhotoRecord
 
 EXIT_STATUSES = {"ok": ExitStatus.OK, "unreadable": ExitStatus.BAD_INPUT, "no_face": ExitStatus.NO_FACE}
 
@@ -19,53 +25,95 @@ def measure(
     as_json: Json = False,
     out: Out = None,
     every_face: Annotated[bool, typer.Option("--all", help="Measure every face, not only the largest.")] = False,
+    points: Points = None,
     mirrored: Mirrored = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Measure the asymmetry of faces in photos."""
-    from streamasym.api import measure as measure_largest
-    from streamasym.api import measure_all
-    from streamasym.errors import InputError, NoFaceError
+    """Measure the asymmetry of faces in photos. With --out, save a table and a report of each face."""
+    from streamasym.face import models
     from streamasym.outputs.folder import OutputFolder
-    from streamasym.outputs.photo_files import PHOTO_FILES, PhotoFiles, photo_record
+    from streamasym.outputs.photo_files import PHOTO_COLUMNS, PHOTO_FILES, TABLE_FILE
+    from streamasym.outputs.tables import Table
 
-    folder = OutputFolder(out, PHOTO_FILES, overwrite=overwrite) if out else None
+    room = OutputFolder(out, PHOTO_FILES, overwrite=overwrite) if out else None
     paths = [path for name in images for path in _photos_in(name)]
-    status = ExitStatus.OK
-    with PhotoFiles(folder) as files:
-        for path in paths:
-            faces, error = [], None
-            try:
-                faces = (
-                    measure_all(path, mirrored=mirrored) if every_face else [measure_largest(path, mirrored=mirrored)]
-                )
-                if not faces:
-                    raise NoFaceError(f"{path}: no face found")
-            except (InputError, NoFaceError) as failure:
-                complain(error := failure)
-            record = photo_record(path, faces, error, every_face=every_face)
-            files.add(record, faces)
+    triangle = _triangle(points, paths, mirrored) if points else None
+    if triangle is None:
+        models.fetch_mediapipe_models(models.models_folder())
+    job, status = _Job(room.prepare() if room else None, every_face, mirrored, triangle), ExitStatus.OK
+    with contextlib.ExitStack() as stack:
+        table = stack.enter_context(contextlib.closing(Table(out / TABLE_FILE, PHOTO_COLUMNS))) if out else None
+        advance = stack.enter_context(progress("photos", len(paths)))
+        for number, path in enumerate(paths, start=1):
+            record = job(number, path)
+            if table:
+                table.add(record.rows())
+            if record.error:
+                complain(record.error)
             if as_json:
-                print_json(record)
-            elif faces:
+                print_json(record.as_json(every_face=every_face))
+            else:
                 _print_record(record)
-            status = max(status, EXIT_STATUSES[record["status"]])
+            status = max(status, EXIT_STATUSES[record.status])
+            advance(number)
     if out:
         say(f"the results are in {out}")
     raise typer.Exit(status)
+
+
+@dataclass(frozen=True)
+class _Job:
+    """Measures one photo."""
+
+    folder: Path | None
+    every_face: bool
+    mirrored: bool
+    points: Triangle | None
+
+    def __call__(self, number: int, path: str) -> "PhotoRecord":
+        from streamasym import api
+        from streamasym.outputs.photo_files import PhotoRecord, record_photo
+
+        try:
+            faces = api.measure_all(path, mirrored=self.mirrored) if self.every_face and not self.points else []
+            faces = faces or [api.measure(path, mirrored=self.mirrored, points=self.points)]
+        except (InputError, NoFaceError) as error:
+            return PhotoRecord(path, "no_face" if isinstance(error, NoFaceError) else "unreadable", [], str(error))
+        return record_photo(path, number, faces, self.folder)
 
 
 def _photos_in(name: str) -> list[str]:
     """A folder's photos; anything else, an empty folder too, stands for itself and gets its own status."""
     from streamasym.media.images import list_images
 
-    return ([str(path) for path in list_images(Path(name))] if os.path.isdir(name) else []) or [name]  # noqa: PTH112
+    with contextlib.suppress(InputError):
+        if os.path.isdir(name):  # noqa: PTH112
+            return [str(path) for path in list_images(Path(name))] or [name]
+    return [name]
 
 
-def _print_record(record: dict[str, Any]) -> None:
-    for face in record.get("faces", [record]):
+def _triangle(points: str, paths: list[str], mirrored: bool) -> Triangle:
+    from streamasym.cli.points import read_points
+    from streamasym.media.images import read_image
+
+    if len(paths) > 1:
+        raise InputError("--points belongs to one picture; to follow them through a folder, use 'streamasym run'")
+    return read_points(points, lambda: read_image(paths[0])[:, :: -1 if mirrored else 1])
+
+
+def _print_record(record: "PhotoRecord") -> None:
+    from streamasym.face.figures import FIGURES
+
+    for number, face in enumerate(record.faces):
+        typer.echo(printable(record.path) + (f", face {number}" if len(record.faces) > 1 else ""))
+        for figure in FIGURES:
+            value, error = face[figure.name], face[f"{figure.name}_error"]
+            shown = "withheld" if value is None else f"{value:+5.1f} ± {error:.1f} {figure.unit}"
+            typer.echo(f"  {figure.label:20} {shown}")
         typer.echo(
-            f"{printable(record['path'])}: D-face {face['d_mean']:.1f}, S-face {face['s_mean']:.3f}, "
-            f"yaw {face['yaw_deg']:+.0f}, pitch {face['pitch_deg']:+.0f}, roll {face['roll_deg']:+.0f}, "
+            f"  Positive: more on the subject's left. {face['withheld'] and 'Withheld: '}{face['withheld']}".rstrip()
+        )
+        typer.echo(
+            f"  D-face {face['d_mean']:.1f} ({face['d_even_mean']:.1f} in even light), S-face {face['s_mean']:.2f}, "
             f"quality {face['quality']:.2f}"
         )

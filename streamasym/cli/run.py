@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli.options import Headless, Mirrored, Out, Overwrite
+from streamasym.cli.options import Headless, Mirrored, Out, Overwrite, Points
 from streamasym.errors import InputError
 from streamasym.pipeline.settings import RunSettings
 
@@ -17,6 +17,8 @@ def run(
     realtime: Annotated[bool, typer.Option("--realtime", help="Play a file as if it were a camera.")] = False,
     gallery: Annotated[Path | None, typer.Option(metavar="FILE", help="Match each face against this gallery.")] = None,
     save_video: Annotated[bool, typer.Option("--save-video", help="Save the overlay as overlay.mp4.")] = False,
+    template: Annotated[bool, typer.Option("--template", help="Draw Kubanek and Bobulski's template.")] = False,
+    points: Points = None,
     mirrored: Mirrored = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -24,7 +26,9 @@ def run(
     if save_video and out is None:
         raise InputError("--save-video needs --out DIR")
 
+    from streamasym.cli.points import points_on_first_frame
     from streamasym.cli.running import Presentation, run_pipeline
 
-    presentation = Presentation(out, overwrite, headless, save_video)
-    raise typer.Exit(run_pipeline(RunSettings(source, realtime, mirrored, gallery), presentation))
+    presentation = Presentation(out, overwrite, headless, save_video, template=template)
+    triangle = points_on_first_frame(points, source, mirrored=mirrored) if points else None
+    raise typer.Exit(run_pipeline(RunSettings(source, realtime, mirrored, gallery, triangle), presentation))

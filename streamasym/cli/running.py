@@ -27,6 +27,7 @@ class Presentation:
     headless: bool
     save_video: bool
     note: str = ""
+    template: bool = False
 
 
 def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
@@ -37,7 +38,7 @@ def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
         if ready is None:
             return 128 + stop.signal_number
         folder = out.prepare() if out else None
-        files, ended = RunFiles(folder), "failed"
+        files, ended = RunFiles(folder, ready.source_name), "failed"
         try:
             with _open_screen(settings, presentation, ready, folder) as screen:
                 _consume(pipeline, ready, files, screen)
@@ -47,7 +48,7 @@ def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
             kept = f"; the results up to there are in {folder}" if folder else ""
             raise StreamasymError(f"{error}{kept}", exit_status=error.exit_status) from error
         finally:
-            summary = files.finish(ready.source_name, ended)
+            summary = files.finish(ended)
 
     if not summary.tracks and not stop.asked:
         raise NoFaceError(f"{ready.source_name}: no face found in {summary.frames_read} frames")
@@ -75,6 +76,7 @@ def _open_screen(
         # People expect a camera's preview to act like a mirror.
         mirror=str(settings.source).isdecimal(),
         note=presentation.note,
+        template=presentation.template,
     )
     if not presentation.headless and not screen.has_window:
         say("there is no display, so the run is headless")

@@ -1,5 +1,6 @@
 """The `--out` folder, whose earlier results are never replaced unasked."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,3 +45,15 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+
+
+def report_name(kind: str, number: int, stem: str) -> str:
+    """The input's place in the list keeps names apart; of its name, only letters and digits are kept."""
+    words = "-".join(re.findall(r"\w+", stem))
+    return f"reports/{kind}-{number}-{words if len(words) <= 48 else f'{words[:36]}-{words[-11:]}'}.html"
+
+
+def write_page(path: Path, page: str) -> None:
+    with writing(path):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(page, encoding="utf-8")

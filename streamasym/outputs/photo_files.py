@@ -1,48 +1,62 @@
 """What `measure` prints and saves for each photo."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from streamasym.errors import NoFaceError, StreamasymError
+from streamasym.core.coding import CODINGS, CROSSING_REPEATS
+from streamasym.core.template import Template
 from streamasym.face.still import Measurement
-from streamasym.outputs.folder import OutputFolder
+from streamasym.media.files import printable
+from streamasym.outputs.folder import report_name, write_page
 from streamasym.outputs.rows import FACE_COLUMNS, face_fields
-from streamasym.outputs.tables import Table
+from streamasym.views.report import photo_report
 
 TABLE_FILE = "measurements.csv"
-PHOTO_FILES = (TABLE_FILE,)
-PHOTO_COLUMNS = ("path", "face", "status", *FACE_COLUMNS, "mm_per_px", "error")
+PHOTO_FILES = (TABLE_FILE, "reports/photo-*.html")
+PHOTO_COLUMNS = ("path", "face", "status", *FACE_COLUMNS, "report", "error")
 
 
-def photo_record(
-    path: str, faces: Sequence[Measurement], error: StreamasymError | None, *, every_face: bool
-) -> dict[str, Any]:
-    """The largest face's fields; with `every_face`, those of each face are listed under `faces` too."""
-    if error:
-        return {
-            "path": path,
-            "status": "no_face" if isinstance(error, NoFaceError) else "unreadable",
-            "error": str(error),
-        }
-    fields = [{**face_fields(face), "mm_per_px": face.mm_per_px, "landmarks": face.landmarks} for face in faces]
-    return {"path": path, "status": "ok", **fields[0], **({"faces": fields} if every_face else {})}
+@dataclass(frozen=True)
+class PhotoRecord:
+    """`faces` holds the fields of each face, largest first; it is empty unless `status` is "ok"."""
+
+    path: str
+    status: str
+    faces: list[dict[str, Any]]
+    error: str | None = None
+
+    def as_json(self, *, every_face: bool) -> dict[str, Any]:
+        """The largest face's fields; with `every_face`, those of each face are listed under `faces` too."""
+        head = {"path": self.path, "status": self.status}
+        if not self.faces:
+            return {**head, "error": self.error}
+        return {**head, **self.faces[0], **({"faces": self.faces} if every_face else {})}
+
+    def rows(self) -> list[dict[str, Any]]:
+        head = {"path": self.path, "status": self.status, "error": self.error}
+        return [{**head, "face": number, **fields} for number, fields in enumerate(self.faces)] or [head]
 
 
-class PhotoFiles:
-    """With no folder it stores nothing."""
+def record_photo(path: str, number: int, faces: Sequence[Measurement], folder: Path | None) -> PhotoRecord:
+    """Describe the faces of the `number`th input, and save a report of each if there is a folder."""
+    described = []
+    for index, face in enumerate(faces):
+        fields = {**face_fields(face), "landmarks": face.landmarks, "template": template_fields(face.template)}
+        if folder:
+            suffix = f" face {index}" if len(faces) > 1 else ""
+            fields["report"] = report_name("photo", number, Path(path).stem + suffix)
+            write_page(folder / fields["report"], photo_report(face, title=printable(Path(path).name + suffix)))
+        described.append(fields)
+    return PhotoRecord(path, "ok", described)
 
-    def __init__(self, folder: OutputFolder | None) -> None:
-        self._table = Table(folder.prepare() / TABLE_FILE, PHOTO_COLUMNS) if folder else None
 
-    def add(self, record: dict[str, Any], faces: Sequence[Measurement]) -> None:
-        if self._table:
-            for number, fields in enumerate(record.get("faces", [record])):
-                self._table.add({**record, **fields, "face": number if faces else None})
-            self._table.flush()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._table:
-            self._table.close()
+def template_fields(template: Template) -> dict[str, Any]:
+    """Lengths in Muld; hidden measures are NaN."""
+    vectors = {
+        name: {f"variant_{variant}": coding.observation_vector(template, variant) for variant in CROSSING_REPEATS}
+        for name, coding in CODINGS.items()
+    }
+    measures = {"x": template.x, "alpha_deg": template.alpha_deg, "ratios": template.ratios}
+    return {"muld_px": template.muld_px, **measures, "crossings": template.crossings, "observations": vectors}

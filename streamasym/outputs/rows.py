@@ -1,13 +1,17 @@
 """The fields that describe a face in every table."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from streamasym.face.estimator import Observation
+from streamasym.face.figures import FIGURES, Difference
+from streamasym.face.observation import Observation
 from streamasym.pipeline.results import FrameResult
 
 QUALITY_REASONS = ("pose", "sharpness", "size", "exposure", "even_light", "eyes_open")
+DIFFERENCE_COLUMNS = (*(f"{figure.name}{suffix}" for figure in FIGURES for suffix in ("", "_error")), "withheld")
 FACE_COLUMNS = (
-    *("yaw_deg", "pitch_deg", "roll_deg", "d_mean", "s_mean", "quality"),
+    *("yaw_deg", "pitch_deg", "roll_deg", "d_mean", "s_mean", "quality", "d_even_mean", "side_light", "mm_per_px"),
+    *DIFFERENCE_COLUMNS,
     *(f"quality_{reason}" for reason in QUALITY_REASONS),
     "hint",
 )
@@ -17,9 +21,22 @@ FRAME_COLUMNS = ("frame", "time_s", "track", "status", *FACE_COLUMNS, "verdict",
 def face_fields(face: Observation) -> dict[str, Any]:
     """The values of `FACE_COLUMNS`."""
     pose, quality = face.pose, face.quality
-    values = (pose.yaw_deg, pose.pitch_deg, pose.roll_deg, face.d_mean, face.s_mean, quality.score)
-    reasons = (getattr(quality, reason) for reason in QUALITY_REASONS)
-    return dict(zip(FACE_COLUMNS, (*map(float, (*values, *reasons)), quality.hint), strict=True))
+    values = (
+        *(pose.yaw_deg, pose.pitch_deg, pose.roll_deg, face.d_mean, face.s_mean, quality.score),
+        *(face.d_even_mean, face.side_light, face.mm_per_px),
+        *difference_fields(face.differences).values(),
+        *(getattr(quality, reason) for reason in QUALITY_REASONS),
+        quality.hint,
+    )
+    return dict(zip(FACE_COLUMNS, values, strict=True))
+
+
+def difference_fields(differences: Mapping[str, Difference]) -> dict[str, Any]:
+    """The values of `DIFFERENCE_COLUMNS`. `withheld` lists why any are missing."""
+    ordered = [differences[figure.name] for figure in FIGURES]
+    reasons = "; ".join(dict.fromkeys(one.withheld for one in ordered if one.withheld))
+    values = [number for one in ordered for number in (one.value, one.error)]
+    return dict(zip(DIFFERENCE_COLUMNS, (*values, reasons), strict=True))
 
 
 def frame_rows(result: FrameResult) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from typing import Any
 
 import msgspec
 
@@ -24,6 +25,12 @@ class TrackSummary(msgspec.Struct):
     best_box: list[int] = []
     best_image: str | None = None
     verdict: Verdict | None = None
+    report: str | None = None
+    best: dict[str, Any] | None = None
+    """The best frame measured again as a still, with mirror-exact landmarks."""
+    rest: dict[str, Any] | None = None
+    peak: dict[str, Any] | None = None
+    peak_frame: int | None = None
 
 
 class Latency(msgspec.Struct):

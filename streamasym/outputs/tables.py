@@ -2,9 +2,12 @@
 
 import csv
 import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from streamasym.outputs.folder import writing
 
@@ -12,7 +15,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Table:
-    """A new CSV file. A missing or None value is an empty cell; text never becomes a spreadsheet formula."""
+    """A new CSV file. A missing, None or NaN value is an empty cell; text never becomes a spreadsheet formula."""
 
     def __init__(self, path: Path, columns: Sequence[str]) -> None:
         self._path, self._columns = path, columns
@@ -21,9 +24,9 @@ class Table:
             self._writer = csv.writer(self._file)
             self._writer.writerow(columns)
 
-    def add(self, row: Mapping[str, Any]) -> None:
+    def add(self, rows: Iterable[Mapping[str, Any]]) -> None:
         with writing(self._path):
-            self._writer.writerow([as_cell(row.get(column)) for column in self._columns])
+            self._writer.writerows([as_cell(row.get(column)) for column in self._columns] for row in rows)
 
     def flush(self) -> None:
         with writing(self._path):
@@ -38,9 +41,24 @@ def as_cell(value: Any) -> Any:
     """Text that a spreadsheet would run gets a leading apostrophe; numbers keep four decimals."""
     if isinstance(value, str):
         return f"'{value}" if value.startswith(FORMULA_STARTS) else value
-    return round(value, 4) + 0.0 if isinstance(value, float) else value
+    if isinstance(value, float):
+        return None if math.isnan(value) else round(value, 4) + 0.0
+    return value
+
+
+def plain(content: Any) -> Any:
+    """Structs, arrays and NaN as the lists, objects and nulls of JSON."""
+    return _without_nan(msgspec.to_builtins(content, enc_hook=lambda array: array.tolist()))
+
+
+def _without_nan(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: _without_nan(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_without_nan(value) for value in content]
+    return None if isinstance(content, float) and not math.isfinite(content) else content
 
 
 def write_json(path: Path, content: Any) -> None:
     with writing(path):
-        path.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+        path.write_text(json.dumps(plain(content), indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,68 @@
+"""What a run keeps of one track: its best frame, its course and its report."""
+
+from pathlib import Path
+
+import numpy as np
+
+from streamasym.face.finder import FaceFinder
+from streamasym.face.history import TrackHistory
+from streamasym.face.network import crop_around
+from streamasym.face.observation import TrackedFace
+from streamasym.face.still import Measurement, measure_face
+from streamasym.media.images import write_image
+from streamasym.outputs.folder import write_page, writing
+from streamasym.outputs.rows import difference_fields, face_fields
+from streamasym.outputs.summary import TrackSummary
+from streamasym.pipeline.results import FaceResult, FrameResult
+from streamasym.views.report import track_report
+
+
+class TrackRecord:
+    """Gathers a track while it lasts."""
+
+    def __init__(self, face: FaceResult, result: FrameResult) -> None:
+        self.summary = TrackSummary(face.track, result.frame, result.frame, result.frame)
+        self.history = TrackHistory()
+        self._keep(face, result)
+
+    def add(self, face: FaceResult, result: FrameResult) -> None:
+        self.summary.last_frame, self.summary.verdict = result.frame, face.verdict
+        self.history.add(result.frame, result.time_s, face)
+        if face.is_best:
+            self._keep(face, result)
+
+    def _keep(self, face: FaceResult, result: FrameResult) -> None:
+        self.best_pixels, self.best_face = result.pixels.copy(), TrackedFace(face.track, face.points, face.by_hand)
+        self.summary.best_frame, self.summary.best_quality = result.frame, round(float(face.quality.score), 4)
+        corners = np.concatenate([face.points[:, :2].min(axis=0), face.points[:, :2].max(axis=0)])
+        self.summary.best_box = np.rint(corners).astype(int).tolist()
+
+
+class TrackFiles:
+    """Saves ended tracks, from one thread, and completes their summaries."""
+
+    def __init__(self, folder: Path, source: str) -> None:
+        self._folder, self._source = folder, source
+        self._finder = FaceFinder()
+
+    def save(self, track: TrackRecord) -> None:
+        summary = track.summary
+        image, page = f"tracks/track-{summary.track}-best.png", f"tracks/track-{summary.track}.html"
+        with writing(self._folder):
+            (self._folder / image).parent.mkdir(exist_ok=True)
+        write_image(self._folder / image, track.best_pixels)
+        summary.best_image = image
+
+        best, course = self._measure_again(track), track.history.course()
+        summary.best, summary.peak_frame = face_fields(best), course.peak_frame
+        summary.rest, summary.peak = difference_fields(course.rest), difference_fields(course.peak)
+        title = f"{Path(self._source).name}, track {summary.track}"
+        write_page(self._folder / page, track_report(best, course, title=title, best_frame=summary.best_frame))
+        summary.report = page
+
+    def _measure_again(self, track: TrackRecord) -> Measurement:
+        """The stream's landmarks keep a trace of bias, so a frame that is kept gets mirror-exact ones."""
+        face = track.best_face
+        if not face.by_hand:
+            face = TrackedFace(face.track, self._finder.settle(track.best_pixels, crop_around(face.points)).points)
+        return measure_face(track.best_pixels, face)
