@@ -1,5 +1,6 @@
 """Layers of the video that show measurements: the left-right differences, and the template."""
 
+import cv2
 import numpy as np
 
 from streamasym.core.coding import GRID_COLUMNS, GRID_ROWS, PAPER, Grid
@@ -12,17 +13,24 @@ from streamasym.views.preview import Viewport
 from streamasym.views.scene import Scene
 from streamasym.views.shapes import Box, dot, lines, plate
 
-ROW_PX = 17
+TABLE_PX, ROW_PX = 246, 17
 CROSSING_COLOURS = dict(zip(CROSSING_LINES, (theme.ACCENT, theme.NOTICE, theme.GOOD, theme.BAD), strict=True))
 # Lines that are nearly parallel meet too far away to draw.
 FURTHEST_MULD = 40
 
 
 def differences_layer(viewport: Viewport, scene: Scene) -> None:
-    """The main face's figures, each with its error."""
+    """The main face's figures, each with its error, in an upper corner where they hide no face."""
     if scene.main is None or scene.main.face.by_hand:
         return
-    pane, box = viewport.pixels, Box(10, 10, 236, ROW_PX * len(FIGURES) + 34)
+    pane = viewport.pixels
+    faces = [
+        Box(*cv2.boundingRect(viewport.place(track.face.points).astype(np.float32))) for track in scene.tracks.values()
+    ]
+    corners = (Box(x, 10, TABLE_PX, ROW_PX * len(FIGURES) + 34) for x in (10, pane.shape[1] - TABLE_PX - 10))
+    box = next((corner for corner in corners if not any(map(corner.overlaps, faces))), None)
+    if box is None:
+        return
     plate(pane, box, theme.CARD, 8, 0.85)
     text.write(pane, "Left minus right", box.x + 10, box.y + 15, text.SMALL)
     for row, figure in enumerate(FIGURES):

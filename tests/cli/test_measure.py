@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -27,6 +28,45 @@ def test_each_input_gets_its_own_status_and_the_worst_is_returned(portrait, tmp_
         "'=Zoë.png",
         "wall.png",
     ]
+
+
+def test_a_symmetric_picture_gives_zero_for_every_difference(portrait):
+    half = portrait[:, :268]
+    face = api.measure(np.hstack([half, half[:, ::-1]]))
+    assert [abs(difference.value) < 0.02 for difference in face.differences.values()] == [True] * 7
+    assert max(face.d_mean, face.d_even_mean, abs(face.pose.yaw_deg), abs(face.side_light)) < 0.1
+
+
+@pytest.mark.parametrize("typed", ["1,2,3", "a,b,c,d,e,f", "1,2,3,4,5,nan", "9,9 9,9 9,9", "0,0 9000,0 50,50"])
+def test_unusable_points_get_one_line(portrait, tmp_path, typed):
+    write_image(tmp_path / "face.png", portrait)
+    done = streamasym("measure", tmp_path / "face.png", "--points", typed)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+
+
+def test_typed_points_give_the_maps_of_a_face_that_the_network_cannot_find(tmp_path):
+    drawing = scene([], level=220)
+    for centre in ((270, 200), (371, 200), (320, 330), (321, 330)):
+        cv2.circle(drawing, centre, 20, (0, 0, 0), 3)
+    write_image(tmp_path / "drawing.png", drawing)
+    done = streamasym(
+        "measure",
+        "drawing.png",
+        "--points",
+        "(351, 200); (290, 200); (320.5, 290)",
+        "--json",
+        "--out",
+        ".",
+        cwd=tmp_path,
+    )
+    (record,) = json_lines(done)
+    assert record["d_mean"] < 0.5 and record["s_mean"] > 0.95
+    assert (record["yaw_deg"], record["mouth_height_mm"], record["landmarks"]["eye_inner_right"]) == (
+        None,
+        None,
+        [290, 200],
+    )
+    assert (tmp_path / record["report"]).exists()
 
 
 def test_a_mirror_image_declared_as_such_measures_the_same(portrait):

@@ -8,6 +8,7 @@ import numpy as np
 import psutil
 import pytest
 
+import streamasym as api
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
 from tests.support.commands import environment, read_rows, read_summary, start, streamasym, wait_until
@@ -41,6 +42,9 @@ def test_a_run_saves_rows_best_frames_and_a_summary_and_guards_them(clip, tmp_pa
         qualities = [float(row["quality"]) for row in rows if row["track"] == str(track["track"])]
         assert float(rows[track["best_frame"]]["quality"]) == max(qualities)
         assert (read_image(tmp_path / track["best_image"]) == frames[track["best_frame"]]).all()
+        assert "not a diagnosis" in (tmp_path / track["report"]).read_text(encoding="utf-8")
+        still = api.measure(tmp_path / track["best_image"]).differences["mouth_height_mm"].value
+        assert track["best"]["mouth_height_mm"] == pytest.approx(still, abs=0.15)
     assert len(list(open_source(tmp_path / "overlay.mp4"))) == 60
 
     (tmp_path / "notes.txt").write_text("mine")
@@ -62,6 +66,18 @@ def test_an_unusable_source_gets_one_line(tmp_path, name, content):
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
     assert name in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_three_typed_points_are_followed_in_place_of_the_network(portrait, tmp_path):
+    frames = list(drifting(portrait, 20))
+    triangle = api.measure(frames[0]).points[[133, 362, 164], :2]
+    negative = write_clip(tmp_path / "negative.mp4", (255 - frame for frame in frames))
+    done = streamasym("run", negative, "--out", tmp_path, "--save-video", "--template", "--points", triangle.tolist())
+    assert done.returncode == 0
+    rows = read_rows(tmp_path / "frames.csv")
+    assert [(row["track"], row["yaw_deg"]) for row in rows] == [("0", "")] * 20
+    assert np.ptp([float(row["s_mean"]) for row in rows]) < 0.1
+    assert (tmp_path / read_summary(tmp_path)["tracks"][0]["report"]).exists()
 
 
 def test_a_clip_with_no_face_has_its_own_status(tmp_path):
