@@ -22,22 +22,26 @@ from streamasym.face.pose import head_rotation
 BATCH_FRAMES = 512
 MOST_EVEN_FRAMES = 600
 NO_EXPRESSION = "no expression"
+NEVER_AT_REST = "the face is never at rest"
 NO_FRONTAL_FRAME = "no frame faces the camera"
 
 # The columns of a posture. Where there are two, the right side's comes first.
 REACH, HEIGHT, CURL, BROW, LIP_GAP, WINK, EYES = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), 8, 9, 10
-POSTURE_SIZE = 11
+# How far the face is from where it was, or will be, a moment away.
+MOTION = 11
+POSTURE_SIZE = 12
 LIP_UPPER, LIP_LOWER = 13, 14
 
 # The jaw moves twice as far as a mouth corner does for the same effort. Curl repeats height, and serves rest only.
-MOVE_WEIGHTS = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0.5, 1, 0])
-HOLD_S, LID_HOLD_S = 0.2, 1.0
+MOVE_WEIGHTS = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0.5, 1, 0, 0])
+HOLD_S, LID_HOLD_S = 0.15, 1.0
 BLINK_BELOW_SHARE = 0.7
 MOST_YAW_DEG, MOST_NOD_DEG = 15.0, 12.0
 # The network's depth is imperfect, so a turn leaves this much seeming movement.
 TURN_MM_PER_DEG = 0.15
 LEAST_EXPRESSION_MM = 3.0
 REST_SHARE, LEAST_REST_FRAMES, MOST_REST_FRAMES = 0.1, 3, 45
+REST_WITHIN_MM, MOST_RESTING_LIPS_MM = 2.0, 8.0
 PEAK_SHARE, PEAK_WITHIN_S, MOST_PEAK_FRAMES = 0.9, 0.25, 31
 
 # A row of the normalised face times this is that row of Dhy.
@@ -57,7 +61,7 @@ class Course:
     """Each array has a row for each of `frames`, which for a long track are a selection from `frame_count`.
 
     `expression_mm` is the distance from rest, and NaN in frames that cannot be a peak. `peak_frame` is None
-    when the face shows no expression.
+    when the face shows no expression, and `rest_frames` is empty when it is never seen at rest.
     """
 
     frame_count: int
@@ -137,11 +141,12 @@ class TrackHistory:
         samples, _, phases = self._review()
         frames = np.array([sample.frame for sample in samples])
         at_rest, at_peak = [samples[row] for row in phases.rest], [samples[row] for row in phases.peak]
+        frontal = np.isfinite(phases.expression_mm).any()
         rest, peak = {}, {}
         for name in (figure.name for figure in FIGURES):
-            rest[name] = _typical(at_rest, name) if at_rest else _without_rest(samples, name)
-            no_peak = Difference(None, None, NO_EXPRESSION) if at_rest else rest[name]
-            peak[name] = _typical(at_peak, name) if at_peak else no_peak
+            unseen = "" if frontal else _commonest_reason(samples, name) or NO_FRONTAL_FRAME
+            rest[name] = _typical(at_rest, name) if at_rest else Difference(None, None, unseen or NEVER_AT_REST)
+            peak[name] = _typical(at_peak, name) if at_peak else Difference(None, None, unseen or NO_EXPRESSION)
         return Course(
             frame_count=self._count,
             frames=frames,
@@ -178,6 +183,12 @@ class TrackHistory:
         self._kept_postures, self._recent = postures[keep], []
 
 
+def warm_up() -> None:
+    """Load the kernels, so that a live run's first `add` does not wait for them."""
+    points = mesh.mean_face_mm().astype(np.float32)
+    _posture(points[: len(Point)], points, head_rotation(points), _mean_eye_span_mm())
+
+
 def _curve(samples: list[_Sample], name: str) -> Curve:
     differences = [sample.differences[name] for sample in samples]
     return Curve(
@@ -195,10 +206,6 @@ def _typical(samples: list[_Sample], name: str) -> Difference:
     return Difference(float(np.median(curve.values[known])), float(np.median(curve.errors[known])))
 
 
-def _without_rest(samples: list[_Sample], name: str) -> Difference:
-    return Difference(None, None, _commonest_reason(samples, name) or NO_FRONTAL_FRAME)
-
-
 def _commonest_reason(samples: list[_Sample], name: str) -> str:
     reasons = Counter(filter(None, (sample.differences[name].withheld for sample in samples)))
     return max(reasons, key=reasons.__getitem__, default="")
@@ -214,8 +221,11 @@ def _posture_mm(face: PicturedFace) -> Floats:
 def _held_postures(postures: Floats, times_s: Floats) -> Floats:
     """Consecutive postures without their glitches, and NaN during a blink."""
     step_s = max(float(np.median(np.diff(times_s))), 1 / 240) if len(times_s) > 1 else 1.0
-    held = _running_median(postures, max(round(HOLD_S / step_s / 2), 1))
+    radius, rows = max(round(HOLD_S / step_s / 2), 1), np.arange(len(postures))
+    held = _running_median(postures, radius)
     held[:, WINK:] = _running_median(postures[:, WINK:], max(round(LID_HOLD_S / step_s / 2), 1))
+    before, after = (held.take(rows + way * 2 * radius, axis=0, mode="clip") for way in (-1, 1))
+    held[:, MOTION] = np.maximum(_distance_mm(held, before), _distance_mm(held, after))
     held[postures[:, EYES] < BLINK_BELOW_SHARE * held[:, EYES]] = np.nan
     glitch = _distance_mm(postures, held) > LEAST_EXPRESSION_MM
     held[glitch] = np.nan
@@ -232,11 +242,14 @@ def _find_phases(postures: Floats, times_s: Floats, yaw_deg: Floats, pitch_deg: 
     rows = rows[np.abs(pitch_deg[rows] - usual_pitch_deg) <= MOST_NOD_DEG]
     usable, yaw_deg, pitch_deg = postures[rows], yaw_deg[rows], pitch_deg[rows]
 
-    unrest_mm = _unrest_mm(usable) + TURN_MM_PER_DEG * np.hypot(yaw_deg, pitch_deg - usual_pitch_deg)
-    count = min(max(round(REST_SHARE * len(rows)), LEAST_REST_FRAMES), MOST_REST_FRAMES)
-    rest = np.argsort(unrest_mm, kind="stable")[:count]
+    rest = _nearest_neutral(usable, np.hypot(yaw_deg, pitch_deg - usual_pitch_deg))
+    origin = np.median(usable[rest], axis=0)
     turn_deg = np.hypot(yaw_deg - np.median(yaw_deg[rest]), pitch_deg - np.median(pitch_deg[rest]))
-    moved_mm = _distance_mm(usable, np.median(usable[rest], axis=0)) - TURN_MM_PER_DEG * turn_deg
+    relaxes = bool(_lips_off_neutral_mm(usable[rest]).min() <= MOST_RESTING_LIPS_MM)
+    if not relaxes:
+        origin[HEIGHT] -= origin[CURL].max() - _mean_curl_mm()
+        origin[REACH], origin[LIP_GAP] = usable[:, REACH].min(axis=0), 0
+    moved_mm = _distance_mm(usable, origin) - TURN_MM_PER_DEG * turn_deg
     expression_mm[rows] = np.maximum(moved_mm, 0)
 
     top, peak = rows[np.argmax(moved_mm)], nothing
@@ -244,14 +257,23 @@ def _find_phases(postures: Floats, times_s: Floats, yaw_deg: Floats, pitch_deg: 
         near = (np.abs(times_s - times_s[top]) <= PEAK_WITHIN_S) & (expression_mm >= PEAK_SHARE * expression_mm[top])
         peak = np.flatnonzero(near)
         peak = peak[np.argsort(-expression_mm[peak], kind="stable")[:MOST_PEAK_FRAMES]]
-    return _Phases(rows[rest], peak, rows[np.r_[usable.argmin(axis=0), usable.argmax(axis=0)]], expression_mm)
+    extremes = rows[np.r_[usable.argmin(axis=0), usable.argmax(axis=0)]]
+    return _Phases(rows[rest] if relaxes else nothing, peak, extremes, expression_mm)
 
 
-def _unrest_mm(postures: Floats) -> Floats:
-    """Closed, level lips are neutral in everyone. Brow height and mouth width vary, so the track's usual ones count."""
+def _nearest_neutral(postures: Floats, turn_deg: Floats) -> Indices:
+    """Closed, level lips are neutral in everyone. Brows, eyes and mouth width vary, so the track's usual ones count."""
     usual = np.median(postures, axis=0)
-    lips_mm = np.abs(postures[:, LIP_GAP]) + np.abs(postures[:, CURL].mean(axis=1) - _mean_curl_mm())
-    return lips_mm + 0.5 * _distance_mm(postures, usual)
+    unusual_mm = 0.5 * _distance_mm(postures, usual) + np.maximum(usual[EYES] - postures[:, EYES], 0)
+    unsteady_mm = 0.5 * postures[:, MOTION] + TURN_MM_PER_DEG * turn_deg
+    order = np.argsort(_lips_off_neutral_mm(postures) + unusual_mm + unsteady_mm, kind="stable")
+    order = order[: min(max(round(REST_SHARE * len(order)), LEAST_REST_FRAMES), MOST_REST_FRAMES)]
+    return order[_distance_mm(postures[order], postures[order[0]]) <= REST_WITHIN_MM]
+
+
+def _lips_off_neutral_mm(postures: Floats) -> Floats:
+    """The higher corner speaks for both: the other may droop at rest, or fail to rise in a smile."""
+    return np.abs(postures[:, LIP_GAP]) + np.abs(postures[:, CURL].max(axis=1) - _mean_curl_mm())
 
 
 def _distance_mm(postures: Floats, origin: Floats) -> Floats:

@@ -25,7 +25,7 @@ def figure_curves(course: Course) -> Content:
         "Bands are 95 % intervals, and gaps are frames in which the number was withheld. "
         "The dashed horizontal line of each figure is its resting value."
     )
-    return key, row(curves, _expression(course) if len(course.rest_frames) else None, columns=2)
+    return key, row(curves, _expression(course) if np.isfinite(course.expression_mm).any() else None, columns=2)
 
 
 def row_sheet(course: Course) -> Markup:
@@ -57,14 +57,14 @@ def view_curves(course: Course, best_frame: int) -> Markup:
     s_curve = draw("S-face", s_axis, course.s_mean, "Highest in frontal views (Liu et al. 2001, Figure 9).")
     if not has_yaw:
         return row(s_curve)
-    yaw_axis = Axis.around("yaw (°)", course.yaw_deg, 0, least_span=10)
+    yaw_axis = Axis.around("yaw (degrees)", course.yaw_deg, 0, least_span=10)
     return row(s_curve, draw("Head turn", yaw_axis, course.yaw_deg, "Above zero, toward the subject's left."))
 
 
 def _figure_curve(course: Course, each: Figure) -> Markup:
     curve, rest = course.curves[each.name], course.rest[each.name].value
     low, high = curve.values - curve.errors, curve.values + curve.errors
-    plot = Plot(_time(course), Axis.around(each.unit, low, high, 0, least_span=4), height=180)
+    plot = Plot(_time(course), Axis.around(each.unit.replace("°", "degrees"), low, high, 0, least_span=4), height=180)
     plot.band(course.times_s, low, high)
     plot.level(0)
     if rest is not None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from streamasym.face.history import Course
 from streamasym.face.mesh import IRIS_DIAMETER_MM
-from streamasym.face.quality import HINT_BELOW
 from streamasym.face.still import Measurement
 from streamasym.views.report import courses, palette
 from streamasym.views.report.differences import Column, difference_table
@@ -16,6 +15,8 @@ from streamasym.views.report.portraits import annotated, portrait, upright
 from streamasym.views.wording import number
 
 KIND = "Facial asymmetry report"
+# One side is then a tenth brighter than the other, which shows in the composites.
+SIDE_LIGHT_FROM = 0.05
 SIDES = "Left and right are the subject's. This is a measurement, not a diagnosis."
 
 
@@ -39,13 +40,13 @@ def track_report(best: Measurement, course: Course, *, title: str, best_frame: i
     columns = [
         Column("Best frame", courses.BEST_COLOUR, best.differences),
         Column("At rest", courses.REST_COLOUR, course.rest),
-        Column("At peak expression", courses.PEAK_COLOUR, course.peak),
+        Column("At peak", courses.PEAK_COLOUR, course.peak),
     ]
     curves = courses.figure_curves(course)
     span = f"{_frames(course.frame_count)}, from {course.times_s[0]:.2f} s to {course.times_s[-1]:.2f} s"
     return page(
         _notices(best),
-        _portraits(best, f" in the best frame, {_moment(course, best_frame)}"),
+        _portraits(best, f", in {_moment(course, best_frame)}"),
         _differences(best, columns, _phases(course)),
         section("Differences over time", curves, keep_together=False) if curves else None,
         section("Asymmetry maps of the best frame", maps(best)),
@@ -59,9 +60,12 @@ def track_report(best: Measurement, course: Course, *, title: str, best_frame: i
 
 
 def _notices(face: Measurement) -> Content:
-    if face.quality.even_light >= HINT_BELOW:
+    if abs(face.side_light) < SIDE_LIGHT_FROM:
         return None
     side = "left" if face.side_light > 0 else "right"
+    if face.by_hand:
+        cause = "If that comes from side light, read the D-face with the light evened out."
+        return notice("One side is brighter.", f"It is the subject's {side}. {cause}")
     return notice(
         "Side light detected.",
         f"The subject's {side} side is brighter. The raw D-face, the row profile and the composites show that as "
@@ -100,12 +104,8 @@ def _differences(face: Measurement, columns: Sequence[Column], phases: Content =
 
 
 def _phases(course: Course) -> str:
-    if not len(course.rest_frames):
-        return "No frame is frontal enough to give a resting value."
-    rest = f"Rest is the median of {_frames(len(course.rest_frames))}"
-    if course.peak_frame is None:
-        return f"{rest}; the face shows no expression."
-    return f"{rest}; the peak is at {_moment(course, course.peak_frame)}."
+    rest = f"Rest is the median of {_frames(len(course.rest_frames))}. " if len(course.rest_frames) else ""
+    return rest + ("" if course.peak_frame is None else f"Peak expression is at {_moment(course, course.peak_frame)}.")
 
 
 def _conditions(face: Measurement) -> Content:
@@ -115,9 +115,9 @@ def _conditions(face: Measurement) -> Content:
         "Yaw (+ to the left)": _angle(pose.yaw_deg),
         "Pitch (+ upward)": _angle(pose.pitch_deg),
         "Roll (+ to the left)": _angle(pose.roll_deg),
-        "Scale": f"{face.mm_per_px:.3f} mm per pixel" if math.isfinite(face.mm_per_px) else "not known",
-        "Picture": f"{width} \N{MULTIPLICATION SIGN} {height} pixels",
-        "Side light (+ on the left)": number(face.side_light, 2, signed=True),
+        "Scale": f"{face.mm_per_px:.3f} mm/px" if math.isfinite(face.mm_per_px) else "not known",
+        "Picture": f"{width} \N{MULTIPLICATION SIGN} {height} px",
+        "Side light (+ left)": number(face.side_light, 2, signed=True),
     }
     scores = {
         "Quality": quality.score,
@@ -128,9 +128,9 @@ def _conditions(face: Measurement) -> Content:
         "Even light": quality.even_light,
         "Eyes open": math.nan if face.by_hand else quality.eyes_open,
     }
-    entries |= {name: number(score, 2) for name, score in scores.items() if math.isfinite(score)}
+    known = {name: number(score, 2) for name, score in scores.items() if math.isfinite(score)}
     advice = f" For a better picture: {quality.hint}." if quality.hint and not face.by_hand else ""
-    return facts(entries), note(f"Quality and its parts run from 0 (useless) to 1 (ideal).{advice}")
+    return facts(entries), facts(known), note(f"Quality and its parts run from 0 (useless) to 1 (ideal).{advice}")
 
 
 def _method(face: Measurement) -> Content:

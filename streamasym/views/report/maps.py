@@ -11,7 +11,7 @@ from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Markup
 from streamasym.views.report.page import figure, row
-from streamasym.views.report.pictures import ColourScale, image, svg
+from streamasym.views.report.pictures import ColourScale, svg
 from streamasym.views.report.plots import Plot
 from streamasym.views.report.portraits import HEADER, side_names
 from streamasym.views.wording import number
@@ -65,7 +65,7 @@ def row_profile(face: Measurement) -> Markup:
 
 
 def _map(values: Floats, scale: ColourScale, name: str, caption: str) -> Markup:
-    picture = image(scale.paint(values), 0, HEADER, SIDE, SIDE)
+    picture = scale.image(values, 0, HEADER, SIDE, SIDE)
     sides = side_names("Subject's right", "Subject's left", SIDE)
     drawing = svg(SIDE, HEADER + SIDE + 36, sides, picture, scale.bar(0, HEADER + SIDE + 6, SIDE), label=name)
     return figure(drawing, name, caption)

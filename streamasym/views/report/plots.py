@@ -9,7 +9,7 @@ from streamasym.core.arrays import Floats, Indices
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
-from streamasym.views.report.pictures import ColourScale, image, svg
+from streamasym.views.report.pictures import ColourScale, svg
 
 TOP, RIGHT, BOTTOM = 20, 12, 40
 KEY_HEIGHT = 34
@@ -76,7 +76,7 @@ class Plot:
 
     def heat(self, values: Floats, scale: ColourScale) -> None:
         """Fill the plot with a map whose first row is at the top, and put its scale beneath."""
-        self._marks.append(image(scale.paint(values), self._left, TOP, self._right - self._left, self._bottom - TOP))
+        self._marks.append(scale.image(values, self._left, TOP, self._right - self._left, self._bottom - TOP))
         self._scale = scale
 
     def draw(self, label: str) -> Markup:
@@ -122,12 +122,12 @@ class Plot:
 def error_bars(axis: Axis, bars: Sequence[tuple[float, float, str] | None], *, label: str) -> Markup:
     """Intervals of (value, half-width, colour) about zero, one under the other, to fit a table cell."""
     width, height = 190, 12 * len(bars) + 14
-    start, end = axis.ticks(2).get(axis.start, ""), axis.ticks(2).get(axis.end, "")
+    start, end = (f"{value:+g}".replace("-", "\N{MINUS SIGN}") for value in (axis.start, axis.end))
     marks = [
         tag("path", d=f"M28 {height / 2}H{width - 28}", stroke=palette.GRID),
         tag("path", d=f"M{28 + (width - 56) * axis.share(0):.1f} 0V{height}", stroke=palette.MUTED),
-        tag("text", start, x=23, y=height / 2 + 4, text_anchor="end"),
-        tag("text", end, x=width - 23, y=height / 2 + 4),
+        tag("text", start, x=25, y=height / 2 + 4, text_anchor="end"),
+        tag("text", end, x=width - 25, y=height / 2 + 4),
     ]
     for index, bar in enumerate(bars):
         if bar:

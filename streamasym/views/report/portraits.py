@@ -10,9 +10,9 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.landmarks import Point
 from streamasym.face.still import Measurement
 from streamasym.views.report.markup import Content, Markup, tag
-from streamasym.views.report.pictures import image, svg
+from streamasym.views.report.pictures import photo, svg
 
-WIDTH_PX, HEIGHT_PX, EYE_ROW_PX = 612, 765, 330
+WIDTH_PX, HEIGHT_PX, EYE_ROW_PX = 612, 765, 310
 # Of the distance between the inner eye corners plus that from them to the philtrum.
 TRIANGLE_PX = 265
 PX_PER_UNIT = 2
@@ -43,12 +43,18 @@ class Upright:
 
 
 def upright(face: Measurement) -> Upright:
-    """The midline is Liu's: from halfway between the inner eye corners through the philtrum."""
+    """The midline passes between the inner eye corners, square to the eyes, so that a crooked mouth cannot tilt it.
+
+    With three points only, it runs through the philtrum, as in Liu et al. 2001.
+    """
     points = {Point[name.upper()]: np.array(place) for name, place in face.landmarks.items()}
     right, left = points[Point.EYE_INNER_RIGHT], points[Point.EYE_INNER_LEFT]
     origin = (right + left) / 2
     down = points[Point.PHILTRUM] - origin
     zoom = TRIANGLE_PX / (math.hypot(*(left - right)) + math.hypot(*down))
+    if not face.by_hand:
+        across = left - right + points[Point.EYE_OUTER_LEFT] - points[Point.EYE_OUTER_RIGHT]
+        down = np.array([-across[1], across[0]])
     x, y = down / math.hypot(*down)
     turn = zoom * np.array([[y, -x], [x, y]])
     shift = np.array([(WIDTH_PX - 1) / 2, EYE_ROW_PX]) - turn @ origin
@@ -78,7 +84,7 @@ def annotated(face: Upright) -> Markup:
 def portrait(pixels: Pixels, first_half: str, second_half: str, marks: Content = None, *, label: str) -> Markup:
     """An upright picture, with each half named above it."""
     width, height = WIDTH_PX / PX_PER_UNIT, HEIGHT_PX / PX_PER_UNIT
-    picture = image(pixels, 0, HEADER, width, height, photo=True)
+    picture = photo(pixels, 0, HEADER, width, height)
     return svg(width, HEADER + height, side_names(first_half, second_half, width), picture, marks, label=label)
 
 
