@@ -15,14 +15,32 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.face import mesh
 from streamasym.face.eyes import eye_span_px
 from streamasym.face.finder import FaceFinder
+from streamasym.face.landmarks import Point
 from streamasym.face.network import crop_around
 from streamasym.media.images import read_image
-from tools.data import london, pointing04
+from tools.data import hand_placed_points, london, pointing04
+from tools.warps import Warp
 
 EYE_SPAN_MM = 88.0
 WEBCAM_SPAN_PX = 120
 SENSOR_NOISE_LEVELS = 3.0
 DISPLAY_GAMMA = 2.2
+# For each `Point`, the hand-placed points of the London Set whose mean it is.
+HAND_POINTS = [
+    *([18], [27], [22], [23], [0], [1], [4], [16], [8], [12], [20], [25], [29], [32]),
+    *([74, 84], [79, 85], [62], [67], [87], [93], [170, 171, 172, 173], [129]),
+]
+# The point, its shift and the warp's radii, in mm along the picture's axes.
+MOVES = {
+    "brow down 4 mm": (Point.BROW_LEFT, (0, 4), (34, 12)),
+    "upper lid down 2 mm": (Point.LID_UPPER_LEFT, (0, 2), (15, 5)),
+    "outer eye corner down 2 mm": (Point.EYE_OUTER_LEFT, (0, 2), (11, 12)),
+    "nose wing out 2 mm": (Point.NOSE_WING_LEFT, (2, 0), (14, 20)),
+    "mouth corner down 5 mm": (Point.MOUTH_LEFT, (0, 5), (22, 22)),
+    "mouth corner out 5 mm": (Point.MOUTH_LEFT, (5, 0), (22, 22)),
+    "chin aside 5 mm": (Point.CHIN, (5, 0), (75, 36)),
+    "jaw and mouth aside 5 mm": (Point.CHIN, (5, 0), (220, 75)),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +52,12 @@ class Take:
     condition: str
     image: Pixels
     points: Floats
+
+
+def hand_anatomy(person: str) -> np.ndarray:
+    """(x, y) of each `Point` on a person's neutral front view, as the makers of the London Set placed it."""
+    placed = hand_placed_points(london("neutral_front")[person])
+    return np.array([placed[indices].mean(axis=0) for indices in HAND_POINTS])
 
 
 def resized(image: Pixels, points: Floats, span_px: float) -> tuple[Pixels, Floats]:
@@ -98,6 +122,15 @@ class Takes:
         for condition, image, near in degraded(front.image, front.points, np.random.default_rng(int(front.person))):
             points = self._points(f"{front.sitting} {condition}", partial(self._settle, image, near))
             yield Take(front.person, front.sitting, condition, image, points)
+
+    def moved(self, front: Take) -> Iterator[tuple[Take, np.ndarray]]:
+        """The photo under each of `MOVES`, and where that takes its hand-placed points."""
+        placed, px_per_mm = hand_anatomy(front.person), eye_span_px(front.points) / EYE_SPAN_MM
+        for name, (point, shift_mm, radii_mm) in MOVES.items():
+            warp = Warp(placed[point], np.multiply(shift_mm, px_per_mm), np.multiply(radii_mm, px_per_mm))
+            image = warp.apply(front.image)
+            points = self._points(f"{front.sitting} {name}", partial(self._settle, image, front.points))
+            yield Take(front.person, front.sitting, name, image, points), warp.move(placed)
 
     def pointing04(self) -> Iterator[Take]:
         """Pan and tilt within 30 degrees; each series starts with its frontal photo."""

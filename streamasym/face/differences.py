@@ -1,32 +1,81 @@
-"""Left-right differences in millimetres and degrees."""
+"""Left-right differences in millimetres and degrees, each with its error. docs/accuracy.md has the method."""
 
 import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.face import withholding
 from streamasym.face.anatomy import mm_per_px
+from streamasym.face.face_frame import level, read_figures
 from streamasym.face.figures import FIGURES, Difference
-from streamasym.face.pose import Pose
+from streamasym.face.pose import Pose, rigid_pose
 from streamasym.face.quality import Quality
+
+CALIBRATION_FILE = Path(__file__).with_name("differences_calibration.npz")
+CAUSES = (withholding.TURNED, withholding.NODDING, withholding.SMALL, withholding.BLURRED, withholding.SIDE_LIT)
+# A figure is withheld once the conditions make its error this many times that of an ideal photo.
+MOST_ERROR_GROWTH = 3.0
+
+
+@dataclass(frozen=True)
+class DifferenceCalibration:
+    """What tools/fit_differences.py learns, a row for each figure.
+
+    `turn_weights` weigh the terms of `read_figures`. A 95 % half-width adds in squares the `floor`, each of
+    `adversities` times its `growth`, and the value times its `share`.
+    """
+
+    turn_weights: Floats
+    floor: Floats
+    growth: Floats
+    share: Floats
 
 
 def measure_differences(
     anatomy: Floats, points: Floats, pose: Pose, quality: Quality, side_light: float, frame_size: tuple[int, int]
 ) -> dict[str, Difference]:
     """Every figure of `FIGURES`, by name and in that order. `frame_size` is (width, height)."""
-    p = [complex(x, y) for x, y, _ in anatomy.tolist()]
-    across = p[1] + p[3] - p[0] - p[2]
-    if abs(pose.yaw_deg) > 20 or not abs(across) > 0:
-        return {figure.name: Difference(None, None, "head turned too far") for figure in FIGURES}
-    p = [(point - sum(p[:4]) / 4) * abs(across) / across * mm_per_px(anatomy) for point in p]
-    tilts = [math.degrees(math.atan2((p[i + 2] - p[i]).imag, abs((p[i + 2] - p[i]).real))) for i in (0, 1)]
-    values = (
-        (p[14] - p[15]).imag,
-        (p[13] - p[11] - p[12] + p[10]).imag,
-        tilts[1] - tilts[0],
-        (p[16] + p[17]).real,
-        (p[18] - p[19]).imag,
-        (p[18] + p[19]).real,
-        p[21].real,
-    )
-    error = math.hypot(1.5, 0.2 * pose.yaw_deg)
-    return {figure.name: Difference(value, error) for figure, value in zip(FIGURES, values, strict=True)}
+    scale = mm_per_px(anatomy)
+    if reason := withholding.reason_for_all(pose, quality, side_light, scale):
+        return {figure.name: Difference(None, None, reason) for figure in FIGURES}
+
+    calibration, face_mm = shipped_calibration(), level(anatomy, scale)
+    values, terms = read_figures(face_mm, *turn_rad(points))
+    values -= (terms * calibration.turn_weights).sum(axis=1)
+    added = calibration.growth * adversities(pose, quality, side_light, scale)
+    reasons = withholding.reasons_by_figure(anatomy, face_mm, scale, frame_size)
+    rows = zip(values.tolist(), calibration.floor.tolist(), added.tolist(), calibration.share.tolist(), strict=True)
+    return {
+        figure.name: Difference(None, None, reason) if reason else _with_error(*row)
+        for figure, reason, row in zip(FIGURES, reasons, rows, strict=True)
+    }
+
+
+def turn_rad(points: Floats) -> tuple[float, float]:
+    """The rigid yaw and pitch of the upper face. The calibrated yaw would take part of a real deviation for a turn."""
+    rigid = rigid_pose(points)[0]
+    return math.radians(rigid.yaw_deg), math.radians(rigid.pitch_deg)
+
+
+def adversities(pose: Pose, quality: Quality, side_light: float, scale_mm_per_px: float) -> list[float]:
+    """How much there is of each of `CAUSES`; all are zero in an ideal photo."""
+    return [abs(pose.yaw_deg), abs(pose.pitch_deg), scale_mm_per_px, 1 - quality.sharpness, abs(side_light)]
+
+
+@cache
+def shipped_calibration() -> DifferenceCalibration:
+    with np.load(CALIBRATION_FILE) as file:
+        return DifferenceCalibration(**file)
+
+
+def _with_error(value: float, floor: float, added: list[float], share: float) -> Difference:
+    if not math.isfinite(value):
+        return Difference(None, None, withholding.UNCLEAR)
+    error = math.hypot(floor, *added)
+    if error > MOST_ERROR_GROWTH * floor:
+        return Difference(None, None, CAUSES[added.index(max(added))])
+    return Difference(value, math.hypot(error, share * value))

@@ -1,0 +1,72 @@
+"""When a picture cannot support a figure at all, and why."""
+
+from streamasym.core.arrays import Floats
+from streamasym.face.face_frame import BROW, CHIN, INNER, IRIS, LOWER_LID, MOUTH, OUTER, UPPER_LID, WING
+from streamasym.face.pose import Pose
+from streamasym.face.quality import Quality
+
+TURNED, NODDING = "head turned too far", "head tipped too far up or down"
+SMALL, BLURRED, SIDE_LIT = "face too small", "too blurred", "light too one-sided"
+EXPOSED, CLOSED, CUT_OFF = "too dark or too bright", "eye closed", "at the picture's edge"
+UNCLEAR = "face not clear enough"
+
+# The errors are calibrated up to these limits.
+MOST_YAW_DEG = 25.0
+MOST_PITCH_DEG = 30.0
+MOST_MM_PER_PX = 3.2
+LEAST_SHARPNESS = 0.35
+MOST_SIDE_LIGHT = 0.55
+LEAST_EXPOSURE = 0.3
+
+CLOSED_BELOW_MM = 3.0
+# The network keeps a point near the edge when the true one lies beyond it.
+EDGE_MARGIN_MM = 2.0
+# Every figure needs the eye corners; these are the other rows that each needs, in the order of `FIGURES`.
+CORNERS = frozenset((OUTER, OUTER + 1, INNER, INNER + 1))
+NEEDED = (
+    (BROW, BROW + 1),
+    (UPPER_LID, UPPER_LID + 1, LOWER_LID, LOWER_LID + 1),
+    (IRIS, IRIS + 1),
+    (WING, WING + 1),
+    (MOUTH, MOUTH + 1),
+    (MOUTH, MOUTH + 1),
+    (CHIN,),
+)
+EYE_OPENING, CANTHAL_TILT = 1, 2
+
+
+def reason_for_all(pose: Pose, quality: Quality, side_light: float, mm_per_px: float) -> str:
+    """Why no figure can be given, or nothing. Causes come before their effects, and NaN passes no test."""
+    for within_limit, reason in (
+        (abs(pose.yaw_deg) <= MOST_YAW_DEG, TURNED),
+        (abs(pose.pitch_deg) <= MOST_PITCH_DEG, NODDING),
+        (mm_per_px <= MOST_MM_PER_PX, SMALL),
+        (quality.exposure >= LEAST_EXPOSURE, EXPOSED),
+        (quality.sharpness >= LEAST_SHARPNESS, BLURRED),
+        (abs(side_light) <= MOST_SIDE_LIGHT, SIDE_LIT),
+    ):
+        if not within_limit:
+            return reason
+    return ""
+
+
+def reasons_by_figure(anatomy: Floats, face_mm: Floats, mm_per_px: float, frame_size: tuple[int, int]) -> list[str]:
+    """For each figure, why its own points are not to be seen, or nothing. `face_mm` is the levelled anatomy.
+
+    One closed eye leaves the eye opening standing: that is a difference.
+    """
+    reasons = [""] * len(NEEDED)
+    gaps_mm = [face_mm[UPPER_LID + side, 1] - face_mm[LOWER_LID + side, 1] for side in (0, 1)]
+    if min(gaps_mm) < CLOSED_BELOW_MM:
+        reasons[CANTHAL_TILT] = CLOSED
+    if max(gaps_mm) < CLOSED_BELOW_MM:
+        reasons[EYE_OPENING] = CLOSED
+
+    low = EDGE_MARGIN_MM / mm_per_px
+    right, bottom = frame_size[0] - 1 - low, frame_size[1] - 1 - low
+    outside = {row for row, (x, y, _) in enumerate(anatomy.tolist()) if not (low <= x <= right and low <= y <= bottom)}
+    if outside:
+        for figure, rows in enumerate(NEEDED):
+            if outside & CORNERS.union(rows):
+                reasons[figure] = CUT_OFF
+    return reasons
