@@ -1,6 +1,27 @@
-"""`python -m streamasym`."""
+"""The entry point. It takes charge of Ctrl-C and SIGTERM before anything slow is imported."""
 
-from streamasym.cli.main import main
+import os
+import signal
+import sys
+from typing import Any
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    sys.unraisablehook = _exit_all_the_same
+
+    from streamasym.cli.main import run_command
+
+    run_command()
+
+
+def _exit_all_the_same(unraisable: Any) -> None:
+    """Python swallows an exit that a signal raises inside a finalizer."""
+    if isinstance(unraisable.exc_value, SystemExit) and isinstance(unraisable.exc_value.code, int):
+        os._exit(unraisable.exc_value.code)
+    sys.__unraisablehook__(unraisable)
+
 
 if __name__ == "__main__":
     main()

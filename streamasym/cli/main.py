@@ -32,7 +32,8 @@ def _options(
     """Measure facial asymmetry in live video and photos. Start with 'streamasym demo'."""
 
 
-def main() -> None:
+def run_command() -> None:
+    """Run what the arguments ask for, and exit."""
     use_one_thread()
     try:
         app(prog_name="streamasym")

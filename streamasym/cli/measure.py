@@ -35,8 +35,11 @@ def measure(
     from streamasym.outputs.photo_files import PHOTO_COLUMNS, PHOTO_FILES, TABLE_FILE
     from streamasym.outputs.tables import Table
 
-    room = OutputFolder(out, PHOTO_FILES, overwrite=overwrite) if out else None
     paths = [path for name in images for path in _photos_in(name)]
+    room = OutputFolder(out, PHOTO_FILES, overwrite=overwrite) if out else None
+    if room and overwrite and not any(map(os.path.isfile, paths)):
+        # A typo must not cost the earlier results.
+        room = out = None
     triangle = _triangle(points, paths, mirrored) if points else None
     if triangle is None:
         models.fetch_mediapipe_models(models.models_folder())

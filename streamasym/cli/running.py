@@ -1,6 +1,7 @@
 """Runs the pipeline for a command: joins it to the files, the screen and the terminal."""
 
 import contextlib
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,13 @@ from streamasym.errors import ExitStatus, NoFaceError, StreamasymError
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
-from streamasym.pipeline.messages import Ready
+from streamasym.pipeline.results import practice_result
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.stop import stop_on_signals
 from streamasym.pipeline.supervisor import Pipeline
+from streamasym.views.overlay import Overlay
 from streamasym.views.screen import Screen
+from streamasym.views.window import display_available
 
 MOST_TRACKS_LISTED = 8
 
@@ -32,16 +35,30 @@ class Presentation:
 
 def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
     """Run to the end, or until stopped, and return the exit status. The results so far are saved in any case."""
-    out = OutputFolder(presentation.out, RUN_FILES, overwrite=presentation.overwrite) if presentation.out else None
-    with stop_on_signals() as stop, Pipeline(settings, stop) as pipeline:
-        ready = pipeline.start()
-        if ready is None:
+    out = presentation.out and OutputFolder(
+        presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[str(settings.source)]
+    )
+    with stop_on_signals() as stop, Pipeline(settings, stop) as pipeline, contextlib.ExitStack() as stack:
+        pipeline.launch()
+        screen = stack.enter_context(contextlib.closing(_open_screen(settings, presentation)))
+        ready = pipeline.wait_until_ready()
+        results = iter(pipeline)
+        if ready is None or (first := next(results, None)) is None:
             return 128 + stop.signal_number
+        if not presentation.headless and not screen.has_window:
+            say("there is no display, so the run is headless")
         folder = out.prepare() if out else None
         files, ended = RunFiles(folder, ready.source_name), "failed"
         try:
-            with _open_screen(settings, presentation, ready, folder) as screen:
-                _consume(pipeline, ready, files, screen)
+            if folder and presentation.save_video:
+                screen.record(folder / VIDEO_FILE, ready.fps)
+            with progress(Path(ready.source_name).name, ready.frame_count) as advance:
+                for result in itertools.chain([first], results):
+                    files.add(result)
+                    if not screen.add(result):
+                        stop.ask()
+                    advance(result.frame + 1)
+            stack.close()
             ended = "stopped" if stop.asked else "complete"
         except StreamasymError as error:
             ended = str(error)
@@ -57,30 +74,20 @@ def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
     return 128 + stop.signal_number if stop.signal_number and not ready.live else ExitStatus.OK
 
 
-def _consume(pipeline: Pipeline, ready: Ready, files: RunFiles, screen: Screen) -> None:
-    with progress(Path(ready.source_name).name, ready.frame_count) as advance:
-        for result in pipeline:
-            files.add(result)
-            if not screen.add(result):
-                pipeline.stop.ask()
-            advance(result.frame + 1)
-
-
-def _open_screen(
-    settings: RunSettings, presentation: Presentation, ready: Ready, folder: Path | None
-) -> contextlib.closing[Screen]:
-    screen = Screen(
-        title=None if presentation.headless else f"streamasym: {ready.source_name}",
-        video=folder / VIDEO_FILE if folder and presentation.save_video else None,
-        fps=ready.fps,
-        # People expect a camera's preview to act like a mirror.
-        mirror=str(settings.source).isdecimal(),
-        note=presentation.note,
-        template=presentation.template,
+def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
+    """Everything is loaded while the stages start, so that it costs a live source no frames."""
+    practice = practice_result()
+    has_window = not presentation.headless and display_available()
+    if not has_window and not presentation.save_video:
+        return Screen(None, has_window=False)
+    # People expect a camera's preview to act like a mirror; nothing that is saved is ever mirrored.
+    mirror = str(settings.source).isdecimal() and not presentation.save_video
+    rehearsal, overlay = (
+        Overlay(mirror=mirror, note=presentation.note, template=presentation.template) for _ in range(2)
     )
-    if not presentation.headless and not screen.has_window:
-        say("there is no display, so the run is headless")
-    return contextlib.closing(screen)
+    rehearsal.update(practice)
+    rehearsal.draw()
+    return Screen(overlay, has_window=has_window)
 
 
 def _tell(summary: RunSummary, folder: Path | None) -> None:

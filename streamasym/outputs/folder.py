@@ -1,5 +1,6 @@
 """The `--out` folder, whose earlier results are never replaced unasked."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,15 +10,18 @@ from streamasym.errors import InputError
 
 
 class OutputFolder:
-    """`patterns` match every file that the command may write; nothing else is ever touched."""
+    """`patterns` are regular expressions for the paths that the command writes; nothing else is ever touched."""
 
-    def __init__(self, path: Path, patterns: Sequence[str], *, overwrite: bool) -> None:
+    def __init__(
+        self, path: Path, patterns: Sequence[str], *, overwrite: bool, inputs: Sequence[str | Path] = ()
+    ) -> None:
         self.path = path
         self._patterns, self._overwrite = patterns, overwrite
+        self._inputs = {os.path.realpath(name) for name in inputs}
         self._check()
 
     def prepare(self) -> Path:
-        """Make room. Called only once the input has proved usable, so a typo costs no earlier results."""
+        """Make room. Call it only once the input has proved usable, so that a typo costs no earlier results."""
         self._check()
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
@@ -29,13 +33,21 @@ class OutputFolder:
         with writing(self.path):
             if self.path.exists() and not self.path.is_dir():
                 raise InputError(f"{self.path}: is a file, and --out takes a folder")
-            if not self._overwrite and (earlier := self._earlier()):
-                raise InputError(
-                    f"{self.path}: holds earlier results ({earlier[0].name}); name another folder or add --overwrite"
-                )
+            for earlier in self._earlier():
+                if not self._overwrite:
+                    raise InputError(
+                        f"{self.path}: holds earlier results ({earlier.name}); name another folder or add --overwrite"
+                    )
+                if {os.path.realpath(earlier), os.path.realpath(earlier.parent)} & self._inputs:
+                    raise InputError(f"{earlier}: is an input, and --overwrite would erase it; name another folder")
 
     def _earlier(self) -> list[Path]:
-        return [path for pattern in self._patterns for path in sorted(self.path.glob(pattern)) if path.is_file()]
+        return [
+            path
+            for pattern in self._patterns
+            for path in sorted((self.path / pattern.rpartition("/")[0]).glob("*"))
+            if re.fullmatch(pattern.rpartition("/")[2], path.name) and path.is_file()
+        ]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What `measure` prints and saves for each photo."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from streamasym.outputs.rows import FACE_COLUMNS, face_fields
 from streamasym.views.report import photo_report
 
 TABLE_FILE = "measurements.csv"
-PHOTO_FILES = (TABLE_FILE, "reports/photo-*.html")
+PHOTO_FILES = (re.escape(TABLE_FILE), r"reports/photo-\d+-.*\.html")
 PHOTO_COLUMNS = ("path", "face", "status", *FACE_COLUMNS, "report", "error")
 
 

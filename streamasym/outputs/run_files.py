@@ -1,6 +1,7 @@
 """Writes a run's rows, best frames and summary as the results come in."""
 
 import contextlib
+import re
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +13,7 @@ from streamasym.outputs.track_files import TrackFiles, TrackRecord
 from streamasym.pipeline.results import FrameResult
 
 FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE = "frames.csv", "summary.json", "overlay.mp4"
-RUN_FILES = (FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE, "tracks/track-*")
+RUN_FILES = (*map(re.escape, (FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE)), r"tracks/track-\d+(-best\.png|\.html)")
 FLUSH_EVERY_S = 0.25
 # Ended tracks that may wait for the disk, each with a frame in memory, before the run waits too.
 MOST_WAITING = 8

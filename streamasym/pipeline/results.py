@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from streamasym.core.arrays import Floats, Pixels
+from streamasym.face.estimator import normalise_face, observe_still, practice_face
 from streamasym.face.observation import Observation, PicturedFace
 from streamasym.identity.verdict import Verdict
 
@@ -37,3 +38,10 @@ def face_results(
         FaceResult(**msgspec.structs.asdict(face), normalised=normalised[index], verdict=verdicts[index])
         for index, face in enumerate(faces)
     ]
+
+
+def practice_result() -> FrameResult:
+    """A made-up frame on which a consumer of results can load its kernels."""
+    pixels, points = practice_face()
+    faces = face_results([observe_still(pixels, points)], [normalise_face(pixels, points)], [None])
+    return FrameResult(0, 0.0, pixels, faces, 0.0, 0)

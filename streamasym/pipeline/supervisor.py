@@ -3,9 +3,9 @@
 import contextlib
 import multiprocessing
 import signal
-import threading
 import time
 from collections.abc import Iterator
+from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any, Self
 
@@ -26,7 +26,7 @@ POLL_S = 0.05
 
 
 class Pipeline:
-    """A context manager. Call `start`, then iterate; `stop.ask()` ends either from anywhere."""
+    """A context manager. Call `launch` and `wait_until_ready`, then iterate; `stop.ask()` ends either from anywhere."""
 
     def __init__(self, settings: RunSettings, stop: Stop | None = None) -> None:
         self.stop = stop or Stop()
@@ -40,8 +40,8 @@ class Pipeline:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def start(self) -> Ready | None:
-        """Return what capture says of the source once every stage is ready, or None if stopped before that."""
+    def launch(self) -> None:
+        """Spawn the stages."""
         models.fetch_mediapipe_models(models.models_folder())
         memory = ring.allocate()
         self._ring = ring.Ring(memory)
@@ -50,11 +50,14 @@ class Pipeline:
         self._bus = self._cleanup.enter_context(contextlib.closing(Bus("supervisor", addresses)))
         self._cleanup.callback(self._end_processes)
         spawner = multiprocessing.get_context("spawn")
-        with _interrupts_ignored():
+        with _interrupts_held():
             for stage in STAGES:
                 process = spawner.Process(target=work, name=stage, args=(stage, self._settings, addresses, memory))
                 process.start()
                 self._processes.append(process)
+
+    def wait_until_ready(self) -> Ready | None:
+        """What capture says of the source, once every stage is ready; None if stopped before that."""
         ready: Ready | None = self._receive()
         self._slots = min(LIVE_SLOTS, len(self._ring)) if ready and ready.live else len(self._ring)
         return ready
@@ -107,13 +110,15 @@ class Pipeline:
 
 
 @contextlib.contextmanager
-def _interrupts_ignored() -> Iterator[None]:
-    """Children inherit this, so that an early Ctrl-C cannot break into their imports."""
-    if threading.current_thread() is not threading.main_thread():
+def _interrupts_held() -> Iterator[None]:
+    """Children inherit the block, so that an early Ctrl-C cannot break into their imports. We get it afterwards."""
+    if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Starting the tracker of multiprocessing's resources would lift the block.
+    resource_tracker.ensure_running()
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)

@@ -1,5 +1,6 @@
 """The panels that are mostly words and gauges: header, verdict, pose and quality."""
 
+import math
 from dataclasses import dataclass
 
 from streamasym.core.arrays import Pixels
@@ -94,6 +95,8 @@ class PoseCard:
             return
         pose = scene.main.face.pose
         for index, angle_deg in enumerate((pose.yaw_deg, pose.pitch_deg, pose.roll_deg)):
+            if math.isnan(angle_deg):
+                continue
             gauge = self._gauge(index)
             reading = number(angle_deg, 0, signed=True) + "°"
             text.write(canvas, reading, gauge.right, gauge.y - 23, text.LARGE_FIGURES, align="right")
@@ -125,6 +128,8 @@ class QualityCard:
         text.write(canvas, number(quality.score, 2), right, self.box.y + 22, text.LARGE_FIGURES, align="right")
         reasons = quality.pose, quality.sharpness, quality.size, quality.exposure, quality.even_light, quality.eyes_open
         for index, value in enumerate(reasons):
+            if math.isnan(value):
+                continue
             bar = self._bar(index)
             filled = Box(bar.x, bar.y, max(bar.height, round(bar.width * value)), bar.height)
             plate(canvas, filled, _grade(value), 3)

@@ -4,37 +4,28 @@ import math
 import time
 from pathlib import Path
 
+from streamasym.media.video_writer import VideoWriter
 from streamasym.pipeline.results import FrameResult
+from streamasym.views.overlay import Overlay
+from streamasym.views.window import Window
 
 # A file is processed far faster than a screen can show it.
 SHORTEST_REFRESH_S = 1 / 60
 
 
 class Screen:
-    """With no `title`, or no display, there is no window. Drawing code is loaded only if something is drawn."""
+    """Without an overlay it does nothing."""
 
-    def __init__(
-        self, *, title: str | None, video: Path | None, fps: float | None, mirror: bool, note: str, template: bool
-    ) -> None:
-        self._window = self._video = self._overlay = None
+    def __init__(self, overlay: Overlay | None, *, has_window: bool) -> None:
+        self.has_window = has_window
+        self._overlay = overlay
+        self._window = Window("streamasym") if has_window else None
+        self._video: VideoWriter | None = None
         self._shown_s = -math.inf
-        if title is not None:
-            from streamasym.views.window import Window, display_available
 
-            self._window = Window(title) if display_available() else None
-        if video is not None:
-            from streamasym.media.video_writer import VideoWriter
-
-            self._video = VideoWriter(video, fps)
-        if self._window or self._video:
-            from streamasym.views.overlay import Overlay
-
-            # Only a preview is ever mirrored, so a window that is being saved is not.
-            self._overlay = Overlay(mirror=mirror and video is None, note=note, template=template)
-
-    @property
-    def has_window(self) -> bool:
-        return self._window is not None
+    def record(self, path: Path, fps: float | None) -> None:
+        """Save every frame from now on."""
+        self._video = VideoWriter(path, fps)
 
     def add(self, result: FrameResult) -> bool:
         """Take a frame. False once the user has closed the window."""

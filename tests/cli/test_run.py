@@ -47,15 +47,16 @@ def test_a_run_saves_rows_best_frames_and_a_summary_and_guards_them(clip, tmp_pa
         assert track["best"]["mouth_height_mm"] == pytest.approx(still, abs=0.15)
     assert len(list(open_source(tmp_path / "overlay.mp4"))) == 60
 
-    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "tracks/track-0-notes.txt").write_text("mine")
     refused = streamasym("run", clip, "--out", tmp_path)
     assert refused.returncode == 2 and "--overwrite" in refused.stderr
     assert streamasym("run", tmp_path / "typo.mp4", "--out", tmp_path, "--overwrite").returncode == 2
+    assert streamasym("run", tmp_path / "overlay.mp4", "--out", tmp_path, "--overwrite").returncode == 2
     assert read_summary(tmp_path) == summary
 
     assert streamasym("run", clip, "--out", tmp_path, "--overwrite", "--headless").returncode == 0
     assert read_rows(tmp_path / "frames.csv") == rows
-    assert (tmp_path / "notes.txt").exists() and not (tmp_path / "overlay.mp4").exists()
+    assert (tmp_path / "tracks/track-0-notes.txt").exists() and not (tmp_path / "overlay.mp4").exists()
 
 
 @pytest.mark.parametrize(("name", "content"), [("missing.mp4", None), ("text.mp4", b"no video\n" * 99), ("97", None)])

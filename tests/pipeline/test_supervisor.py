@@ -17,7 +17,8 @@ def clip(portrait, tmp_path_factory):
 def test_five_processes_lose_no_frame_of_a_file_and_agree_with_one_process(clip):
     expected = list(streamasym.analyze(clip))
     with Pipeline(RunSettings(clip)) as pipeline:
-        assert not pipeline.start().live
+        pipeline.launch()
+        assert not pipeline.wait_until_ready().live
         for result, twin in zip(pipeline, expected, strict=True):
             # A slow reader lets capture run ahead as far as it may; it must not overwrite this slot.
             time.sleep(0.01)
@@ -30,7 +31,8 @@ def test_five_processes_lose_no_frame_of_a_file_and_agree_with_one_process(clip)
 def test_a_live_source_drops_stale_frames_and_counts_them(clip):
     frames = []
     with Pipeline(RunSettings(clip, realtime=True)) as pipeline:
-        assert pipeline.start().live
+        pipeline.launch()
+        assert pipeline.wait_until_ready().live
         for result in pipeline:
             frames.append(result.frame)
             time.sleep(0.15)
