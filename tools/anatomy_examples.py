@@ -78,7 +78,7 @@ def examples_of(person: str, view: str, anatomy_px: np.ndarray, count: int) -> I
         before = after = resized(anatomy_px, scale)
         px_per_mm = np.linalg.norm(before[Point.IRIS_LEFT] - before[Point.IRIS_RIGHT]) / EYE_SPAN_MM
         for side in (0, 1) if index % 4 else ():
-            kind = random.choice(["brow", "brow", "lid", "droop"])
+            kind = random.choice(["brow", "lid", "droop"], p=[0.45, 0.15, 0.4])
             if kind == "droop" and source.hand_px is not None:
                 opening_px = before[Point.LID_LOWER_RIGHT + side, 1] - before[Point.LID_UPPER_RIGHT + side, 1]
                 drop_px = random.uniform(0.1, 0.7) * opening_px
@@ -89,7 +89,8 @@ def examples_of(person: str, view: str, anatomy_px: np.ndarray, count: int) -> I
             for point in (*eye, Point.MOUTH_RIGHT if random.random() < 0.75 else Point.NOSE_WING_RIGHT):
                 spread_mm = {Point.MOUTH_RIGHT: (5, 5), Point.NOSE_WING_RIGHT: (2, 2)}.get(point, (1.5, 5.5))
                 shift_mm = random.uniform(-1, 1, 2) * spread_mm
-                radius_mm = random.uniform(max(10, 2.3 * np.linalg.norm(shift_mm)), 28)
+                least_mm = max(9, 2.3 * np.linalg.norm(shift_mm))
+                radius_mm = least_mm + (28 - least_mm) * random.random() ** 2
                 warp = Warp(after[point + side], shift_mm * px_per_mm, radius_mm * px_per_mm)
                 image, after = warp.apply(image), warp.move(after)
         if index >= 2:

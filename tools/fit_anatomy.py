@@ -108,7 +108,7 @@ def _fit_site(
         # Slightly wrong sizes and slants stand in for other faces and poses.
         cells = (np.eye(2) + random.normal(0, 0.06, (len(at), 2, 2))) @ np.array(axes) * cell_mm
         features = np.array([describe(plane, *xy, cell) for plane, xy, cell in zip(planes, at, cells, strict=True)])
-        wanted_mm = np.einsum("nj,nji->ni", targets - at, np.linalg.inv(to_px))
+        wanted_mm = np.einsum("nj,nji->ni", targets - at, np.linalg.inv(to_px)) * (site.sideways, 1)
         x, y = (_discount_means(values, group, np.array(label_weights)) for values in (features, wanted_mm))
         weights = np.linalg.solve(x.T @ x / len(x) + RIDGE * np.eye(FEATURES), x.T @ y / len(x))
         longest_mm = LONGEST_STEP_CELLS * cell_mm

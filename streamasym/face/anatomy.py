@@ -53,14 +53,16 @@ class Site:
     point: Point
     cells_mm: tuple[float, ...]
     furthest_mm: float
+    sideways: bool = True
 
 
 SITES = (
-    Site(Point.EYE_OUTER_RIGHT, (0.9,), 2.0),
-    Site(Point.LID_UPPER_RIGHT, (1.1, 0.8), 4.0),
-    Site(Point.BROW_RIGHT, (1.9, 1.6, 1.6), 7.0),
+    Site(Point.EYE_OUTER_RIGHT, (0.9,), 2.5),
+    Site(Point.EYE_INNER_RIGHT, (0.8,), 2.0),
+    Site(Point.LID_UPPER_RIGHT, (1.0, 0.6), 4.0),
+    Site(Point.BROW_RIGHT, (1.7, 1.2, 1.1), 7.0, sideways=False),
     Site(Point.NOSE_WING_RIGHT, (1.4, 1.2), 4.0),
-    Site(Point.MOUTH_RIGHT, (1.3, 1.0), 4.0),
+    Site(Point.MOUTH_RIGHT, (1.5, 1.0), 5.0),
 )
 
 
@@ -187,6 +189,7 @@ def _trust(anatomy: Floats, points: Floats, axes: Floats, width: int, height: in
         opened = _ramp(math.hypot(upper[0] - lower[0], upper[1] - lower[1]) / px_per_mm, 2.0, 4.5)
         trust[Point.LID_UPPER_RIGHT.value + side] *= opened
         trust[Point.EYE_OUTER_RIGHT.value + side] *= opened
+        trust[Point.EYE_INNER_RIGHT.value + side] *= opened
     return trust
 
 
