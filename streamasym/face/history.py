@@ -8,6 +8,7 @@ from functools import cache
 import msgspec
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.core.asymfaces import smooth
@@ -41,7 +42,7 @@ MOST_YAW_DEG, MOST_NOD_DEG = 15.0, 12.0
 TURN_MM_PER_DEG = 0.15
 LEAST_EXPRESSION_MM = 3.0
 REST_SHARE, LEAST_REST_FRAMES, MOST_REST_FRAMES = 0.1, 3, 45
-REST_WITHIN_MM, MOST_RESTING_LIPS_MM = 2.0, 8.0
+REST_WITHIN_MM, MOST_RESTING_LIPS_MM, MOST_RESTING_MOTION_MM, LEAST_RESTING_EYES_SHARE = 2.0, 6.0, 3.0, 0.5
 PEAK_SHARE, PEAK_WITHIN_S, MOST_PEAK_FRAMES = 0.9, 0.25, 31
 
 # A row of the normalised face times this is that row of Dhy.
@@ -242,10 +243,11 @@ def _find_phases(postures: Floats, times_s: Floats, yaw_deg: Floats, pitch_deg: 
     rows = rows[np.abs(pitch_deg[rows] - usual_pitch_deg) <= MOST_NOD_DEG]
     usable, yaw_deg, pitch_deg = postures[rows], yaw_deg[rows], pitch_deg[rows]
 
-    rest = _nearest_neutral(usable, np.hypot(yaw_deg, pitch_deg - usual_pitch_deg))
+    relaxed = _is_relaxed(usable)
+    relaxes = bool(relaxed.any())
+    rest = _nearest_neutral(usable, np.hypot(yaw_deg, pitch_deg - usual_pitch_deg), relaxed | (not relaxes))
     origin = np.median(usable[rest], axis=0)
     turn_deg = np.hypot(yaw_deg - np.median(yaw_deg[rest]), pitch_deg - np.median(pitch_deg[rest]))
-    relaxes = bool(_lips_off_neutral_mm(usable[rest]).min() <= MOST_RESTING_LIPS_MM)
     if not relaxes:
         origin[HEIGHT] -= origin[CURL].max() - _mean_curl_mm()
         origin[REACH], origin[LIP_GAP] = usable[:, REACH].min(axis=0), 0
@@ -261,13 +263,22 @@ def _find_phases(postures: Floats, times_s: Floats, yaw_deg: Floats, pitch_deg: 
     return _Phases(rows[rest] if relaxes else nothing, peak, extremes, expression_mm)
 
 
-def _nearest_neutral(postures: Floats, turn_deg: Floats) -> Indices:
+def _is_relaxed(postures: Floats) -> NDArray[np.bool_]:
+    """Lips that meet for an instant in speech are not at rest."""
+    return (
+        (_lips_off_neutral_mm(postures) <= MOST_RESTING_LIPS_MM)
+        & (postures[:, MOTION] <= MOST_RESTING_MOTION_MM)
+        & (postures[:, EYES] >= LEAST_RESTING_EYES_SHARE * np.median(postures[:, EYES]))
+    )
+
+
+def _nearest_neutral(postures: Floats, turn_deg: Floats, allowed: NDArray[np.bool_]) -> Indices:
     """Closed, level lips are neutral in everyone. Brows, eyes and mouth width vary, so the track's usual ones count."""
     usual = np.median(postures, axis=0)
-    unusual_mm = 0.5 * _distance_mm(postures, usual) + np.maximum(usual[EYES] - postures[:, EYES], 0)
+    unusual_mm = 0.25 * _distance_mm(postures, usual) + np.maximum(usual[EYES] - postures[:, EYES], 0)
     unsteady_mm = 0.5 * postures[:, MOTION] + TURN_MM_PER_DEG * turn_deg
     order = np.argsort(_lips_off_neutral_mm(postures) + unusual_mm + unsteady_mm, kind="stable")
-    order = order[: min(max(round(REST_SHARE * len(order)), LEAST_REST_FRAMES), MOST_REST_FRAMES)]
+    order = order[allowed[order]][: min(max(round(REST_SHARE * len(order)), LEAST_REST_FRAMES), MOST_REST_FRAMES)]
     return order[_distance_mm(postures[order], postures[order[0]]) <= REST_WITHIN_MM]
 
 
@@ -303,7 +314,8 @@ def _posture(anatomy: Floats, points: Floats, turn: Floats, eye_span_mm: float) 
         opening = offset(anatomy[Point.LID_UPPER_RIGHT.value + side], anatomy[Point.LID_LOWER_RIGHT.value + side], 1)
         posture[side] = outward * offset(between_eyes, corner, 0)
         posture[2 + side] = offset(corner, between_eyes, 1)
-        posture[4 + side] = offset(corner, between_lips, 1)
+        # Curl is compared with the mean face, which is made of the network's own points.
+        posture[4 + side] = offset(points[mesh.MOUTH_LEFT if side else mesh.MOUTH_RIGHT], between_lips, 1)
         posture[6 + side] = offset(anatomy[Point.BROW_RIGHT.value + side], between_eyes, 1)
         posture[WINK] += outward * opening
         posture[EYES] += opening / 2

@@ -109,6 +109,11 @@ def test_a_face_that_smiles_throughout_has_no_rest():
     assert course.peak_frame > 45
 
 
+def test_lips_that_meet_in_speech_are_not_at_rest():
+    course = course_of(([face(gap=14)] * 10 + [face()] * 4) * 5 + [face(gap=14)] * 10)
+    assert course.rest[NAME].withheld == history.NEVER_AT_REST
+
+
 def test_withheld_frames_leave_gaps_and_pass_on_their_reason():
     course = course_of(REST + [face(left=6, withheld="too dark")] * 20)
     assert np.isnan(course.curves[NAME].values).tolist() == [False] * 40 + [True] * 20

@@ -81,7 +81,7 @@ def _expression(course: Course) -> Markup:
     at_rest = np.isin(course.frames, course.rest_frames)
     plot.dots(course.times_s[at_rest], course.expression_mm[at_rest], REST_COLOUR, radius=2.5)
     _mark_peak(plot, course)
-    caption = "Movement from rest (dots). A peak must pass the dashed line."
+    caption = "Movement from rest (dots); a peak passes the dashes."
     return figure(plot.draw("Expression over time"), "Expression", caption)
 
 

@@ -48,7 +48,7 @@ def track_report(best: Measurement, course: Course, *, title: str, best_frame: i
         _notices(best),
         _portraits(best, f", in {_moment(course, best_frame)}"),
         _differences(best, columns, _phases(course)),
-        section("Differences over time", curves, keep_together=False) if curves else None,
+        section("Differences over time", curves) if curves else None,
         section("Asymmetry maps of the best frame", maps(best)),
         section("Symmetry over time", courses.row_sheet(course), courses.view_curves(course, best_frame)),
         section("Conditions in the best frame", _conditions(best)),
