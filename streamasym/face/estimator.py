@@ -7,16 +7,15 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.asymfaces import asymfaces, d_face_half
-from streamasym.core.normalise import normalise
 from streamasym.core.relight import even_out_light
 from streamasym.face import mesh
-from streamasym.face.anatomy import locate_anatomy, mm_per_px
+from streamasym.face.anatomy import mm_per_px
 from streamasym.face.by_hand import judge_by_hand
 from streamasym.face.differences import measure_differences
 from streamasym.face.figures import FIGURES, Difference
-from streamasym.face.landmarks import Point
 from streamasym.face.light import side_light
-from streamasym.face.observation import Observation, TrackedFace
+from streamasym.face.normalizer import locate, normalise_located
+from streamasym.face.observation import LocatedFace, Observation, TrackedFace
 from streamasym.face.pose import estimate_pose
 from streamasym.face.quality import assess
 
@@ -28,7 +27,7 @@ class Estimator:
         self._best_scores: dict[int, float] = {}
 
     def step(
-        self, image: Pixels, faces: Sequence[TrackedFace], normalised: Sequence[Floats] | Floats
+        self, image: Pixels, faces: Sequence[LocatedFace], normalised: Sequence[Floats] | Floats
     ) -> list[Observation]:
         """Observe the faces of one frame, given their normalised images in the same order."""
         earlier = self._best_scores
@@ -39,34 +38,30 @@ class Estimator:
         return seen
 
 
-def normalise_face(image: Pixels, points: Floats, out: Floats | None = None) -> Floats:
-    """Liu's normalised face, from the three of the 478 points that it needs."""
-    return normalise(image, points[mesh.FACE_TRIANGLE], out)
-
-
 def observe_still(image: Pixels, points: Floats) -> Observation:
     """Observe a face that has no track."""
-    return observe(image, TrackedFace(0, points), normalise_face(image, points))
+    face = locate(image, TrackedFace(0, points))
+    return observe(image, face, normalise_located(image, face))
 
 
-def observe(image: Pixels, face: TrackedFace, normalised: Floats, score_to_beat: float = -1) -> Observation:
+def observe(image: Pixels, face: LocatedFace, normalised: Floats, score_to_beat: float = -1) -> Observation:
     """Everything that is measured on every frame."""
     maps, light = asymfaces(normalised), side_light(normalised)
     if face.by_hand:
-        anatomy = np.full((len(Point), 3), np.nan, np.float32)
-        anatomy[[Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT, Point.PHILTRUM]] = face.points[mesh.FACE_TRIANGLE]
         pose, quality = judge_by_hand(face.points, normalised, maps)
         differences = {figure.name: Difference(None, None, "only three points are known") for figure in FIGURES}
     else:
-        anatomy, pose = locate_anatomy(image, face.points), estimate_pose(face.points)
+        pose = estimate_pose(face.points)
         quality = assess(face.points, normalised, maps, pose)
-        differences = measure_differences(anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0]))
+        differences = measure_differences(
+            face.anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0])
+        )
     return Observation(
         face.track,
         face.points,
         face.by_hand,
-        anatomy=anatomy,
-        mm_per_px=math.nan if face.by_hand else mm_per_px(anatomy),
+        anatomy=face.anatomy,
+        mm_per_px=math.nan if face.by_hand else mm_per_px(face.anatomy),
         pose=pose,
         d_mean=maps.d_mean,
         d_even_mean=float(np.abs(d_face_half(even_out_light(normalised))).mean()),

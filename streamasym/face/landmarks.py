@@ -37,3 +37,6 @@ class Point(IntEnum):
 
 PARTNERS = np.array([point ^ 1 if point < Point.PHILTRUM else point for point in Point])
 """For each point, the row of its counterpart in a mirror image."""
+
+TRIANGLE = np.array([Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT, Point.PHILTRUM])
+"""C1, C2 and C3 of Liu et al. 2001."""

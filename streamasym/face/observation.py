@@ -21,14 +21,19 @@ class TrackedFace(msgspec.Struct, frozen=True):
     by_hand: bool = False
 
 
-class Observation(TrackedFace, frozen=True, kw_only=True):
-    """`anatomy` has a row for each `landmarks.Point`, and `differences` an entry for each of `figures.FIGURES`.
+class LocatedFace(TrackedFace, frozen=True, kw_only=True):
+    """`anatomy` has a row of (x, y, z) for each `landmarks.Point`."""
+
+    anatomy: Floats
+
+
+class Observation(LocatedFace, frozen=True, kw_only=True):
+    """`differences` has an entry for each of `figures.FIGURES`.
 
     `is_best` is set when no earlier frame of the track had so high a quality score. For a face followed by
     hand, `mm_per_px`, yaw and pitch are NaN and every difference is withheld.
     """
 
-    anatomy: Floats
     mm_per_px: float
     pose: Pose
     d_mean: float

@@ -4,8 +4,9 @@ import msgspec
 
 from streamasym.core.arrays import Pixels
 from streamasym.core.template import Template, build_template
-from streamasym.face.estimator import normalise_face, observe
-from streamasym.face.landmarks import Point
+from streamasym.face.estimator import observe
+from streamasym.face.landmarks import TRIANGLE, Point
+from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import PicturedFace, TrackedFace
 from streamasym.face.template_points import template_points
 
@@ -18,7 +19,7 @@ class Measurement(PicturedFace, frozen=True, kw_only=True):
     @property
     def landmarks(self) -> dict[str, tuple[float, float]]:
         """(x, y) of each anatomical point, under names such as `mouth_left`."""
-        known = (Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT, Point.PHILTRUM) if self.by_hand else Point
+        known = map(Point, TRIANGLE) if self.by_hand else Point
         return {point.name.lower(): tuple(self.anatomy[point, :2].tolist()) for point in known}
 
     @property
@@ -29,5 +30,8 @@ class Measurement(PicturedFace, frozen=True, kw_only=True):
 
 def measure_face(image: Pixels, face: TrackedFace) -> Measurement:
     """Measure a face whose points are mirror-exact, or were placed by hand."""
-    normalised = normalise_face(image, face.points)
-    return Measurement(**msgspec.structs.asdict(observe(image, face, normalised)), normalised=normalised, image=image)
+    located = locate(image, face)
+    normalised = normalise_located(image, located)
+    return Measurement(
+        **msgspec.structs.asdict(observe(image, located, normalised)), normalised=normalised, image=image
+    )

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.errors import InputError, NoFaceError
-from streamasym.face.estimator import Estimator, normalise_face
+from streamasym.face.estimator import Estimator
 from streamasym.face.finder import FaceFinder
 from streamasym.face.network import crop_around
+from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.tracker import Tracker
 from streamasym.identity.gallery import Gallery, Person
 from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
@@ -116,10 +117,10 @@ class Enroller:
         tracks: dict[int, BestViews] = {}
         reasons: Counter[str] = Counter()
         for frame in frames:
-            faces = tracker.step(frame.pixels, frame.time_s)
+            faces = [locate(frame.pixels, face) for face in tracker.step(frame.pixels, frame.time_s)]
             if len(faces) > 1:
                 raise InputError(f"{name}: shows {len(faces)} faces at {frame.time_s:.1f} s; enrol one person alone")
-            normalised = [normalise_face(frame.pixels, face.points) for face in faces]
+            normalised = [normalise_located(frame.pixels, face) for face in faces]
             for face in estimator.step(frame.pixels, faces, normalised):
                 if reason := flaw(face_size_px(face.points), face.pose, face.quality):
                     reasons[reason] += 1

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.face.estimator import normalise_face
+from streamasym.face.normalizer import normalise_face
 from streamasym.identity.sample import Sample
 
 NEARLY_SAME_CORRELATION = 0.97

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from streamasym.face.estimator import Estimator, normalise_face
+from streamasym.face.estimator import Estimator
+from streamasym.face.normalizer import locate, normalise_located
 from streamasym.media.frame import Frame
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
@@ -26,9 +27,9 @@ def run_inline(settings: RunSettings) -> Iterator[FrameResult]:
             frames = _newest(source) if live else ((frame, time.perf_counter()) for frame in source)
             for delivered, (frame, read_at_s) in enumerate(frames):
                 pixels = np.require(frame.pixels, requirements=["C", "W"])
-                tracked = tracker.step(pixels, frame.time_s)
-                normalised = [normalise_face(pixels, face.points) for face in tracked]
-                observed = estimator.step(pixels, tracked, normalised)
+                located = [locate(pixels, face) for face in tracker.step(pixels, frame.time_s)]
+                normalised = [normalise_located(pixels, face) for face in located]
+                observed = estimator.step(pixels, located, normalised)
                 faces = face_results(observed, normalised, judge(frame.index, frame.time_s, pixels, observed))
                 latency_ms = 1000 * (time.perf_counter() - read_at_s)
                 yield FrameResult(frame.index, frame.time_s, pixels, faces, latency_ms, frame.index - delivered)

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from streamasym.face.observation import Observation, TrackedFace
+from streamasym.face.observation import LocatedFace, Observation, TrackedFace
 from streamasym.identity.verdict import Verdict
 
 
@@ -68,7 +68,7 @@ class Normalised(Message, frozen=True):
     """The faces' normalised images are in the slot, in the same order."""
 
     header: Header
-    faces: list[TrackedFace]
+    faces: list[LocatedFace]
 
 
 class Estimated(Message, frozen=True):

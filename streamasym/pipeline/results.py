@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import msgspec
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.face.estimator import normalise_face, observe_still, practice_face
+from streamasym.face.estimator import observe_still, practice_face
+from streamasym.face.normalizer import normalise_face
 from streamasym.face.observation import Observation, PicturedFace
 from streamasym.identity.verdict import Verdict
 

@@ -6,6 +6,7 @@ import numpy as np
 from streamasym.core.crop import transform
 from streamasym.core.normalise import normalising_matrix
 from streamasym.face import mesh
+from streamasym.face.landmarks import TRIANGLE
 from streamasym.views import text, theme
 from streamasym.views.heat import draw_heat
 from streamasym.views.preview import Viewport
@@ -23,7 +24,7 @@ _ROOMY_FACE_PX = 70
 
 def heat_maps(viewport: Viewport, scene: Scene) -> None:
     for track in scene.tracks.values():
-        triangle = viewport.place(track.face.points[mesh.FACE_TRIANGLE])
+        triangle = viewport.place(track.face.anatomy[TRIANGLE])
         draw_heat(viewport.pixels, track.maps.dh, normalising_matrix(triangle))
 
 
@@ -43,7 +44,7 @@ def heat_key(viewport: Viewport, scene: Scene) -> None:
 def face_geometry(viewport: Viewport, scene: Scene) -> None:
     """The face triangle of Liu et al. 2001, and the midline about which the face is mirrored."""
     for track in scene.tracks.values():
-        triangle = viewport.place(track.face.points[mesh.FACE_TRIANGLE])
+        triangle = viewport.place(track.face.anatomy[TRIANGLE])
         lines(viewport.pixels, transform(_MIDLINE, normalising_matrix(triangle)), theme.INK)
         lines(viewport.pixels, triangle, theme.INK, closed=True)
         radius_px = min(3.0, float(np.linalg.norm(triangle[0] - triangle[1])) / 12)

@@ -6,10 +6,11 @@ from msgspec.structs import astuple
 from streamasym.core.asymfaces import asymfaces
 from streamasym.face import mesh
 from streamasym.face.detail import fine_detail
-from streamasym.face.estimator import normalise_face, observe_still
+from streamasym.face.estimator import observe_still
 from streamasym.face.eyes import eye_opening, eye_span_px, glance_deg
 from streamasym.face.finder import FaceFinder
 from streamasym.face.light import highlight_and_clipping
+from streamasym.face.normalizer import normalise_face
 from streamasym.face.pose import Pose, estimate_pose
 from streamasym.face.quality import assess, side_light
 from streamasym.media.images import read_image

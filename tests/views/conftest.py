@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from streamasym.face import mesh
-from streamasym.face.estimator import normalise_face, observe_still
+from streamasym.face.estimator import observe_still
+from streamasym.face.normalizer import normalise_face
 from streamasym.face.pose import Pose
 from streamasym.face.quality import Quality
 from streamasym.pipeline.results import FaceResult

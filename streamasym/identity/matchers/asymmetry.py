@@ -8,7 +8,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import d_face_half, s_face_half, unfold
 from streamasym.core.normalise import FACE_PX
-from streamasym.face.estimator import normalise_face
+from streamasym.face.normalizer import normalise_face
 from streamasym.identity.sample import Sample
 
 # Both follow from the impostor scores in docs/identity.md.

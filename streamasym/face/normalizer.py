@@ -1,0 +1,29 @@
+"""From a tracked face to its anatomical points, and from three of those to Liu's normalised face."""
+
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.normalise import normalise
+from streamasym.face import mesh
+from streamasym.face.anatomy import locate_anatomy
+from streamasym.face.landmarks import TRIANGLE, Point
+from streamasym.face.observation import LocatedFace, TrackedFace
+
+
+def locate(image: Pixels, face: TrackedFace) -> LocatedFace:
+    """Add the anatomical points. Of a face followed by hand, all but its three are NaN."""
+    if face.by_hand:
+        anatomy = np.full((len(Point), 3), np.nan, np.float32)
+        anatomy[TRIANGLE] = face.points[mesh.FACE_TRIANGLE]
+    else:
+        anatomy = locate_anatomy(image, face.points)
+    return LocatedFace(face.track, face.points, face.by_hand, anatomy=anatomy)
+
+
+def normalise_located(image: Pixels, face: LocatedFace, out: Floats | None = None) -> Floats:
+    return normalise(image, face.anatomy[TRIANGLE], out)
+
+
+def normalise_face(image: Pixels, points: Floats) -> Floats:
+    """Both steps, from the network's points."""
+    return normalise_located(image, locate(image, TrackedFace(0, points)))
