@@ -27,6 +27,8 @@ Z_95 = 1.96
 SCALE_SHARE = Z_95 * 0.5 / 11.7
 # Turns count for less beyond this, so that three-quarter views do not outvote the usable range.
 SMALL_TURN_DEG = 15.0
+# The `CAUSES` that vary among real photos, and among degraded copies.
+REAL_CAUSES, COPY_CAUSES = [0, 1, 2], [2, 3, 4]
 # The move that shows how much of each figure comes back.
 OWN_MOVES = [move for move in MOVES if not move.startswith("chin")]
 
@@ -143,19 +145,21 @@ def recovered(pairs: Iterable[Pair], move: str, weights: np.ndarray) -> tuple[np
 def fit(evidence: Evidence) -> DifferenceCalibration:
     weights = fit_turn(evidence.retaken)
     pairs = [pair for pair in evidence.retaken if pair.other.usable]
-    # A second photo, unlike a copy, has an error of its own even in ideal conditions.
-    causes = np.array(
-        [[2 * (p.other.condition == "turned"), *(p.best.adversities**2 + p.other.adversities**2)] for p in pairs]
-    )
-    spread = np.array([fit_spread(causes, changes) for changes in np.array([p.change(weights) for p in pairs]).T])
+    causes = np.array([pair.best.adversities**2 + pair.other.adversities**2 for pair in pairs])
+    changes = np.array([pair.change(weights) for pair in pairs])
+    # Real second photos differ more than copies do, so each cause takes the larger of its two weights.
+    real = np.array([pair.other.condition == "turned" for pair in pairs])
+    growth = np.zeros((len(FIGURES), len(differences.CAUSES)))
+    for rows, columns in ((real, REAL_CAUSES), (~real, COPY_CAUSES)):
+        fitted = [fit_spread(causes[rows][:, columns], column) for column in changes[rows].T]
+        growth[:, columns] = np.maximum(growth[:, columns], np.sqrt(fitted))
     # The labellers are taken to be as noisy as the product, so half of the disagreement's variance is the product's.
-    disagreement = np.array([one.values - one.by_hand for one in evidence.labelled])
-    floor = np.sqrt(np.maximum(Z_95**2 * np.mean(disagreement**2, axis=0) / 2, spread[:, 0]))
+    floor = Z_95 * rms(one.values - one.by_hand for one in evidence.labelled) / np.sqrt(2)
     shares = []
     for index, (figure, move) in enumerate(zip(FIGURES, OWN_MOVES, strict=True)):
         found, truth = (part[:, index].mean() for part in recovered(evidence.moved, move, weights))
         shares.append(np.hypot(min(abs(truth / found - 1), 1), SCALE_SHARE * (figure.unit == "mm")))
-    return DifferenceCalibration(weights, floor, np.sqrt(spread[:, 1:]), np.array(shares))
+    return DifferenceCalibration(weights, floor, growth, np.array(shares))
 
 
 def held_out(evidence: Evidence) -> dict[str, DifferenceCalibration]:
@@ -175,7 +179,8 @@ def rms(rows: Iterable[np.ndarray]) -> np.ndarray:
 
 def coverage(misses: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """The share, in percent, of the figures given that lie within their error."""
-    return 100 * (np.abs(misses) <= errors).sum(axis=0) / np.maximum(np.isfinite(misses + errors).sum(axis=0), 1)
+    given = np.isfinite(misses + errors).sum(axis=0)
+    return 100 * (np.abs(misses) <= errors).sum(axis=0) / np.where(given, given, np.nan)
 
 
 def report_labelled(labelled: list[Reading], fits: dict[str, DifferenceCalibration]) -> None:

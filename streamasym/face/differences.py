@@ -18,7 +18,9 @@ from streamasym.face.quality import Quality
 CALIBRATION_FILE = Path(__file__).with_name("differences_calibration.npz")
 CAUSES = (withholding.TURNED, withholding.NODDING, withholding.SMALL, withholding.BLURRED, withholding.SIDE_LIT)
 # A figure is withheld once the conditions make its error this many times that of an ideal photo.
-MOST_ERROR_GROWTH = 3.0
+MOST_ERROR_GROWTH = 4.0
+# Beyond this yaw the error grows faster than the turn.
+STEEPER_FROM_DEG = 20.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,8 @@ def turn_rad(points: Floats) -> tuple[float, float]:
 
 def adversities(pose: Pose, quality: Quality, side_light: float, scale_mm_per_px: float) -> list[float]:
     """How much there is of each of `CAUSES`; all are zero in an ideal photo."""
-    return [abs(pose.yaw_deg), abs(pose.pitch_deg), scale_mm_per_px, 1 - quality.sharpness, abs(side_light)]
+    turned = abs(pose.yaw_deg) * math.hypot(1, pose.yaw_deg / STEEPER_FROM_DEG)
+    return [turned, abs(pose.pitch_deg), scale_mm_per_px, 1 - quality.sharpness, abs(side_light)]
 
 
 @cache

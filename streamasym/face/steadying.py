@@ -15,7 +15,9 @@ from streamasym.core.jit import kernel
 # A share of the crop's side: about 0.6 mm.
 JITTER_SHARE = 0.0022
 RESTING_GAIN = 0.15
-BIAS_LASTS_FRAMES = 16
+BIAS_LASTS_FRAMES = 14
+# While the face keeps its shape, the bias is a running mean of about this many measurements.
+BIAS_MEAN_OF = 4
 # The shape distance of a turn of about 5 degrees, or of a mouth that opens.
 RESHAPED = 0.04
 
@@ -26,7 +28,7 @@ class Steadier:
     def __init__(self) -> None:
         self._points: Floats | None = None
         self._bias = self._shape_at_bias = np.zeros((0, 3), np.float32)
-        self._bias_age = BIAS_LASTS_FRAMES
+        self._bias_age, self._bias_count = BIAS_LASTS_FRAMES, 0
 
     def needs_flipped_pass(self, straight: Floats) -> bool:
         """Whether the known bias is old, or was measured on another pose or expression."""
@@ -35,7 +37,8 @@ class Steadier:
     def learn_bias(self, straight: Floats, flipped: Floats, crop: Crop) -> None:
         """Take the bias from two passes in one crop. It is kept in the crop's own axes."""
         bias = (flipped - straight) @ (_axes(crop).T / np.float32(2 * crop.side_px**2))
-        self._bias = bias if self._has_reshaped(straight) else (bias + self._bias) / 2
+        self._bias_count = 1 if self._has_reshaped(straight) else min(self._bias_count + 1, BIAS_MEAN_OF)
+        self._bias = bias if self._bias_count == 1 else self._bias + (bias - self._bias) / self._bias_count
         self._shape_at_bias, self._bias_age = straight, 0
 
     def steady(self, straight: Floats, crop: Crop) -> Floats:

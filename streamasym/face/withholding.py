@@ -40,6 +40,7 @@ def reason_for_all(pose: Pose, quality: Quality, side_light: float, mm_per_px: f
     for within_limit, reason in (
         (abs(pose.yaw_deg) <= MOST_YAW_DEG, TURNED),
         (abs(pose.pitch_deg) <= MOST_PITCH_DEG, NODDING),
+        (mm_per_px > 0, UNCLEAR),
         (mm_per_px <= MOST_MM_PER_PX, SMALL),
         (quality.exposure >= LEAST_EXPOSURE, EXPOSED),
         (quality.sharpness >= LEAST_SHARPNESS, BLURRED),

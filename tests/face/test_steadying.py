@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.linalg import orthogonal_procrustes
 
+from streamasym.core.crop import Crop
 from streamasym.face import mesh
 from streamasym.face.continuity import relative_difference
-from streamasym.face.steadying import RESTING_GAIN, follow, shape_distance
+from streamasym.face.steadying import RESTING_GAIN, Steadier, follow, shape_distance
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -33,3 +34,15 @@ def test_lag_is_bounded_at_every_speed():
         follow(smoothed, points, 1.0)
         smoothed = points
     assert np.abs(smoothed - steps * 49).max() < 0.5
+
+
+def test_the_bias_is_averaged_while_the_face_keeps_its_shape():
+    straight, crop, shift = mesh.mean_face_mm().astype(np.float32), Crop(0.0, 0.0, 200.0), np.float32([1, 0, 0])
+    steadier = Steadier()
+    for gap_px in (2, 4, 12):
+        steadier.learn_bias(straight, straight + gap_px * shift, crop)
+    np.testing.assert_allclose(steadier.steady(straight, crop), straight + 3 * shift, atol=1e-3)
+
+    reshaped = straight * np.float32([1, 1.5, 1])
+    steadier.learn_bias(reshaped, reshaped - 40 * shift, crop)
+    np.testing.assert_allclose(steadier.steady(reshaped, crop), reshaped - 20 * shift, atol=1e-2)
