@@ -18,8 +18,8 @@ from tools.warps import Warp, droop
 # For each `Point`, the hand-placed points whose mean it is.
 HAND_PLACED = [
     *([index] for index in (18, 27, 22, 23, 0, 1, 4, 16, 8, 12, 20, 25, 29, 32)),
-    [73, 74, 83, 84],
-    [80, 79, 86, 85],
+    [74, 84],
+    [79, 85],
     *([index] for index in (62, 67, 87, 93)),
     [170, 171, 172, 173],
     [129],

@@ -141,33 +141,30 @@ def trials(image: np.ndarray, hand_px: np.ndarray, number: int) -> Iterator[Tria
         yield Trial(drooped, Point.LID_UPPER_RIGHT + side, shift_px, (f"ptosis {size_mm} mm",))
 
 
-def recovery(*, with_peer: bool = True) -> None:
+def recovery() -> None:
+    found, paths, moves = [], [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for number, person in enumerate(people()):
+            source = photo(person)
+            image = cv2.resize(source.image, None, fx=WARP_SCALE, fy=WARP_SCALE, interpolation=cv2.INTER_AREA)
+            hand_px = resized(source.hand_px, WARP_SCALE)
+            made, crop = list(trials(image, hand_px, number)), FINDER.find(image)[0].crop
+            scale, original = mm_per_px(true_anatomy(hand_px)), len(paths)
+            moves += [(trial, original, original + index, scale) for index, trial in enumerate(made, start=1)]
+            for one in (image, *(trial.image for trial in made)):
+                found.append(locate_anatomy(one, FINDER.settle(one, crop).points, unseen_fit(person))[:, :2])
+                paths.append(Path(folder, f"{len(paths)}.bmp"))
+                cv2.imwrite(str(paths[-1]), one[..., ::-1])
+        results = {"streamasym": found, "mediapipe": peers(paths)}
+
     shares, strays_mm = defaultdict(list), defaultdict(list)
-    for number, person in enumerate(people()):
-        source = photo(person)
-        image = cv2.resize(source.image, None, fx=WARP_SCALE, fy=WARP_SCALE, interpolation=cv2.INTER_AREA)
-        hand_px = resized(source.hand_px, WARP_SCALE)
-        made = list(trials(image, hand_px, number))
-        images = [image, *(trial.image for trial in made)]
-        crop = FINDER.find(image)[0].crop
-        fit = unseen_fit(person)
-        results = {
-            "streamasym": np.array([locate_anatomy(one, FINDER.settle(one, crop).points, fit) for one in images])
-        }
-        if with_peer:
-            with tempfile.TemporaryDirectory() as folder:
-                paths = [Path(folder, f"{index}.bmp") for index in range(len(images))]
-                for path, one in zip(paths, images, strict=True):
-                    cv2.imwrite(str(path), one[..., ::-1])
-                results["mediapipe"] = peers(paths)
-        for name, found in results.items():
-            for trial, moved in zip(made, found[1:, :, :2] - found[0, :, :2], strict=True):
-                # A brow or a lid is a line, along which no point is marked: only its height counts.
-                along = trial.shift_px * (1 if trial.row >= Point.MOUTH_RIGHT else (0, 1))
-                for kind in trial.kinds:
-                    shares[kind, name].append(moved[trial.row] @ along / (along @ along))
-                    stray_px = np.linalg.norm(moved[PARTNERS[trial.row]])
-                    strays_mm[kind, name].append(stray_px * mm_per_px(true_anatomy(hand_px)))
+    for (name, points), (trial, before, after, scale) in itertools.product(results.items(), moves):
+        moved = points[after] - points[before]
+        # A brow or a lid is a line, along which no point is marked: only its height counts.
+        along = trial.shift_px * (1 if trial.row >= Point.MOUTH_RIGHT else (0, 1))
+        for kind in trial.kinds:
+            shares[kind, name].append(moved[trial.row] @ along / (along @ along))
+            strays_mm[kind, name].append(np.linalg.norm(moved[PARTNERS[trial.row]]) * scale)
     for key, values in sorted(shares.items()):
         print(
             f"{key[0]:20} {key[1]:10} recovered {np.mean(values):4.0%} (SD {np.std(values):3.0%}),",

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from streamasym.face import anatomy
-from streamasym.face.anatomy import ANCHORS, OUTWARD, SITES, AnatomyFit, Site, face_axes, place, side_axes
+from streamasym.face.anatomy import OUTWARD, SITES, AnatomyFit, Site, face_axes, place, side_axes
 from streamasym.face.landmarks import PARTNERS, Point
 from streamasym.face.refinement import FEATURES, LONGEST_STEP_CELLS, describe
 from tools.anatomy_examples import Example, examples_of, photo, resized, true_anatomy
@@ -22,7 +22,9 @@ STARTS = 2
 START_SPREAD_MM = 1.0
 RIDGE = 0.001
 # How much a photo's label counts beside the differences between its copies, which are exact.
-LABEL_WEIGHT = {"neutral_front": 0.3, "smiling_front": 0.1}
+# Lids and brows count less: their labels teach a fit to read the iris and the eye in their stead.
+LABEL_WEIGHT = {"neutral_front": 1.0, "smiling_front": 0.2}
+LABEL_DISCOUNT = {Point.LID_UPPER_RIGHT: 0.05, Point.BROW_RIGHT: 0.3}
 
 
 def people() -> list[str]:
@@ -50,24 +52,29 @@ def fit_anatomy(persons: Sequence[str]) -> AnatomyFit:
 def fit_offsets(persons: Sequence[str]) -> AnatomyFit:
     """The part that needs no image: mean offsets, shared by both sides, and the iris's width."""
     offsets, widths, network_widths = [], [], []
-    for source in map(photo, persons):
+    for person in persons:
+        source = photo(person)
         axes, truth = face_axes(source.points), true_anatomy(source.hand_px)
         to_mm = np.linalg.inv(axes[:, :2])
-        offsets.append((truth - source.points[ANCHORS, :2].mean(axis=1)) @ to_mm)
+        offsets.append((truth - anatomy.anchored(source.points, axes)[:, :2]) @ to_mm)
         across = truth[Point.IRIS_OUTER_RIGHT : Point.IRIS_INNER_RIGHT] - truth[Point.IRIS_INNER_RIGHT :][:2]
-        widths.append(np.linalg.norm(across @ to_mm, axis=1).mean())
-        network_widths.append(np.mean([anatomy.network_iris_mm(source.points, axes, side) for side in (0, 1)]))
+        # Smiles and poor copies show how far the network's iris can be believed.
+        for points in (one.points for view in COPIES for one in _examples(person, view) if not one.moves_px.any()):
+            widths.append(np.linalg.norm(across @ to_mm, axis=1).mean())
+            network_widths.append(
+                np.mean([anatomy.network_iris_mm(points, face_axes(points), side) for side in (0, 1)])
+            )
     mean = np.mean(offsets, axis=0) * np.column_stack([OUTWARD, np.ones(len(Point))])
     mean = (mean + mean[PARTNERS]) / 2
     edges = slice(Point.IRIS_OUTER_RIGHT, Point.IRIS_INNER_LEFT + 1)
     mean[edges] = mean[edges].mean(axis=0)
-    share, rest_mm = np.polyfit(network_widths, widths, 1)
+    iris = np.array([*np.polyfit(network_widths, widths, 1), np.mean(widths)])
     steps = sum(len(site.cells_mm) for site in SITES)
-    return AnatomyFit(mean, float(share), float(rest_mm), np.zeros((steps, 2, FEATURES), np.float32))
+    return AnatomyFit(mean, iris, np.zeros((steps, 2, FEATURES), np.float32))
 
 
 def _placed(points: np.ndarray, fit: AnatomyFit) -> np.ndarray:
-    return place(points, face_axes(points), fit.offsets_mm, fit.iris_share, fit.iris_rest_mm)[:, :2]
+    return place(points, face_axes(points), fit.offsets_mm, fit.iris)[:, :2]
 
 
 def _label(person: str, view: str, fit: AnatomyFit) -> np.ndarray:
@@ -80,7 +87,11 @@ def _label(person: str, view: str, fit: AnatomyFit) -> np.ndarray:
 def _examples(person: str, view: str) -> list[Example]:
     # The warps are centred without any other person's labels, so that every fold can share them.
     source = photo(person, view)
-    centres = source.points[ANCHORS, :2].mean(axis=1) if source.hand_px is None else true_anatomy(source.hand_px)
+    centres = (
+        anatomy.anchored(source.points, face_axes(source.points))[:, :2]
+        if source.hand_px is None
+        else true_anatomy(source.hand_px)
+    )
     return list(examples_of(person, view, centres, COPIES[view]))
 
 
@@ -98,7 +109,7 @@ def _fit_site(
             places.append(start[site.point + side])
             targets.append(truth[site.point + side])
             groups.append(f"{example.person} {example.view} {side}")
-            label_weights.append(LABEL_WEIGHT[example.view])
+            label_weights.append(LABEL_WEIGHT[example.view] * LABEL_DISCOUNT.get(site.point, 1))
     random = np.random.default_rng(0)
     to_px, at = np.array(axes)[:, :, :2], np.array(places)
     group = np.unique(groups, return_inverse=True)[1]

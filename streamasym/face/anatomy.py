@@ -70,27 +70,27 @@ SITES = (
 class AnatomyFit:
     """What tools/fit_anatomy.py learns.
 
-    `offsets_mm` is (22, 2), outward and down. An iris's width is `iris_share` of the network's plus `iris_rest_mm`.
+    `offsets_mm` is (22, 2), outward and down. `iris` is the slope and the intercept from the network's iris width
+    to the true one, then the mean true width.
     `weights` is (steps, 2, features), with the steps of all `SITES` in order.
     """
 
     offsets_mm: Floats
-    iris_share: float
-    iris_rest_mm: float
+    iris: Floats
     weights: Floats
 
 
 @cache
 def shipped_fit() -> AnatomyFit:
     with np.load(FIT_FILE) as file:
-        return AnatomyFit(file["offsets_mm"], float(file["iris_share"]), float(file["iris_rest_mm"]), file["weights"])
+        return AnatomyFit(file["offsets_mm"], file["iris"], file["weights"])
 
 
 def locate_anatomy(image: Pixels, points: Floats, fit: AnatomyFit | None = None) -> Floats:
     """A row of (x, y, z) in image pixels for each `Point`, float32. The depth z follows the network's."""
     fit = fit or shipped_fit()
     axes = face_axes(points)
-    anatomy = place(points, axes, fit.offsets_mm, fit.iris_share, fit.iris_rest_mm)
+    anatomy = place(points, axes, fit.offsets_mm, fit.iris)
     plane = green_plane(image)
     trust = _trust(anatomy, points, axes, plane.shape[1], plane.shape[0])
     sides = side_axes(axes)
@@ -151,20 +151,42 @@ def network_iris_mm(points: Floats, axes: Floats, side: int) -> float:
 
 
 @kernel
-def place(points: Floats, axes: Floats, offsets_mm: Floats, iris_share: float, iris_rest_mm: float) -> Floats:
+def _opening_mm(points: Floats, axes: Floats, side: int) -> float:
+    upper = points[mesh.LID_UPPER_LEFT if side else mesh.LID_UPPER_RIGHT]
+    lower = points[mesh.LID_LOWER_LEFT if side else mesh.LID_LOWER_RIGHT]
+    return math.hypot(upper[0] - lower[0], upper[1] - lower[1]) / math.sqrt((axes[0] ** 2).sum() + 1e-12)
+
+
+@kernel
+def anchored(points: Floats, axes: Floats) -> Floats:
+    """The mean of each point's anchors. A brow has no mark along it, so it is slid to the middle of its eye."""
+    rows = np.zeros((len(ANCHORS), 3))
+    for row in range(len(ANCHORS)):
+        for anchor in ANCHORS[row]:
+            for axis in range(3):
+                rows[row, axis] += points[anchor, axis] / ANCHORS.shape[1]
+    for side in range(2):
+        brow = rows[Point.BROW_RIGHT.value + side]
+        middle = (rows[Point.EYE_OUTER_RIGHT.value + side] + rows[Point.EYE_INNER_RIGHT.value + side]) / 2
+        brow += axes[0] * (((middle - brow) * axes[0]).sum() / ((axes[0] ** 2).sum() + 1e-12))
+    return rows
+
+
+@kernel
+def place(points: Floats, axes: Floats, offsets_mm: Floats, iris: Floats) -> Floats:
     """The points before the image is consulted: fixed offsets from their anchors, turning with the head."""
-    anatomy = np.empty((len(ANCHORS), 3))
+    iris_share, iris_rest_mm, usual_iris_mm = iris[0], iris[1], iris[2]
+    anatomy = anchored(points, axes)
     for row in range(len(ANCHORS)):
         outward_mm = offsets_mm[row, 0]
         if Point.IRIS_OUTER_RIGHT.value <= row <= Point.IRIS_INNER_LEFT.value:
-            radius_mm = (iris_share * network_iris_mm(points, axes, row % 2) + iris_rest_mm) / 2
+            # The network shrinks an iris that the lids hide, so a closing eye takes the usual width.
+            seen = _ramp(_opening_mm(points, axes, row % 2), 3.5, 6.5)
+            width_mm = iris_share * network_iris_mm(points, axes, row % 2) + iris_rest_mm
+            radius_mm = (seen * width_mm + (1 - seen) * usual_iris_mm) / 2
             outward_mm += radius_mm if row <= Point.IRIS_OUTER_LEFT.value else -radius_mm
         for axis in range(3):
-            total = 0.0
-            for anchor in ANCHORS[row]:
-                total += points[anchor, axis]
-            offset = OUTWARD[row] * outward_mm * axes[0, axis] + offsets_mm[row, 1] * axes[1, axis]
-            anatomy[row, axis] = total / ANCHORS.shape[1] + offset
+            anatomy[row, axis] += OUTWARD[row] * outward_mm * axes[0, axis] + offsets_mm[row, 1] * axes[1, axis]
     return anatomy
 
 
@@ -184,9 +206,7 @@ def _trust(anatomy: Floats, points: Floats, axes: Floats, width: int, height: in
         margin_mm = min(x, y, width - 1 - x, height - 1 - y) / px_per_mm
         trust[row] = _ramp(facing, 0.75, 0.9) * _ramp(margin_mm, 2.0, 8.0)
     for side in range(2):
-        upper = points[mesh.LID_UPPER_LEFT if side else mesh.LID_UPPER_RIGHT]
-        lower = points[mesh.LID_LOWER_LEFT if side else mesh.LID_LOWER_RIGHT]
-        opened = _ramp(math.hypot(upper[0] - lower[0], upper[1] - lower[1]) / px_per_mm, 2.0, 4.5)
+        opened = _ramp(_opening_mm(points, axes, side), 2.0, 4.5)
         trust[Point.LID_UPPER_RIGHT.value + side] *= opened
         trust[Point.EYE_OUTER_RIGHT.value + side] *= opened
         trust[Point.EYE_INNER_RIGHT.value + side] *= opened
