@@ -102,6 +102,7 @@ def locate_anatomy(image: Pixels, points: Floats, fit: AnatomyFit | None = None)
             row = site.point + side
             move_mm = refine(plane, anatomy[row, 0], anatomy[row, 1], sides[side], cells_mm, weights)
             _apply(anatomy, row, move_mm, sides[side], site.furthest_mm, trust[row])
+    _centre_philtrum(anatomy, points, axes[0])
     return anatomy.astype(np.float32)
 
 
@@ -218,3 +219,17 @@ def _apply(anatomy: Floats, row: int, move_mm: Floats, axes: Floats, furthest_mm
     share = trust * furthest_mm / max(math.hypot(move_mm[0], move_mm[1]), furthest_mm)
     for axis in range(3):
         anatomy[row, axis] += share * (move_mm[0] * axes[0, axis] + move_mm[1] * axes[1, axis])
+
+
+@kernel
+def _centre_philtrum(anatomy: Floats, points: Floats, left: Floats) -> None:
+    """Slide it sideways to halfway between the nose wings' middle and the upper lip's.
+
+    The network's own philtrum wavers by 0.3 mm with the crop, which would skew the normalised face.
+    """
+    philtrum, wings = anatomy[Point.PHILTRUM.value], anatomy[Point.NOSE_WING_RIGHT.value :]
+    along = 0.0
+    for axis in range(3):
+        lip = (points[0, axis] + points[37, axis] + points[267, axis] + points[mesh.PHILTRUM, axis]) / 4
+        along += ((wings[0, axis] + wings[1, axis]) / 4 + lip / 2 - philtrum[axis]) * left[axis]
+    philtrum += left * (along / ((left**2).sum() + 1e-12))

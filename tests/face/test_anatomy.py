@@ -79,6 +79,8 @@ def plain_anatomy(image, points, fit):
                 longest_mm = refinement.LONGEST_STEP_CELLS * cell_mm
                 move += np.clip(step @ features, -longest_mm, longest_mm)
             rows[row] += trust[row] * min(1, site.furthest_mm / np.linalg.norm(move)) * move @ axes
+    middle = (rows[16:18].mean(axis=0) + points[[0, 37, 267, 164]].mean(axis=0)) / 2
+    rows[20] += left * ((middle - rows[20]) @ left) / px_per_mm**2
     return rows
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from streamasym.face import mesh
+from streamasym.face.estimator import observe_still
 from streamasym.face.finder import FaceFinder
 from streamasym.face.tracker import Tracker
 from streamasym.media.images import read_image
@@ -47,6 +48,13 @@ def test_a_cut_to_another_person_in_the_same_place_starts_a_track(data):
     photos = sorted((data / "london/neutral_front").glob("*.jpg"))[:12]
     frames = [cv2.resize(read_image(photo), (400, 400), interpolation=cv2.INTER_AREA) for photo in photos]
     assert numbers(frame for frame in frames for _ in range(8)) == [[index // 8] for index in range(96)]
+
+
+def test_a_still_face_measures_the_same_on_every_frame_and_as_a_photo(data):
+    for photo in sorted((data / "london/neutral_front").glob("*.jpg"))[:6]:
+        frame = cv2.resize(read_image(photo), (480, 480), interpolation=cv2.INTER_AREA)
+        points = [faces[0].points for faces in follow([frame] * 10)] + [FaceFinder().find(frame)[0].points]
+        assert np.ptp([observe_still(frame, each).s_mean for each in points]) < 0.05
 
 
 def test_jitter_is_smoothed(portrait):
