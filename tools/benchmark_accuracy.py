@@ -159,6 +159,7 @@ def report_live() -> None:
     show("Live bias, single frames, 95th percentile", np.nanpercentile(abs(np.concatenate(biases)), 95, axis=0))
     show("Live against a still of the frame, mean", np.nanmean(gaps, axis=0))
     show("Live against a still of the frame (RMS)", rms(gaps))
+    show("Live against a still of the frame, median size", np.nanmedian(np.abs(gaps), axis=0))
     show(f"Withheld on {len(biases)} clips, %", 100 * np.mean(withheld, axis=0), ".0f")
     print(f"one flipped pass in {len(withheld) / passes:.1f} frames")
 

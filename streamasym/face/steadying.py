@@ -15,9 +15,9 @@ from streamasym.core.jit import kernel
 # A share of the crop's side: about 0.6 mm.
 JITTER_SHARE = 0.0022
 RESTING_GAIN = 0.15
-BIAS_LASTS_FRAMES = 14
+BIAS_LASTS_FRAMES = 12
 # While the face keeps its shape, the bias is a running mean of about this many measurements.
-BIAS_MEAN_OF = 4
+BIAS_MEAN_OF = 3
 # The shape distance of a turn of about 5 degrees, or of a mouth that opens.
 RESHAPED = 0.04
 
