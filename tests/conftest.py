@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tools.models import with_embedding_model
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -31,3 +33,12 @@ def pytest_sessionfinish(session):
     skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
     if skipped and session.config.getoption("--forbid-skips"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def models_folder(tmp_path_factory):
+    """Every test and every command that it starts finds all the models, and writes to no cache but this."""
+    folder = with_embedding_model(tmp_path_factory.mktemp("models"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STREAMASYM_MODELS", str(folder))
+        yield folder

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.cli.console import say
+from streamasym.errors import ModelError
 
 app = typer.Typer(help="Get the networks' weights ahead of their first use.", no_args_is_help=True)
 
@@ -19,4 +20,8 @@ def fetch(
 
     folder = folder or models.models_folder()
     models.fetch_mediapipe_models(folder)
+    try:
+        models.fetch_embedding_model(folder)
+    except ModelError as error:
+        raise ModelError(f"the face models are in {folder}, but {error}") from error
     say(f"the models are in {folder}")

@@ -3,22 +3,26 @@
 They are fetched from their makers on first use and checked by SHA-256 on every use.
 """
 
+import bz2
 import hashlib
 import os
 import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from streamasym.errors import ModelError
 
 MEDIAPIPE_WHEEL = "mediapipe==0.10.21"
+DLIB_FILES = "https://dlib.net/files/"
+LARGEST_DOWNLOAD_BYTES = 64 << 20
+TIMEOUT_S = 20
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,9 @@ SHORT_RANGE_DETECTOR = Model(
     "face_detection_short_range.tflite", "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8"
 )
 MEDIAPIPE_MODELS = (LANDMARKS, FULL_RANGE_DETECTOR, SHORT_RANGE_DETECTOR)
+EMBEDDING = Model(
+    "dlib_face_recognition_resnet_model_v1.dat", "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30"
+)
 
 
 def models_folder() -> Path:
@@ -59,7 +66,7 @@ def model_path(model: Model) -> Path:
     """The path of an intact copy, fetched first if need be."""
     folder = models_folder()
     if not is_installed(model, folder):
-        fetch_mediapipe_models(folder)
+        (fetch_embedding_model if model is EMBEDDING else fetch_mediapipe_models)(folder)
     return folder / model.name
 
 
@@ -78,6 +85,28 @@ def fetch_mediapipe_models(folder: Path) -> None:
         raise ModelError(
             f"cannot fetch {missing[0].name} into {folder} ({error}); on a machine that is online, run "
             "'streamasym models fetch FOLDER', copy that folder here and name it in STREAMASYM_MODELS"
+        ) from error
+
+
+def fetch_embedding_model(folder: Path) -> None:
+    """Download dlib's face descriptor from its maker, unless it is there already."""
+    import http.client
+    import urllib.request
+
+    if is_installed(EMBEDDING, folder):
+        return
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (
+            _progress("Fetching dlib's face descriptor (21 MB, once)"),
+            urllib.request.urlopen(f"{DLIB_FILES}{EMBEDDING.name}.bz2", timeout=TIMEOUT_S) as response,
+        ):
+            _install(EMBEDDING, bz2.open(response).read(LARGEST_DOWNLOAD_BYTES), folder)
+    except (OSError, EOFError, http.client.HTTPException) as error:
+        raise ModelError(
+            f"the embedding matcher needs {EMBEDDING.name}, which cannot be fetched from {DLIB_FILES} ({error}); put "
+            f"it in the models folder {folder} (or name another in STREAMASYM_MODELS), or choose the weaker "
+            "--matchers asymmetry,fisher,hmm"
         ) from error
 
 
@@ -101,12 +130,20 @@ def _download_wheel(folder: str) -> Path:
     """Let pip fetch the wheel, so that the user's own index settings apply."""
     command = [sys.executable, "-m", "pip", "download", MEDIAPIPE_WHEEL, "--no-deps", "--dest", folder]
     command += ["--only-binary", ":all:", "--platform", "manylinux_2_28_x86_64", "--python-version", "3.11"]
-    command += ["--no-input", "--retries", "2", "--timeout", "20", "--disable-pip-version-check"]
-    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        progress.add_task("Fetching the face models (35 MB, once)", total=None)
+    command += ["--no-input", "--retries", "2", "--timeout", str(TIMEOUT_S), "--disable-pip-version-check"]
+    with _progress("Fetching the face models (35 MB, once)"):
         subprocess.run(command, capture_output=True, check=False)
     for wheel in Path(folder).glob("*.whl"):
         return wheel
     raise OSError(f"pip could not download {MEDIAPIPE_WHEEL}")
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    with Progress(label, BarColumn(), TimeElapsedColumn(), console=console, disable=not console.is_terminal) as bar:
+        bar.add_task(label, total=None)
+        yield

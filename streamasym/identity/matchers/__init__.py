@@ -1,4 +1,4 @@
-"""Ways to say how alike two samples are."""
+"""Ways to say how alike two faces are."""
 
 from typing import Protocol
 
@@ -6,8 +6,8 @@ from streamasym.core.arrays import Floats
 from streamasym.identity.sample import Sample
 
 
-class Matcher(Protocol):
-    """`name` and `version` key the gallery's cache: raise the version whenever `features` changes."""
+class Describer(Protocol):
+    """`name` and `version` key the gallery's cache, so the version changes whenever templates would."""
 
     name: str
     version: int
@@ -15,8 +15,10 @@ class Matcher(Protocol):
     def features(self, sample: Sample) -> Floats:
         """A float32 vector of fixed length."""
 
-    def scores(self, probe: Floats, enrolled: Floats) -> Floats:
-        """How alike the probe's features are to each row of `enrolled`; higher is more alike."""
+    def template(self, features: Floats) -> Floats:
+        """One person's model, a vector of fixed length and type, from a row of features for each of their samples."""
 
-    def threshold(self, comparisons: int) -> float:
-        """The score that a stranger is most unlikely to reach against any of so many samples."""
+
+class Matcher(Describer, Protocol):
+    def scores(self, probe: Floats, templates: Floats) -> Floats:
+        """How alike the probe's features are to each row of `templates`; higher is more alike."""

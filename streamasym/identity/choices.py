@@ -1,0 +1,45 @@
+"""What the user chooses about matching. Nothing numeric is imported here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from streamasym.errors import InputError
+
+PAPERS_MATCHERS = ("asymmetry", "fisher", "hmm")
+MATCHERS = (*PAPERS_MATCHERS, "embedding")
+DEFAULT_FMR = 0.001
+LEAST_FMR, MOST_FMR = 1e-6, 0.1
+
+
+@dataclass(frozen=True)
+class MatchSettings:
+    """`matchers` are in the order of `MATCHERS`. `fmr` is the false-match rate, as a share."""
+
+    matchers: tuple[str, ...] = MATCHERS
+    fmr: float = DEFAULT_FMR
+
+    @classmethod
+    def parse(cls, matchers: str | Sequence[str] | None = None, fmr: str | float = DEFAULT_FMR) -> Self:
+        """From what a user typed, such as "Asymmetry, fisher" and "0.1%"."""
+        typed = (
+            ",".join(MATCHERS) if matchers is None else matchers if isinstance(matchers, str) else ",".join(matchers)
+        )
+        names = set(re.findall(r"[^\s,;+]+", typed.lower()))
+        if not names or names - set(MATCHERS):
+            raise InputError(f"matchers must be one or more of {', '.join(MATCHERS)}; not {typed!r}")
+        return cls(tuple(name for name in MATCHERS if name in names), _rate(str(fmr)))
+
+
+def _rate(text: str) -> float:
+    number = text.strip().replace(",", ".")
+    try:
+        rate = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
+    except ValueError:
+        rate = -1
+    if not LEAST_FMR <= rate <= MOST_FMR:
+        raise InputError(
+            f"the false-match rate must lie from {LEAST_FMR} to {MOST_FMR}, as 0.001 or 0.1%; not {text!r}"
+        )
+    return rate
