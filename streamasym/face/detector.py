@@ -1,7 +1,8 @@
 """Google's two BlazeFace detectors: where in a picture the landmark network should look."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from streamasym.face import models
 from streamasym.face.network import CROP_MARGIN
 from streamasym.face.runtime import Graph
 
+QUARTER_RAD = math.pi / 2
 LEAST_SCORE = 0.45
 SAME_FACE_OVERLAP = 0.3
 
@@ -39,8 +41,22 @@ class Detector:
 
         A `thorough` search also looks at the view's mirror image, so that it favours neither side.
         """
-        matrix = (view or whole_view(image)).matrix(self._size)
-        picture = warp_filtered(image, matrix, (self._size,) * 2, cv2.BORDER_CONSTANT, 6 if thorough else 2)
+        view = view or whole_view(image)
+        return self._detections(self._picture(image, view, 6 if thorough else 2), view, thorough)
+
+    def search(self, image: Pixels, view: Crop, turns: Sequence[int]) -> list[Detection]:
+        """A thorough `detect` with the view turned by each of these numbers of quarter turns."""
+        picture, found = self._picture(image, view, 6), []
+        for turn in turns:
+            turned = replace(view, angle_rad=view.angle_rad + turn * QUARTER_RAD)
+            found += self._detections(np.rot90(picture, turn), turned, thorough=True)
+        return found
+
+    def _picture(self, image: Pixels, view: Crop, samples: int) -> Pixels:
+        return warp_filtered(image, view.matrix(self._size), (self._size,) * 2, cv2.BORDER_CONSTANT, samples)
+
+    def _detections(self, picture: Pixels, view: Crop, thorough: bool) -> list[Detection]:
+        matrix = view.matrix(self._size)
         boxes, scores = self._candidates(picture)
         if thorough:
             flipped, flipped_scores = self._candidates(picture[:, ::-1])

@@ -1,26 +1,35 @@
 """Mirror-exact landmarks for one picture: its mirror image gives the same points, mirrored."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.core.crop import Crop
-from streamasym.face.detector import Detection, Detector, whole_view
+from streamasym.face import mesh
+from streamasym.face.detector import QUARTER_RAD, Detection, Detector, whole_view
 from streamasym.face.network import LandmarkNetwork, Sighting
+from streamasym.face.thermal import eye_warmth, is_grey, is_thermal, negatives
 
-QUARTER_TURNS_RAD = (0.0, math.pi / 2, -math.pi / 2, math.pi)
+ALL_TURNS = (0, 1, 2, 3)
 # Detectors expect some room around a face, which a tight crop lacks.
 TIGHT_CROP_ROOM = 1.7
-SMALLEST_TILE_PX = 320
-TILE_LEVELS = 3
-SETTLED_OFFSET = 0.002
-MOST_PASSES = 5
+SMALLEST_TILE_PX = 240
+TILE_LEVELS, TURNED_TILE_LEVELS = 3, 2
+# A face whose crop spans this share of a view is found in that view, so no closer one can show a larger face.
+NEVER_MISSED_SHARE = 0.25
+PASSES, AVERAGED_PASSES = 6, 3
+HOPELESS_LOGIT = -3.0
 # Round letters and logos reach a logit of 18; clear frontal faces, 20 to 30.
 CERTAIN_LOGIT = 21.0
 CLOSE_LOOK_ROOM = 2.5
+SHARED_EYES_SHARE = 0.15
+# No thermal face reaches the first; below the second, the points on its negative are often wrong.
+PHOTO_LOGIT, LEAST_NEGATIVE_LOGIT = 24.0, 7.0
 
 
 class FaceFinder:
@@ -39,42 +48,89 @@ class FaceFinder:
         return Detector(short_range=True)
 
     def find(self, image: Pixels, *, every_face: bool = False) -> list[Sighting]:
-        """The faces, at any angle, largest first. Small ones are sought with `every_face` or as a last resort."""
+        """The faces, at any angle, largest first. Without `every_face`, lesser ones may be left out."""
         whole = whole_view(image)
-        detections = []
-        for angle_rad in QUARTER_TURNS_RAD:
-            view = Crop(whole.x, whole.y, whole.side_px, angle_rad)
-            detections += self.far.detect(image, view, thorough=True)
-            detections += self.near.detect(image, view, thorough=True)
+        detections = [found for each in (self.far, self.near) for found in each.search(image, whole, ALL_TURNS)]
         faces = self._confirm(image, detections, [])
-        if not faces:
-            for angle_rad in QUARTER_TURNS_RAD:
-                view = Crop(whole.x, whole.y, whole.side_px * TIGHT_CROP_ROOM, angle_rad)
-                faces = self._confirm(image, self.near.detect(image, view, thorough=True), faces)
-        if every_face or not faces:
-            small = [found for tile in _tiles(image) for found in self.far.detect(image, tile, thorough=True)]
-            faces = self._confirm(image, small, faces)
-        return sorted(faces, key=lambda face: -face.crop.side_px)
+        if not any(face.logit >= CERTAIN_LOGIT for face in faces):
+            roomy = Crop(whole.x, whole.y, whole.side_px * TIGHT_CROP_ROOM)
+            faces = _surest(faces + self._confirm(image, self.near.search(image, roomy, ALL_TURNS), []))
+        if not faces and is_grey(image):
+            faces = self._find_thermal(image)
+        sides_px = [whole.side_px / 2**level for level in range(1, TILE_LEVELS + 1)]
+        sides_px = [side_px for side_px in sides_px if side_px >= SMALLEST_TILE_PX]
+        for side_px in sides_px:
+            if not every_face and any(face.crop.side_px > NEVER_MISSED_SHARE * 2 * side_px for face in faces):
+                break
+            # A picture that lies on its side shows it by the faces found so far.
+            turns = {0} | {round(face.crop.angle_rad / QUARTER_RAD) % 4 for face in faces}
+            faces = self._search_tiles(image, side_px, sorted(turns), faces)
+        for side_px in sides_px[:TURNED_TILE_LEVELS] if not faces else []:
+            faces = self._search_tiles(image, side_px, ALL_TURNS[1:], faces)
+        return sorted(_surest(faces), key=lambda face: -face.crop.side_px)
 
     def settle(self, image: Pixels, crop: Crop) -> Sighting:
-        """Look both ways, and again in the crop that the answer suggests, until that crop stays put."""
-        for _ in range(MOST_PASSES):
-            sighting = self.network.look_both_ways(image, crop)
-            previous, crop = crop, sighting.crop
-            if crop.offset_from(previous) < SETTLED_OFFSET:
-                break
-        return sighting
+        """Look both ways, each time in the crop that the last answer suggests, and average the last answers.
+
+        The count is fixed: a test for having settled could fall differently for a picture and its mirror image.
+        """
+        sightings: list[Sighting] = []
+        while len(sightings) < PASSES:
+            sightings.append(self.network.look_both_ways(image, sightings[-1].crop if sightings else crop))
+            if len(sightings) > 1 and sightings[-1].logit < HOPELESS_LOGIT:
+                return sightings[-1]
+        last = sightings[-AVERAGED_PASSES:]
+        return Sighting(np.mean([each.points for each in last], axis=0), fmean(each.logit for each in last))
 
     def is_face(self, image: Pixels, sighting: Sighting, *, thorough: bool = True) -> bool:
-        """Whether a new sighting is a face. Where the network is unsure, the detector takes a close look."""
+        """Whether a new sighting is a face. Where the network is unsure, the detector takes a close look.
+
+        On a thermal picture the network's points are a centimetre off, so they are refused.
+        """
+        if 0 < sighting.logit < PHOTO_LOGIT and is_grey(image) and self._may_be_heat(image, sighting):
+            return False
         if not 0 < sighting.logit < CERTAIN_LOGIT:
             return sighting.logit > 0
         crop = sighting.crop
         view = Crop(crop.x, crop.y, crop.side_px * CLOSE_LOOK_ROOM, crop.angle_rad)
         scores = [found.score for found in self.far.detect(image, view, thorough=thorough) if found.crop.covers(crop)]
         # People seldom hold their heads aslant, and false faces lie at any angle.
-        slant = abs(math.remainder(crop.angle_rad, math.pi / 2)) / (math.pi / 4)
+        slant = abs(math.remainder(crop.angle_rad, QUARTER_RAD)) / (QUARTER_RAD / 2)
         return max(scores, default=0) > 0.8 - 0.35 * sighting.logit / CERTAIN_LOGIT + 0.2 * slant**2
+
+    def _may_be_heat(self, image: Pixels, sighting: Sighting) -> bool:
+        """Whether the eyes are warm, at these points or at those of an upright face in the negative."""
+        if sighting.logit < CERTAIN_LOGIT and eye_warmth(image, sighting.points) > 0:
+            return True
+        upright = replace(sighting.crop, angle_rad=0.0)
+        others = (self.settle(negative, upright) for negative in negatives(image))
+        return any(other.logit > HOPELESS_LOGIT and is_thermal(image, other.points) for other in others)
+
+    def _find_thermal(self, image: Pixels) -> list[Sighting]:
+        """Upright faces in the negative, where warm eyes are dark as the network expects."""
+        whole = whole_view(image)
+        for negative in negatives(image):
+            detections = [found for each in (self.far, self.near) for found in each.search(negative, whole, [0])]
+            sure = [face for face in self._confirm(negative, detections, []) if face.logit > LEAST_NEGATIVE_LOGIT]
+            if faces := [face for face in sure if is_thermal(image, face.points)]:
+                return faces
+        return []
+
+    def _search_tiles(
+        self, image: Pixels, side_px: float, turns: Sequence[int], known: list[Sighting]
+    ) -> list[Sighting]:
+        detections = [found for tile in _tiles(image, side_px) for found in self.far.search(image, tile, turns)]
+        return self._confirm(image, detections, known)
+
+    def _right_way_up(self, image: Pixels, sighting: Sighting) -> Sighting:
+        """The network will also fit a face the wrong way up, though with less certainty than the true one."""
+        crop = sighting.crop
+        if sighting.logit <= 0 or (sighting.logit >= CERTAIN_LOGIT and abs(crop.angle_rad) < QUARTER_RAD / 2):
+            return sighting
+        others = [
+            self.settle(image, replace(crop, angle_rad=crop.angle_rad + turn * QUARTER_RAD)) for turn in ALL_TURNS[1:]
+        ]
+        return max([sighting, *(other for other in others if other.crop.covers(crop))], key=lambda each: each.logit)
 
     def _confirm(self, image: Pixels, detections: list[Detection], known: list[Sighting]) -> list[Sighting]:
         """`known`, and those other detections in which the network too sees a face."""
@@ -82,22 +138,31 @@ class FaceFinder:
         for detection in sorted(detections, key=lambda detection: -detection.score):
             if any(face.crop.covers(detection.crop) for face in faces):
                 continue
-            sighting = self.settle(image, detection.crop)
+            sighting = self._right_way_up(image, self.settle(image, detection.crop))
             if not any(face.crop.covers(sighting.crop) for face in faces) and self.is_face(image, sighting):
                 faces.append(sighting)
         return faces
 
 
-def _tiles(image: Pixels) -> Iterator[Crop]:
-    """Ever smaller squares that overlap by a quarter, laid symmetrically over the image."""
+def _surest(sightings: list[Sighting]) -> list[Sighting]:
+    """Each face once, by its most certain sighting."""
+    faces: list[Sighting] = []
+    for sighting in sorted(sightings, key=lambda each: -each.logit):
+        if not any(face.crop.covers(sighting.crop) or _share_eyes(face, sighting) for face in faces):
+            faces.append(sighting)
+    return faces
+
+
+def _share_eyes(face: Sighting, other: Sighting) -> bool:
+    """Eyes and a forehead can pass for a second face, upside down."""
+    between, other_between = (each.points[mesh.FACE_TRIANGLE[:2], :2].mean(axis=0) for each in (face, other))
+    return math.dist(between, other_between) < SHARED_EYES_SHARE * face.crop.side_px
+
+
+def _tiles(image: Pixels, side_px: float) -> list[Crop]:
+    """Squares that overlap by a quarter, laid symmetrically over the image."""
     height, width = image.shape[:2]
-    for level in range(1, TILE_LEVELS + 1):
-        side_px = max(width, height) / 2**level
-        if side_px < SMALLEST_TILE_PX:
-            return
-        for y in _centres(height, side_px):
-            for x in _centres(width, side_px):
-                yield Crop(x, y, side_px)
+    return [Crop(x, y, side_px) for y in _centres(height, side_px) for x in _centres(width, side_px)]
 
 
 def _centres(length_px: int, side_px: float) -> list[float]:

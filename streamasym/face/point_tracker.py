@@ -10,6 +10,8 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import transform, warp_filtered
 from streamasym.face.by_hand import check_triangle, drop_of, face_from_triangle, right_eye_first
+from streamasym.face.continuity import Appearance, Continuity, appearance_of
+from streamasym.face.network import crop_around
 from streamasym.face.observation import TrackedFace
 
 # Lengths are in the patch's pixels, of which a face takes about one per millimetre.
@@ -17,7 +19,9 @@ PATCH_PX = 192
 PATCH_TRIANGLE = np.array([[79.5, 76.0], [111.5, 76.0], [95.5, 126.0]])
 FACE = np.s_[56:140, 56:136]
 FACE_GRID = np.mgrid[63.5:128:8, 60:133:8].reshape(2, -1).T
-WINDOW_PX = 21
+WINDOW_PX, POINT_WINDOW_PX, LIKENESS_WINDOW_PX = 21, 11, 15
+# Where each point's window lies: off the nose, which is nearer to the camera and moves further in a turn.
+WINDOWS = PATCH_TRIANGLE + np.array([[-4, 0], [4, 0], [0, 0]])
 MOST_ROUND_TRIP_PX = 1.0
 MOST_STRAY_PX = 3.0
 LEAST_FOLLOWED_SHARE = 0.3
@@ -26,7 +30,9 @@ MOST_CORRECTION_PX = 6.0
 # Likenesses are correlations of patches.
 LEAST_LIKE_LAST = 0.7
 LEAST_LIKE_FIRST = 0.35
-ANCHOR_FROM, ANCHOR_FULLY = 0.6, 0.9
+# A point counts as hidden from when it falls below the first likeness until it passes the second.
+HIDDEN_BELOW, SEEN_AGAIN_ABOVE = 0.35, 0.6
+ANCHOR_FROM, ANCHOR_FULLY = 0.85, 0.97
 # Beyond this stretch of the first triangle, the head has turned so far that the nose hides an eye corner.
 MOST_STRETCH = 1.6
 # In squared grey levels; keeps the noise on a flat patch from being taken for texture.
@@ -34,7 +40,7 @@ FLAT_ENERGY = 9.0
 
 
 class PointTracker:
-    """The same frames give the same face. Once lost, or after a cut, it stays lost: nothing could find it again."""
+    """The same frames give the same face. There is none while a point is hidden, nor ever after a loss or a cut."""
 
     def __init__(self, triangle: Floats) -> None:
         self._given = np.array(triangle, float)
@@ -45,7 +51,6 @@ class PointTracker:
         """Run every step once, so that the first frame costs no more than the next."""
         noise = np.random.default_rng(0).integers(0, 256, (PATCH_PX, PATCH_PX, 3), np.uint8)
         _Track(noise, PATCH_TRIANGLE).follow(noise)
-        face_from_triangle(PATCH_TRIANGLE)
 
     def step(self, image: Pixels, time_s: float) -> list[TrackedFace]:
         """The face in the next frame, or none. InputError if the points do not fit the first frame."""
@@ -55,13 +60,15 @@ class PointTracker:
             self._track, self._started = _Track(image, right_eye_first(self._given)), True
         elif self._track and not self._track.follow(image):
             self._track = None
-        return [face_from_triangle(self._track.triangle)] if self._track else []
+        return [face_from_triangle(self._track.triangle)] if self._track and self._track.in_sight else []
 
 
 class _Track:
     def __init__(self, image: Pixels, triangle: Floats) -> None:
         self.triangle, self._first_drop = triangle, drop_of(triangle)
         self._first = self._last = _patch(image, triangle)
+        self._continuity = Continuity(_appearance(image, triangle))
+        self.in_sight = True
 
     def follow(self, image: Pixels) -> bool:
         """Move the triangle to the next frame. False if the face is not there."""
@@ -73,40 +80,53 @@ class _Track:
         if not inside or not 1 / MOST_STRETCH < drop_of(triangle) / self._first_drop < MOST_STRETCH:
             return False
         self.triangle, self._last = triangle, _patch(image, triangle)
-        return _likeness(self._first[FACE], self._last[FACE]) >= LEAST_LIKE_FIRST
+        least = min(_likeness(_around(self._first, point), _around(self._last, point)) for point in WINDOWS)
+        self.in_sight = least > (HIDDEN_BELOW if self.in_sight else SEEN_AGAIN_ABOVE)
+        like_first = _likeness(self._first[FACE], self._last[FACE]) >= LEAST_LIKE_FIRST
+        return like_first and self._continuity.continues(_appearance(image, triangle))
 
     def _moved(self, image: Pixels) -> Floats | None:
         """Each point goes by its own flow if that agrees with the face around it, and otherwise with the face."""
         patch = _patch(image, self.triangle)
-        ends, sure = _flow(self._last, patch, FACE_GRID, levels=3)
+        ends, sure = _flow(self._last, patch, FACE_GRID, WINDOW_PX, levels=3)
         if sure.mean() < LEAST_FOLLOWED_SHARE:
             return None
         motion, agreeing = cv2.estimateAffine2D(FACE_GRID[sure], ends[sure], ransacReprojThreshold=MOST_STRAY_PX)
         if motion is None or agreeing.sum() < LEAST_FOLLOWED_SHARE * len(FACE_GRID):
             return None
         carried = transform(transform(PATCH_TRIANGLE, motion), _placing(self.triangle))
-        ends, sure = _flow(self._last, _patch(image, carried), PATCH_TRIANGLE, levels=0)
+        ends, sure = _point_flow(self._last, _patch(image, carried))
         sure &= np.linalg.norm(ends - PATCH_TRIANGLE, axis=1) < MOST_STRAY_PX
         return transform(np.where(sure[:, None], ends, PATCH_TRIANGLE), _placing(carried))
 
 
+def _appearance(image: Pixels, triangle: Floats) -> Appearance:
+    points = face_from_triangle(triangle).points
+    return appearance_of(image, points, crop_around(points))
+
+
 def _anchored(first: Pixels, patch: Pixels) -> Floats:
     """The points in the patch, each drawn to where the first frame puts it, as far as it still looks the same."""
-    ends, sure = _flow(first, patch, PATCH_TRIANGLE, levels=1)
-    sure &= np.linalg.norm(ends - PATCH_TRIANGLE, axis=1) < MOST_CORRECTION_PX
-    points = PATCH_TRIANGLE.copy()
+    ends, sure = _point_flow(first, patch)
+    points, shifts = PATCH_TRIANGLE.copy(), ends - PATCH_TRIANGLE
+    sure &= np.linalg.norm(shifts, axis=1) < MOST_CORRECTION_PX
     for index in np.flatnonzero(sure):
-        likeness = _likeness(_around(first, points[index]), _around(patch, ends[index]))
-        points[index] += np.interp(likeness, (ANCHOR_FROM, ANCHOR_FULLY), (0, 1)) * (ends[index] - points[index])
+        likeness = _likeness(_around(first, WINDOWS[index]), _around(patch, WINDOWS[index] + shifts[index]))
+        points[index] += np.interp(likeness, (ANCHOR_FROM, ANCHOR_FULLY), (0, 1)) * shifts[index]
     return points
 
 
-def _flow(before: Pixels, after: Pixels, starts: Floats, levels: int) -> tuple[Floats, Floats]:
+def _point_flow(before: Pixels, after: Pixels) -> tuple[Floats, Floats]:
+    ends, sure = _flow(before, after, WINDOWS, POINT_WINDOW_PX, levels=0)
+    return PATCH_TRIANGLE + ends - WINDOWS, sure
+
+
+def _flow(before: Pixels, after: Pixels, starts: Floats, window_px: int, levels: int) -> tuple[Floats, Floats]:
     """Pyramidal Lucas-Kanade: where the points go, and which of them come back when followed the other way."""
 
     def follow(source: Pixels, target: Pixels, points: Floats) -> tuple[Floats, Floats]:
         points = np.ascontiguousarray(points, np.float32)
-        window = WINDOW_PX, WINDOW_PX
+        window = window_px, window_px
         ends, found, _ = cv2.calcOpticalFlowPyrLK(
             source, target, points, points.copy(), winSize=window, maxLevel=levels
         )
@@ -132,7 +152,7 @@ def _patch(image: Pixels, triangle: Floats) -> Pixels:
 
 
 def _around(patch: Pixels, point: Floats) -> Pixels:
-    return cv2.getRectSubPix(patch, (WINDOW_PX, WINDOW_PX), (float(point[0]), float(point[1])))
+    return cv2.getRectSubPix(patch, (LIKENESS_WINDOW_PX,) * 2, (float(point[0]), float(point[1])))
 
 
 def _likeness(first: Pixels, second: Pixels) -> float:

@@ -3,6 +3,7 @@ import pytest
 
 from streamasym.face import mesh
 from streamasym.face.finder import FaceFinder
+from streamasym.face.thermal import is_thermal
 from tests.support.scenes import head_of, scene
 from tools.data import hand_placed_points
 
@@ -46,3 +47,21 @@ def test_the_irises_lie_on_the_hand_placed_pupils(finder, data):
         points, truth = finder.find(read_image(photo))[0].points, hand_placed_points(photo)
         errors_px = np.linalg.norm(points[[mesh.IRIS_RIGHT[0], mesh.IRIS_LEFT[0]], :2] - truth[:2], axis=1)
         assert errors_px.max() < 0.15 * np.linalg.norm(truth[4] - truth[8])
+
+
+@pytest.mark.parametrize("quarter_turns", [0, 1])
+def test_a_small_face_in_the_corner_of_a_wide_picture_is_found_the_right_way_up(finder, portrait, quarter_turns):
+    (face,) = finder.find(scene([(np.rot90(head_of(portrait, 110), quarter_turns), 2280, 10)], (2400, 500)))
+    assert np.hypot(face.crop.x - 2335, face.crop.y - 65) < 20
+    assert abs(face.crop.angle_rad + quarter_turns * np.pi / 2) < 0.2
+
+
+def test_thermal_faces_come_from_the_negative_or_not_at_all(finder, portrait, data):
+    from streamasym.media.images import read_image
+
+    images = [read_image(path) for path in sorted((data / "thermal").glob("*.tiff"))[1::6]]
+    verdicts = [is_thermal(image, face.points) for image in images for face in finder.find(image)]
+    assert len(verdicts) >= 3
+    assert all(verdicts)
+    grey = np.repeat(portrait[..., 1:2], 3, axis=2)
+    assert not is_thermal(grey, finder.find(grey)[0].points)
