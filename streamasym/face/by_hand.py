@@ -18,6 +18,8 @@ LEAST_SIDE_PX = 4.0
 LEAST_DROP, MOST_DROP = 0.3, 6.0
 # Blur raises the mean S-face, and takes at most this share off the score in return.
 SHARPNESS_WEIGHT = 0.3
+# Lets the S-face outweigh sharpness, which is erratic on smooth thermal faces.
+SYMMETRY_POWER = 3
 
 
 def check_triangle(triangle: Floats, width: int, height: int) -> None:
@@ -69,7 +71,7 @@ def judge_by_hand(points: Floats, normalised: Floats, maps: AsymFaces) -> tuple[
     span_px = math.dist(points[mesh.EYE_OUTER_LEFT, :2], points[mesh.EYE_OUTER_RIGHT, :2])
     sharpness = 1 - 1 / (1 + (fine_detail(normalised) / HALF_DETAIL) ** 2)
     quality = Quality(
-        score=(1 + maps.s_mean) / 2 * (1 - SHARPNESS_WEIGHT * (1 - sharpness)),
+        score=((1 + maps.s_mean) / 2) ** SYMMETRY_POWER * (1 - SHARPNESS_WEIGHT * (1 - sharpness)),
         pose=math.nan,
         sharpness=sharpness,
         size=1 - 1 / (1 + (span_px / HALF_EYE_SPAN_PX) ** 3),
