@@ -18,3 +18,9 @@ Points = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per input.")]
+GalleryFile = Annotated[Path, typer.Option("--gallery", metavar="FILE", help="The gallery of enrolled people.")]
+Matchers = Annotated[
+    str | None,
+    typer.Option("--matchers", metavar="LIST", help="Any of asymmetry,fisher,hmm,embedding. By default all four."),
+]
+Fmr = Annotated[str, typer.Option("--fmr", metavar="RATE", help="The false-match rate, as 0.001 or 0.1%.")]
