@@ -6,7 +6,7 @@ import pytest
 
 import streamasym
 from streamasym.core.asymfaces import asymfaces
-from streamasym.face import history, mesh
+from streamasym.face import expression, history, mesh
 from streamasym.face.figures import FIGURES, Difference
 from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks import Point
@@ -159,7 +159,7 @@ def test_the_posture_kernel_equals_its_numpy_twin():
         (corners[:, 0] - eyes[0]) * (-1, 1), eyes[1] - corners[:, 1], lips[1] - corners[:, 1], eyes[1] - brows[:, 1],
         points[14, 1] - points[13, 1], np.diff(opening), opening.mean(), 0,
     ]  # fmt: skip
-    np.testing.assert_allclose(history._posture_mm(seen), twin / 2, atol=1e-2)
+    np.testing.assert_allclose(expression.posture_mm(seen), twin / 2, atol=1e-2)
 
 
 def test_a_real_smile_is_found(data):
