@@ -1,0 +1,106 @@
+"""Fit the backgrounds of the hmm matcher, one for each coding and variant: python -m tools.fit_hmm"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cache
+from itertools import product
+
+import numpy as np
+from scipy.stats import norm, qmc
+
+from streamasym.core.arrays import Floats
+from streamasym.core.coding import CODINGS, CROSSING_REPEATS
+from streamasym.identity.matchers.hmm import HmmMatcher, coded, face_template
+from streamasym.identity.matchers.hmm_background import BACKGROUND_FILE, MOST_SAMPLES, Background
+from streamasym.identity.matchers.hmm_chain import AXIS_BINS, AXIS_FEATURE, axis_bins, repeats
+from streamasym.identity.sample import Sample, flaw
+from tools.identity_corpus import Item, corpus
+
+LANES = 16
+FACTORS = 2
+# The share of each factor that the lanes carry; the rest fills the gaps between them.
+LANE_SHARE = 0.85
+SHRINKAGE = 0.1
+LEAST_VARIANCE = 1 / 12
+
+_template = cache(face_template)
+
+
+@cache
+def symbols(sample: Sample, coding: str) -> Floats:
+    """`HmmMatcher.features`, measured once for each sample."""
+    return coded(_template(sample), coding)
+
+
+def usable(item: Item) -> bool:
+    return flaw(item.sample.face_px, item.sample.pose, item.sample.quality) is None
+
+
+def fit_hmm(items: Iterable[Item], coding: str = "repaired", variant: int = 1) -> HmmMatcher:
+    """A matcher whose background knows only these items."""
+    people = defaultdict(list)
+    for item in filter(usable, items):
+        people[item.person].append(item)
+    bins = [axis_bins(np.array([symbols(item.sample, coding) for item in own])) for own in people.values()]
+    views = [np.array([item.view for item in own]) for own in people.values()]
+    return HmmMatcher(coding, variant, fit_background(bins, views, variant))
+
+
+def fit_background(bins: list[Floats], views: list[np.ndarray], variant: int) -> Background:
+    """From each person's (samples, axes) bins, and the photo that each sample was made from."""
+    every = np.concatenate(bins)
+    seen = np.isfinite(every).sum(axis=0)
+    mean = (np.nansum(every, axis=0) + (AXIS_BINS - 1) / 2) / (seen + 1)
+    total = _covariance([own - mean for own in bins])
+    # Two versions of one photo would understate how much a person varies.
+    changes = [(own[:, None] - own)[view[:, None] != view] for own, view in zip(bins, views, strict=True)]
+    within = _covariance([change / np.sqrt(2) for change in changes if len(change)])
+    between = _positive(total - within)
+    covariances = [between + within] + [
+        within + between - between @ np.linalg.solve(between + within / samples, between)
+        for samples in range(1, MOST_SAMPLES + 1)
+    ]
+    shifts, spreads = map(np.array, zip(*map(_lanes, covariances), strict=True))
+    # A symbol that stands five times is still one measurement.
+    return Background(mean, between, within, shifts, spreads * np.sqrt(repeats(variant)[AXIS_FEATURE]))
+
+
+def _covariance(deviations: list[Floats]) -> Floats:
+    """Over the pairs of axes that were seen together, with every person counting equally."""
+    products = sum(np.nan_to_num(own).T @ np.nan_to_num(own) / len(own) for own in deviations)
+    weights = sum(np.isfinite(own).T.astype(float) @ np.isfinite(own) / len(own) for own in deviations)
+    covariance = _positive(products / (weights + 1))
+    return (1 - SHRINKAGE) * covariance + np.diag(SHRINKAGE * np.diag(covariance) + LEAST_VARIANCE)
+
+
+def _positive(matrix: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors * np.maximum(values, 0) @ vectors.T
+
+
+def _lanes(covariance: Floats) -> tuple[Floats, Floats]:
+    """Lanes spread evenly over the strongest common factors, and the deviation that is left on each axis."""
+    variance = np.diag(covariance)
+    own = variance / 2
+    for _ in range(50):
+        values, vectors = np.linalg.eigh(covariance / np.sqrt(np.outer(own, own)))
+        loadings = np.sqrt(own)[:, None] * vectors[:, ::-1][:, :FACTORS]
+        loadings *= np.sqrt(np.maximum(values[::-1][:FACTORS] - 1, 0))
+        own = np.maximum(variance - (loadings**2).sum(axis=1), 0.05 * variance)
+    places = norm.ppf(qmc.Sobol(FACTORS, scramble=False).random(LANES) + 0.5 / LANES)
+    shifts = places @ loadings.T * np.sqrt(LANE_SHARE)
+    return shifts, np.sqrt(np.maximum(variance - shifts.var(axis=0), own))
+
+
+def main() -> None:
+    arrays = {
+        f"{coding}_{variant}_{name}": array.astype(np.float32)
+        for coding, variant in product(CODINGS, CROSSING_REPEATS)
+        for name, array in asdict(fit_hmm(corpus(), coding, variant).background).items()
+    }
+    np.savez_compressed(BACKGROUND_FILE, **arrays)
+
+
+if __name__ == "__main__":
+    main()
