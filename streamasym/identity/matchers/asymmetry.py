@@ -1,66 +1,65 @@
-"""Matching by AsymFaces alone (Liu et al. 2001), made less sensitive to light."""
+"""Matching by what differs between the two sides alone (after Liu et al. 2001).
 
-import math
+Every measurement is a D-face of some edge channel, and all that follows is linear up to a scale. So a symmetric
+face has no features, and a mirror image has the opposite ones.
+"""
+
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.asymfaces import d_face_half, s_face_half, unfold
 from streamasym.core.normalise import FACE_PX
-from streamasym.face.normalizer import normalise_face
+from streamasym.identity.matchers.background import Background
+from streamasym.identity.matchers.cosine import CosineSearch
+from streamasym.identity.matchers.flat_face import flat_face
 from streamasym.identity.sample import Sample
 
-# Both follow from the impostor scores in docs/identity.md.
-THRESHOLD = 0.26
-THRESHOLD_PER_DECADE = 0.05
+MODEL_FILE = Path(__file__).with_name("asymmetry.npz")
 
 _BLACK_LEVEL = 10.0
-_BAND_SIGMAS_PX = (1.0, 2.0)
+_EDGE_SIGMA_PX = 1.0
 _CONTRAST_SIGMA_PX = 4.0
-_LEAST_CONTRAST = 0.005
-_LEVELS_PER_CONTRAST = 20.0
-_SH_SIGMAS_PX = (1.0, 4.0)
-_CHEEKS = np.s_[30:90, 24:60]
-_COSINE_PER_SIDE_LIGHT = 0.6
-
-_ROWS, _COLUMNS = np.mgrid[:FACE_PX, : FACE_PX // 2]
-_OVAL = np.clip(5 * (1.1 - np.hypot((_COLUMNS - 63.5) / 60, (_ROWS - 62) / 72)), 0, 1).astype(np.float32)
+_LEAST_CONTRAST = 0.01
+_POOL_SIGMA_PX = 2.5
+_CELLS = np.s_[7:122:4, 11::4]
 
 
-class AsymmetryMatcher:
-    """The features are Dh and Sh with equal weight, and last the side light, which is no evidence of identity."""
+class AsymmetryMatcher(CosineSearch):
+    """The background's values weigh the differences, 0 leaving one out; its directions are those of nuisance.
+
+    The weights are scaled so that all but the most symmetric faces reach unit length. The rest are not magnified,
+    since little but noise is left of them.
+    """
 
     name = "asymmetry"
-    version = 1
+
+    def __init__(self, background: Background | None = None) -> None:
+        self.background = background or Background.load(MODEL_FILE)
+        self.version = self.background.checksum()
+        self._kept = np.flatnonzero(self.background.values)
 
     def features(self, sample: Sample) -> Floats:
-        log_face = np.log(normalise_face(sample.pixels, sample.points) + _BLACK_LEVEL)
-        band = _band_pass(log_face, *_BAND_SIGMAS_PX)
-        detail = band / (np.sqrt(cv2.GaussianBlur(band * band, (0, 0), _CONTRAST_SIGMA_PX)) + _LEAST_CONTRAST)
-        # Saturating Dh keeps a few strong edges, such as a spectacle frame, from outweighing the rest.
-        dh = np.tanh(2 * d_face_half(detail))
-        sh, edge_weight = s_face_half(detail * _LEVELS_PER_CONTRAST)
-        # Every face is broadly symmetric; only the fine pattern of Sh is a person's own.
-        sh = _band_pass(unfold(sh * edge_weight), *_SH_SIGMAS_PX)[:, : FACE_PX // 2]
-        side_light = d_face_half(log_face)[_CHEEKS].mean()
-        return np.concatenate([_half_unit(dh), _half_unit(sh), [side_light]], dtype=np.float32)
+        return self.project(side_differences(sample))
 
-    def scores(self, probe: Floats, enrolled: Floats) -> Floats:
-        """The cosine, less the part that light from the same side gives any two faces. At most 1."""
-        light = enrolled[:, -1] * probe[-1]
-        shared = _COSINE_PER_SIDE_LIGHT * np.sqrt(np.clip(light, 0, 1))
-        return (enrolled @ probe - light - shared) / (1 - shared)
-
-    def threshold(self, comparisons: int) -> float:
-        return THRESHOLD + THRESHOLD_PER_DECADE * math.log10(comparisons)
+    def project(self, differences: Floats) -> Floats:
+        """The features for a vector of `side_differences`, or for each row of them."""
+        weighted, nuisance = (differences * self.background.values)[..., self._kept], self.background.directions
+        own = weighted - (weighted @ nuisance.T) @ nuisance
+        return own / np.maximum(np.linalg.norm(own, axis=-1, keepdims=True), 1)
 
 
-def _band_pass(image: Floats, fine_px: float, coarse_px: float) -> Floats:
-    return cv2.GaussianBlur(image, (0, 0), fine_px) - cv2.GaussianBlur(image, (0, 0), coarse_px)
-
-
-def _half_unit(half_face: Floats) -> Floats:
-    """The face's oval at half the resolution, as a vector whose squared length is 1/2."""
-    vector = cv2.resize(half_face * _OVAL, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).ravel()
-    return vector * math.sqrt(0.5) / max(float(np.linalg.norm(vector)), 0.1)
+def side_differences(sample: Sample) -> Floats:
+    """The right side's slopes, edge directions, edge strength and curvature, less the mirrored left side's."""
+    level = cv2.GaussianBlur(np.log(flat_face(sample) + _BLACK_LEVEL), (0, 0), _EDGE_SIGMA_PX)
+    across, down = cv2.Sobel(level, -1, 1, 0, ksize=1), cv2.Sobel(level, -1, 0, 1, ksize=1)
+    contrast = np.sqrt(cv2.GaussianBlur(across**2 + down**2, (0, 0), _CONTRAST_SIGMA_PX)) + _LEAST_CONTRAST
+    across, down, curvature = across / contrast, down / contrast, cv2.Laplacian(level, -1) / contrast
+    strength = np.sqrt(across**2 + down**2) + 1e-3
+    same_in_mirror = [down, (across**2 - down**2) / strength, strength, curvature]
+    opposite_in_mirror = [across, 2 * across * down / strength]
+    right, left = np.s_[:, : FACE_PX // 2], np.s_[:, : FACE_PX // 2 - 1 : -1]
+    halves = [channel[right] - channel[left] for channel in same_in_mirror]
+    halves += [channel[right] + channel[left] for channel in opposite_in_mirror]
+    return np.ravel([cv2.GaussianBlur(half, (0, 0), _POOL_SIGMA_PX)[_CELLS] for half in halves])

@@ -1,0 +1,70 @@
+"""Fits the background models of the `asymmetry` and `fisher` matchers, on the faces of tools/identity_corpus.py."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.utils.extmath import randomized_svd
+
+from streamasym.core.arrays import Floats, Indices
+from streamasym.identity.matchers import asymmetry, fisher
+from streamasym.identity.matchers.background import Background
+from tools.identity_corpus import Item, corpus
+
+KEPT_DIFFERENCES = 1020
+NUISANCE_DIRECTIONS = 60
+# A face whose asymmetry is under this share of the median's is not scaled up to unit length.
+LEAST_ASYMMETRY = 0.75
+PRINCIPAL_COMPONENTS = 250
+SHRINKAGE = 0.3
+
+side_differences = cache(asymmetry.side_differences)
+evenly_lit = cache(fisher.evenly_lit)
+
+
+def fit_asymmetry(items: Sequence[Item]) -> asymmetry.AsymmetryMatcher:
+    """Keep the differences of highest variance ratio, then damp the directions in which one person's vary most."""
+    differences = np.array([side_differences(item.sample) for item in items])
+    within = _less_own_mean(differences, _people(items))
+    reliability = 1 - within.var(axis=0) / differences.var(axis=0)
+    kept = np.sort(np.argsort(-reliability)[:KEPT_DIFFERENCES])
+    weights = np.zeros(differences.shape[1], np.float32)
+    weights[kept] = (reliability / within.std(axis=0))[kept]
+    # What all faces share, such as a studio's light, is nuisance too.
+    shared = differences.mean(axis=0) * len(items) ** 0.5
+    nuisance = (np.vstack([within, shared]) * weights)[:, kept]
+    _, spreads, directions = randomized_svd(nuisance, NUISANCE_DIRECTIONS + 1, n_iter=2, random_state=0)
+    directions = (directions[:-1] * np.sqrt(1 - spreads[-1] / spreads[:-1, None])).astype(np.float32)
+    weighted = (differences * weights)[:, kept]
+    lengths = np.linalg.norm(weighted - weighted @ directions.T @ directions, axis=1)
+    return asymmetry.AsymmetryMatcher(Background(weights / float(LEAST_ASYMMETRY * np.median(lengths)), directions))
+
+
+def fit_fisher(items: Sequence[Item]) -> fisher.FisherMatcher:
+    """PCA, then LDA with shrinkage. Each person's mirror image counts as one more person."""
+    faces, people = np.array([evenly_lit(item.sample) for item in items]), _people(items)
+    faces = np.concatenate([faces, faces[:, :, ::-1]]).reshape(2 * len(items), -1)
+    people = np.concatenate([people, people + people.max() + 1])
+    pca = PCA(PRINCIPAL_COMPONENTS, svd_solver="randomized", iterated_power=1, random_state=0)
+    lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=SHRINKAGE).fit(pca.fit_transform(faces), people)
+    return fisher.FisherMatcher(Background(pca.mean_, (lda.scalings_.T @ pca.components_).astype(np.float32)))
+
+
+def _people(items: Sequence[Item]) -> Indices:
+    return np.unique([item.person for item in items], return_inverse=True)[1]
+
+
+def _less_own_mean(rows: Floats, people: Indices) -> Floats:
+    return rows - np.array([rows[people == person].mean(axis=0) for person in range(people.max() + 1)])[people]
+
+
+def main() -> None:
+    for fit, path in ((fit_asymmetry, asymmetry.MODEL_FILE), (fit_fisher, fisher.MODEL_FILE)):
+        fit(corpus()).background.save(path)
+        print(f"wrote {path.name}, {path.stat().st_size // 1000} kB")
+
+
+if __name__ == "__main__":
+    main()
