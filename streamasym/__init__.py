@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from streamasym.errors import InputError, ModelError, NoFaceError, StreamasymError
 
 if TYPE_CHECKING:
-    from streamasym.api import analyze, measure, measure_all
+    from streamasym.api import analyze, identify, measure, measure_all, verify
     from streamasym.face.still import Measurement
     from streamasym.identity.enrolment import enroll
     from streamasym.pipeline.results import FaceResult, FrameResult
@@ -24,12 +24,16 @@ __all__ = [
     "StreamasymError",
     "analyze",
     "enroll",
+    "identify",
     "measure",
     "measure_all",
+    "verify",
 ]
 
 _HOMES = {
     "analyze": "api",
+    "identify": "api",
+    "verify": "api",
     "measure": "api",
     "measure_all": "api",
     "Measurement": "face.still",

@@ -1,17 +1,21 @@
 """The Python API: the pipeline's own classes, in the caller's process."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from streamasym.core.arrays import Pixels
+from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import InputError, NoFaceError
+from streamasym.face import mesh
 from streamasym.face.by_hand import check_triangle, face_from_triangle
 from streamasym.face.finder import FaceFinder
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import Measurement, measure_face
+from streamasym.face.thermal import is_thermal
+from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
+from streamasym.identity.decisions import Examiner, Identification, Verification
 from streamasym.media.files import printable
 from streamasym.media.images import read_image
 from streamasym.pipeline.inline import run_inline
@@ -25,6 +29,8 @@ def analyze(
     source: str | int | Path,
     *,
     gallery: str | Path | None = None,
+    matchers: str | Sequence[str] | None = None,
+    fmr: float = DEFAULT_FMR,
     realtime: bool = False,
     mirrored: bool = False,
     points: Triangle | None = None,
@@ -33,7 +39,33 @@ def analyze(
 
     `points` are the inner eye corners and the philtrum on the first frame, for a face that the network cannot find.
     """
-    return run_inline(RunSettings(source, realtime, mirrored, None if gallery is None else Path(gallery), points))
+    path = None if gallery is None else Path(gallery)
+    return run_inline(RunSettings(source, realtime, mirrored, path, MatchSettings.parse(matchers, fmr), points))
+
+
+def verify(
+    name: str,
+    source: str | int | Path,
+    gallery: str | Path,
+    *,
+    matchers: str | Sequence[str] | None = None,
+    fmr: float = DEFAULT_FMR,
+    mirrored: bool = False,
+) -> Verification:
+    """Whether a photo, clip or camera shows an enrolled person. Act on the result's `accepted`."""
+    return Examiner(gallery, MatchSettings.parse(matchers, fmr), only=name, mirrored=mirrored).verify(source)
+
+
+def identify(
+    source: str | int | Path,
+    gallery: str | Path,
+    *,
+    matchers: str | Sequence[str] | None = None,
+    fmr: float = DEFAULT_FMR,
+    mirrored: bool = False,
+) -> Identification:
+    """Who in the gallery a photo, clip or camera shows, if anyone."""
+    return Examiner(gallery, MatchSettings.parse(matchers, fmr), mirrored=mirrored).identify(source)
 
 
 def measure(image: str | Path | Pixels, *, mirrored: bool = False, points: Triangle | None = None) -> Measurement:
@@ -47,7 +79,7 @@ def measure(image: str | Path | Pixels, *, mirrored: bool = False, points: Trian
             raise InputError(f"{name}: {error}") from error
         return measure_face(pixels, face_from_triangle(np.array(points, float)))
     for sighting in _finder().find(pixels):
-        return measure_face(pixels, TrackedFace(0, sighting.points))
+        return _measure_found(pixels, 0, sighting.points)
     raise NoFaceError(f"{name}: no face found")
 
 
@@ -55,7 +87,14 @@ def measure_all(image: str | Path | Pixels, *, mirrored: bool = False) -> list[M
     """Every face in an image file or an RGB array, largest first."""
     pixels = _upright(image, mirrored)
     found = _finder().find(pixels, every_face=True)
-    return [measure_face(pixels, TrackedFace(number, sighting.points)) for number, sighting in enumerate(found)]
+    return [_measure_found(pixels, number, sighting.points) for number, sighting in enumerate(found)]
+
+
+def _measure_found(pixels: Pixels, number: int, points: Floats) -> Measurement:
+    """Heat shows no irises or lids, so of a thermal face only the three points are used."""
+    if is_thermal(pixels, points):
+        return measure_face(pixels, face_from_triangle(points[mesh.FACE_TRIANGLE, :2], number))
+    return measure_face(pixels, TrackedFace(number, points))
 
 
 def _upright(image: str | Path | Pixels, mirrored: bool) -> Pixels:

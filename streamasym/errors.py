@@ -12,6 +12,11 @@ class ExitStatus(IntEnum):
     NO_FACE = 3
     FAILED = 4
 
+    @classmethod
+    def of(cls, status: str) -> "ExitStatus":
+        """For the `status` field of one input."""
+        return {"ok": cls.OK, "no_face": cls.NO_FACE, "low_quality": cls.NO_FACE}.get(status, cls.BAD_INPUT)
+
 
 class StreamasymError(Exception):
     """Base of every error whose message is meant for the user."""

@@ -42,3 +42,17 @@ def models_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STREAMASYM_MODELS", str(folder))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def people(data):
+    """Three people of the London Set, as 450-pixel pictures: each neutral, then smiling."""
+    import cv2
+
+    from streamasym.media.images import read_image
+
+    views = (sorted((data / "london" / view).glob("*.jpg"))[:3] for view in ("neutral_front", "smiling_front"))
+    return [
+        [cv2.resize(read_image(path), (450, 450), interpolation=cv2.INTER_AREA) for path in pair]
+        for pair in zip(*views, strict=True)
+    ]

@@ -8,6 +8,7 @@ import typer
 
 from streamasym.cli.console import say
 from streamasym.cli.options import Headless, Out, Overwrite
+from streamasym.identity.choices import PAPERS_MATCHERS, MatchSettings
 from streamasym.pipeline.settings import RunSettings
 
 
@@ -15,7 +16,7 @@ def demo(out: Out = None, headless: Headless = False, overwrite: Overwrite = Fal
     """Run the whole pipeline on a synthetic clip, with no camera. Results go to a new folder, streamasym-demo."""
     from streamasym.cli.running import Presentation, run_pipeline
     from streamasym.demo.clip import write_demo_clip
-    from streamasym.identity.enrolment import enroll
+    from streamasym.identity.enrolment import Enroller
     from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.run_files import RUN_FILES
     from streamasym.views.window import display_available
@@ -26,8 +27,13 @@ def demo(out: Out = None, headless: Headless = False, overwrite: Overwrite = Fal
     say("The very first start fetches the models and compiles the kernels, which can take a minute.")
     with tempfile.TemporaryDirectory() as scratch:
         made, gallery = write_demo_clip(Path(scratch)), Path(scratch, "gallery.db")
-        enroll(made.name, [made.portrait], gallery)
-        settings = RunSettings(made.clip, realtime=not headless and display_available(), gallery=gallery)
+        Enroller(gallery, matchers=PAPERS_MATCHERS).enroll(made.name, [made.portrait])
+        settings = RunSettings(
+            made.clip,
+            realtime=not headless and display_available(),
+            gallery=gallery,
+            matching=MatchSettings(PAPERS_MATCHERS),
+        )
         status = run_pipeline(settings, Presentation(out, overwrite, headless, save_video=True, note="Synthetic clip"))
     raise typer.Exit(status)
 

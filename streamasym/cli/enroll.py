@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from streamasym.cli.console import say
 from streamasym.cli.options import Mirrored
+from streamasym.cli.prompting import prompter
 from streamasym.errors import InputError, NoFaceError
 from streamasym.media.files import printable
 
@@ -23,32 +25,37 @@ def enroll(
     from_folder: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Enrol everyone in DIR/NAME/*, each under their folder's name.")
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Enrol a face that is known under another name, or new under this one.")
+    ] = False,
     mirrored: Mirrored = False,
 ) -> None:
     """Store a person's face in a gallery."""
     if from_folder is not None and name is None:
-        _enroll_everyone(from_folder, gallery, mirrored)
+        _enroll_everyone(from_folder, gallery, mirrored, force)
     elif from_folder is None and name is not None and sources:
-        from streamasym.identity import enrolment
+        from streamasym.identity.enrolment import Enroller
 
-        _report(enrolment.enroll(name, sources, gallery, mirrored=mirrored))
+        with prompter() as watcher:
+            _report(Enroller(gallery, mirrored=mirrored, force=force, watcher=watcher).enroll(name, sources))
     else:
         raise InputError("give either NAME and at least one SOURCE, or --from-folder DIR")
 
 
-def _enroll_everyone(root: Path, gallery: Path, mirrored: bool) -> None:
+def _enroll_everyone(root: Path, gallery: Path, mirrored: bool, force: bool) -> None:
     """One refusal does not stop the others."""
-    from streamasym.identity.enrolment import Enroller, visible_entries
+    from streamasym.identity.capture import visible_entries
+    from streamasym.identity.enrolment import Enroller
 
     folders = list(filter(os.path.isdir, visible_entries(root)))
     if not folders:
         raise InputError(f"{printable(root)}: holds no folders; each person needs one, named after them")
-    enroller, status = Enroller(gallery, mirrored=mirrored), 0
+    enroller, status = Enroller(gallery, mirrored=mirrored, force=force), 0
     for folder in folders:
         try:
             _report(enroller.enroll(folder.name, [folder]))
         except (InputError, NoFaceError) as error:
-            typer.echo(f"not enrolled: {error}", err=True)
+            say(f"not enrolled: {error}")
             status = max(status, error.exit_status)
     if status:
         raise typer.Exit(status)

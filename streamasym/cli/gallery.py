@@ -1,17 +1,16 @@
 """`streamasym gallery`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-app = typer.Typer(help="See who is enrolled, or erase someone.", no_args_is_help=True)
+from streamasym.cli.options import GalleryFile
 
-GalleryOption = Annotated[Path, typer.Option("--gallery", metavar="FILE", help="The gallery.")]
+app = typer.Typer(help="See who is enrolled, or erase someone.", no_args_is_help=True)
 
 
 @app.command("list")
-def list_people(path: GalleryOption) -> None:
+def list_people(path: GalleryFile) -> None:
     """Print a line per person: name, number of samples, time of enrolment and id, with tabs between."""
     from streamasym.identity.gallery import Gallery
 
@@ -25,9 +24,9 @@ def list_people(path: GalleryOption) -> None:
 
 
 @app.command()
-def forget(name: Annotated[str, typer.Argument(metavar="NAME")], path: GalleryOption) -> None:
-    """Erase a person's name, pictures and features for good."""
+def forget(name: Annotated[str, typer.Argument(metavar="NAME")], path: GalleryFile) -> None:
+    """Erase a person's name, pictures and templates for good."""
     from streamasym.identity.gallery import Gallery
 
     Gallery(path).forget(name)
-    typer.echo(f"erased {name.strip()}")
+    typer.echo(f"erased {name.strip()}; recordings and the results of earlier runs are not touched")

@@ -17,8 +17,6 @@ from streamasym.pipeline.settings import Triangle
 if TYPE_CHECKING:
     from streamasym.outputs.photo_files import PhotoRecord
 
-EXIT_STATUSES = {"ok": ExitStatus.OK, "unreadable": ExitStatus.BAD_INPUT, "no_face": ExitStatus.NO_FACE}
-
 
 def measure(
     images: Annotated[list[str], typer.Argument(metavar="IMAGE...", help="Photos, or folders of them.")],
@@ -57,7 +55,7 @@ def measure(
                 print_json(record.as_json(every_face=every_face))
             else:
                 _print_record(record)
-            status = max(status, EXIT_STATUSES[record.status])
+            status = max(status, ExitStatus.of(record.status))
             advance(number)
     if out:
         say(f"the results are in {out}")

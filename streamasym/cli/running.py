@@ -95,7 +95,7 @@ def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
 def _tell(summary: RunSummary, folder: Path | None) -> None:
     say(f"{summary.frames_read} frames at {summary.fps:.0f} a second, {summary.frames_dropped} dropped")
     for track in summary.tracks[:MOST_TRACKS_LISTED]:
-        verdict = f", {track.verdict.name or track.verdict.state}" if track.verdict else ""
+        verdict = f", {track.verdict['name'] or track.verdict['state']}" if track.verdict else ""
         say(f"track {track.track}: frames {track.first_frame}-{track.last_frame}, best {track.best_frame}{verdict}")
     if len(summary.tracks) > MOST_TRACKS_LISTED:
         say(f"and {len(summary.tracks) - MOST_TRACKS_LISTED} more tracks")

@@ -100,8 +100,9 @@ def fetch_embedding_model(folder: Path) -> None:
         with (
             _progress("Fetching dlib's face descriptor (21 MB, once)"),
             urllib.request.urlopen(f"{DLIB_FILES}{EMBEDDING.name}.bz2", timeout=TIMEOUT_S) as response,
+            bz2.open(response) as unpacked,
         ):
-            _install(EMBEDDING, bz2.open(response).read(LARGEST_DOWNLOAD_BYTES), folder)
+            _install(EMBEDDING, unpacked.read(LARGEST_DOWNLOAD_BYTES), folder)
     except (OSError, EOFError, http.client.HTTPException) as error:
         raise ModelError(
             f"the embedding matcher needs {EMBEDDING.name}, which cannot be fetched from {DLIB_FILES} ({error}); put "

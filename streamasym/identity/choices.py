@@ -31,6 +31,13 @@ class MatchSettings:
             raise InputError(f"matchers must be one or more of {', '.join(MATCHERS)}; not {typed!r}")
         return cls(tuple(name for name in MATCHERS if name in names), _rate(str(fmr)))
 
+    def require_models(self) -> None:
+        """Fetch what the matchers need, or raise ModelError with the ways out."""
+        from streamasym.face import models
+
+        if "embedding" in self.matchers:
+            models.model_path(models.EMBEDDING)
+
 
 def _rate(text: str) -> float:
     number = text.strip().replace(",", ".")

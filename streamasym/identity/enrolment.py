@@ -1,170 +1,152 @@
-"""Enrol a person from photos, folders, clips or a camera."""
+"""Enrols a person from photos, folders, clips or a camera."""
 
 import logging
 import os
-import time
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from streamasym.errors import InputError, NoFaceError
-from streamasym.face.estimator import Estimator
-from streamasym.face.finder import FaceFinder
-from streamasym.face.network import crop_around
-from streamasym.face.normalizer import locate, normalise_located
-from streamasym.face.tracker import Tracker
-from streamasym.identity.gallery import Gallery, Person
-from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
+from streamasym.face import models
+from streamasym.identity.capture import (
+    CLIP_SUFFIXES,
+    PHOTO_SUFFIXES,
+    Capture,
+    Capturer,
+    SourceSpec,
+    Watcher,
+    path_of,
+    visible_entries,
+)
+from streamasym.identity.choices import MATCHERS, PAPERS_MATCHERS, MatchSettings
+from streamasym.identity.evidence import OTHER_FACE_BELOW, View, likeness, score, view_of
+from streamasym.identity.gallery import Enrolled, Gallery, Person
+from streamasym.identity.guidance import ENROLMENT_STEPS
 from streamasym.identity.names import clean_name
-from streamasym.identity.sample import Sample, face_size_px, flaw, take_sample
+from streamasym.identity.recogniser import Recogniser
+from streamasym.identity.sample import Sample
 from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable
-from streamasym.media.frame import Frame
-from streamasym.media.images import IMAGE_SUFFIXES, read_image
-from streamasym.media.live import LatestFrame
-from streamasym.media.sources import Source, open_source
 
-SAMPLES_PER_CLIP = 5
 SAMPLES_PER_FOLDER = 10
-LIVE_S = 8.0
-COMPARABLE_QUALITY = 0.5
-"""A shot poorer than this share of the best one says nothing of who it shows."""
-PHOTO_SUFFIXES = IMAGE_SUFFIXES - {".gif"}
-CLIP_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".gif", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".3gp"}
-)
+MOST_SHOTS_COMPARED = 10
+# The share of newcomers who may be mistaken for someone enrolled, and refused.
+DUPLICATE_FMR = 1e-4
 
 _log = logging.getLogger(__name__)
 
 
 def enroll(
-    name: str, sources: Sequence[str | int | Path], gallery_path: str | Path, *, mirrored: bool = False
+    name: str, sources: Sequence[SourceSpec], gallery: str | Path, *, mirrored: bool = False, force: bool = False
 ) -> Person:
     """Add the face in every source to a person, or raise and write nothing.
 
-    A source that shows two people is an InputError, and one with no usable face a NoFaceError.
+    No usable face is a NoFaceError. Two people in a source are an InputError; so, unless `force` is set, is a
+    face that is enrolled under another name or is not the one enrolled under this.
     """
-    return Enroller(gallery_path, mirrored=mirrored).enroll(name, sources)
+    return Enroller(gallery, mirrored=mirrored, force=force).enroll(name, sources)
 
 
 class Enroller:
-    """Enrols any number of people with one set of networks and one check of the gallery."""
+    """Enrols any number of people with one set of networks and one reading of the gallery.
 
-    def __init__(self, gallery_path: str | Path, *, mirrored: bool = False, live_s: float = LIVE_S) -> None:
-        self._gallery = Gallery(gallery_path)
+    It fetches no model for the embedding: that matcher's templates can be made later from the stored samples.
+    """
+
+    def __init__(
+        self,
+        gallery: str | Path,
+        *,
+        mirrored: bool = False,
+        force: bool = False,
+        watcher: Watcher | None = None,
+        matchers: tuple[str, ...] | None = None,
+    ) -> None:
+        self._gallery, self._force = Gallery(gallery), force
         self._gallery.check(allow_new=True)
-        self._mirrored, self._live_s = mirrored, live_s
-        self._matcher = AsymmetryMatcher()
+        self._capturer = Capturer(ENROLMENT_STEPS, mirrored=mirrored, watcher=watcher)
+        self._is_weak = matchers is None and not models.is_installed(models.EMBEDDING, models.models_folder())
+        matchers = matchers or (PAPERS_MATCHERS if self._is_weak else MATCHERS)
+        self._recogniser = Recogniser(MatchSettings(matchers, DUPLICATE_FMR))
+        self._enrolled = Enrolled(b"", [], {}) if self._gallery.is_new() else None
 
-    @cached_property
-    def _finder(self) -> FaceFinder:
-        return FaceFinder()
-
-    def enroll(self, name: str, sources: Sequence[str | int | Path]) -> Person:
+    def enroll(self, name: str, sources: Sequence[SourceSpec]) -> Person:
         name = clean_name(name)
         if not sources:
             raise InputError(f"{name}: no photo, clip or camera to enrol from")
-        samples = [sample for source in sources for sample in self._from_source(source)]
-        return self._gallery.add(name, samples, [self._matcher])
+        return self.enroll_captures(name, [captures for source in sources for captures in self._capture(source)])
 
-    def _from_source(self, spec: str | int | Path) -> list[Sample]:
-        is_path = isinstance(spec, Path) or (isinstance(spec, str) and not spec.isdigit() and "://" not in spec)
-        if is_path and os.path.isdir(spec):  # noqa: PTH112 (Path.is_dir raises on a forbidden or overlong path)
-            return self._from_folder(Path(str(spec)))
-        if is_path and Path(str(spec)).suffix.lower() in PHOTO_SUFFIXES:
-            return [self._from_photo(Path(str(spec)))]
-        with open_source(spec, mirrored=self._mirrored) as source:
-            return self._from_clip(source.name, _for_a_while(source, self._live_s) if source.live else source)
+    def enroll_captures(self, name: str, captures: Sequence[Capture]) -> Person:
+        """Of each capture only the main shot is kept, since after a cut the face may be another person's."""
+        name = clean_name(name)
+        for capture in captures:
+            if capture.crowd:
+                raise InputError(f"{capture.name}: {capture.crowd}; enrol one person alone")
+            if not capture.shots:
+                raise NoFaceError(capture.refusal)
+        samples = [sample for capture in captures for sample in capture.shots[0]]
+        views = [view_of(self._recogniser, sample) for sample in samples]
+        others = [shot[0] for capture in captures for shot in capture.shots[1:MOST_SHOTS_COMPARED]]
+        if not self._show_one_person(views + [view_of(self._recogniser, sample) for sample in others]):
+            raise InputError(f"{name}: the pictures seem to show more than one person ({captures[0].name} and on)")
+        enrolled = self._known()
+        if not self._force:
+            self._check_against(enrolled, name, views)
+        templates = self._recogniser.template([view.features for view in views])
+        person = self._gallery.add(name, samples, self._recogniser.describers, templates)
+        is_new = all(known.id != person.id for known in enrolled.people)
+        self._enrolled = enrolled.joined_by(person, templates) if is_new else None
+        return person
 
-    def _from_folder(self, folder: Path) -> list[Sample]:
-        """Files with no usable face are passed over, as long as one has."""
+    def _known(self) -> Enrolled:
+        if self._enrolled is None:
+            self._enrolled = self._gallery.load(self._recogniser.describers)
+        if self._enrolled.people and self._is_weak:
+            self._is_weak = False
+            _log.warning("without the embedding model ('streamasym models fetch'), duplicate faces may go unnoticed")
+        return self._enrolled
+
+    def _capture(self, source: SourceSpec) -> list[Capture]:
+        """Of a folder's files, those with no usable face are passed over, as long as one has."""
+        folder = path_of(source)
+        if not folder or not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on an overlong path)
+            return [self._capturer.capture(source)]
         paths = [path for path in visible_entries(folder) if path.suffix.lower() in PHOTO_SUFFIXES | CLIP_SUFFIXES]
         if not paths:
             raise InputError(f"{printable(folder)}: the folder holds no photos or clips")
-        views, refusals = BestViews(SAMPLES_PER_FOLDER), []
-        for path in paths:
-            try:
-                for sample in self._from_source(path):
-                    views.offer(sample)
-            except NoFaceError as error:
-                refusals.append(str(error))
-        if not views.samples:
-            others = f" (nor in the {len(refusals) - 1} more in its folder)" if len(refusals) > 1 else ""
-            raise NoFaceError(refusals[0] + others)
-        for refusal in refusals:
-            _log.warning("%s; passed over", refusal)
-        return views.samples
-
-    def _from_photo(self, path: Path) -> Sample:
-        image = read_image(path)
-        if self._mirrored:
-            image = image[:, ::-1].copy()
-        faces = self._finder.find(image, every_face=True)
-        if not faces:
-            raise NoFaceError(f"{printable(path)}: no face found")
-        if len(faces) > 1:
-            raise InputError(f"{printable(path)}: shows {len(faces)} faces; enrol from a picture of one person")
-        sample = take_sample(image, faces[0].points)
-        if reason := flaw(sample.face_px, sample.pose, sample.quality):
-            raise NoFaceError(f"{printable(path)}: no usable face: {reason}")
-        return sample
-
-    def _from_clip(self, name: str, frames: Iterable[Frame]) -> list[Sample]:
-        tracker, estimator = Tracker(), Estimator()
-        tracks: dict[int, BestViews] = {}
-        reasons: Counter[str] = Counter()
-        for frame in frames:
-            faces = [locate(frame.pixels, face) for face in tracker.step(frame.pixels, frame.time_s)]
-            if len(faces) > 1:
-                raise InputError(f"{name}: shows {len(faces)} faces at {frame.time_s:.1f} s; enrol one person alone")
-            normalised = [normalise_located(frame.pixels, face) for face in faces]
-            for face in estimator.step(frame.pixels, faces, normalised):
-                if reason := flaw(face_size_px(face.points), face.pose, face.quality):
-                    reasons[reason] += 1
-                    continue
-                views = tracks.setdefault(face.track, BestViews(SAMPLES_PER_CLIP))
-                if views.wants(face.quality.score, normalised[0]):
-                    sighting = self._finder.settle(frame.pixels, crop_around(face.points))
-                    if sighting.logit > 0:
-                        views.offer(take_sample(frame.pixels, sighting.points))
-        shots = [views.samples for views in tracks.values() if views.samples]
-        if not shots:
-            cause = f"no usable face: {reasons.most_common(1)[0][0]}" if reasons else "no face found"
-            raise NoFaceError(f"{name}: {cause}")
-        return self._best_shot(name, shots)
-
-    def _best_shot(self, name: str, shots: list[list[Sample]]) -> list[Sample]:
-        """After a cut the face may be another person's, so only one track is kept, and the rest must resemble it."""
-        best = max(shots, key=lambda samples: samples[0].quality.score)
-        enrolled = np.array([self._matcher.features(sample) for sample in best])
-        for shot in shots:
-            if shot is best or shot[0].quality.score < COMPARABLE_QUALITY * best[0].quality.score:
+        best, others, refused = BestViews(SAMPLES_PER_FOLDER), list[list[Sample]](), []
+        for capture in map(self._capturer.capture, paths):
+            if capture.crowd:
+                return [capture]
+            if not capture.shots:
+                refused.append(capture)
                 continue
-            score = max(self._matcher.scores(self._matcher.features(sample), enrolled).max() for sample in shot)
-            if score < self._matcher.threshold(1):
-                raise InputError(f"{name}: its shots may show different people; enrol from one unbroken shot")
-        return best
+            others += capture.shots[1:]
+            for sample in capture.shots[0]:
+                best.offer(sample)
+        if not best.samples:
+            return refused[:1]
+        for capture in refused:
+            _log.warning("%s; passed over", capture.refusal)
+        return [Capture(printable(folder), [best.samples, *others])]
 
+    def _show_one_person(self, views: list[View]) -> bool:
+        """Whether a chain of possible likenesses joins them all."""
+        reached, left = views[:1], views[1:]
+        while reached and left:
+            view = reached.pop()
+            near = [likeness(self._recogniser, view, other) >= OTHER_FACE_BELOW for other in left]
+            reached += [other for other, is_near in zip(left, near, strict=True) if is_near]
+            left = [other for other, is_near in zip(left, near, strict=True) if not is_near]
+        return not left
 
-def visible_entries(folder: Path) -> list[Path]:
-    """What a file manager would show of a folder, by name."""
-    try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise InputError(f"{printable(folder)}: {error.strerror}") from error
-
-
-def _for_a_while(source: Source, seconds: float) -> Iterator[Frame]:
-    _log.warning("%s: look at the camera for %.0f s; move a little, and smile once", source.name, seconds)
-    end_s = time.monotonic() + seconds
-    with LatestFrame(source, paced=False) as latest:
-        while (left_s := end_s - time.monotonic()) > 0:
-            try:
-                newest = latest.take(left_s)
-            except EOFError:
-                return
-            if newest:
-                yield newest.frame
+    def _check_against(self, enrolled: Enrolled, name: str, views: list[View]) -> None:
+        scores = np.array([score(self._recogniser, view, enrolled) for view in views])
+        threshold, mean = self._recogniser.threshold(max(len(enrolled.people), 1)), scores.mean(axis=0)
+        for row in np.argsort(-mean):
+            other = enrolled.people[row].name
+            if other != name and mean[row] >= threshold:
+                raise InputError(f'{name}: this face is already enrolled as "{other}"; add --force to enrol it again')
+            if other == name and scores[:, row].max() < OTHER_FACE_BELOW:
+                raise InputError(f"{name}: another face is enrolled under this name; add --force to add this one")

@@ -20,9 +20,9 @@ _SCHEMA = (
     """CREATE TABLE samples (
         id INTEGER PRIMARY KEY AUTOINCREMENT, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
         sha256 BLOB NOT NULL, record BLOB NOT NULL, UNIQUE (person, sha256))""",
-    """CREATE TABLE features (
-        sample INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE, matcher TEXT NOT NULL,
-        version INTEGER NOT NULL, crc32 INTEGER NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (sample, matcher))""",
+    """CREATE TABLE templates (
+        person TEXT NOT NULL REFERENCES people ON DELETE CASCADE, describer TEXT NOT NULL, version INTEGER NOT NULL,
+        dtype TEXT NOT NULL, crc32 INTEGER NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (person, describer))""",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
@@ -51,8 +51,13 @@ def reading(path: Path, wait_s: float) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def writing(path: Path, wait_s: float, *, create: bool = False, rebuild: bool = False) -> Iterator[sqlite3.Connection]:
-    """One transaction, which gives the gallery a new revision. `rebuild` then rewrites the file from its live rows."""
+def writing(
+    path: Path, wait_s: float, *, create: bool = False, rebuild: bool = False, cache: bool = False
+) -> Iterator[sqlite3.Connection]:
+    """One transaction. It gives the gallery a new revision, unless it only fills the `cache` of templates.
+
+    `rebuild` then rewrites the file from its live rows.
+    """
     with _connect(path, wait_s, create=create) as db:
         # Without spilling, readers are shut out only during the commit.
         for setting in ("foreign_keys = ON", "secure_delete = ON", "cache_spill = OFF", "synchronous = EXTRA"):
@@ -63,7 +68,8 @@ def writing(path: Path, wait_s: float, *, create: bool = False, rebuild: bool = 
                 db.execute(statement)
         _require_format(path, db)
         yield db
-        db.execute("UPDATE state SET revision = randomblob(16), rebuild_due = rebuild_due OR ?", [rebuild])
+        if not cache:
+            db.execute("UPDATE state SET revision = randomblob(16), rebuild_due = rebuild_due OR ?", [rebuild])
         due = db.execute("SELECT revision FROM state WHERE rebuild_due").fetchone()
         with suppress(PermissionError):  # Some file systems have no modes.
             path.chmod(OWNER_ONLY)

@@ -35,13 +35,13 @@ class BestViews:
         """Whether a face would be kept, which is cheaper to ask than its sample is to take."""
         better = [view for view in self._views if view.sample.quality.score >= quality]
         thumbnail = _thumbnail(normalised)
-        return len(better) < self._most and not any(_nearly_same(view, thumbnail) for view in better)
+        return len(better) < self._most and not any(nearly_same(view.thumbnail, thumbnail) for view in better)
 
     def offer(self, sample: Sample) -> None:
         normalised = normalise_face(sample.pixels, sample.points)
         if self.wants(sample.quality.score, normalised):
             new = _View(sample, _thumbnail(normalised))
-            views = [new, *(view for view in self._views if not _nearly_same(view, new.thumbnail))]
+            views = [new, *(view for view in self._views if not nearly_same(view.thumbnail, new.thumbnail))]
             self._views = sorted(views, key=lambda view: -view.sample.quality.score)[: self._most]
 
 
@@ -51,5 +51,10 @@ def _thumbnail(normalised: Floats) -> Floats:
     return small / max(float(np.linalg.norm(small)), 1e-6)
 
 
-def _nearly_same(view: _View, thumbnail: Floats) -> bool:
-    return bool(view.thumbnail @ thumbnail > NEARLY_SAME_CORRELATION)
+def thumbnail_of(sample: Sample) -> Floats:
+    """What `nearly_same` compares."""
+    return _thumbnail(normalise_face(sample.pixels, sample.points))
+
+
+def nearly_same(first: Floats, second: Floats) -> bool:
+    return bool(first @ second > NEARLY_SAME_CORRELATION)

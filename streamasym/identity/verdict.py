@@ -6,8 +6,16 @@ import msgspec
 
 
 class Verdict(msgspec.Struct, frozen=True):
-    """`name` is set only for a match. `score` is the best candidate's; higher is more alike."""
+    """`name` and `person` (the id) are set only for a match. `score` is the best candidate's log-likelihood ratio.
+
+    `verified` holds the ids of all who pass the lower threshold of a claim. The evidence was taken from frames
+    between `first_sample_s` and `last_sample_s`; it starts afresh when the face changes.
+    """
 
     state: Literal["waiting", "match", "unknown"]
     name: str | None = None
     score: float | None = None
+    person: str | None = None
+    verified: tuple[str, ...] = ()
+    first_sample_s: float | None = None
+    last_sample_s: float | None = None

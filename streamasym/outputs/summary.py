@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.results import FrameResult
 
 # Latencies are counted in bins 1 % wide, so that a run of any length needs the same memory.
@@ -24,7 +23,7 @@ class TrackSummary(msgspec.Struct):
     best_quality: float = 0.0
     best_box: list[int] = []
     best_image: str | None = None
-    verdict: Verdict | None = None
+    verdict: dict[str, Any] | None = None
     report: str | None = None
     best: dict[str, Any] | None = None
     """The best frame measured again as a still, with mirror-exact landmarks."""

@@ -26,7 +26,9 @@ class TrackRecord:
         self._keep(face, result)
 
     def add(self, face: FaceResult, result: FrameResult) -> None:
-        self.summary.last_frame, self.summary.verdict = result.frame, face.verdict
+        self.summary.last_frame = result.frame
+        if verdict := face.verdict:
+            self.summary.verdict = {"state": verdict.state, "name": verdict.name, "score": verdict.score}
         self.history.add(result.frame, result.time_s, face)
         if face.is_best:
             self._keep(face, result)

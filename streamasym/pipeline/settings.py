@@ -1,10 +1,11 @@
 """What a run is asked to do. Every process gets a copy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from streamasym.errors import InputError
+from streamasym.identity.choices import MatchSettings
 
 Triangle = Sequence[Sequence[float]]
 """(x, y) of the two inner eye corners, then of the philtrum."""
@@ -18,6 +19,7 @@ class RunSettings:
     realtime: bool = False
     mirrored: bool = False
     gallery: Path | None = None
+    matching: MatchSettings = field(default_factory=MatchSettings)
     points: Triangle | None = None
     """Three points of the first frame, to be followed in place of the network's."""
 

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from streamasym.errors import InputError, PipelineError, StreamasymError
 from streamasym.face import models
+from streamasym.identity.gallery import Gallery
 from streamasym.pipeline import ring
 from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.bus import Bus
@@ -43,6 +44,9 @@ class Pipeline:
     def launch(self) -> None:
         """Spawn the stages."""
         models.fetch_mediapipe_models(models.models_folder())
+        if self._settings.gallery:
+            Gallery(self._settings.gallery).revision()
+            self._settings.matching.require_models()
         memory = ring.allocate()
         self._ring = ring.Ring(memory)
         addresses = Addresses.create([*STAGES, "supervisor"])

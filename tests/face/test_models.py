@@ -1,3 +1,10 @@
+import bz2
+import contextlib
+import functools
+import hashlib
+import http.server
+import random
+import threading
 import zipfile
 
 import pytest
@@ -42,3 +49,19 @@ def test_a_download_with_the_wrong_hash_is_not_installed(genuine, local_wheel, t
     with pytest.raises(ModelError, match="wrong SHA-256"):
         models.fetch_mediapipe_models(tmp_path / "models")
     assert not list((tmp_path / "models").iterdir())
+
+
+@pytest.mark.parametrize("kept_bytes", [None, 1000])
+def test_dlibs_model_is_downloaded_whole_or_not_at_all(tmp_path, monkeypatch, kept_bytes):
+    content = b"weights " * 5000 + bytes(range(256)) * 99 + random.Random(0).randbytes(5000)
+    model = models.Model(models.EMBEDDING.name, hashlib.sha256(content).hexdigest())
+    (tmp_path / f"{model.name}.bz2").write_bytes(bz2.compress(content)[:kept_bytes])
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(models, "DLIB_FILES", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setattr(models, "EMBEDDING", model)
+        with pytest.raises(ModelError) if kept_bytes else contextlib.nullcontext():
+            models.fetch_embedding_model(tmp_path / "models")
+    assert [path.read_bytes() for path in (tmp_path / "models").iterdir()] == ([] if kept_bytes else [content])

@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 
@@ -12,12 +11,6 @@ from streamasym.identity.sample import Sample, take_sample
 def sample_of():
     finder = FaceFinder()
     return lambda image: take_sample(image, finder.find(image)[0].points)
-
-
-@pytest.fixture(scope="session")
-def stranger(portrait):
-    """The portrait's mirror image, whose asymmetry is the opposite."""
-    return cv2.flip(portrait, 1)
 
 
 @pytest.fixture

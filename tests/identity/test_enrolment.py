@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from streamasym.errors import InputError, NoFaceError
-from streamasym.identity import enrolment
+from streamasym.identity import capture
 from streamasym.identity.enrolment import Enroller, enroll
 from streamasym.identity.gallery import Gallery
+from streamasym.identity.guidance import ENROLMENT_STEPS
 from streamasym.media.frame import Frame
 from streamasym.media.images import write_image
 from streamasym.media.source import Source
@@ -44,10 +45,25 @@ def test_a_clip_gives_one_sample_of_frames_that_are_alike(tmp_path, path, portra
     assert enroll("Grace", [clip], path).sample_count == 1
 
 
-def test_a_cut_to_someone_else_is_refused(tmp_path, path, portrait, stranger):
-    clip = save(tmp_path, [portrait] * 4 + [np.zeros_like(portrait)] * 2 + [stranger] * 4)
-    with pytest.raises(InputError, match="different people"):
-        enroll("Grace", [clip], path)
+def test_two_people_in_turn_are_refused(tmp_path, path, people):
+    (one, _), (other, _), _ = people
+    with pytest.raises(InputError, match="more than one person"):
+        enroll("Ada", [save(tmp_path, [one] * 4 + [other] * 4)], path)
+    write_image(tmp_path / "other.png", other)
+    with pytest.raises(InputError, match="more than one person"):
+        enroll("Ada", [save(tmp_path, [one]), tmp_path / "other.png"], path)
+    assert not path.exists()
+
+
+def test_a_face_keeps_one_name_and_a_name_one_face_unless_told(tmp_path, path, people):
+    (neutral, smiling), (other, _), _ = people
+    enroll("Ada", [save(tmp_path, [neutral])], path)
+    with pytest.raises(InputError, match="another face"):
+        enroll("Ada", [save(tmp_path, [other])], path)
+    with pytest.raises(InputError, match='already enrolled as "Ada"'):
+        enroll("Alias", [save(tmp_path, [smiling])], path)
+    assert enroll("Ada", [save(tmp_path, [smiling])], path).sample_count == 2
+    assert enroll("Twin", [save(tmp_path, [smiling])], path, force=True).sample_count == 1
 
 
 def test_a_real_clip_gives_a_few_samples(data, path):
@@ -62,17 +78,19 @@ def test_a_folder_passes_over_photos_without_a_face(tmp_path, path, portrait, ca
     assert "wall.png: no face found" in caplog.text
 
 
-def test_a_mirrored_photo_is_flipped_back(tmp_path, path, portrait, stranger, sample_of):
-    enroll("Grace", [save(tmp_path, [stranger])], path, mirrored=True)
+def test_a_mirrored_photo_is_flipped_back(tmp_path, path, portrait, sample_of):
+    enroll("Grace", [save(tmp_path, [portrait[:, ::-1].copy()])], path, mirrored=True)
     assert np.array_equal(Gallery(path).samples("Grace")[0].pixels, sample_of(portrait).pixels)
 
 
-def test_an_endless_camera_is_left_after_a_while(path, portrait, monkeypatch):
+def test_a_camera_is_watched_until_the_person_has_been_led_through_every_step(path, portrait, monkeypatch):
     class Endless(Source):
         def _read(self):
             for index in itertools.count():
-                yield Frame(index, index / 30, portrait)
+                yield Frame(index, index / 5, portrait if index > 30 else np.zeros_like(portrait))
                 time.sleep(1 / 30)
 
-    monkeypatch.setattr(enrolment, "open_source", lambda *_, **__: Endless("cam", live=True, fps=30, frame_count=None))
-    assert Enroller(path, live_s=0.5).enroll("Grace", ["0"]).sample_count == 1
+    monkeypatch.setattr(capture, "open_source", lambda *_, **__: Endless("cam", live=True, fps=30, frame_count=None))
+    prompts = {}
+    assert Enroller(path, watcher=lambda *seen: prompts.setdefault(seen[2])).enroll("Grace", ["0"]).sample_count == 1
+    assert list(prompts) == ["step in front of the camera", *ENROLMENT_STEPS]

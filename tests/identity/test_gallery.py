@@ -26,6 +26,13 @@ class Counting:
         self.calls += 1
         return sample.points[:, 0] + self.version
 
+    def template(self, features):
+        return features.mean(axis=0)
+
+
+def add_counted(gallery, name, sample):
+    return gallery.add(name, [sample], [Counting()], {"counting": Counting().features(sample)})
+
 
 def folder_bytes(path):
     return {file.name: file.read_bytes() for file in path.parent.iterdir()}
@@ -59,14 +66,13 @@ def test_format_1_has_these_fields(noise):
 def test_only_the_owner_can_read_even_during_the_first_write(path, noise, touched):
     modes = []
 
-    class Watching(Counting):
-        def features(self, sample):
-            modes.extend(file.stat().st_mode & 0o777 for file in path.parent.iterdir())
-            return super().features(sample)
+    def watching():
+        modes.extend(file.stat().st_mode & 0o777 for file in path.parent.iterdir())
+        yield Counting()
 
     if touched:
         path.touch(0o666)
-    Gallery(path).add("Ada", [noise()], [Watching()])
+    Gallery(path).add("Ada", [noise()], watching(), {"counting": np.zeros(3)})
     assert modes == [0o600, 0o600]  # The file and its journal.
 
 
@@ -87,31 +93,31 @@ def test_a_bad_name_writes_nothing(path, noise, name):
     assert not path.exists()
 
 
-def test_features_are_cached_by_version_and_reading_writes_nothing(path, noise):
-    sample, same, newer = noise(), Counting(), Counting(2)
-    Gallery(path).add("Ada", [sample], [Counting()])
-    before = folder_bytes(path)
-    assert np.array_equal(Gallery(path).load(same).features, [sample.points[:, 0] + 1])
-    assert np.array_equal(Gallery(path).load(newer).features, [sample.points[:, 0] + 2])
-    assert (same.calls, newer.calls) == (0, 1)
-    assert folder_bytes(path) == before
-    Gallery(path).add("Bo", [noise()], [Counting(2)])
-    Gallery(path).load(newer)
-    assert newer.calls == 1
+def test_templates_are_cached_by_version_and_remade_from_the_samples(path, noise):
+    gallery, first, second, same, newer = Gallery(path), noise(), noise(), Counting(), Counting(2)
+    add_counted(gallery, "Ada", first)
+    before, revision = folder_bytes(path), gallery.revision()
+    assert np.array_equal(gallery.load([same]).templates["counting"], [first.points[:, 0] + 1])
+    assert (same.calls, folder_bytes(path)) == (0, before)
+    for _ in range(2):
+        assert np.array_equal(gallery.load([newer]).templates["counting"], [first.points[:, 0] + 2])
+    assert (newer.calls, gallery.revision()) == (1, revision)
+    add_counted(gallery, "Ada", second)
+    assert np.allclose(gallery.load([same]).templates["counting"], (first.points + second.points)[:, 0] / 2 + 1)
 
 
 def test_a_damaged_cache_is_not_believed(path, noise):
     sample = noise()
-    Gallery(path).add("Ada", [sample], [Counting()])
-    execute(path, "UPDATE features SET vector = zeroblob(64)")
-    assert np.array_equal(Gallery(path).load(Counting()).features, [sample.points[:, 0] + 1])
+    add_counted(Gallery(path), "Ada", sample)
+    execute(path, "UPDATE templates SET vector = zeroblob(64)")
+    assert np.array_equal(Gallery(path).load([Counting()]).templates["counting"], [sample.points[:, 0] + 1])
 
 
 def test_forget_leaves_no_byte_of_the_person(path, noise):
     gallery, traces = Gallery(path), {}
     for index in range(60):
         name, sample = f"person-{index * 37 % 60:02}-{'x' * index}", noise(24 + index)
-        person, record = gallery.add(name, [sample], [Counting()]), pack(sample)
+        person, record = add_counted(gallery, name, sample), pack(sample)
         traces[name] = [name.encode(), person.id.encode(), hashlib.sha256(record).digest(), record[200:216]]
         traces[name] += [sample.points.tobytes()[:16], Counting().features(sample).tobytes()[:16]]
     for name in list(traces)[::4]:
@@ -121,7 +127,7 @@ def test_forget_leaves_no_byte_of_the_person(path, noise):
         assert gallery.revision() != revision
         assert list(path.parent.iterdir()) == [path]
         assert not [trace for trace in traces[name] if trace in path.read_bytes()]
-    assert len(gallery.load(Counting()).owners) == 45
+    assert len(gallery.load([Counting()]).people) == 45
 
 
 def test_forgetting_a_misspelt_name_changes_nothing(path, noise):
@@ -134,8 +140,8 @@ def test_forgetting_a_misspelt_name_changes_nothing(path, noise):
 
 def test_a_rebuild_that_was_cut_off_is_done_by_the_next_write(path, noise):
     Gallery(path).add("Ada", [noise()])
-    litter = "INSERT INTO features VALUES (1, 'left', 1, 0, printf('%.99999c', '~'))"
-    execute(path, "PRAGMA secure_delete = OFF", litter, "DELETE FROM features", "UPDATE state SET rebuild_due = 1")
+    litter = "INSERT INTO templates VALUES ('', 'left', 1, '', 0, printf('%.99999c', '~'))"
+    execute(path, "PRAGMA secure_delete = OFF", litter, "DELETE FROM templates", "UPDATE state SET rebuild_due = 1")
     assert b"~" * 99 in path.read_bytes()
     Gallery(path).add("Bo", [noise()])
     assert b"~" * 99 not in path.read_bytes()
@@ -168,7 +174,7 @@ def test_an_unusable_file_is_named_and_left_untouched(path, noise, spoil, cause)
     Gallery(path).add("Ada", [noise()])
     spoil(path)
     before = folder_bytes(path)
-    for use in (lambda g: g.load(Counting()), lambda g: g.add("Bo", [noise()]), lambda g: g.forget("Ada")):
+    for use in (lambda g: g.load([Counting()]), lambda g: g.add("Bo", [noise()]), lambda g: g.forget("Ada")):
         with pytest.raises(InputError, match=cause) as raised:
             use(Gallery(path))
         assert str(path) in str(raised.value)

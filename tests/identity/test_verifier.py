@@ -1,80 +1,120 @@
+import itertools
 import sqlite3
+import time
 from contextlib import closing
 
 import msgspec
+import numpy as np
+import psutil
 import pytest
 
-from streamasym.errors import InputError
+from streamasym.errors import InputError, PipelineError
 from streamasym.face.estimator import observe_still
 from streamasym.face.finder import FaceFinder
 from streamasym.face.pose import Pose
 from streamasym.identity import verifier as module
+from streamasym.identity.choices import MatchSettings
+from streamasym.identity.evidence import clear_winner
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.verifier import TrackVerifier
 
 
 @pytest.fixture(scope="module")
-def views(portrait, stranger):
+def views(people):
     finder = FaceFinder()
-    images = {"grace": portrait, "other": stranger}
+    images = {"ada": people[0][1], "other": people[1][1]}
     return {who: (image, observe_still(image, finder.find(image)[0].points)) for who, image in images.items()}
 
 
 @pytest.fixture
-def gallery(path, portrait, sample_of):
-    Gallery(path).add("Grace", [sample_of(portrait)])
+def gallery(path, people, sample_of):
+    Gallery(path).add("Ada", [sample_of(people[0][0])])
     return Gallery(path)
 
 
-def see(verifier, view, frame, **changes):
-    image, face = view
-    (verdict,) = verifier.step(frame, frame / 30, image, [msgspec.structs.replace(face, **changes)])
-    return verdict.name or verdict.state
+class Camera:
+    """Shows a verifier one face a frame."""
+
+    def __init__(self, gallery, live):
+        self.verifier, self._frames = TrackVerifier(gallery.path, MatchSettings(), live=live), itertools.count()
+
+    def see(self, view, **changes):
+        frame, (image, face) = next(self._frames), view
+        (self.verdict,) = self.verifier.step(frame, frame / 30, image, [msgspec.structs.replace(face, **changes)])
+        return self.verdict.name or self.verdict.state
+
+    def settle(self, view):
+        deadline = time.monotonic() + 60
+        while (answer := self.see(view, is_best=False)) == "waiting" and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return answer
 
 
-def test_a_new_track_is_judged_afresh(gallery, views):
-    verifier = TrackVerifier(gallery.path, live=False)
-    assert see(verifier, views["grace"], 0) == "Grace"
-    assert see(verifier, views["other"], 1, track=1) == "unknown"
-    assert see(verifier, views["grace"], 2, track=2, pose=Pose(50, 0, 0)) == "waiting"
-    assert verifier.step(3, 0.1, views["grace"][0], []) == []
+@pytest.fixture
+def camera(gallery):
+    opened = []
+    yield lambda live=False: opened.append(Camera(gallery, live)) or opened[-1]
+    for each in opened:
+        each.verifier.close()
 
 
-def test_a_match_lapses_when_the_track_shows_someone_else(gallery, views):
-    verifier = TrackVerifier(gallery.path, live=False)
-    assert see(verifier, views["grace"], 0) == "Grace"
-    assert [see(verifier, views["other"], frame, is_best=False) for frame in range(1, 190)][-1] == "unknown"
+def test_a_new_track_is_judged_afresh(camera, views):
+    camera = camera()
+    assert camera.see(views["ada"]) == "Ada"
+    assert camera.see(views["other"], track=1) == "unknown"
+    assert camera.see(views["ada"], track=2, pose=Pose(60, 0, 0)) == "waiting"
 
 
-def test_few_frames_are_sampled(gallery, views, monkeypatch):
-    verifier, calls, take_sample = TrackVerifier(gallery.path, live=False), [], module.take_sample
+def test_evidence_is_dropped_when_the_track_shows_someone_else(camera, views):
+    camera = camera()
+    assert camera.see(views["ada"]) == "Ada"
+    assert [camera.see(views["other"], is_best=False) for _ in range(60)][-1] == "unknown"
+    assert (camera.verdict.first_sample_s, camera.verdict.verified) == (2.0, ())
+
+
+def test_few_frames_are_sampled_and_equal_ones_add_no_evidence(camera, views, monkeypatch):
+    camera, calls, take_sample = camera(), [], module.take_sample
     monkeypatch.setattr(module, "take_sample", lambda *args: calls.append(1) or take_sample(*args))
-    assert {see(verifier, views["grace"], frame, is_best=True) for frame in range(55)} == {"Grace"}
+    assert len({camera.see(views["ada"], is_best=True) and round(camera.verdict.score, 3) for _ in range(55)}) == 1
     assert len(calls) == 4
 
 
 @pytest.mark.parametrize("live", [False, True])
-def test_erasure_acts_on_the_next_frame_and_enrolment_only_when_live(gallery, views, sample_of, live):
-    verifier = TrackVerifier(gallery.path, live=live)
-    assert see(verifier, views["grace"], 0) == "Grace"
-    gallery.forget("Grace")
-    assert see(verifier, views["grace"], 1) == "unknown"
-    gallery.add("Hopper", [sample_of(views["grace"][0])])
-    assert see(verifier, views["grace"], 2) == ("Hopper" if live else "unknown")
+def test_erasure_acts_on_the_next_frame_and_enrolment_only_when_live(camera, gallery, views, sample_of, live):
+    camera = camera(live)
+    assert camera.settle(views["ada"]) == "Ada"
+    gallery.forget("Ada")
+    assert camera.settle(views["ada"]) == "unknown"
+    gallery.add("Lovelace", [sample_of(views["ada"][0])])
+    assert camera.settle(views["ada"]) == ("Lovelace" if live else "unknown")
 
 
-def test_nobody_matches_while_a_live_gallery_cannot_be_read(gallery, views, caplog):
-    verifier = TrackVerifier(gallery.path, live=True)
-    assert see(verifier, views["grace"], 0) == "Grace"
+def test_nobody_matches_while_a_live_gallery_cannot_be_read(camera, gallery, views, caplog):
+    camera = camera(live=True)
+    assert camera.settle(views["ada"]) == "Ada"
     with closing(sqlite3.connect(gallery.path, isolation_level=None)) as db:
         db.execute("BEGIN EXCLUSIVE")
-        assert see(verifier, views["grace"], 30) == "waiting"
-    assert see(verifier, views["grace"], 31) == "Grace"
+        assert [camera.see(views["ada"], is_best=False) for _ in range(17)][-1] == "waiting"
+    assert camera.see(views["ada"]) == "Ada"
     gallery.path.unlink()
-    assert [see(verifier, views["grace"], frame) for frame in (32, 33)] == ["waiting"] * 2
+    assert [camera.see(views["ada"]) for _ in range(2)] == ["waiting"] * 2
     assert caplog.text.count("no such gallery") == 1
+
+
+def test_a_live_embedding_runs_in_a_process_of_low_priority_whose_death_is_an_error(camera, views):
+    camera = camera(live=True)
+    (helper,) = (child for child in psutil.Process().children() if "embedding_process" in " ".join(child.cmdline()))
+    assert helper.nice() > psutil.Process().nice()
+    helper.kill()
+    with pytest.raises(PipelineError, match="embedding process died"):
+        camera.settle(views["ada"])
 
 
 def test_a_missing_gallery_stops_the_start(path):
     with pytest.raises(InputError, match="no such gallery"):
-        TrackVerifier(path, live=True)
+        TrackVerifier(path, MatchSettings(), live=True)
+
+
+@pytest.mark.parametrize(("scores", "row"), [([], None), ([4, 1], None), ([1, 6], 1), ([9, 6], 0), ([6.5, 6], None)])
+def test_only_a_clear_winner_is_named(scores, row):
+    assert clear_winner(np.array(scores, float), 5) == row

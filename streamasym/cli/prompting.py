@@ -1,0 +1,58 @@
+"""Tells the person at a camera what to do: in the terminal, and in a window if there is a display."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+from streamasym.cli.console import say
+
+if TYPE_CHECKING:
+    from streamasym.face.observation import Observation
+    from streamasym.identity.capture import Watcher
+    from streamasym.media.frame import Frame
+    from streamasym.views.screen import Screen
+
+# A prompt that lasts less than this is a flicker, and is not printed.
+STEADY_S = 0.3
+
+
+class _Prompter:
+    def __init__(self) -> None:
+        self._screen: Screen | None = None
+        self._said = self._prompt = ""
+        self._prompt_since_s = 0.0
+
+    def show(self, frame: "Frame", faces: Sequence["Observation"], prompt: str) -> None:
+        import msgspec
+
+        from streamasym.face.normalizer import normalise_located
+        from streamasym.pipeline.results import FrameResult, face_results
+        from streamasym.views.overlay import Overlay
+        from streamasym.views.screen import Screen
+        from streamasym.views.window import display_available
+
+        if prompt != self._prompt:
+            self._prompt, self._prompt_since_s = prompt, frame.time_s
+        if prompt != self._said and (not self._said or frame.time_s - self._prompt_since_s >= STEADY_S):
+            self._said = prompt
+            say(prompt)
+        if self._screen is None:
+            has_window = display_available()
+            self._screen = Screen(Overlay(mirror=True) if has_window else None, has_window=has_window)
+        prompted = [msgspec.structs.replace(f, quality=msgspec.structs.replace(f.quality, hint=prompt)) for f in faces]
+        results = face_results(prompted, [normalise_located(frame.pixels, f) for f in faces], [None] * len(faces))
+        if not self._screen.add(FrameResult(frame.index, frame.time_s, frame.pixels, results, 0.0, 0)):
+            raise typer.Exit(130)
+
+    def close(self) -> None:
+        if self._screen:
+            self._screen.close()
+
+
+@contextlib.contextmanager
+def prompter() -> Iterator["Watcher"]:
+    """Nothing is shown unless a source is live."""
+    with contextlib.closing(_Prompter()) as prompts:
+        yield prompts.show

@@ -1,0 +1,66 @@
+"""`streamasym verify` and `streamasym identify`."""
+
+from typing import Annotated
+
+import typer
+
+from streamasym.cli.console import complain, print_json
+from streamasym.cli.options import Fmr, GalleryFile, Json, Matchers, Mirrored
+from streamasym.cli.prompting import prompter
+from streamasym.errors import ExitStatus
+from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
+from streamasym.media.files import printable
+
+SOURCE_HELP = "A photo, clip, folder of frames, stream URL or camera index."
+
+
+def verify(
+    name: Annotated[str, typer.Argument(help="Who the face is claimed to be.")],
+    source: Annotated[str, typer.Argument(help=SOURCE_HELP)],
+    gallery: GalleryFile,
+    matchers: Matchers = None,
+    fmr: Fmr = str(DEFAULT_FMR),
+    as_json: Json = False,
+    mirrored: Mirrored = False,
+) -> None:
+    """Check a face against one enrolled person. Exit status 0 accepts, 1 rejects."""
+    settings = MatchSettings.parse(matchers, fmr)
+    from streamasym.identity.decisions import Examiner
+
+    with prompter() as watcher:
+        result = Examiner(gallery, settings, only=name, mirrored=mirrored, watcher=watcher).verify(source)
+    if result.error:
+        complain(result.error)
+    if as_json:
+        print_json(result)
+    elif result.score is not None:
+        outcome = "accepted" if result.accepted else "rejected"
+        typer.echo(f"{outcome} as {result.name} (score {result.score:.1f}, threshold {result.verify_threshold:.1f})")
+    raise typer.Exit(ExitStatus.of(result.status) or (ExitStatus.OK if result.accepted else ExitStatus.REJECTED))
+
+
+def identify(
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=SOURCE_HELP)],
+    gallery: GalleryFile,
+    matchers: Matchers = None,
+    fmr: Fmr = str(DEFAULT_FMR),
+    as_json: Json = False,
+    mirrored: Mirrored = False,
+) -> None:
+    """Name the face in each source, or answer "unknown"."""
+    settings, status = MatchSettings.parse(matchers, fmr), ExitStatus.OK
+    from streamasym.identity.decisions import Examiner
+
+    with prompter() as watcher:
+        examiner = Examiner(gallery, settings, mirrored=mirrored, watcher=watcher)
+        for result in map(examiner.identify, sources):
+            if result.error:
+                complain(result.error)
+            if as_json:
+                print_json(result)
+            elif result.status == "ok":
+                best = f"best score {max(result.scores.values()):.1f}" if result.scores else "nobody is enrolled"
+                threshold = f"threshold {result.identify_threshold:.1f}"
+                typer.echo(f"{printable(result.source)}: {result.name or 'unknown'} ({best}, {threshold})")
+            status = max(status, ExitStatus.of(result.status))
+    raise typer.Exit(status)

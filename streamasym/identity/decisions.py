@@ -1,0 +1,109 @@
+"""Verifies a claim, or identifies a face, from a photo, a clip or a camera."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.errors import InputError
+from streamasym.identity.capture import Capturer, SourceSpec, Watcher
+from streamasym.identity.choices import MatchSettings
+from streamasym.identity.evidence import clear_winner, score, view_of
+from streamasym.identity.gallery import Gallery
+from streamasym.identity.guidance import VERIFICATION_STEPS
+from streamasym.identity.recogniser import Recogniser
+from streamasym.media.stream import public_name
+
+Status = Literal["ok", "no_face", "low_quality", "unreadable"]
+
+
+class Verification(msgspec.Struct, frozen=True):
+    """`score` is a log-likelihood ratio, given only if `status` is "ok". `error` says why it is not."""
+
+    source: str
+    status: Status
+    name: str
+    accepted: bool
+    score: float | None
+    verify_threshold: float
+    error: str | None
+
+    def __bool__(self) -> bool:
+        """So that `if verify(...)` cannot let everyone in."""
+        return self.accepted
+
+
+class Identification(msgspec.Struct, frozen=True):
+    """`name` is None for a stranger. `scores`, best first, are given whenever a face was found, however poor."""
+
+    source: str
+    status: Status
+    name: str | None
+    scores: dict[str, float]
+    verify_threshold: float
+    identify_threshold: float
+    error: str | None
+
+
+class _Look(NamedTuple):
+    source: str
+    status: Status
+    scores: Floats | None
+    error: str | None
+
+
+class Examiner:
+    """Judges any number of sources against one reading of a gallery, or of one person in it."""
+
+    def __init__(
+        self,
+        gallery: str | Path,
+        settings: MatchSettings,
+        *,
+        only: str | None = None,
+        mirrored: bool = False,
+        watcher: Watcher | None = None,
+    ) -> None:
+        stored = Gallery(gallery)
+        person = None if only is None else stored.person(only)
+        stored.revision()
+        settings.require_models()
+        self._recogniser = Recogniser(settings)
+        self._enrolled = stored.load(self._recogniser.describers, person)
+        self._capturer = Capturer(VERIFICATION_STEPS, mirrored=mirrored, watcher=watcher)
+
+    def verify(self, source: SourceSpec) -> Verification:
+        """Whether the source shows the `only` person."""
+        (person,), look, threshold = self._enrolled.people, self._look(source), self._recogniser.threshold()
+        found = float(look.scores[0]) if look.status == "ok" and look.scores is not None else None
+        accepted = found is not None and found >= threshold
+        return Verification(look.source, look.status, person.name, accepted, found, threshold, look.error)
+
+    def identify(self, source: SourceSpec) -> Identification:
+        people, look = self._enrolled.people, self._look(source)
+        threshold = self._recogniser.threshold(max(len(people), 1))
+        scores = np.empty(0) if look.scores is None else look.scores
+        row = clear_winner(scores, threshold) if look.status == "ok" else None
+        ranked = {people[row].name: float(scores[row]) for row in np.argsort(-scores, kind="stable")}
+        name = None if row is None else people[row].name
+        return Identification(
+            look.source, look.status, name, ranked, self._recogniser.threshold(), threshold, look.error
+        )
+
+    def _look(self, source: SourceSpec) -> _Look:
+        """The most prominent face alone is judged, by the mean over its different views."""
+        shown = public_name(source) if isinstance(source, str) and "://" in source else str(source)
+        try:
+            capture = self._capturer.capture(source)
+        except InputError as error:
+            return _Look(shown, "unreadable", None, str(error))
+        samples = capture.shots[0] if capture.shots else [capture.poor] if capture.poor else []
+        if not samples:
+            return _Look(shown, "no_face", None, capture.refusal)
+        each = [score(self._recogniser, view_of(self._recogniser, sample), self._enrolled) for sample in samples]
+        scores = np.average(each, axis=0, weights=[sample.quality.score + 1e-6 for sample in samples])
+        return (
+            _Look(shown, "ok", scores, None) if capture.shots else _Look(shown, "low_quality", scores, capture.refusal)
+        )
