@@ -1,12 +1,15 @@
 """Fuses any set of matchers into one log-likelihood ratio, with a threshold for a stated false-match rate."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.identity.choices import MatchSettings
+from streamasym.identity.choices import MATCHERS, MatchSettings
+from streamasym.identity.conditions import Conditions
+from streamasym.identity.fusion import evidence, load_calibration
 from streamasym.identity.matchers import Describer
-from streamasym.identity.matchers.embedding import EmbeddingMatcher
+from streamasym.identity.matchers.shipped import shipped_matcher
 from streamasym.identity.sample import Sample
 
 Features = Mapping[str, Floats]
@@ -18,22 +21,29 @@ class Recogniser:
 
     def __init__(self, settings: MatchSettings, embed: Callable[[Pixels], Floats] | None = None) -> None:
         self.settings = settings
-        self._embedding = EmbeddingMatcher(embed)
-        self.describers: list[Describer] = [self._embedding]
+        names = tuple(sorted(settings.matchers, key=MATCHERS.index))
+        self._matchers = [shipped_matcher(name, embed) for name in names]
+        self.describers: list[Describer] = [*self._matchers, Conditions()]
+        calibration = load_calibration()
+        self._strangers, self._fusion = calibration.strangers, calibration.fusions[names]
 
     def describe(self, sample: Sample) -> Features:
         return {describer.name: describer.features(sample) for describer in self.describers}
 
     def template(self, described: Sequence[Features]) -> Features:
         """One person's model, from what `describe` says of each of their samples."""
-        import numpy as np
-
         return {d.name: d.template(np.array([features[d.name] for features in described])) for d in self.describers}
 
     def scores(self, probe: Features, templates: Features) -> Floats:
         """For each person, the natural logarithm of how much likelier the probe is theirs than a stranger's."""
-        return 60 * (self._embedding.scores(probe["embedding"], templates["embedding"]) + 0.52)
+        conditions = probe[Conditions.name], templates[Conditions.name]
+        return self._fusion.log_likelihood_ratio(
+            [
+                evidence(m.scores(probe[m.name], templates[m.name]), self._strangers[m.name], *conditions)
+                for m in self._matchers
+            ]
+        )
 
     def threshold(self, comparisons: int = 1) -> float:
         """The score that a stranger reaches, in any of so many comparisons, at no more than the false-match rate."""
-        return 2 + math.log10(comparisons)
+        return self._fusion.threshold(self.settings.fmr / max(comparisons, 1))

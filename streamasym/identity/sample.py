@@ -11,10 +11,13 @@ from streamasym.face.pose import Pose
 from streamasym.face.quality import Quality
 
 SAMPLE_PX = 256
-MOST_YAW_DEG = 20.0
-MOST_PITCH_DEG = 25.0
+# Each limit lies just beyond the worst captures on which the fusion is calibrated.
+MOST_YAW_DEG = 25.0
+MOST_PITCH_DEG = 27.0
 LEAST_FACE_PX = 60.0
-LEAST_QUALITY_PART = 0.1
+LEAST_EXPOSURE = 0.25
+LEAST_SHARPNESS = 0.2
+LEAST_EVEN_LIGHT = 0.1
 _MOST_SAMPLES_PER_PIXEL = 16
 
 
@@ -53,10 +56,10 @@ def flaw(face_px: float, pose: Pose, quality: Quality) -> str | None:
         return f"the face is {int(face_px)} pixels high and needs {LEAST_FACE_PX:.0f}"
     if abs(pose.yaw_deg) > MOST_YAW_DEG or abs(pose.pitch_deg) > MOST_PITCH_DEG:
         return "the face is turned away from the camera"
-    if quality.exposure < LEAST_QUALITY_PART:
+    if quality.exposure < LEAST_EXPOSURE:
         return "the face is too dark or too bright"
-    if quality.sharpness < LEAST_QUALITY_PART:
+    if quality.sharpness < LEAST_SHARPNESS:
         return "the face is blurred"
-    if quality.even_light < LEAST_QUALITY_PART:
+    if quality.even_light < LEAST_EVEN_LIGHT:
         return "the light is one-sided"
     return None

@@ -1,0 +1,84 @@
+"""From the matchers' scores to one log-likelihood ratio, and the ratio that strangers reach at a given rate."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.identity.choices import MATCHERS
+
+CALIBRATION_FILE = Path(__file__).with_name("fusion.npz")
+RATES = np.array([0.1, 0.03, 0.01, 0.003, 0.001])
+LEAST_EVIDENCE = -4.0
+"""One matcher that is thrown by a pose or an expression cannot veto the others."""
+
+
+def evidence(scores: Floats, strangers: Floats, probe: Floats, templates: Floats) -> Floats:
+    """One matcher's scores, measured from where strangers' upper tail begins under the conditions of both faces.
+
+    `strangers` holds two bilinear forms of the conditions: the tail's start, and the logarithm of its width.
+    """
+    start, log_width = strangers @ probe @ templates.T
+    return np.maximum((scores - start) * np.exp(-log_width), LEAST_EVIDENCE)
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """For one set of matchers. `thresholds` are those for `RATES`; `tail` is their rise for each further factor e."""
+
+    weights: Floats
+    offset: float
+    thresholds: Floats
+    tail: float
+
+    def log_likelihood_ratio(self, evidences: Sequence[Floats] | Floats) -> Floats:
+        return self.weights @ np.asarray(evidences) + np.float32(self.offset)
+
+    def threshold(self, rate: float) -> float:
+        """Beyond the rates that the data can show, strangers' scores are taken to fall off exponentially."""
+        beyond = max(0, math.log(RATES[-1] / rate))
+        return float(np.interp(-math.log(rate), -np.log(RATES), self.thresholds)) + self.tail * beyond
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`versions` are those of the describers for which it was fitted."""
+
+    versions: Mapping[str, int]
+    strangers: Mapping[str, Floats]
+    fusions: Mapping[tuple[str, ...], Fusion]
+
+    def save(self, path: Path) -> None:
+        fusions = self.fusions.values()
+        chosen = np.array([[name in names for name in MATCHERS] for names in self.fusions])
+        weights = np.zeros(chosen.shape, np.float32)
+        weights[chosen] = np.concatenate([fusion.weights for fusion in fusions])
+        np.savez_compressed(
+            path,
+            describers=list(self.versions),
+            versions=list(self.versions.values()),
+            strangers=[self.strangers[name] for name in MATCHERS],
+            chosen=chosen,
+            weights=weights,
+            offsets=[fusion.offset for fusion in fusions],
+            thresholds=[fusion.thresholds for fusion in fusions],
+            tails=[fusion.tail for fusion in fusions],
+        )
+
+
+@cache
+def load_calibration(path: Path = CALIBRATION_FILE) -> Calibration:
+    with np.load(path) as file:
+        rows = zip(*(file[key] for key in ("chosen", "weights", "offsets", "thresholds", "tails")), strict=True)
+        return Calibration(
+            dict(zip(file["describers"].tolist(), file["versions"].tolist(), strict=True)),
+            dict(zip(MATCHERS, file["strangers"], strict=True)),
+            {
+                tuple(np.array(MATCHERS)[chosen].tolist()): Fusion(weights[chosen], float(offset), limits, float(tail))
+                for chosen, weights, offset, limits, tail in rows
+            },
+        )
