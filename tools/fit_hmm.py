@@ -7,7 +7,6 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from scipy.stats import norm, qmc
 
 from streamasym.core.arrays import Floats
 from streamasym.core.coding import CODINGS, CROSSING_REPEATS
@@ -17,10 +16,6 @@ from streamasym.identity.matchers.hmm_chain import AXIS_BINS, AXIS_FEATURE, axis
 from streamasym.identity.sample import Sample, flaw
 from tools.identity_corpus import Item, corpus
 
-LANES = 16
-FACTORS = 2
-# The share of each factor that the lanes carry; the rest fills the gaps between them.
-LANE_SHARE = 0.85
 SHRINKAGE = 0.1
 LEAST_VARIANCE = 1 / 12
 
@@ -61,36 +56,22 @@ def fit_background(bins: list[Floats], views: list[np.ndarray], variant: int) ->
         within + between - between @ np.linalg.solve(between + within / samples, between)
         for samples in range(1, MOST_SAMPLES + 1)
     ]
-    shifts, spreads = map(np.array, zip(*map(_lanes, covariances), strict=True))
+    variances = np.diagonal(covariances, axis1=1, axis2=2)
     # A symbol that stands five times is still one measurement.
-    return Background(mean, between, within, shifts, spreads * np.sqrt(repeats(variant)[AXIS_FEATURE]))
+    return Background(mean, between, within, np.sqrt(variances * repeats(variant)[AXIS_FEATURE]))
 
 
 def _covariance(deviations: list[Floats]) -> Floats:
     """Over the pairs of axes that were seen together, with every person counting equally."""
     products = sum(np.nan_to_num(own).T @ np.nan_to_num(own) / len(own) for own in deviations)
     weights = sum(np.isfinite(own).T.astype(float) @ np.isfinite(own) / len(own) for own in deviations)
-    covariance = _positive(products / (weights + 1))
+    covariance = _positive(np.divide(products, weights + 1))
     return (1 - SHRINKAGE) * covariance + np.diag(SHRINKAGE * np.diag(covariance) + LEAST_VARIANCE)
 
 
 def _positive(matrix: Floats) -> Floats:
     values, vectors = np.linalg.eigh(matrix)
     return vectors * np.maximum(values, 0) @ vectors.T
-
-
-def _lanes(covariance: Floats) -> tuple[Floats, Floats]:
-    """Lanes spread evenly over the strongest common factors, and the deviation that is left on each axis."""
-    variance = np.diag(covariance)
-    own = variance / 2
-    for _ in range(50):
-        values, vectors = np.linalg.eigh(covariance / np.sqrt(np.outer(own, own)))
-        loadings = np.sqrt(own)[:, None] * vectors[:, ::-1][:, :FACTORS]
-        loadings *= np.sqrt(np.maximum(values[::-1][:FACTORS] - 1, 0))
-        own = np.maximum(variance - (loadings**2).sum(axis=1), 0.05 * variance)
-    places = norm.ppf(qmc.Sobol(FACTORS, scramble=False).random(LANES) + 0.5 / LANES)
-    shifts = places @ loadings.T * np.sqrt(LANE_SHARE)
-    return shifts, np.sqrt(np.maximum(variance - shifts.var(axis=0), own))
 
 
 def main() -> None:

@@ -3,10 +3,14 @@ import sys
 from dataclasses import replace
 from itertools import product
 
+import msgspec
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from streamasym.core.coding import CODINGS, FEATURES
+from streamasym.face.estimator import observe_still
+from streamasym.identity.matchers import hmm
 from streamasym.identity.matchers.hmm import HmmMatcher, face_template
 from streamasym.identity.matchers.hmm_chain import FIRST_SYMBOL, axis_bins, baum_welch, sequence
 from tools.fit_hmm import fit_background
@@ -47,11 +51,22 @@ def test_the_sequence_is_the_papers_observation_vector(coding, variant, portrait
     assert symbols.tolist() == CODINGS[coding].observation_vector(face_template(sample), variant)
 
 
-def test_one_photo_tells_a_face_from_its_mirror_image(portrait, stranger, sample_of):
+def test_one_photo_tells_a_face_from_its_mirror_image(portrait, sample_of):
     matcher = HmmMatcher()
-    templates = gallery(matcher, *(matcher.features(sample_of(image)) for image in (portrait, stranger)))
+    templates = gallery(
+        matcher, *(matcher.features(sample_of(image)) for image in (portrait, portrait[:, ::-1].copy()))
+    )
     own, other = matcher.scores(matcher.features(sample_of(portrait[7:, 5:] // 4 * 3)), templates)
     assert own > max(other, 0)
+
+
+def test_the_template_is_that_of_the_face_turned_to_the_camera(portrait, sample_of, monkeypatch):
+    sample = sample_of(portrait)
+    face, expected = observe_still(sample.pixels, sample.points), face_template(sample)
+    turn, middle = Rotation.from_euler("yx", [15, 8], degrees=True), sample.points.mean(axis=0)
+    moved = {name: turn.apply(getattr(face, name) - middle) + middle for name in ("points", "anatomy")}
+    monkeypatch.setattr(hmm, "observe_still", lambda *_: msgspec.structs.replace(face, **moved))
+    assert face_template(sample).x == pytest.approx(expected.x, rel=1e-3)
 
 
 def test_no_symbols_give_no_evidence():

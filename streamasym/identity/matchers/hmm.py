@@ -5,13 +5,15 @@ from dataclasses import astuple
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from streamasym.core.arrays import Floats, Indices
+from streamasym.core.arrays import Floats
 from streamasym.core.coding import CODINGS, FEATURES
 from streamasym.core.jit import kernel
 from streamasym.core.template import Template, build_template
 from streamasym.face.estimator import observe_still
+from streamasym.face.pose import head_rotation
 from streamasym.face.template_points import template_points
 from streamasym.identity.matchers.hmm_background import MOST_SAMPLES, Background, shipped_background
 from streamasym.identity.matchers.hmm_chain import AXIS_BINS, AXIS_FEATURE, axis_bins, baum_welch, build_hmm, repeats
@@ -21,7 +23,7 @@ from streamasym.identity.sample import Sample
 CENTRE_STEPS = 81
 # The share of symbols that may fall anywhere, so that one misplaced point cannot veto a match.
 STRAY = 0.02
-_REVISION = 1
+_REVISION = 2
 
 
 class HmmMatcher:
@@ -51,51 +53,49 @@ class HmmMatcher:
     def scores(self, probe: Floats, templates: Floats) -> Floats:
         """The log-likelihood of the probe's vector under each person's model, less that under the background's.
 
-        This is the forward algorithm (section 2.6) for all people at once. Each lane has one path that can emit the
-        vector, and its transitions are the same in every model, so only the emissions remain.
+        This is the forward algorithm (section 2.6) for all people at once. Only one path can emit the vector, and
+        its transitions are the same in every model, so only the emissions remain.
         """
         bins = axis_bins(probe)
-        axes = np.flatnonzero(~np.isnan(bins))
-        if not len(axes):
-            return np.zeros(len(templates), np.float32)
         times = repeats(self.variant)[AXIS_FEATURE]
-        emissions = np.stack([self._log_emissions[axis][int(bins[axis])] * int(times[axis]) for axis in axes])
-        nobody = np.zeros((1, len(AXIS_BINS) + 1), np.float32)
-        return _forward(emissions, axes, templates) - _forward(emissions, axes, nobody)
+        ratios = np.zeros((len(AXIS_BINS), MOST_SAMPLES + 1, CENTRE_STEPS), np.float32)
+        for axis in np.flatnonzero(~np.isnan(bins)):
+            ratios[axis] = times[axis] * self._log_ratios[axis][int(bins[axis])]
+        return _path_sums(ratios, templates)
 
     def person_model(self, template: Floats) -> Any:
         """The person's `hmmlearn.hmm.CategoricalHMM`. It scores what `hmm_chain.sequence` makes of features."""
         *steps, samples = template.astype(int)
-        return build_hmm(
-            [self._emissions(axis, samples, np.array([step]))[:, 0] for axis, step in enumerate(steps)], self.variant
-        )
+        axes = [self._emissions[axis][:, samples, step] for axis, step in enumerate(steps)]
+        return build_hmm(axes, self.variant)
 
     def background_model(self) -> Any:
         """The model of a person of whom nothing is known."""
         return self.person_model(np.zeros(len(AXIS_BINS) + 1))
 
-    def _emissions(self, axis: int, samples: int, steps: Indices) -> Floats:
-        """(bins, steps, lanes): a logistic bell about each lane's centre, with its tails in the end bins."""
-        bins, prior = AXIS_BINS[axis], self.background
-        centres = steps * (bins - 1) / (CENTRE_STEPS - 1) if samples else np.full(len(steps), prior.mean[axis])
-        edges = np.arange(bins - 1)[:, None, None] + 0.5 - centres[:, None] - prior.shifts[samples, :, axis]
-        below = (1 + np.tanh(edges * np.pi / (np.sqrt(12) * prior.spreads[samples, axis]))) / 2
-        return (1 - STRAY) * np.diff(below, axis=0, prepend=0, append=1) + STRAY / bins
+    @cached_property
+    def _emissions(self) -> list[Floats]:
+        """For each axis, (bins, samples, steps): a logistic bell about every centre, its tails in the end bins."""
+        tables = []
+        for bins, mean, spreads in zip(AXIS_BINS, self.background.mean, self.background.spreads.T, strict=True):
+            centres = np.tile(np.linspace(0, bins - 1, CENTRE_STEPS), (MOST_SAMPLES + 1, 1))
+            centres[0] = mean
+            edges = np.arange(bins - 1)[:, None, None] + 0.5 - centres
+            below = (1 + np.tanh(edges * np.pi / (np.sqrt(12) * spreads[:, None]))) / 2
+            tables.append((1 - STRAY) * np.diff(below, axis=0, prepend=0, append=1) + STRAY / bins)
+        return tables
 
     @cached_property
-    def _log_emissions(self) -> list[Floats]:
-        """For each axis, (bins, samples, steps, lanes): every emission that any template can have."""
-        steps, counts = np.arange(CENTRE_STEPS), range(MOST_SAMPLES + 1)
-        return [
-            np.log(np.stack([self._emissions(axis, count, steps) for count in counts], axis=1), dtype=np.float32)
-            for axis in range(len(AXIS_BINS))
-        ]
+    def _log_ratios(self) -> list[Floats]:
+        return [np.log(table / table[:, :1]) for table in self._emissions]
 
 
 def face_template(sample: Sample) -> Template:
-    """The paper's template of a sample."""
+    """The paper's template of a sample, with the points turned to face the camera: a turn reads as asymmetry."""
     face = observe_still(sample.pixels, sample.points)
-    return build_template(template_points(face, (sample.pixels.shape[1], sample.pixels.shape[0])))
+    middle = face.anatomy.mean(axis=0)
+    frontal = msgspec.structs.replace(face, anatomy=(face.anatomy - middle) @ head_rotation(face.points) + middle)
+    return build_template(template_points(frontal, (sample.pixels.shape[1], sample.pixels.shape[0])))
 
 
 def coded(template: Template, coding: str) -> Floats:
@@ -103,27 +103,15 @@ def coded(template: Template, coding: str) -> Floats:
     return np.array([symbols.get(name, 0) for name in FEATURES], np.float32)
 
 
-def _forward(emissions: Floats, axes: Indices, templates: Floats) -> Floats:
-    lanes, best = _lane_sums(emissions, axes, templates)
-    return best + np.log(np.exp(lanes, out=lanes) @ np.ones(lanes.shape[1], np.float32))
-
-
 @kernel
-def _lane_sums(emissions: Floats, axes: Indices, templates: Floats) -> tuple[Floats, Floats]:
-    """Each person's log emissions summed along each lane, less their best lane's sum; and that sum."""
-    _, counts, steps, lanes = emissions.shape
-    sums, best = np.zeros((len(templates), lanes), np.float32), np.empty(len(templates), np.float32)
+def _path_sums(ratios: Floats, templates: Floats) -> Floats:
+    """For each template, the sum of its entries in the (axes, samples, steps) table."""
+    axes, counts, steps = ratios.shape
+    sums = np.empty(len(templates), np.float32)
     for person in range(len(templates)):
         # The clamps keep a damaged template from reading outside the table.
-        samples = min(max(int(templates[person, -1]), 0), counts - 1)
-        for row in range(len(axes)):
-            step = min(max(int(templates[person, axes[row]]), 0), steps - 1)
-            for lane in range(lanes):
-                sums[person, lane] += emissions[row, samples, step, lane]
-        top = sums[person, 0]
-        for lane in range(lanes):
-            top = max(top, sums[person, lane])
-        for lane in range(lanes):
-            sums[person, lane] -= top
-        best[person] = top
-    return sums, best
+        samples, total = min(max(int(templates[person, -1]), 0), counts - 1), 0.0
+        for axis in range(axes):
+            total += ratios[axis, samples, min(max(int(templates[person, axis]), 0), steps - 1)]
+        sums[person] = total
+    return sums

@@ -18,15 +18,13 @@ class Background:
     """Everything is in bins, on the axes of `hmm_chain`.
 
     `between` and `within` are the covariances of people's centres and of a person's samples about theirs.
-    `shifts` (MOST_SAMPLES + 1, lanes, axes) moves each lane off a model's centre, and `spreads` (MOST_SAMPLES + 1,
-    axes) is the standard deviation within a lane. Both go by the number of samples behind the model; with none,
-    the model is the background's own.
+    `spreads` (MOST_SAMPLES + 1, axes) is the standard deviation of a new sample about a model's centre, by the
+    number of samples behind the model; with none, the model is the background's own.
     """
 
     mean: Floats
     between: Floats
     within: Floats
-    shifts: Floats
     spreads: Floats
 
     def centre(self, means: Floats, counts: Floats) -> Floats:

@@ -1,8 +1,7 @@
 """The hidden Markov model's shape, which Kubanek and Bobulski 2017 leave open.
 
-A state is a feature in a lane. A path keeps to one lane and visits the features in order, skipping any. Each feature
-has symbols of its own, so a shortened vector still tells which features it lacks. The lane is what stays hidden: it
-stands for a turn or an expression, which moves many features at once.
+There is a state for each feature. A path visits them from left to right, may skip any, and loops on a crossing that
+the variant repeats. Each feature has symbols of its own, so a shortened vector still tells which features it lacks.
 
 Symbols are laid out on axes, so that they have neighbours: one for each ratio, a row and a column for each crossing.
 """
@@ -41,34 +40,25 @@ def sequence(symbols: Floats, variant: int) -> Indices:
 
 
 def build_hmm(axes: list[Floats], variant: int) -> Any:
-    """A `CategoricalHMM` with equally likely lanes, from each axis's (bins, lanes) probabilities."""
+    """A `CategoricalHMM`, from the probabilities of each axis's bins."""
     from hmmlearn.hmm import CategoricalHMM
+    from scipy.linalg import block_diag
 
-    lanes, count = axes[0].shape[1], len(FEATURES)
-    grids = [
-        (rows[:, None] * columns).reshape(-1, lanes)
-        for rows, columns in zip(axes[RATIOS::2], axes[RATIOS + 1 :: 2], strict=True)
-    ]
-    emissions = np.zeros((lanes, count, FIRST_SYMBOL[-1]))
-    for feature, chances in enumerate([*axes[:RATIOS], *grids]):
-        emissions[:, feature, FIRST_SYMBOL[feature] : FIRST_SYMBOL[feature + 1]] = chances.T
-    start, moves = _moves(variant)
     model = CategoricalHMM(
-        lanes * count, n_features=FIRST_SYMBOL[-1], init_params="", random_state=0, implementation="scaling"
+        len(FEATURES), n_features=FIRST_SYMBOL[-1], init_params="", random_state=0, implementation="scaling"
     )
-    model.startprob_ = np.tile(start / lanes, lanes)
-    model.transmat_ = np.kron(np.eye(lanes), moves)
-    model.emissionprob_ = emissions.reshape(lanes * count, -1)
+    model.startprob_, model.transmat_ = _moves(variant)
+    model.emissionprob_ = block_diag(*axes[:RATIOS], *map(np.kron, axes[RATIOS::2], axes[RATIOS + 1 :: 2]))
     return model
 
 
 def baum_welch(symbols: Floats, variant: int) -> list[Floats]:
-    """How often each axis's bins are emitted by a one-lane model trained on the rows of `symbols`; zeros if never."""
-    model = build_hmm([np.full((bins, 1), 1 / bins) for bins in AXIS_BINS], variant)
+    """How often each axis's bins are emitted by a model trained on the rows of `symbols`; zeros if never."""
+    model = build_hmm([np.full(bins, 1 / bins) for bins in AXIS_BINS], variant)
     sequences = [sequence(row, variant) for row in symbols if row.any()]
     if not sequences:
         return [np.zeros(bins) for bins in AXIS_BINS]
-    # With one lane the symbols reveal the path, so the first step reaches the maximum.
+    # The symbols reveal the path, so the first step reaches the maximum.
     model.set_params(params="e", n_iter=1)
     log = logging.getLogger("hmmlearn.base")
     log.addFilter(_not_about_scant_data)
@@ -84,7 +74,7 @@ def _not_about_scant_data(record: logging.LogRecord) -> bool:
 
 
 def _moves(variant: int) -> tuple[Floats, Floats]:
-    """The start and transition probabilities within a lane."""
+    """The start and transition probabilities."""
     order = np.arange(len(FEATURES))
     reach = SKIP**order
     onward = np.triu(np.tile(reach, (len(order), 1)), 1)
