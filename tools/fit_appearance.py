@@ -11,17 +11,24 @@ from sklearn.utils.extmath import randomized_svd
 from streamasym.core.arrays import Floats, Indices
 from streamasym.identity.matchers import asymmetry, fisher
 from streamasym.identity.matchers.background import Background
+from streamasym.identity.matchers.flat_face import flat_face
+from streamasym.identity.sample import Sample
 from tools.identity_corpus import Item, corpus
 
-KEPT_DIFFERENCES = 1020
-NUISANCE_DIRECTIONS = 60
+KEPT_DIFFERENCES = 1200
+NUISANCE_DIRECTIONS = 150
 # A face whose asymmetry is under this share of the median's is not scaled up to unit length.
 LEAST_ASYMMETRY = 0.75
-PRINCIPAL_COMPONENTS = 250
-SHRINKAGE = 0.3
+PRINCIPAL_COMPONENTS = 320
+SHRINKAGE = 0.25
 
 side_differences = cache(asymmetry.side_differences)
-evenly_lit = cache(fisher.evenly_lit)
+
+
+@cache
+def _face_and_mirror(sample: Sample) -> Floats:
+    face = flat_face(sample)
+    return np.array([fisher.evenly_lit(face), fisher.evenly_lit(face[:, ::-1])])
 
 
 def fit_asymmetry(items: Sequence[Item]) -> asymmetry.AsymmetryMatcher:
@@ -44,9 +51,8 @@ def fit_asymmetry(items: Sequence[Item]) -> asymmetry.AsymmetryMatcher:
 
 def fit_fisher(items: Sequence[Item]) -> fisher.FisherMatcher:
     """PCA, then LDA with shrinkage. Each person's mirror image counts as one more person."""
-    faces, people = np.array([evenly_lit(item.sample) for item in items]), _people(items)
-    faces = np.concatenate([faces, faces[:, :, ::-1]]).reshape(2 * len(items), -1)
-    people = np.concatenate([people, people + people.max() + 1])
+    faces = np.concatenate([_face_and_mirror(item.sample) for item in items])
+    people = (2 * _people(items)[:, None] + [0, 1]).ravel()
     pca = PCA(PRINCIPAL_COMPONENTS, svd_solver="randomized", iterated_power=1, random_state=0)
     lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=SHRINKAGE).fit(pca.fit_transform(faces), people)
     return fisher.FisherMatcher(Background(pca.mean_, (lda.scalings_.T @ pca.components_).astype(np.float32)))

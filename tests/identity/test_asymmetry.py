@@ -19,11 +19,11 @@ def score(first, second):
     return MATCHER.scores(MATCHER.features(first), MATCHER.template(MATCHER.features(second)[None])[None])[0]
 
 
-def test_exposure_does_not_matter_but_sides_do(portrait, stranger, sample_of):
+def test_exposure_does_not_matter_but_sides_do(portrait, sample_of):
     sample = sample_of(portrait)
     assert score(sample, sample) == pytest.approx(1, abs=0.005)
     assert score(sample, sample_of(portrait // 2)) > 0.8
-    assert score(sample, sample_of(stranger)) < -0.8
+    assert score(sample, sample_of(portrait[:, ::-1].copy())) < -0.8
 
 
 def test_a_symmetric_face_does_not_even_match_itself(portrait, sample_of):

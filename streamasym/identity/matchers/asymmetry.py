@@ -1,29 +1,22 @@
 """Matching by what differs between the two sides alone (after Liu et al. 2001).
 
-Every measurement is a D-face of some edge channel, and all that follows is linear up to a scale. So a symmetric
-face has no features, and a mirror image has the opposite ones.
+The measurement is a D-face, and all that follows keeps its sign. So a symmetric face has no features, and a mirror
+image has the opposite ones. The S-face is left out, since it is the same for a face and for its mirror image.
 """
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.normalise import FACE_PX
+from streamasym.core.asymfaces import d_face_half
 from streamasym.identity.matchers.background import Background
 from streamasym.identity.matchers.cosine import CosineSearch
-from streamasym.identity.matchers.flat_face import flat_face
+from streamasym.identity.matchers.flat_face import detail, face_cells, flat_face
 from streamasym.identity.sample import Sample
 
 MODEL_FILE = Path(__file__).with_name("asymmetry.npz")
-
-_BLACK_LEVEL = 10.0
-_EDGE_SIGMA_PX = 1.0
-_CONTRAST_SIGMA_PX = 4.0
-_LEAST_CONTRAST = 0.01
-_POOL_SIGMA_PX = 2.5
-_CELLS = np.s_[7:122:4, 11::4]
+_CELLS = 64
 
 
 class AsymmetryMatcher(CosineSearch):
@@ -41,25 +34,13 @@ class AsymmetryMatcher(CosineSearch):
         self._kept = np.flatnonzero(self.background.values)
 
     def features(self, sample: Sample) -> Floats:
-        return self.project(side_differences(sample))
-
-    def project(self, differences: Floats) -> Floats:
-        """The features for a vector of `side_differences`, or for each row of them."""
-        weighted, nuisance = (differences * self.background.values)[..., self._kept], self.background.directions
-        own = weighted - (weighted @ nuisance.T) @ nuisance
-        return own / np.maximum(np.linalg.norm(own, axis=-1, keepdims=True), 1)
+        weighted, nuisance = (side_differences(sample) * self.background.values)[self._kept], self.background.directions
+        own = weighted - nuisance @ weighted @ nuisance
+        return own / max(float(np.linalg.norm(own)), 1)
 
 
 def side_differences(sample: Sample) -> Floats:
-    """The right side's slopes, edge directions, edge strength and curvature, less the mirrored left side's."""
-    level = cv2.GaussianBlur(np.log(flat_face(sample) + _BLACK_LEVEL), (0, 0), _EDGE_SIGMA_PX)
-    across, down = cv2.Sobel(level, -1, 1, 0, ksize=1), cv2.Sobel(level, -1, 0, 1, ksize=1)
-    contrast = np.sqrt(cv2.GaussianBlur(across**2 + down**2, (0, 0), _CONTRAST_SIGMA_PX)) + _LEAST_CONTRAST
-    across, down, curvature = across / contrast, down / contrast, cv2.Laplacian(level, -1) / contrast
-    strength = np.sqrt(across**2 + down**2) + 1e-3
-    same_in_mirror = [down, (across**2 - down**2) / strength, strength, curvature]
-    opposite_in_mirror = [across, 2 * across * down / strength]
-    right, left = np.s_[:, : FACE_PX // 2], np.s_[:, : FACE_PX // 2 - 1 : -1]
-    halves = [channel[right] - channel[left] for channel in same_in_mirror]
-    halves += [channel[right] + channel[left] for channel in opposite_in_mirror]
-    return np.ravel([cv2.GaussianBlur(half, (0, 0), _POOL_SIGMA_PX)[_CELLS] for half in halves])
+    """Dh of the flat face's fine detail, as a vector."""
+    fine = detail(flat_face(sample), fine_px=1.0, coarse_px=2.3, contrast_px=4.0, least_contrast=0.004)
+    # Saturating Dh keeps a few strong edges, such as a spectacle frame, from outweighing the rest.
+    return face_cells(np.tanh(2 * d_face_half(fine)), _CELLS)

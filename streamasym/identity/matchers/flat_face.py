@@ -6,12 +6,15 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.core.asymfaces import unfold
 from streamasym.core.normalise import CANONICAL_TRIANGLE, FACE_PX
 from streamasym.face import mesh
 from streamasym.identity.sample import Sample
 
-MM_PER_PX = 1.25
-_STIFFNESS = 0.01
+_MM_PER_PX = 1.25
+_STIFFNESS = 0.3
+_MARGIN_PX = 3
+_BLACK_LEVEL = 10.0
 _SPLINE_UNIT_MM = 100.0
 _NODES = 32
 
@@ -24,13 +27,40 @@ def flat_face(sample: Sample) -> Floats:
     return cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
+def detail(face: Floats, fine_px: float, coarse_px: float, contrast_px: float, least_contrast: float) -> Floats:
+    """A band of the face's logarithm, in units of its local contrast: little of the light is left in it."""
+    level = np.log(face + _BLACK_LEVEL)
+    band = cv2.GaussianBlur(level, (0, 0), fine_px) - cv2.GaussianBlur(level, (0, 0), coarse_px)
+    return band / (np.sqrt(cv2.GaussianBlur(band * band, (0, 0), contrast_px)) + least_contrast)
+
+
+def face_cells(image: Floats, cells: int) -> Floats:
+    """The means in a grid of `cells` x `cells`, over a flat face or its first half, without those beside the face."""
+    columns = cells * image.shape[1] // FACE_PX
+    return cv2.resize(image, (columns, cells), interpolation=cv2.INTER_AREA)[_inside(cells)[:, :columns]]
+
+
+@cache
+def _inside(cells: int) -> Floats:
+    """Ears, loose hair and the room change from day to day, and strangers may share the room."""
+    outline = cv2.convexHull(_mean_face_px().astype(np.float32))
+    steps = (np.arange(cells) + 0.5) * FACE_PX / cells - 0.5
+    half = np.array([[cv2.pointPolygonTest(outline, (x, y), True) for x in steps[: cells // 2]] for y in steps])
+    return unfold(half > _MARGIN_PX)
+
+
+def _mean_face_px() -> Floats:
+    mean = mesh.mean_face_mm()[: mesh.SURFACE_POINTS, :2].astype(float)
+    between_eyes = mean[[mesh.EYE_INNER_RIGHT, mesh.EYE_INNER_LEFT]].mean(axis=0)
+    return (mean - between_eyes) / _MM_PER_PX + CANONICAL_TRIANGLE[:2].mean(axis=0)
+
+
 @cache
 def _spline() -> Floats:
     """The matrix from a face's points to the nodes of a grid over it: a smoothing thin-plate spline."""
-    mean = mesh.mean_face_mm()[: mesh.SURFACE_POINTS, :2].astype(float)
-    points = (mean - mean[[mesh.EYE_INNER_RIGHT, mesh.EYE_INNER_LEFT]].mean(axis=0)) / _SPLINE_UNIT_MM
+    points = _mean_face_px() * _MM_PER_PX / _SPLINE_UNIT_MM
     steps = (np.arange(_NODES) + 0.5) * FACE_PX / _NODES - 0.5
-    nodes_px = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) - CANONICAL_TRIANGLE[:2].mean(axis=0)
+    nodes_px = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
 
     def terms(places: Floats) -> Floats:
         squared = ((places[:, None] - points) ** 2).sum(axis=2)
@@ -39,5 +69,5 @@ def _spline() -> Floats:
     count = len(points)
     upper = terms(points) + _STIFFNESS * np.eye(count, count + 3)
     system = np.vstack([upper, np.pad(upper[:, count:].T, ((0, 0), (0, 3)))])
-    weights = terms(nodes_px * MM_PER_PX / _SPLINE_UNIT_MM) @ np.linalg.inv(system)
+    weights = terms(nodes_px * _MM_PER_PX / _SPLINE_UNIT_MM) @ np.linalg.inv(system)
     return weights[:, :count].astype(np.float32)
