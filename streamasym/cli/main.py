@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli import demo, enroll, gallery, measure, models, run, verify
+from streamasym.cli import demo, enroll, evaluate, gallery, measure, models, run, verify
 from streamasym.cli.console import complain
 from streamasym.errors import StreamasymError
 from streamasym.threads import use_one_thread
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo.demo, run.run, measure.measure, enroll.enroll, verify.verify, verify.identify):
+for command in (demo.demo, run.run, measure.measure, enroll.enroll, verify.verify, verify.identify, evaluate.evaluate):
     app.command()(command)
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(models.app, name="models")

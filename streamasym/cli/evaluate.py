@@ -1,0 +1,91 @@
+"""`streamasym evaluate`."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streamasym.cli.console import complain, progress, say
+from streamasym.cli.options import Fmr, Matchers, Overwrite
+from streamasym.errors import ExitStatus, InputError, NoFaceError
+from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
+from streamasym.media.files import printable
+
+if TYPE_CHECKING:
+    from streamasym.studies.capture import Capture
+    from streamasym.studies.evaluation import Summary
+
+Manifest = Annotated[
+    Path,
+    typer.Argument(
+        metavar="MANIFEST",
+        help="A folder with a folder per person, or a CSV file with the columns path and subject, and optionally "
+        "expression, phase, session and group. At most 5,000 photos.",
+    ),
+]
+
+
+def evaluate(
+    manifest: Manifest,
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Save the report and the scores in this folder.")],
+    matchers: Matchers = None,
+    fmr: Fmr = str(DEFAULT_FMR),
+    overwrite: Overwrite = False,
+) -> None:
+    """Measure the matchers' error rates on labelled photos, and repeat the papers' experiments."""
+    from streamasym.studies.photos import read_photos
+
+    settings, photos = MatchSettings.parse(matchers, fmr), read_photos(manifest)
+
+    from streamasym.outputs.evaluation_files import EVALUATION_FILES, REPORT_FILE, save_evaluation
+    from streamasym.outputs.folder import OutputFolder
+    from streamasym.studies import evaluation
+    from streamasym.studies.capture import CapturePhoto
+
+    room = OutputFolder(out, EVALUATION_FILES, overwrite=overwrite, inputs=[manifest])
+    _require_writable(out)
+    captures = _capture_all(CapturePhoto(settings), [photo.path for photo in photos])
+    unreadable = [capture.reason for capture in captures if capture.status == "unreadable"]
+    for reason in unreadable:
+        complain(reason)
+    try:
+        with progress("experiments", None):
+            results = evaluation.evaluate(photos, captures, settings)
+    except NoFaceError as error:
+        raise NoFaceError(f"{printable(manifest)}: {error}") from error
+    save_evaluation(room.prepare(), printable(manifest.resolve().name), photos, captures, results)
+    _print_summary(results.summary)
+    say(f"the report is {out / REPORT_FILE}")
+    raise typer.Exit(ExitStatus.BAD_INPUT if unreadable else ExitStatus.OK)
+
+
+def _require_writable(out: Path) -> None:
+    """Nothing is written until the end, which is too late to learn that it cannot be."""
+    nearest = next(filter(os.path.exists, (out.absolute(), *out.absolute().parents)), out)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"{printable(out)}: cannot be written")
+
+
+def _capture_all(capture: "Callable[[Path], Capture]", paths: Sequence[Path]) -> "list[Capture]":
+    captures = []
+    with progress("photos", len(paths)) as advance:
+        for each in map(capture, paths):
+            captures.append(each)
+            advance(len(captures))
+    return captures
+
+
+def _print_summary(summary: "Summary") -> None:
+    from streamasym.views.report.evaluation_cells import counted, percent
+
+    typer.echo(f"{summary.people} people; failure to acquire {counted(summary.failure_to_acquire)}")
+    if summary.matchers_skipped:
+        typer.echo(f"verification skipped: {summary.matchers_skipped}")
+    for name, result in summary.matchers.items():
+        typer.echo(name)
+        typer.echo(f"  EER            {percent(result.eer.rate)} (at most {percent(result.eer.upper)})")
+        typer.echo(f"  rank-1 error   {counted(result.rank1_error)}")
+        typer.echo(f"  false matches  {counted(result.shipped.fmr)}")
+        typer.echo(f"  false rejects  {counted(result.shipped.fnmr)}")

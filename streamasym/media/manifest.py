@@ -1,0 +1,113 @@
+"""CSV files as people save them: any usual separator or letter case, empty rows, a title above the header."""
+
+import csv
+import io
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from streamasym.errors import InputError
+from streamasym.media.files import printable, require_content
+
+MOST_BYTES = 20_000_000
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_ROWS = 50
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """`cells` holds every named column, trimmed, under its name in lower case with underscores between words."""
+
+    line: int
+    cells: Mapping[str, str]
+
+
+def read_rows(path: Path, required: Sequence[str], *, most_rows: int) -> list[Row]:
+    """The rows under the first line that names every required column. None of them lacks a required value."""
+    name, text = printable(path), _text(path)
+    separator, header_line, header = _find_header(name, text, required)
+    rows: list[Row] = []
+    for line, cells in _records(name, text, separator):
+        if line <= header_line or not any(cells):
+            continue
+        if (cells[0].startswith("#") and not any(cells[1:])) or list(map(_column_name, cells)) == header:
+            continue
+        if any(cells[len(header) :]):
+            raise InputError(f"{name}, line {line}: more cells than the header; quote any that holds {separator!r}")
+        named = {column: cell for column, cell in zip(header, cells + [""] * len(header), strict=False) if column}
+        if empty := [column for column in required if not named[column]]:
+            raise InputError(f"{name}, line {line}: no {' or '.join(empty)} is given")
+        if len(rows) == most_rows:
+            raise InputError(f"{name}: has more than {most_rows:,} rows, which is the limit")
+        rows.append(Row(line, named))
+    if not rows:
+        raise InputError(f"{name}: has no rows under its header")
+    return rows
+
+
+def listed_files(manifest: Path, rows: Sequence[Row], column: str = "path") -> list[Path]:
+    """Each row's file, relative to the manifest. Missing files, or one listed twice, are an InputError."""
+    name = printable(manifest)
+    paths = [manifest.parent / row.cells[column].replace("\\", "/") for row in rows]
+    missing = [
+        f"{printable(row.cells[column])} (line {row.line})"
+        for row, path in zip(rows, paths, strict=True)
+        if not os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises on a forbidden or overlong path)
+    ]
+    if missing:
+        more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
+        raise InputError(
+            f"{name}: {len(missing)} of {len(rows)} files not found: {', '.join(missing[:_MOST_NAMED])}{more}; "
+            "paths count from the manifest's folder"
+        )
+    lines: dict[Path, int] = {}
+    for row, path in zip(rows, paths, strict=True):
+        if (first := lines.setdefault(path.resolve(), row.line)) != row.line:
+            raise InputError(f"{name}: lines {first} and {row.line} both list {printable(row.cells[column])}")
+    return paths
+
+
+def labels(rows: Sequence[Row], column: str) -> list[str]:
+    """A column, empty if absent. Labels that differ only in case or spacing all take the first one's spelling."""
+    spellings: dict[str, str] = {}
+    texts = [" ".join(unicodedata.normalize("NFC", row.cells.get(column, "")).split()) for row in rows]
+    return [spellings.setdefault(text.casefold(), text) for text in texts]
+
+
+def _text(path: Path) -> str:
+    require_content(path)
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{printable(path)}: larger than {MOST_BYTES // 10**6} MB, which is the limit for a CSV file")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{printable(path)}: not UTF-8 text; save it as 'CSV UTF-8'") from error
+
+
+def _find_header(name: str, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+    for separator in _SEPARATORS:
+        for line, cells in islice(_records(name, text, separator), _MOST_TITLE_ROWS):
+            header = list(map(_column_name, cells))
+            if set(required) <= set(header):
+                if twice := [column for column in header if column and header.count(column) > 1]:
+                    raise InputError(f"{name}, line {line}: two columns are named {printable(twice[0])}")
+                return separator, line, header
+    raise InputError(f"{name}: no header row names the columns {', '.join(required)}")
+
+
+def _records(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise InputError(f"{name}, line {reader.line_num}: not CSV ({error})") from error
+
+
+def _column_name(cell: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", cell.casefold()))

@@ -1,0 +1,131 @@
+"""Every experiment of `evaluate`, from the captures of a labelled set."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.errors import NoFaceError
+from streamasym.identity.choices import MatchSettings
+from streamasym.studies.capture import Capture
+from streamasym.studies.curves import EqualError
+from streamasym.studies.kubanek import OnePhotoResult, one_photo_protocol
+from streamasym.studies.liu import Averages, LiuStudy, ProtocolResult
+from streamasym.studies.photos import Photo, too_few
+from streamasym.studies.rates import Rate, error_rate
+from streamasym.studies.verification import (
+    MatcherResult,
+    Pairs,
+    ScoreSheet,
+    all_pairs,
+    judge,
+    number,
+    one_photo_pairs,
+    recognisers,
+    score_pairs,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class GroupResult:
+    """Pairs within one group, by all the chosen matchers together, at the shipped threshold."""
+
+    people: int
+    failure_to_acquire: Rate
+    fmr: Rate
+    fnmr: Rate
+    eer: EqualError | None
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """The content of summary.json. `matchers_skipped` is the reason if `matchers` is empty."""
+
+    settings: MatchSettings
+    photos: int
+    people: int
+    across_sessions: bool
+    statuses: dict[str, int]
+    failure_to_acquire: Rate
+    matchers: dict[str, MatcherResult]
+    matchers_skipped: str | None
+    groups: dict[str, GroupResult]
+    liu: list[ProtocolResult]
+    kubanek: list[OnePhotoResult]
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    summary: Summary
+    averages: Averages
+    sheets: dict[str, ScoreSheet]
+
+
+def evaluate(photos: Sequence[Photo], captures: Sequence[Capture], settings: MatchSettings) -> Evaluation:
+    """The papers' protocols take every face found; the product's matchers, only those that it would judge."""
+    found = [photo for photo, capture in zip(photos, captures, strict=True) if capture.normalised is not None]
+    if reason := too_few(found):
+        raise NoFaceError(f"faces were found in {len(found)} of {len(photos)} photos; {reason}")
+    failed = np.array([capture.status != "ok" for capture in captures])
+    sessions = bool(photos[0].session)
+
+    sheets: dict[str, ScoreSheet] = {}
+    matchers, groups, skipped = {}, {}, None
+    pairs, lineup = all_pairs(photos, np.flatnonzero(~failed)), one_photo_pairs(photos, np.flatnonzero(~failed))
+    if pairs.testable:
+        systems, features = recognisers(settings), [capture.features for capture in captures]
+        for kind, chosen in (("verification", pairs), ("identification", lineup)):
+            sheets[kind] = ScoreSheet(chosen, {n: score_pairs(each, features, chosen) for n, each in systems.items()})
+        matchers = {n: judge(n, each, sheets["verification"], sheets["identification"]) for n, each in systems.items()}
+        deciding = list(systems)[-1]
+        groups = _groups(photos, failed, sheets["verification"], deciding, systems[deciding].threshold())
+    else:
+        skipped = f"it needs usable faces of two people, and two of one person{' from different sessions' * sessions}"
+
+    kubanek = []
+    for kind, preselected in (("kubanek-preselected", True), ("kubanek-all", False)):
+        result, sheet = one_photo_protocol(photos, captures, preselected=preselected)
+        kubanek.append(result)
+        sheets |= {kind: sheet} if sheet else {}
+
+    liu = LiuStudy(found, np.array([each.normalised for each in captures if each.normalised is not None]))
+    summary = Summary(
+        settings=settings,
+        photos=len(photos),
+        people=len({photo.subject for photo in photos}),
+        across_sessions=sessions,
+        statuses=dict(Counter(capture.status for capture in captures)),
+        failure_to_acquire=error_rate(failed, pairs.people),
+        matchers=matchers,
+        matchers_skipped=skipped,
+        groups=groups,
+        liu=liu.run(),
+        kubanek=kubanek,
+    )
+    return Evaluation(summary, liu.averages(), sheets)
+
+
+def _groups(
+    photos: Sequence[Photo], failed: Floats, sheet: ScoreSheet, matcher: str, threshold: float
+) -> dict[str, GroupResult]:
+    labels, subjects = np.array([photo.group for photo in photos]), [photo.subject for photo in photos]
+    results = {}
+    for group in sorted({photo.group for photo in photos} - {""}):
+        members = labels == group
+        within = members[sheet.pairs.enrolled] & members[sheet.pairs.probes]
+        people = np.zeros(len(photos), np.intp)
+        people[members] = number([subjects[place] for place in np.flatnonzero(members)])
+        pairs = Pairs(sheet.pairs.enrolled[within], sheet.pairs.probes[within], people)
+        scores, genuine = sheet.scores[matcher][within], pairs.genuine
+        results[group] = GroupResult(
+            people=int(people.max()) + 1,
+            failure_to_acquire=error_rate(failed[members], people[members]),
+            fmr=error_rate(
+                scores[~genuine] >= threshold, people[pairs.enrolled[~genuine]], people[pairs.probes[~genuine]]
+            ),
+            fnmr=error_rate(scores[genuine] < threshold, people[pairs.probes[genuine]]),
+            eer=pairs.comparisons(scores).trade_off()[0] if pairs.testable else None,
+        )
+    return results

@@ -1,0 +1,165 @@
+"""The experiments of Liu et al. 2001 on its plain features: Tables 2 and 3, and Figures 5, 6 and 8."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from streamasym.core.arrays import Floats, Indices
+from streamasym.core.asymfaces import asymfaces, smooth
+from streamasym.core.normalise import FACE_PX
+from streamasym.core.variance_ratio import variance_ratio
+from streamasym.studies.discriminant import classify, held_out_merit, select, shows_variation
+from streamasym.studies.photos import Photo
+from streamasym.studies.protocols import Protocol, key_frames, protocols
+from streamasym.studies.rates import Interval, Rate, error_rate, ratio, resampled_people
+from streamasym.studies.verification import number
+
+DH_COMPONENTS = 60
+FACE_COMPONENTS = (10, 15)
+MOST_FACE_COMPONENTS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class AsymFaceResult:
+    """A row of Table 2. `features` counts from 1: components of Dh, or rows of SDhy and from 129 of Shy."""
+
+    data_set: str
+    features: list[int]
+    error: Rate
+
+
+@dataclass(frozen=True, slots=True)
+class CombinedResult:
+    """A row of Table 3. The improvement rate is NaN where Fisherfaces make no error."""
+
+    face_components: int
+    dh_components: list[int]
+    ff_error: Rate
+    ff_af_error: Rate
+    improvement_rate: float
+    improvement_interval: Interval
+
+
+@dataclass(frozen=True, slots=True)
+class ProtocolResult:
+    """With `one_frame`, training had about one frame a person, so that neither selection nor LDA applied."""
+
+    training: str
+    testing: str
+    skipped: str | None = None
+    one_frame: bool = False
+    table_2: list[AsymFaceResult] = field(default_factory=list)
+    table_3: list[CombinedResult] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Averages:
+    """Half faces in which each person counts equally. They describe the set, and no classifier uses them."""
+
+    dh: Floats
+    dh_size: Floats
+    sh: Floats
+    sdhy_variance_ratio: Floats | None
+    sdhy_covariance: Floats
+
+
+class LiuStudy:
+    """`faces` holds a normalised face for each photo."""
+
+    def __init__(self, photos: Sequence[Photo], faces: Floats) -> None:
+        self._photos, self._faces = photos, faces
+        self._people, self._blocks = number([p.subject for p in photos]), number([p.expression for p in photos])
+        counts = np.bincount(self._people)
+        self._dh = np.empty((len(faces), FACE_PX, FACE_PX // 2), np.float32)
+        self._rows = np.empty((len(faces), 2 * FACE_PX))
+        self._mean_maps = np.zeros((3, FACE_PX, FACE_PX // 2))
+        for place, face in enumerate(faces):
+            maps, weight = asymfaces(face.astype(np.float32)), 1 / (len(counts) * counts[self._people[place]])
+            self._dh[place], self._rows[place] = maps.dh, np.r_[maps.sdhy, maps.shy]
+            self._mean_maps += weight * np.array([maps.dh, np.abs(maps.dh), maps.sh * maps.edge_weight])
+
+    def averages(self) -> Averages:
+        sdhy, ratios = self._rows[:, :FACE_PX], None
+        if shows_variation(self._people):
+            repeated = np.bincount(self._people)[self._people] > 1
+            ratios = smooth(variance_ratio(sdhy[repeated], self._people[repeated]).astype(np.float32))
+        dh, dh_size, sh = self._mean_maps
+        return Averages(dh, dh_size, sh, ratios, np.cov(sdhy, rowvar=False))
+
+    def run(self) -> list[ProtocolResult]:
+        return [self._run(protocol) for protocol in protocols(self._photos)]
+
+    def _run(self, protocol: Protocol) -> ProtocolResult:
+        if protocol.skipped:
+            return ProtocolResult(protocol.training, protocol.testing, protocol.skipped)
+        key = key_frames(self._photos)
+        few = _Split(protocol.train & key, protocol.test & key, self._people, self._blocks)
+        every = _Split(protocol.train, protocol.test, self._people, self._blocks)
+        dh = _components(self._dh, few.train, DH_COMPONENTS)
+        sdhy = self._rows[:, :FACE_PX]
+        table_2 = [
+            AsymFaceResult(name, [column + 1 for column in columns], split.rate(split.mistakes(features[:, columns])))
+            for name, split, features, columns in (
+                ("1", few, dh, few.leading(dh)),
+                ("2", every, sdhy, every.select(sdhy)),
+                ("2+3", every, self._rows, every.select(self._rows)),
+            )
+        ]
+        face = _components(self._faces, few.train, MOST_FACE_COMPONENTS)
+        most = min(face.shape[1], len(np.unique(self._people[few.train])) - 1)
+        counts = sorted({min(count, face.shape[1]) for count in (*FACE_COMPONENTS, max(most, FACE_COMPONENTS[0]))})
+        table_3 = [_combine(few, face[:, :count], dh) for count in counts]
+        return ProtocolResult(protocol.training, protocol.testing, None, not few.varies, table_2, table_3)
+
+
+class _Split:
+    def __init__(self, train: Floats, test: Floats, people: Indices, blocks: Indices) -> None:
+        self.train, self.tested = train, people[test]
+        self._test, self._trained, self._blocks = test, people[train], blocks[train]
+        self.varies = shows_variation(self._trained)
+
+    def select(self, features: Floats, given: int = 0) -> list[int]:
+        if not self.varies:
+            return list(range(features.shape[1]))
+        return select(features[self.train], self._trained, self._blocks, given)
+
+    def leading(self, features: Floats) -> list[int]:
+        """The best number of first columns."""
+        subsets = [list(range(count)) for count in range(1, features.shape[1] + 1)]
+        if not self.varies:
+            return subsets[-1]
+        return max(subsets, key=held_out_merit(features[self.train], self._trained, self._blocks))
+
+    def mistakes(self, features: Floats) -> Floats:
+        return classify(features[self.train], self._trained, features[self._test]) != self.tested
+
+    def rate(self, mistakes: Floats) -> Rate:
+        return error_rate(mistakes, self.tested)
+
+
+def improvement_rate(ff_errors: Floats, ff_af_errors: Floats) -> Floats:
+    """Table 3: the share of Fisherfaces' errors that adding AsymFaces removes."""
+    return ratio(ff_errors - ff_af_errors, ff_errors)
+
+
+def _combine(split: _Split, face: Floats, dh: Floats) -> CombinedResult:
+    """Sections 5.2 and 5.3."""
+    count, both = face.shape[1], np.hstack([face, dh])
+    columns = split.select(both, count)
+    alone, together = split.mistakes(face), split.mistakes(both[:, columns])
+    index = np.unique(split.tested, return_inverse=True)[1]
+    draws = resampled_people(int(index.max()) + 1)
+    resampled = improvement_rate(draws @ np.bincount(index, alone), draws @ np.bincount(index, together))
+    chosen = sorted(column - count + 1 for column in columns[count:])
+    improvement = float(improvement_rate(alone.sum(), together.sum()))
+    return CombinedResult(count, chosen, split.rate(alone), split.rate(together), improvement, Interval.of(resampled))
+
+
+def _components(images: Floats, train: Floats, most: int) -> Floats:
+    """Section 4.1: every image on the principal components of the training ones."""
+    flat = images.reshape(len(images), -1).astype(np.float32, copy=False)
+    pca = PCA(min(most, int(train.sum()) - 1), svd_solver="randomized", iterated_power=4, random_state=0)
+    with np.errstate(invalid="ignore"):
+        return pca.fit(flat[train]).transform(flat)
