@@ -6,6 +6,7 @@ all the people of the set; the equal error rate counts only pairs in which both 
 
 import timeit
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -18,7 +19,7 @@ from streamasym.identity.matchers.cosine import CosineSearch
 from streamasym.identity.matchers.embedding import EmbeddingMatcher
 from streamasym.identity.matchers.fisher import FisherMatcher
 from streamasym.identity.sample import Sample
-from tools.fit_appearance import fit_asymmetry, fit_fisher
+from tools.fit_appearance import fit_asymmetry, fit_fisher, relit
 from tools.identity_corpus import FOLDS, Item, corpus
 
 GALLERY_PEOPLE = 10_000
@@ -39,6 +40,10 @@ def chosen(dataset: str, *views: str, condition: str = "clean") -> list[Item]:
     return [item for item in corpus() if (item.dataset, item.condition) == (dataset, condition) and item.view in views]
 
 
+def harshly_lit(items: list[Item]) -> list[Item]:
+    return [replace(item, sample=relit(item.sample, bearing_deg=-35, angle_deg=65, ambient=0.06)) for item in items]
+
+
 def cases() -> dict[str, tuple[list[Item], list[Item]]]:
     """What is enrolled, and the probes."""
     neutral, smiling = (partial(chosen, "london", view) for view in ("neutral_front", "smiling_front"))
@@ -46,6 +51,7 @@ def cases() -> dict[str, tuple[list[Item], list[Item]]]:
         "London, neutral to smiling": (neutral(), smiling()),
         "  probe under a side lamp": (neutral(), smiling(condition="lamp_right")),
         "  both under that lamp": (neutral(condition="lamp_right"), smiling(condition="lamp_right")),
+        "  both under a harsh high lamp": (harshly_lit(neutral()), harshly_lit(smiling())),
         "  probe small and grey": (neutral(), smiling(condition="small_grey")),
         "ORL, first photo to the rest": (chosen("orl", "1"), chosen("orl", *map(str, range(2, 11)))),
         "Pointing'04, series 1 to 2": (chosen("pointing04", "1,0,0"), chosen("pointing04", "2,0,0")),

@@ -1,19 +1,24 @@
 """Fits the background models of the `asymmetry` and `fisher` matchers, on the faces of tools/identity_corpus.py."""
 
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
+import cv2
+import msgspec
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.extmath import randomized_svd
 
 from streamasym.core.arrays import Floats, Indices
+from streamasym.core.crop import transform
 from streamasym.identity.matchers import asymmetry, fisher
 from streamasym.identity.matchers.background import Background
 from streamasym.identity.matchers.flat_face import flat_face
 from streamasym.identity.sample import Sample
-from tools.identity_corpus import Item, corpus
+from tools.identity_corpus import Item, corpus, lamp
 
 KEPT_DIFFERENCES = 1200
 NUISANCE_DIRECTIONS = 150
@@ -21,6 +26,9 @@ NUISANCE_DIRECTIONS = 150
 LEAST_ASYMMETRY = 0.75
 PRINCIPAL_COMPONENTS = 320
 SHRINKAGE = 0.25
+LAMPS_PER_PERSON = 4
+# The harsh lamps are few beside the corpus, so their changes are magnified.
+LAMP_WEIGHT = 3
 
 side_differences = cache(asymmetry.side_differences)
 
@@ -29,6 +37,32 @@ side_differences = cache(asymmetry.side_differences)
 def _face_and_mirror(sample: Sample) -> Floats:
     face = flat_face(sample)
     return np.array([fisher.evenly_lit(face), fisher.evenly_lit(face[:, ::-1])])
+
+
+def relit(sample: Sample, *, bearing_deg: float, angle_deg: float, ambient: float) -> Sample:
+    """Under a lamp `angle_deg` off the camera's axis: at bearing 0 to the picture's right, at -90 above."""
+    size = sample.pixels.shape[1::-1]
+    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), bearing_deg, 1)
+    points = np.column_stack([transform(sample.points[:, :2], turn), sample.points[:, 2]])
+    light = lamp(np.full_like(sample.pixels, 200), points, side=1, angle_deg=angle_deg, ambient=ambient)
+    light = cv2.warpAffine(light, cv2.invertAffineTransform(turn), size, borderMode=cv2.BORDER_REPLICATE)
+    return msgspec.structs.replace(sample, pixels=np.clip(sample.pixels * (light / 200), 0, 255).astype(np.uint8))
+
+
+@cache
+def _under_harsh_lamps(sample: Sample) -> list[Sample]:
+    rng = np.random.default_rng(zlib.crc32(sample.pixels.tobytes()))
+    bearings = rng.uniform(-60, 40, LAMPS_PER_PERSON) * np.resize([1, -1], LAMPS_PER_PERSON)
+    return [
+        relit(sample, bearing_deg=180 * index + bearing, angle_deg=rng.uniform(30, 85), ambient=rng.uniform(0.02, 0.2))
+        for index, bearing in enumerate(bearings)
+    ]
+
+
+def _harshly_lit(items: Sequence[Item]) -> list[tuple[Item, Sample]]:
+    """Each person's first clean item, with each of its relit samples."""
+    firsts = {item.person: item for item in reversed(items) if item.condition == "clean"}
+    return [(item, sample) for item in firsts.values() for sample in _under_harsh_lamps(item.sample)]
 
 
 def fit_asymmetry(items: Sequence[Item]) -> asymmetry.AsymmetryMatcher:
@@ -41,7 +75,8 @@ def fit_asymmetry(items: Sequence[Item]) -> asymmetry.AsymmetryMatcher:
     weights[kept] = (reliability / within.std(axis=0))[kept]
     # What all faces share, such as a studio's light, is nuisance too.
     shared = differences.mean(axis=0) * len(items) ** 0.5
-    nuisance = (np.vstack([within, shared]) * weights)[:, kept]
+    lamps = [LAMP_WEIGHT * (side_differences(lit) - side_differences(item.sample)) for item, lit in _harshly_lit(items)]
+    nuisance = (np.vstack([within, shared, *lamps]) * weights)[:, kept]
     _, spreads, directions = randomized_svd(nuisance, NUISANCE_DIRECTIONS + 1, n_iter=2, random_state=0)
     directions = (directions[:-1] * np.sqrt(1 - spreads[-1] / spreads[:-1, None])).astype(np.float32)
     weighted = (differences * weights)[:, kept]
@@ -51,6 +86,7 @@ def fit_asymmetry(items: Sequence[Item]) -> asymmetry.AsymmetryMatcher:
 
 def fit_fisher(items: Sequence[Item]) -> fisher.FisherMatcher:
     """PCA, then LDA with shrinkage. Each person's mirror image counts as one more person."""
+    items = [*items, *(replace(item, sample=lit) for item, lit in _harshly_lit(items))]
     faces = np.concatenate([_face_and_mirror(item.sample) for item in items])
     people = (2 * _people(items)[:, None] + [0, 1]).ravel()
     pca = PCA(PRINCIPAL_COMPONENTS, svd_solver="randomized", iterated_power=1, random_state=0)

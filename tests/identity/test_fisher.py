@@ -6,6 +6,7 @@ from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
 from streamasym.identity.matchers.fisher import FisherMatcher
 from streamasym.media.images import read_image
 from tools.data import london
+from tools.fit_appearance import relit
 
 MATCHER = FisherMatcher()
 
@@ -16,9 +17,14 @@ def score(first, second):
 
 def test_exposure_and_colour_do_not_matter(portrait, sample_of):
     sample = sample_of(portrait)
-    assert score(sample, sample) == pytest.approx(1, abs=0.005)
+    assert score(sample, sample) == pytest.approx(1, abs=0.1)
     assert score(sample, sample_of(portrait // 2)) > 0.8
     assert score(sample, sample_of(np.repeat(portrait[..., 1:2], 3, axis=2))) > 0.8
+
+
+def test_harsh_side_light_weakens_the_evidence(portrait, sample_of):
+    lit = relit(sample_of(portrait), bearing_deg=0, angle_deg=80, ambient=0.04)
+    assert 0.3 < score(lit, lit) < 0.75
 
 
 @pytest.mark.parametrize("matcher", [MATCHER, AsymmetryMatcher()], ids=lambda matcher: matcher.name)

@@ -10,11 +10,12 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.identity.matchers.background import Background
 from streamasym.identity.matchers.cosine import CosineSearch
-from streamasym.identity.matchers.flat_face import detail, face_cells, flat_face
+from streamasym.identity.matchers.flat_face import detail, face_cells, flat_face, unevenness
 from streamasym.identity.sample import Sample
 
 MODEL_FILE = Path(__file__).with_name("fisher.npz")
 _CELLS = 48
+_FADE_PER_UNEVENNESS = 0.6
 
 
 class FisherMatcher(CosineSearch):
@@ -27,8 +28,11 @@ class FisherMatcher(CosineSearch):
         self.version = self.background.checksum()
 
     def features(self, sample: Sample) -> Floats:
-        coordinates = self.background.directions @ (evenly_lit(flat_face(sample)) - self.background.values)
-        return coordinates / max(float(np.linalg.norm(coordinates)), 1e-12)
+        """Of unit length in even light, and shorter in side light, which makes strangers somewhat alike."""
+        face = flat_face(sample)
+        coordinates = self.background.directions @ (evenly_lit(face) - self.background.values)
+        fade = float(1 + _FADE_PER_UNEVENNESS * face_cells(unevenness(face), _CELLS).mean()) ** -0.5
+        return coordinates * (fade / max(float(np.linalg.norm(coordinates)), 1e-12))
 
 
 def evenly_lit(face: Floats) -> Floats:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.asymfaces import unfold
+from streamasym.core.asymfaces import d_face_half, unfold
 from streamasym.core.normalise import CANONICAL_TRIANGLE, FACE_PX
 from streamasym.face import mesh
 from streamasym.identity.sample import Sample
@@ -17,21 +17,27 @@ _MARGIN_PX = 3
 _BLACK_LEVEL = 10.0
 _SPLINE_UNIT_MM = 100.0
 _NODES = 32
+_SHADOW_SIGMA_PX = 2.0
 
 
 def flat_face(sample: Sample) -> Floats:
-    """128x128 grey levels (float32), with the midline between columns 63 and 64."""
+    """The logarithm of the grey level, 128x128 (float32), with the midline between columns 63 and 64."""
     nodes = (_spline() @ sample.points[: mesh.SURFACE_POINTS, :2]).astype(np.float32)
     x, y = (cv2.resize(axis.reshape(_NODES, _NODES), (FACE_PX, FACE_PX)) for axis in np.ascontiguousarray(nodes.T))
     grey = cv2.cvtColor(sample.pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    return cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return np.log(cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) + _BLACK_LEVEL)
 
 
 def detail(face: Floats, fine_px: float, coarse_px: float, contrast_px: float, least_contrast: float) -> Floats:
-    """A band of the face's logarithm, in units of its local contrast: little of the light is left in it."""
-    level = np.log(face + _BLACK_LEVEL)
-    band = cv2.GaussianBlur(level, (0, 0), fine_px) - cv2.GaussianBlur(level, (0, 0), coarse_px)
+    """A band of a flat face, in units of its local contrast: little of the light is left in it."""
+    band = cv2.GaussianBlur(face, (0, 0), fine_px) - cv2.GaussianBlur(face, (0, 0), coarse_px)
     return band / (np.sqrt(cv2.GaussianBlur(band * band, (0, 0), contrast_px)) + least_contrast)
+
+
+def unevenness(face: Floats) -> Floats:
+    """Over a flat face's first half, the local mean square of how much brighter a place is than its partner."""
+    shadow = d_face_half(cv2.GaussianBlur(face, (0, 0), _SHADOW_SIGMA_PX))
+    return cv2.GaussianBlur(shadow * shadow, (0, 0), _SHADOW_SIGMA_PX)
 
 
 def face_cells(image: Floats, cells: int) -> Floats:
