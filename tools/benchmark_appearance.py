@@ -7,7 +7,7 @@ all the people of the set; the equal error rate counts only pairs in which both 
 import timeit
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -62,10 +62,10 @@ def cases() -> dict[str, tuple[list[Item], list[Item]]]:
 def accuracy(by_fold: list[Matcher], enrolled: list[Item], probes: list[Item]) -> str:
     hits, genuine, impostor = 0, [], []
     for fold, matcher in enumerate(by_fold):
-        templates = np.array([matcher.template(_features(matcher, item.sample)[None]) for item in enrolled])
+        templates = np.array([matcher.template(matcher.features(item.sample)[None]) for item in enrolled])
         held_out = np.array([item.fold == fold for item in enrolled])
         for probe in (item for item in probes if item.fold == fold):
-            scores = matcher.scores(_features(matcher, probe.sample), templates)
+            scores = matcher.scores(matcher.features(probe.sample), templates)
             same = np.array([item.person == probe.person for item in enrolled])
             hits += int(same[scores.argmax()])
             genuine += list(scores[same])
@@ -76,11 +76,6 @@ def accuracy(by_fold: list[Matcher], enrolled: list[Item], probes: list[Item]) -
         f"rank-1 {hits:3}/{len(probes):<3} EER {equal_error:5.1%}  "
         f"mates {mates.mean():.2f}  strangers {strangers.mean():5.2f} +- {strangers.std():.2f}"
     )
-
-
-@cache
-def _features(matcher: Matcher, sample: Sample) -> Floats:
-    return matcher.features(sample)
 
 
 def _least_ms(action: Callable[[], object], repeats: int = 50) -> float:
