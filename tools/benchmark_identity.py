@@ -3,6 +3,7 @@
 For `errors`, each half of the people is judged by matchers, fusion and thresholds fitted on the other half.
 """
 
+import itertools
 import sys
 import time
 import timeit
@@ -21,7 +22,7 @@ from streamasym.media.sources import open_source
 from tools import held_out_scores as held_out
 from tools.data import data_folder
 from tools.fit_fusion import SETS, Trials, fit_calibration, trials
-from tools.identity_corpus import FOLDS, corpus
+from tools.identity_corpus import CONDITIONS, FOLDS, corpus
 
 CHECKED_RATES = (0.01, 0.001)
 SHOWN = [MATCHERS, ("embedding",), ("asymmetry", "fisher", "hmm"), ("asymmetry", "fisher"), *SETS[:3]]
@@ -79,7 +80,7 @@ def equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
 def rate(errors: np.ndarray) -> str:
     """With the one-sided 95 % bound of Clopper and Pearson, which takes the pairs to be independent."""
     count, total = errors.sum(), len(errors)
-    return f"{count}/{total} (<{100 * (beta.ppf(0.95, count + 1, total - count) if count < total else 1):.2g} %)"
+    return f"{count}/{total} (<{100 * (beta.ppf(0.95, count + 1, total - count) if count < total else 1):.3g} %)"
 
 
 def errors() -> None:
@@ -98,12 +99,18 @@ def errors() -> None:
                 f" | {missed} | {100 * equal_error_rate(margin[same], margin[~same]):.1f}"
             )
     cells = {title: cell & usable for title, cell in pairs.cells()}
+    faces = held_out.faces()
+    kinds = {title: np.flatnonzero(cell & ~genuine) for title, cell in cells.items()}
+    mixed = kinds.pop("London, mixed")
+    probed, enrolled = faces.condition[pairs.probe[mixed]], faces.condition[pairs.template[mixed]]
+    for first, second in itertools.permutations(CONDITIONS, 2):
+        kinds[f"London, {first} to {second}"] = mixed[(enrolled == first) & (probed == second)]
     print("\nmatchers | at each of", CHECKED_RATES, "false matches in all pairs, and in the worst kind")
     for names in SETS:
         columns = []
         for matched in margins[names] >= 0:
-            worst = max(cells, key=lambda title: matched[cells[title] & ~genuine].mean())
-            there = matched[cells[worst] & ~genuine]
+            worst = max(kinds, key=lambda title: matched[kinds[title]].mean())
+            there = matched[kinds[worst]]
             columns += [f"{100 * matched[usable & ~genuine].mean():.3f} %"]
             columns += [f"{100 * there.mean():.3f} % ({there.sum()}/{len(there)}, {worst})"]
         print(",".join(names), *columns, sep=" | ")

@@ -17,11 +17,15 @@ from tools import held_out_scores as held_out
 from tools.identity_corpus import CONDITIONS
 
 SETS = [names for count in range(1, len(MATCHERS) + 1) for names in itertools.combinations(MATCHERS, count)]
-SAFETY = 2.0
-"""The worst condition is held to the stated rate divided by this, as other people will be worse in other ways."""
+SAFETY = np.array([2, 2.5, 4, 6, 10])
+"""The worst condition is held to `RATES` divided by these: the rarer the error, the fewer look-alikes decide it."""
 TAIL_EXPECTILE = 0.95
 TAIL_FROM_RATE = 0.01
 GENUINE_PRIOR = 0.02
+WEIGHT_DECAY = 0.005
+"""The corpus is almost separable; this spreads the weight over the matchers, whose look-alikes differ."""
+MISFOUND_SHARE = 0.01
+"""So many genuine pairs, the least alike, are left out of the weights: some have a face that was found wrongly."""
 _RIDGE = 1e-4
 _MOST_PAIRS = 2500
 
@@ -118,15 +122,15 @@ def fit_strangers(design: Floats, scores: Floats) -> Floats:
     return np.tensordot([start, width], _forms(), 1).astype(np.float32)
 
 
-def fit_weights(genuine: Floats, impostor: Floats) -> tuple[Floats, float]:
+def fit_weights(genuine: Floats, impostor: Floats, decay: float) -> tuple[Floats, float]:
     """Logistic regression with no negative weight. Without the prior's log odds, its output is a likelihood ratio's."""
     sign = np.repeat([1, -1], [genuine.shape[1], impostor.shape[1]])
-    share = np.where(sign > 0, GENUINE_PRIOR / genuine.shape[1], (1 - GENUINE_PRIOR) / impostor.shape[1])
+    share = np.where(sign > 0, 1 / genuine.shape[1], (1 / GENUINE_PRIOR - 1) / impostor.shape[1])
     design = np.vstack([np.hstack([genuine, impostor]), np.ones(len(sign))]) * sign
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        doubt = expit(-weights @ design)
-        return -share @ np.log1p(1e-12 - doubt) / GENUINE_PRIOR, -design @ (share * doubt) / GENUINE_PRIOR
+        doubt, pull = expit(-weights @ design), decay * np.append(weights[:-1], 0)
+        return -share @ np.log1p(1e-12 - doubt) + pull @ weights / 2, pull - design @ (share * doubt)
 
     bounds = [(0, None)] * len(genuine) + [(None, None)]
     found = minimize(loss, [*[0.2] * len(genuine), -3], jac=True, bounds=bounds).x
@@ -154,10 +158,11 @@ def fit_calibration(pairs: Trials) -> Calibration:
     design = np.column_stack([(template @ form * probe).sum(axis=1) for form in _forms()]).astype(float)
     strangers = {name: fit_strangers(design, pairs.scores[name][others].astype(float)) for name in MATCHERS}
     evidences = {name: pairs.evidence(name, strangers[name]) for name in MATCHERS}
-    fusions = {}
+    total = sum(evidences.values())[same]
+    same, fusions = same[total > np.quantile(total, MISFOUND_SHARE)], {}
     for names in SETS:
         chosen = np.array([evidences[name] for name in names])
-        weights, offset = fit_weights(chosen[:, same], chosen[:, others])
+        weights, offset = fit_weights(chosen[:, same], chosen[:, others], WEIGHT_DECAY)
         ratios = weights @ chosen + offset
         fusions[names] = Fusion(weights, offset, *fit_thresholds([ratios[rows] for rows in impostors]))
     versions = {name: shipped_matcher(name).version for name in MATCHERS} | {Conditions.name: Conditions.version}

@@ -13,8 +13,8 @@ from streamasym.identity.choices import MATCHERS
 
 CALIBRATION_FILE = Path(__file__).with_name("fusion.npz")
 RATES = np.array([0.1, 0.03, 0.01, 0.003, 0.001])
-LEAST_EVIDENCE = -4.0
-"""One matcher that is thrown by a pose or an expression cannot veto the others."""
+KNEE, SLOPE_BELOW_KNEE = -1.0, 0.15
+"""Low evidence counts little, so one matcher that is thrown by a pose or an expression cannot veto the others."""
 
 
 def evidence(scores: Floats, strangers: Floats, probe: Floats, templates: Floats) -> Floats:
@@ -23,7 +23,8 @@ def evidence(scores: Floats, strangers: Floats, probe: Floats, templates: Floats
     `strangers` holds two bilinear forms of the conditions: the tail's start, and the logarithm of its width.
     """
     start, log_width = strangers @ probe @ templates.T
-    return np.maximum((scores - start) * np.exp(-log_width), LEAST_EVIDENCE)
+    widths = (scores - start) * np.exp(-log_width)
+    return np.maximum(widths, KNEE + SLOPE_BELOW_KNEE * (widths - KNEE))
 
 
 @dataclass(frozen=True)

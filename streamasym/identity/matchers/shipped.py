@@ -18,8 +18,9 @@ def shipped_matcher(name: str, embed: Callable[[Pixels], Floats] | None = None) 
             return FisherMatcher()
         case "hmm":
             from streamasym.identity.matchers.hmm import HmmMatcher
+            from streamasym.identity.matchers.same_sitting import SameSitting
 
-            return HmmMatcher()
+            return SameSitting(HmmMatcher())
         case "embedding":
             from streamasym.identity.matchers.embedding import EmbeddingMatcher
 

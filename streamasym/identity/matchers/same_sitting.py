@@ -1,0 +1,33 @@
+"""Lets the hmm matcher know a face that has hardly moved since it was enrolled."""
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.identity.matchers.hmm import HmmMatcher
+from streamasym.identity.sample import Sample
+
+# At 1.5 steps apart, which about one pair of strangers in 10,000 reaches, this equals the best of strangers' scores.
+SCORE_IF_EQUAL = 30.0
+SCORE_PER_STEP = 11.0
+
+
+class SameSitting:
+    """A person's model allows for another day and another expression.
+
+    It is so broad that an average face scores no better on its own photo than some strangers do. So the score is
+    the model's or, if higher, one for how close the probe's own model lies to the person's.
+    """
+
+    def __init__(self, hmm: HmmMatcher) -> None:
+        self._hmm = hmm
+        self.name, self.version = hmm.name, hmm.version
+
+    def features(self, sample: Sample) -> Floats:
+        return self._hmm.features(sample)
+
+    def template(self, features: Floats) -> Floats:
+        return self._hmm.template(features)
+
+    def scores(self, probe: Floats, templates: Floats) -> Floats:
+        steps = np.abs(templates[:, :-1].astype(np.float32) - self.template(probe[None])[:-1]).mean(axis=1)
+        return np.maximum(self._hmm.scores(probe, templates), SCORE_IF_EQUAL - SCORE_PER_STEP * steps)
