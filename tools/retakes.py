@@ -18,7 +18,7 @@ from streamasym.face.finder import FaceFinder
 from streamasym.face.landmarks import Point
 from streamasym.face.network import crop_around
 from streamasym.media.images import read_image
-from tools.data import hand_placed_points, london, pointing04
+from tools.data import data_folder, hand_placed_points, london, pointing04
 from tools.warps import Warp
 
 EYE_SPAN_MM = 88.0
@@ -138,6 +138,14 @@ class Takes:
             if max(abs(photo.yaw_deg), abs(photo.pitch_deg)) <= 30:
                 condition = "turned" if photo.yaw_deg or photo.pitch_deg else "frontal"
                 yield from self._photo(photo.path, f"p{photo.person}", f"p{photo.person} {photo.series}", condition)
+
+    def orl(self) -> Iterator[Take]:
+        """Each photo, given the margin that the tight crop lacks."""
+        for path in sorted((data_folder() / "orl").glob("*/*.pgm")):
+            image = np.pad(read_image(path), ((40, 40), (50, 50), (0, 0)), mode="edge")
+            points = self._points(f"{path.parent.name} {path.stem}", partial(self._find, image))
+            if len(points):
+                yield Take(path.parent.name, path.parent.name, "grey", image, points)
 
     def _photo(self, path: Path, person: str, sitting: str, condition: str) -> Iterator[Take]:
         image = read_image(path)

@@ -10,6 +10,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.face import withholding
 from streamasym.face.anatomy import mm_per_px
+from streamasym.face.cover import UNCOVERED, Cover
 from streamasym.face.face_frame import level, read_figures
 from streamasym.face.figures import FIGURES, Difference
 from streamasym.face.pose import Pose, rigid_pose
@@ -38,7 +39,13 @@ class DifferenceCalibration:
 
 
 def measure_differences(
-    anatomy: Floats, points: Floats, pose: Pose, quality: Quality, side_light: float, frame_size: tuple[int, int]
+    anatomy: Floats,
+    points: Floats,
+    pose: Pose,
+    quality: Quality,
+    side_light: float,
+    frame_size: tuple[int, int],
+    cover: Cover = UNCOVERED,
 ) -> dict[str, Difference]:
     """Every figure of `FIGURES`, by name and in that order. `frame_size` is (width, height)."""
     scale = mm_per_px(anatomy)
@@ -49,7 +56,7 @@ def measure_differences(
     values, terms = read_figures(face_mm, *turn_rad(points))
     values -= (terms * calibration.turn_weights).sum(axis=1)
     added = calibration.growth * adversities(pose, quality, side_light, scale)
-    reasons = withholding.reasons_by_figure(anatomy, face_mm, scale, frame_size)
+    reasons = withholding.reasons_by_figure(anatomy, face_mm, scale, frame_size, cover)
     rows = zip(values.tolist(), calibration.floor.tolist(), added.tolist(), calibration.share.tolist(), strict=True)
     return {
         figure.name: Difference(None, None, reason) if reason else _with_error(*row)

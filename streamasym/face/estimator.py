@@ -11,6 +11,7 @@ from streamasym.core.relight import even_out_light
 from streamasym.face import mesh
 from streamasym.face.anatomy import mm_per_px
 from streamasym.face.by_hand import judge_by_hand
+from streamasym.face.cover import UNCOVERED, Cover, find_cover
 from streamasym.face.differences import measure_differences
 from streamasym.face.figures import FIGURES, Difference
 from streamasym.face.light import side_light
@@ -18,13 +19,15 @@ from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
 from streamasym.face.pose import estimate_pose
 from streamasym.face.quality import assess
+from streamasym.face.withholding import cover_behind
 
 
 class Estimator:
-    """Remembers the best score of each track for as long as the track lasts."""
+    """Remembers the best score and the cover of each track for as long as the track lasts."""
 
     def __init__(self) -> None:
         self._best_scores: dict[int, float] = {}
+        self._covers: dict[int, Cover] = {}
 
     def step(
         self, image: Pixels, faces: Sequence[LocatedFace], normalised: Sequence[Floats] | Floats
@@ -32,9 +35,13 @@ class Estimator:
         """Observe the faces of one frame, given their normalised images in the same order."""
         earlier = self._best_scores
         seen = [
-            observe(image, face, normalised[index], earlier.get(face.track, -1)) for index, face in enumerate(faces)
+            observe(
+                image, face, normalised[index], earlier.get(face.track, -1), self._covers.get(face.track, UNCOVERED)
+            )
+            for index, face in enumerate(faces)
         ]
         self._best_scores = {face.track: max(face.quality.score, earlier.get(face.track, -1)) for face in seen}
+        self._covers = {face.track: cover_behind(face.differences) for face in seen}
         return seen
 
 
@@ -44,7 +51,9 @@ def observe_still(image: Pixels, points: Floats) -> Observation:
     return observe(image, face, normalise_located(image, face))
 
 
-def observe(image: Pixels, face: LocatedFace, normalised: Floats, score_to_beat: float = -1) -> Observation:
+def observe(
+    image: Pixels, face: LocatedFace, normalised: Floats, score_to_beat: float = -1, cover_before: Cover = UNCOVERED
+) -> Observation:
     """Everything that is measured on every frame."""
     maps, light = asymfaces(normalised), side_light(normalised)
     if face.by_hand:
@@ -53,8 +62,9 @@ def observe(image: Pixels, face: LocatedFace, normalised: Floats, score_to_beat:
     else:
         pose = estimate_pose(face.points)
         quality = assess(face.points, normalised, maps, pose)
+        cover = find_cover(normalised, face.anatomy, cover_before)
         differences = measure_differences(
-            face.anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0])
+            face.anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0]), cover
         )
     return Observation(
         face.track,

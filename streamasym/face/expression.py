@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from streamasym.core.arrays import Floats, Indices
 from streamasym.core.jit import kernel
 from streamasym.face import mesh
+from streamasym.face.cover import UNCOVERED
 from streamasym.face.landmarks import Point
 from streamasym.face.observation import PicturedFace
 from streamasym.face.pose import head_rotation
+from streamasym.face.withholding import cover_behind
 
 # The columns of a posture. Where there are two, the right side's comes first.
 REACH, HEIGHT, CURL, BROW, LIP_GAP, WINK, EYES = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), 8, 9, 10
@@ -51,8 +53,8 @@ def warm_up() -> None:
 
 
 def posture_mm(face: PicturedFace) -> Floats:
-    """Where the moving parts are, in the head's own axes and at the mean face's size. NaN if followed by hand."""
-    if face.by_hand:
+    """Where the moving parts are, in the head's own axes and at the mean face's size. NaN if by hand or covered."""
+    if face.by_hand or cover_behind(face.differences) != UNCOVERED:
         return np.full(POSTURE_SIZE, np.nan, np.float32)
     return _posture(face.anatomy, face.points, head_rotation(face.points), _mean_eye_span_mm())
 

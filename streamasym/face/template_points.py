@@ -6,6 +6,7 @@ from streamasym.core.arrays import Floats
 from streamasym.core.template import TemplatePoints
 from streamasym.face.landmarks import Point
 from streamasym.face.observation import Observation
+from streamasym.face.withholding import cover_behind
 
 # An iris is hidden once the lids are closer than this share of the eye's width.
 SHUT_EYE = 0.14
@@ -14,7 +15,7 @@ WING_HIDDEN_DEG, EYE_CORNER_HIDDEN_DEG = 25.0, 40.0
 
 
 def template_points(face: Observation, frame_size: tuple[int, int]) -> TemplatePoints:
-    """A point is hidden outside the (width, height) frame, behind a shut lid, or on the far side of a turn."""
+    """A point is hidden outside the (width, height) frame, behind a lid or cover, or on the far side of a turn."""
     xy, yaw_deg = face.anatomy[:, :2].astype(float), face.pose.yaw_deg
     if face.by_hand:
         xy[:] = np.nan
@@ -29,6 +30,12 @@ def template_points(face: Observation, frame_size: tuple[int, int]) -> TemplateP
         Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT
     )
     pair(Point.IRIS_RIGHT)[shut] = pair(Point.IRIS_OUTER_RIGHT)[shut] = np.nan
+    cover = cover_behind(face.differences)
+    for right in (Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT, Point.IRIS_RIGHT, Point.IRIS_OUTER_RIGHT):
+        pair(right)[[cover.right_eye, cover.left_eye]] = np.nan
+    for right, covered in ((Point.NOSE_WING_RIGHT, cover.nose), (Point.MOUTH_RIGHT, cover.mouth)):
+        if covered:
+            pair(right)[:] = np.nan
     far_side = int(yaw_deg > 0)
     for right, hidden_deg in ((Point.NOSE_WING_RIGHT, WING_HIDDEN_DEG), (Point.EYE_OUTER_RIGHT, EYE_CORNER_HIDDEN_DEG)):
         if abs(yaw_deg) > hidden_deg:

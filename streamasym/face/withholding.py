@@ -1,7 +1,9 @@
 """When a picture cannot support a figure at all, and why."""
 
 from streamasym.core.arrays import Floats
+from streamasym.face.cover import Cover
 from streamasym.face.face_frame import BROW, CHIN, INNER, IRIS, LOWER_LID, MOUTH, OUTER, UPPER_LID, WING
+from streamasym.face.figures import Difference
 from streamasym.face.pose import Pose
 from streamasym.face.quality import Quality
 
@@ -9,6 +11,9 @@ TURNED, NODDING = "head turned too far", "head tipped too far up or down"
 SMALL, BLURRED, SIDE_LIT = "face too small", "too blurred", "light too one-sided"
 EXPOSED, CLOSED, CUT_OFF = "too dark or too bright", "eye closed", "at the picture's edge"
 UNCLEAR = "face not clear enough"
+MOUTH_COVERED, NOSE_COVERED = "the mouth is covered", "the nose is covered"
+RIGHT_EYE_COVERED, LEFT_EYE_COVERED = "the right eye is covered", "the left eye is covered"
+EYES_COVERED = "the eyes are covered"
 
 # The errors are calibrated up to these limits.
 MOST_YAW_DEG = 25.0
@@ -51,7 +56,28 @@ def reason_for_all(pose: Pose, quality: Quality, side_light: float, mm_per_px: f
     return ""
 
 
-def reasons_by_figure(anatomy: Floats, face_mm: Floats, mm_per_px: float, frame_size: tuple[int, int]) -> list[str]:
+def reasons_by_cover(cover: Cover) -> list[str]:
+    """For each figure, the covered part that it needs, or nothing. The eyes set every figure's frame."""
+    eyes = ("", RIGHT_EYE_COVERED, LEFT_EYE_COVERED, EYES_COVERED)[cover.right_eye + 2 * cover.left_eye]
+    nose, mouth = NOSE_COVERED if cover.nose else eyes, MOUTH_COVERED if cover.mouth else eyes
+    return [eyes, eyes, eyes, nose, mouth, mouth, mouth]
+
+
+def cover_behind(differences: dict[str, Difference]) -> Cover:
+    """The cover for which figures were withheld."""
+    given = {difference.withheld for difference in differences.values()}
+    both = EYES_COVERED in given
+    return Cover(
+        both or RIGHT_EYE_COVERED in given,
+        both or LEFT_EYE_COVERED in given,
+        NOSE_COVERED in given,
+        MOUTH_COVERED in given,
+    )
+
+
+def reasons_by_figure(
+    anatomy: Floats, face_mm: Floats, mm_per_px: float, frame_size: tuple[int, int], cover: Cover
+) -> list[str]:
     """For each figure, why its own points are not to be seen, or nothing. `face_mm` is the levelled anatomy.
 
     One closed eye leaves the eye opening standing: that is a difference.
@@ -62,6 +88,8 @@ def reasons_by_figure(anatomy: Floats, face_mm: Floats, mm_per_px: float, frame_
         reasons[CANTHAL_TILT] = CLOSED
     if max(gaps_mm) < CLOSED_BELOW_MM:
         reasons[EYE_OPENING] = CLOSED
+
+    reasons = [covered or closed for covered, closed in zip(reasons_by_cover(cover), reasons, strict=True)]
 
     low = EDGE_MARGIN_MM / mm_per_px
     right, bottom = frame_size[0] - 1 - low, frame_size[1] - 1 - low
