@@ -73,9 +73,10 @@ def listed_files(manifest: Path, rows: Sequence[Row], column: str = "path") -> l
 
 
 def labels(rows: Sequence[Row], column: str) -> list[str]:
-    """A column, empty if absent. Labels that differ only in case or spacing all take the first one's spelling."""
+    """A column, empty if absent. Labels that differ only in case, spacing or a closing "." or ".0" are spelt alike."""
     spellings: dict[str, str] = {}
-    texts = [" ".join(unicodedata.normalize("NFC", row.cells.get(column, "")).split()) for row in rows]
+    texts = [unicodedata.normalize("NFKC", row.cells.get(column, "")).replace("\0", "") for row in rows]
+    texts = [re.sub(r"(?<=\d)\.0+$|\.$", "", " ".join(text.split())) for text in texts]
     return [spellings.setdefault(text.casefold(), text) for text in texts]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
-from streamasym.studies.rates import CONFIDENCE, Interval, Rate, error_rate, percentile, ratio, resampled_people
+from streamasym.studies.rates import Interval, Rate, error_rate, ratio, resampled_people
 
 LEAST_EXPECTED_MATCHES = 3
 TAIL_MODEL = "exponential"
@@ -78,15 +78,15 @@ class Comparisons:
         fmr, fnmr = self._rates(thresholds)
         crossing = self.at(thresholds[_crossing(fmr, fnmr)])
         resampled = self._resample(target_fmrs)
-        upper = max(percentile(resampled[:, 0], CONFIDENCE), (crossing.fmr.upper + crossing.fnmr.upper) / 2)
-        eer = EqualError((crossing.fmr.rate + crossing.fnmr.rate) / 2, Interval.of(resampled[:, 0]), upper, crossing)
+        interval = Interval.of(resampled[:, 0])
+        upper = max(interval.high, (crossing.fmr.upper + crossing.fnmr.upper) / 2)
+        eer = EqualError((crossing.fmr.rate + crossing.fnmr.rate) / 2, interval, upper, crossing)
         points, tail = [], self._tail()
         for target, misses in zip(target_fmrs, resampled.T[1:], strict=True):
             least = np.nextafter(self.impostor[-1 - int(target * len(self.impostor) + 1e-9)], np.inf)
             if target * len(self.impostor) >= LEAST_EXPECTED_MATCHES:
-                point = self.at(least)
-                upper = max(point.fnmr.upper, percentile(misses, CONFIDENCE))
-                misses_rate = replace(point.fnmr, interval=Interval.of(misses), upper=upper)
+                point, interval = self.at(least), Interval.of(misses)
+                misses_rate = replace(point.fnmr, interval=interval, upper=max(point.fnmr.upper, interval.high))
                 points.append(replace(point, fnmr=misses_rate, target_fmr=target))
             elif tail:
                 point = self.at(max(least, tail.threshold(target)))

@@ -68,14 +68,13 @@ def _from_table(manifest: Path) -> list[Photo]:
         line = rows[sessions.index("")].line
         raise InputError(f"{printable(manifest)}, line {line}: no session is given, though other rows have one")
     expressions = [label.casefold() for label in labels(rows, "expression")]
-    phases = [_phase(manifest, row) for row in rows]
+    phases = [_phase(manifest, row, typed) for row, typed in zip(rows, labels(rows, "phase"), strict=True)]
     if NEUTRAL in expressions and not any(phases):
         phases = [expression and (NEUTRAL if expression == NEUTRAL else PEAK) for expression in expressions]
     return list(map(Photo, paths, labels(rows, "subject"), expressions, phases, sessions, labels(rows, "group")))
 
 
-def _phase(manifest: Path, row: Row) -> str:
-    typed = row.cells.get("phase", "")
+def _phase(manifest: Path, row: Row, typed: str) -> str:
     if typed.casefold() not in _PHASES:
         raise InputError(f"{printable(manifest)}, line {row.line}: phase is neutral, middle or peak; not {typed!r}")
     return _PHASES[typed.casefold()]

@@ -44,9 +44,7 @@ def protocols(photos: Sequence[Photo]) -> list[Protocol]:
         found = [split(expressions, [other for other in held if other != name], name, " & ") for name in held]
     else:
         reason = f"it needs three expressions, and the faces have {' and '.join(names) or 'no such label'}"
-        found = [
-            Protocol("two expressions", f"the {n}", nothing, nothing, reason) for n in ("first", "second", "third")
-        ]
+        found = [Protocol("two expressions", "a third", nothing, nothing, reason)] * 3
     return [*found, split(phases, [NEUTRAL, MIDDLE], PEAK, "/"), split(phases, [PEAK, MIDDLE], NEUTRAL, "/")]
 
 

@@ -21,12 +21,12 @@ class Interval:
 
     @classmethod
     def of(cls, resampled: Floats) -> "Interval":
-        return cls(percentile(resampled, (1 - CONFIDENCE) / 2), percentile(resampled, (1 + CONFIDENCE) / 2))
+        return cls(_percentile(resampled, (1 - CONFIDENCE) / 2), _percentile(resampled, (1 + CONFIDENCE) / 2))
 
 
 @dataclass(frozen=True, slots=True)
 class Rate:
-    """Shares from 0 to 1, and NaN with no trials. `upper` is a one-sided 95 % bound."""
+    """Shares from 0 to 1, and NaN with no trials. `upper` is a bound with at least 95 % confidence."""
 
     errors: int
     trials: int
@@ -41,7 +41,7 @@ def resampled_people(count: int) -> Floats:
     return np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(np.float64)
 
 
-def percentile(resampled: Floats, share: float) -> float:
+def _percentile(resampled: Floats, share: float) -> float:
     """Resamples that drew no trial are NaN, and are left out."""
     known = resampled[np.isfinite(resampled)]
     return float(np.quantile(known, share)) if len(known) else np.nan
@@ -54,7 +54,7 @@ def ratio(errors: Floats, trials: Floats) -> Floats:
 def error_rate(wrong: Floats, people: Indices, others: Indices | None = None) -> Rate:
     """`people` numbers the person of each trial; in an impostor trial, `others` numbers the second.
 
-    A bootstrap says nothing of errors that it has not seen. So the bound is the larger of its percentile and
+    A bootstrap says nothing of errors that it has not seen. So the bound is the larger of its interval's top and
     Clopper and Pearson's, for which all trials of one person, or of one pair of people, count as one.
     """
     if not len(wrong):
@@ -73,5 +73,5 @@ def error_rate(wrong: Floats, people: Indices, others: Indices | None = None) ->
         resampled = ratio(((draws @ errors) * draws).sum(axis=1), ((draws @ trials.astype(float)) * draws).sum(axis=1))
     share = float(np.mean(wrong))
     exact = stats.beta.ppf(CONFIDENCE, share * units + 1, units - share * units) if share < 1 else 1.0
-    upper = max(float(exact), percentile(resampled, CONFIDENCE))
-    return Rate(int(np.sum(wrong)), len(wrong), share, Interval.of(resampled), upper)
+    interval = Interval.of(resampled)
+    return Rate(int(np.sum(wrong)), len(wrong), share, interval, max(float(exact), interval.high))

@@ -27,6 +27,7 @@ def read(tmp_path):
         CLEAN.replace(",", "\t").replace("/", "\\"),
         CLEAN.replace("path,subject", '"Path", SUBJECT ').replace("Ann,joy", "ann , Joy,"),
         CLEAN + "path,subject,expression\n# done\n",
+        CLEAN.replace("Ann,neutral", "\uff21nn\0,neutral."),
     ],
 )
 def test_a_manifest_as_people_save_it_reads_the_same(read, text):
@@ -53,6 +54,11 @@ def test_a_manifest_as_people_save_it_reads_the_same(read, text):
 def test_a_bad_manifest_is_named_with_the_cause(read, text, cause):
     with pytest.raises(InputError, match=f"set.csv.*{cause}"):
         read(text)
+
+
+def test_a_number_with_a_point_is_the_same_session(read):
+    photos = read("path,subject,session\np/1.png,7,1\np/2.png,7.0,1.0\np/3.png,70,10\n")
+    assert [(photo.subject, photo.session) for photo in photos] == [("7", "1"), ("7", "1"), ("70", "10")]
 
 
 def test_a_folder_per_person(tmp_path):

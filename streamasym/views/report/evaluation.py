@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from streamasym.identity.fusion import RATES
 from streamasym.studies.curves import LEAST_EXPECTED_MATCHES, OperatingPoint
 from streamasym.studies.evaluation import Evaluation, Summary
 from streamasym.studies.rates import RESAMPLES
@@ -46,19 +47,21 @@ def _overview(summary: Summary) -> Content:
         notice(
             "Optimistic on three public sets.",
             "The shipped models and thresholds were fitted on the London, ORL and Pointing'04 sets. "
-            "Results on those people are better than new people would get.",
+            "Results on those people are likely to be better than on new people.",
         ),
         note(
-            "Under each rate stand its counts, then in percent its [95 % interval] and \N{LESS-THAN OR EQUAL TO} its "
+            "Each rate is errors/trials. Under it stand its [95 % interval] and \N{LESS-THAN OR EQUAL TO} its "
             f"95 % upper bound. The interval is from {RESAMPLES:,} resamples of people. The bound is the larger of "
-            "that bootstrap's and Clopper and Pearson's, for which each person, or pair of people, counts once. "
-            "An equal error rate (EER) has two counts: false matches, then false non-matches."
+            "the interval's top and Clopper and Pearson's bound, for which each person, or pair of people, counts "
+            "once. An equal error rate (EER) has two counts: false matches, then false non-matches."
         ),
     )
 
 
 def _matchers(summary: Summary) -> Content:
     results, fmr = summary.matchers, percent(summary.settings.fmr)
+    if summary.settings.fmr < RATES[-1]:
+        fmr += f" (below {percent(RATES[-1])} it rests on an exponential model of strangers' highest scores)"
     pairs = "Photos of one person are paired only across sessions."
     if not summary.across_sessions:
         pairs = "No sessions are given; photos from one sitting match more easily than photos from different days."
@@ -129,7 +132,7 @@ def _det(results: Mapping[str, MatcherResult]) -> Markup:
         plot.line(100 * result.det.fmr, 100 * result.det.fnmr, _COLOURS[name], label=name)
     for name, result in results.items():
         plot.dots([100 * result.shipped.fmr.rate], [100 * result.shipped.fnmr.rate], _COLOURS[name])
-    caption = "Lower left is better. Dots mark the shipped thresholds. A rate of zero is drawn on the axis."
+    caption = "Lower left is better. Dots mark the shipped thresholds. A faultless curve runs along the axes."
     return figure(plot.draw("DET curves"), "Detection error trade-off (DET)", caption)
 
 

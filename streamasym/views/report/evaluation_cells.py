@@ -21,26 +21,31 @@ def counted(rate: Rate) -> str:
 def rate_cell(rate: Rate, *remarks: str) -> Content:
     if not rate.trials:
         return "no pairs"
-    return cell(percent(rate.rate), f"{rate.errors:,} of {rate.trials:,}", _bounds(rate.interval, rate.upper), *remarks)
+    return cell(percent(rate.rate), _bounds(rate.interval, rate.upper), *remarks, counts=_counts(rate))
 
 
 def eer_cell(eer: EqualError | None) -> Content:
     if eer is None:
         return "no pairs"
-    counts = ", ".join(f"{rate.errors:,}/{rate.trials:,}" for rate in (eer.at.fmr, eer.at.fnmr))
-    return cell(percent(eer.rate), counts, _bounds(eer.interval, eer.upper))
+    return cell(percent(eer.rate), _bounds(eer.interval, eer.upper), f"{_counts(eer.at.fmr)}; {_counts(eer.at.fnmr)}")
 
 
-def cell(value: str, *details: str) -> Markup:
-    return tag("span", tag("b", value), ((tag("br"), tag("small", detail)) for detail in details), class_="whole")
+def cell(value: str, *details: str, counts: str = "") -> Markup:
+    below = [(tag("br"), tag("small", detail)) for detail in details]
+    return tag("span", tag("small", f"{counts} = ") if counts else None, tag("b", value), below, class_="whole")
 
 
 def span(interval: Interval) -> str:
-    return "" if math.isnan(interval.low) else f"[{_digits(interval.low)}, {_digits(interval.high)}]"
+    """Nothing where all resamples agree, as with no errors, since that is no sign of certainty."""
+    return f"[{_digits(interval.low)}, {_digits(interval.high)}]" if interval.low < interval.high else ""
+
+
+def _counts(rate: Rate) -> str:
+    return f"{rate.errors:,}/{rate.trials:,}"
 
 
 def _bounds(interval: Interval, upper: float) -> str:
-    return f"{span(interval)} \N{LESS-THAN OR EQUAL TO} {_digits(upper)}"
+    return f"{span(interval)} \N{LESS-THAN OR EQUAL TO} {percent(upper)}".lstrip()
 
 
 def _digits(share: float) -> str:

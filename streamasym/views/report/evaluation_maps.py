@@ -76,7 +76,7 @@ def _variance_ratio(ratios: Floats | None) -> Markup:
         return note("The variance ratio needs more people with two photos.")
     plot = Plot(_ALONG_ROWS, Axis("Variance ratio", 0, 1.08 * max(float(ratios.max()), 1e-6)), height=300)
     plot.line(np.arange(FACE_PX), ratios)
-    caption = "Higher rows tell people apart better. Smoothed. The paper's peak is at the bridge of the nose."
+    caption = "Smoothed. Rows with a high ratio tell people apart best; the paper's peak is at the bridge of the nose."
     return figure(plot.draw("Variance ratio"), "Variance ratio of SDhy", caption)
 
 

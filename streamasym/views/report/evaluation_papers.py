@@ -19,7 +19,8 @@ def liu_tables(protocols: Sequence[ProtocolResult]) -> Content:
     skips = []
     for reason, alike in groupby(protocols, lambda protocol: protocol.skipped):
         names = [f"{protocol.training} to {protocol.testing}" for protocol in alike]
-        skips += [paragraph(tag("b", "Skipped:"), f" {'; '.join(names)}. For each, {reason}.")] if reason else []
+        which = f"{names[0]} ({len(names)} protocols)" if len(names) > len(set(names)) else "; ".join(names)
+        skips += [paragraph(tag("b", f"Skipped: {which}."), f" The reason: {reason}.")] if reason else []
     ran = [protocol for protocol in protocols if not protocol.skipped]
     if not ran:
         return section("Liu et al. 2001: five protocols", skips)
@@ -124,7 +125,7 @@ def kubanek_tables(experiments: Sequence[OnePhotoResult]) -> Markup:
             "found by experiment."
         ),
         [
-            paragraph(tag("b", "Skipped:"), f" {names[each.preselected].lower()} photos; {each.skipped}.")
+            paragraph(tag("b", f"Skipped: {names[each.preselected].lower()} photos."), f" The reason: {each.skipped}.")
             for each in experiments
             if each.skipped
         ],
