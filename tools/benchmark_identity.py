@@ -38,7 +38,7 @@ PEOPLE_SEARCHED = 10_000
 
 
 def cross_validated() -> tuple[Trials, dict[tuple[str, ...], np.ndarray]]:
-    """Every pair once; and for each set of matchers, rows of its score less the threshold at each checked rate."""
+    """Every pair once; and for each set of matchers, a row of scores, and those less each checked rate's threshold."""
     margins: dict[tuple[str, ...], list[np.ndarray]] = {names: [] for names in SETS}
     parts = [trials([half], once=True) for half in held_out.HALVES]
     for half, part in zip(held_out.HALVES, parts, strict=True):
@@ -46,7 +46,7 @@ def cross_validated() -> tuple[Trials, dict[tuple[str, ...], np.ndarray]]:
         evidences = {name: part.evidence(name, calibration.strangers[name]) for name in MATCHERS}
         for names, fusion in calibration.fusions.items():
             ratios = fusion.log_likelihood_ratio([evidences[name] for name in names])
-            margins[names].append(np.array([ratios - fusion.threshold(rate) for rate in CHECKED_RATES], np.float32))
+            margins[names].append(ratios - np.array([0, *map(fusion.threshold, CHECKED_RATES)], np.float32)[:, None])
     pairs = Trials(np.concatenate([p.probe for p in parts]), np.concatenate([p.template for p in parts]), {})
     return pairs, {names: np.hstack(rows) for names, rows in margins.items()}
 
@@ -91,12 +91,11 @@ def errors() -> None:
         same, judged, probe = genuine[rows], usable[rows], pairs.probe[rows]
         print(f"{title} | refused | {(same & ~judged).sum()}")
         for names in SHOWN:
-            margin = margins[names][-1, rows]
-            # Rivals are scored in different halves, so each is compared by its distance from that half's threshold.
-            missed = sum(margin[(probe == probe[i]) & ~same].max() >= margin[i] for i in np.flatnonzero(same))
+            score, *_, margin = margins[names][:, rows]
+            missed = sum(score[(probe == probe[i]) & ~same].max() >= score[i] for i in np.flatnonzero(same))
             print(
                 f" | {','.join(names)} | {rate(~(judged & (margin >= 0))[same])} | {rate(margin[~same & judged] >= 0)}"
-                f" | {missed} | {100 * equal_error_rate(margin[same], margin[~same]):.1f}"
+                f" | {missed} | {100 * equal_error_rate(score[same], score[~same]):.1f}"
             )
     cells = {title: cell & usable for title, cell in pairs.cells()}
     faces = held_out.faces()
@@ -108,7 +107,7 @@ def errors() -> None:
     print("\nmatchers | at each of", CHECKED_RATES, "false matches in all pairs, and in the worst kind")
     for names in SETS:
         columns = []
-        for matched in margins[names] >= 0:
+        for matched in margins[names][1:] >= 0:
             worst = max(kinds, key=lambda title: matched[kinds[title]].mean())
             there = matched[kinds[worst]]
             columns += [f"{100 * matched[usable & ~genuine].mean():.3f} %"]

@@ -19,6 +19,8 @@ from tools.identity_corpus import CONDITIONS
 SETS = [names for count in range(1, len(MATCHERS) + 1) for names in itertools.combinations(MATCHERS, count)]
 SAFETY = np.array([2, 2.5, 4, 6, 10])
 """The worst condition is held to `RATES` divided by these: the rarer the error, the fewer look-alikes decide it."""
+LOOK_ALIKE_WIDTHS = {"fisher": 1.25}
+"""A further margin, in widths of a matcher's tail. Fisherfaces crowd together people unlike their background."""
 TAIL_EXPECTILE = 0.95
 TAIL_FROM_RATE = 0.01
 GENUINE_PRIOR = 0.02
@@ -164,7 +166,9 @@ def fit_calibration(pairs: Trials) -> Calibration:
         chosen = np.array([evidences[name] for name in names])
         weights, offset = fit_weights(chosen[:, same], chosen[:, others], WEIGHT_DECAY)
         ratios = weights @ chosen + offset
-        fusions[names] = Fusion(weights, offset, *fit_thresholds([ratios[rows] for rows in impostors]))
+        thresholds, tail = fit_thresholds([ratios[rows] for rows in impostors])
+        margin = weights @ [LOOK_ALIKE_WIDTHS.get(name, 0) for name in names]
+        fusions[names] = Fusion(weights, offset, thresholds + margin, tail)
     versions = {name: shipped_matcher(name).version for name in MATCHERS} | {Conditions.name: Conditions.version}
     return Calibration(versions, strangers, fusions)
 

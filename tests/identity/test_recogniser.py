@@ -9,11 +9,11 @@ import pytest
 from streamasym.face.finder import FaceFinder
 from streamasym.identity.choices import LEAST_FMR, MATCHERS, MOST_FMR, MatchSettings
 from streamasym.identity.conditions import NAMES, Conditions
-from streamasym.identity.fusion import load_calibration
+from streamasym.identity.fusion import RATES, load_calibration
 from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import flaw, take_sample
 from streamasym.media.images import read_image
-from tools.fit_fusion import SETS, fit_thresholds, fit_weights
+from tools.fit_fusion import SAFETY, SETS, fit_thresholds, fit_weights
 from tools.identity_corpus import grey, lamp
 
 every_set = pytest.mark.parametrize("names", SETS, ids=",".join)
@@ -105,7 +105,7 @@ def test_thresholds_follow_the_worst_kind_of_pair():
     rng = np.random.default_rng(0)
     thresholds, tail = fit_thresholds([rng.exponential(1, 200_000) + shift for shift in (0, 3, 0)])
     assert tail == pytest.approx(1, abs=0.1)
-    assert 0.0001 < np.exp(3 - thresholds[-1]) < 0.001
+    assert np.exp(3 - thresholds) == pytest.approx(RATES / SAFETY, rel=0.4)
 
 
 def test_strangers_under_one_lamp_do_not_match_but_people_match_themselves(data):
