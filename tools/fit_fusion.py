@@ -19,8 +19,10 @@ from tools.identity_corpus import CONDITIONS
 SETS = [names for count in range(1, len(MATCHERS) + 1) for names in itertools.combinations(MATCHERS, count)]
 SAFETY = np.array([2, 2.5, 4, 6, 10])
 """The worst condition is held to `RATES` divided by these: the rarer the error, the fewer look-alikes decide it."""
-LOOK_ALIKE_WIDTHS = {"fisher": 1.25}
+LOOK_ALIKE_WIDTHS = {"fisher": 1.75}
 """A further margin, in widths of a matcher's tail. Fisherfaces crowd together people unlike their background."""
+MOST_WEIGHT_BESIDE_EMBEDDING = {"fisher": 0.1}
+"""The two confuse the same people, so their agreement is worth less than a small corpus suggests."""
 TAIL_EXPECTILE = 0.95
 TAIL_FROM_RATE = 0.01
 GENUINE_PRIOR = 0.02
@@ -124,7 +126,7 @@ def fit_strangers(design: Floats, scores: Floats) -> Floats:
     return np.tensordot([start, width], _forms(), 1).astype(np.float32)
 
 
-def fit_weights(genuine: Floats, impostor: Floats, decay: float) -> tuple[Floats, float]:
+def fit_weights(genuine: Floats, impostor: Floats, decay: float, most: Sequence[float]) -> tuple[Floats, float]:
     """Logistic regression with no negative weight. Without the prior's log odds, its output is a likelihood ratio's."""
     sign = np.repeat([1, -1], [genuine.shape[1], impostor.shape[1]])
     share = np.where(sign > 0, 1 / genuine.shape[1], (1 / GENUINE_PRIOR - 1) / impostor.shape[1])
@@ -134,7 +136,7 @@ def fit_weights(genuine: Floats, impostor: Floats, decay: float) -> tuple[Floats
         doubt, pull = expit(-weights @ design), decay * np.append(weights[:-1], 0)
         return -share @ np.log1p(1e-12 - doubt) + pull @ weights / 2, pull - design @ (share * doubt)
 
-    bounds = [(0, None)] * len(genuine) + [(None, None)]
+    bounds = [(0, limit) for limit in most] + [(None, None)]
     found = minimize(loss, [*[0.2] * len(genuine), -3], jac=True, bounds=bounds).x
     return found[:-1].astype(np.float32), float(found[-1] - np.log(GENUINE_PRIOR / (1 - GENUINE_PRIOR)))
 
@@ -164,7 +166,9 @@ def fit_calibration(pairs: Trials) -> Calibration:
     same, fusions = same[total > np.quantile(total, MISFOUND_SHARE)], {}
     for names in SETS:
         chosen = np.array([evidences[name] for name in names])
-        weights, offset = fit_weights(chosen[:, same], chosen[:, others], WEIGHT_DECAY)
+        limits = MOST_WEIGHT_BESIDE_EMBEDDING if "embedding" in names else {}
+        most = [limits.get(name, np.inf) for name in names]
+        weights, offset = fit_weights(chosen[:, same], chosen[:, others], WEIGHT_DECAY, most)
         ratios = weights @ chosen + offset
         thresholds, tail = fit_thresholds([ratios[rows] for rows in impostors])
         margin = weights @ [LOOK_ALIKE_WIDTHS.get(name, 0) for name in names]

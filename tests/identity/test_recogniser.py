@@ -97,7 +97,7 @@ def test_a_poor_capture_is_refused_with_its_reason(portrait, sample_of, spoil, r
 def test_the_fitted_weights_give_the_true_likelihood_ratio():
     """For unit normals two apart the log ratio is 2x - 2, and a matcher of pure noise deserves no weight."""
     rng = np.random.default_rng(0)
-    weights, offset = fit_weights(rng.normal([[2], [0]], 1, (2, 20_000)), rng.normal(0, 1, (2, 50_000)), decay=0)
+    weights, offset = fit_weights(rng.normal([[2], [0]], 1, (2, 20_000)), rng.normal(0, 1, (2, 50_000)), 0, [9, 9])
     assert [*weights, offset] == pytest.approx([2, 0, -2], abs=0.1)
 
 
