@@ -1,0 +1,149 @@
+"""Aligns a found face rigidly, and places its landmarks and the grid's axis."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.core.cylinder import THETA_RAD
+from streamasym.errors import InputError, NoFaceError
+from streamasym.face import mesh
+from streamasym.face.anatomy import locate_anatomy
+from streamasym.face.finder import FaceFinder
+from streamasym.face.landmarks import Point
+from streamasym.scan.frame import Frame, axes_from, similarity
+from streamasym.scan.midplane import refine_midplane
+from streamasym.scan.probe import Probe
+from streamasym.scan.search import MOST_SHAPE_ERROR_MM, close_view, expected_crop, lift, mean_face
+from streamasym.scan.units import Units, infer_units
+from streamasym.scan.view import View, blur_known
+
+LANDMARKS = {
+    "eye_outer_right": mesh.EYE_OUTER_RIGHT,
+    "eye_inner_right": mesh.EYE_INNER_RIGHT,
+    "eye_inner_left": mesh.EYE_INNER_LEFT,
+    "eye_outer_left": mesh.EYE_OUTER_LEFT,
+    "nose_wing_right": mesh.NOSE_WING_RIGHT,
+    "nose_wing_left": mesh.NOSE_WING_LEFT,
+    "mouth_right": mesh.MOUTH_RIGHT,
+    "mouth_left": mesh.MOUTH_LEFT,
+    "philtrum": mesh.PHILTRUM,
+    "nose_tip": 4,
+}
+"""Each name, and the point of the mean face that stands for it."""
+
+ROUNDS = 2
+LANDMARK_PX = 320
+LEAST_SHARE_OF_A_SIDE = 0.7
+# A landmark's ray that sinks this far below its surroundings has slipped into an eye or mouth opening.
+DEEPEST_MM = 3.0
+TIP_REACH_MM, TIP_SOFTNESS_MM = 12.0, 1.0
+
+
+class IncompleteFaceError(NoFaceError):
+    """Too much of the face is missing for its sides to be compared."""
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """In `frame`, x = 0 is the midplane, y = 0 the nose tip's level, and the y axis the grid's.
+
+    `landmarks` and `outline` (the network's 478 points) are in the file's coordinates.
+    """
+
+    frame: Frame
+    units: Units
+    landmarks: dict[str, Floats]
+    outline: Floats
+
+
+def frame_from_landmarks(given: Mapping[str, Floats]) -> Frame:
+    """A start for `align`, in place of the search."""
+    model, points = mean_face()[[LANDMARKS[name] for name in given]], np.array(list(given.values()))
+    if len(model) < 3 or np.linalg.svd(model - model.mean(axis=0))[1][1] < 15 or not np.ptp(points, axis=0).any():
+        raise InputError("the landmarks must include both outer eye corners and a point of the nose or mouth")
+    scale, turn, shift = similarity(model, points)
+    if np.linalg.norm(model @ turn + (shift - points) / scale, axis=1).mean() > 2 * MOST_SHAPE_ERROR_MM:
+        raise InputError("the landmarks do not lie as a face's do; check their names and order")
+    return Frame(shift, turn, 1 / scale)
+
+
+def align(probe: Probe, finder: FaceFinder, frame: Frame, units: str, given: Mapping[str, Floats]) -> Alignment:
+    """From a frame in which the face is of typical size. `given` landmarks override those that would be found."""
+    _require_whole(probe, frame, given)
+    for _ in range(ROUNDS):
+        frame = refine_midplane(probe, frame)
+        view = close_view(probe, frame, LANDMARK_PX)
+        picture = view.picture(sigma_mm=1.0)
+        sighting = finder.settle(picture, expected_crop(view))
+        if sighting.logit > 0:
+            pixels, anatomy = sighting.points, locate_anatomy(picture, sighting.points)
+            places = {name: anatomy[Point[name.upper()]] for name in LANDMARKS if name != "nose_tip"}
+        elif given:
+            pixels = view.pixel_of(mean_face())
+            places = {name: pixels[index] for name, index in LANDMARKS.items()}
+        else:
+            raise NoFaceError("no face found")
+        outline_mm = _on_surface(probe, view, pixels)
+        frame = _level(frame, outline_mm)
+
+    found = dict(zip(places, _on_surface(probe, view, np.array(list(places.values()))), strict=True))
+    found["nose_tip"] = _nose_tip(probe, view, outline_mm[LANDMARKS["nose_tip"]])
+    snapped = view.frame.to_file(probe.nearest(view.frame, np.array(list(found.values())))[0])
+    landmarks = {**dict(zip(found, snapped, strict=True)), **given}
+    inferred = infer_units(frame.mm_per_unit, units)
+    frame = _on_axis(replace(frame, mm_per_unit=inferred.mm_per_unit), landmarks)
+    return Alignment(frame, inferred, landmarks, view.frame.to_file(outline_mm))
+
+
+def _require_whole(probe: Probe, frame: Frame, given: Mapping[str, Floats]) -> None:
+    view, model = close_view(probe, frame, 64), mean_face()
+    if given:
+        points_mm = frame.to_face(np.array(list(given.values())))
+        if np.linalg.norm(probe.nearest(frame, points_mm)[0] - points_mm, axis=1).max() > 10:
+            raise InputError("the landmarks do not lie on this scan's surface")
+    if not np.isfinite(view.height_mm).any():
+        raise NoFaceError("no face found")
+    inner = model[model[:, 2] > model[mesh.EYE_OUTER_LEFT, 2] - 4]
+    present = np.abs(lift(probe, view, view.pixel_of(inner))[:, 2] - inner[:, 2]) < 25
+    for side, share in (("right", present[inner[:, 0] < -8].mean()), ("left", present[inner[:, 0] > 8].mean())):
+        if share < LEAST_SHARE_OF_A_SIDE:
+            raise IncompleteFaceError(f"only {share:.0%} of the face's {side} side is there")
+
+
+def _on_surface(probe: Probe, view: View, pixels: Floats) -> Floats:
+    """Like `lift`, but a point over a hole or an opening takes the height around it."""
+    points_mm = lift(probe, view, pixels)
+    columns, rows = np.clip(np.rint(pixels[:, :2]).astype(int), 0, len(view.height_mm) - 1).T
+    near, wide = (blur_known(view.height_mm, sigma_mm / view.mm_per_px)[rows, columns] for sigma_mm in (2, 12))
+    points_mm[:, 2] = np.nan_to_num(np.fmax(points_mm[:, 2], np.where(np.isnan(near), wide, near - DEEPEST_MM)))
+    return points_mm
+
+
+def _level(frame: Frame, points_mm: Floats) -> Frame:
+    """Take pitch, height, depth and size from the mean face, and leave the midplane as it is."""
+    model = mean_face()
+    inner = model[:, 2] > model[mesh.EYE_OUTER_LEFT, 2] - 4
+    scale, turn, shift = similarity(model[inner], points_mm[inner])
+    moved = frame.moved(shift * [0, 1, 1], axes_from(np.array([1.0, 0, 0]), turn[1]))
+    return replace(moved, mm_per_unit=frame.mm_per_unit / scale)
+
+
+def _nose_tip(probe: Probe, view: View, near_mm: Floats) -> Floats:
+    """The middle of the foremost millimetre or so, which is steadier than the foremost point."""
+    points = view.points_mm
+    points = points[np.linalg.norm(points - near_mm, axis=-1) < TIP_REACH_MM]
+    if not len(points):
+        return near_mm
+    return np.average(points, axis=0, weights=np.exp((points[:, 2] - points[:, 2].max()) / TIP_SOFTNESS_MM))
+
+
+def _on_axis(frame: Frame, landmarks: Mapping[str, Floats]) -> Frame:
+    """The paper gives no origin. Ours is at the nose tip's level, where +-0.75 rad meets the outer eye corners."""
+    right, left, tip = frame.to_face(
+        np.array([landmarks[name] for name in ("eye_outer_right", "eye_outer_left", "nose_tip")])
+    )
+    behind_mm = (left[0] - right[0]) / 2 / math.tan(THETA_RAD[-1])
+    return frame.moved(np.array([0, tip[1], (left[2] + right[2]) / 2 - behind_mm]))

@@ -1,0 +1,77 @@
+"""From a surface to every figure of its asymmetry."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamasym.core import cylinder
+from streamasym.core.arrays import Floats
+from streamasym.face.finder import FaceFinder
+from streamasym.scan.alignment import Alignment, IncompleteFaceError, align, frame_from_landmarks
+from streamasym.scan.frame import Frame
+from streamasym.scan.grid import Grid, sample_grid
+from streamasym.scan.mirror_map import MirrorMap, mirror_map
+from streamasym.scan.probe import Probe
+from streamasym.scan.search import find_face
+from streamasym.scan.surface import Surface
+
+LEAST_COVERAGE = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class ScanAnalysis:
+    """The maps and figures are about the plane theta = 0; `turn_rad` is where the sweep finds the least OHD."""
+
+    surface: Surface
+    probe: Probe
+    alignment: Alignment
+    grid: Grid
+    signed_hd_mm: Floats
+    od_rad: Floats
+    ohd_mm: float
+    ood_rad: float
+    hd_max_mm: float
+    coverage: float
+    sweep: list[cylinder.PlaneFigures]
+    turn_rad: float
+    mirror: MirrorMap
+
+
+def analyse_surface(
+    surface: Surface,
+    finder: FaceFinder,
+    *,
+    units: str = "auto",
+    landmarks: Mapping[str, Floats] | None = None,
+    keep_pose: bool = False,
+) -> ScanAnalysis:
+    """Raises NoFaceError or InputError, whose messages name no file.
+
+    With `keep_pose` the grid is laid about the file's own y axis, facing z, and the face is not realigned for it.
+    """
+    probe = Probe(surface)
+    start = frame_from_landmarks(landmarks) if landmarks else find_face(surface, probe, finder)
+    alignment = align(probe, finder, start, units, landmarks or {})
+    frame = Frame(np.zeros(3), np.eye(3), alignment.units.mm_per_unit) if keep_pose else alignment.frame
+    tip = frame.to_face(alignment.landmarks["nose_tip"])
+    grid = sample_grid(probe, frame, float(np.hypot(tip[0], tip[2])))
+    coverage = cylinder.coverage(grid.radius_mm)
+    if coverage < LEAST_COVERAGE:
+        raise IncompleteFaceError(f"only {coverage:.0%} of the grid's points have a partner on the other side")
+    hd_mm, od_rad = cylinder.signed_hd_face(grid.radius_mm), cylinder.od_face(grid.normals)
+    return ScanAnalysis(
+        surface=surface,
+        probe=probe,
+        alignment=alignment,
+        grid=grid,
+        signed_hd_mm=hd_mm,
+        od_rad=od_rad,
+        ohd_mm=cylinder.overall(hd_mm),
+        ood_rad=cylinder.overall(od_rad),
+        hd_max_mm=cylinder.greatest_hd_mm(hd_mm),
+        coverage=coverage,
+        sweep=cylinder.sweep(grid.radius_mm, grid.normals),
+        turn_rad=cylinder.turn_rad(grid.radius_mm),
+        mirror=mirror_map(probe, alignment),
+    )

@@ -1,0 +1,46 @@
+"""Samples a scan on the cylindrical grid of Liu and Palmer 2003, section 2.2."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.core.cylinder import THETA_RAD, THETA_STEP_RAD, Z_MM
+from streamasym.scan.frame import Frame
+from streamasym.scan.probe import Probe
+from streamasym.scan.view import blur_known
+
+NORMAL_SIGMA_MM = 2.0
+# Rays start this far outside the nose tip, so that stray pieces further out do not count.
+CLEARANCE_MM = 12.0
+# A ray that gets this close to the axis has fallen through a hole.
+LEAST_RADIUS_MM = 20.0
+TYPICAL_RADIUS_MM = 70.0
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """`radius_mm` is (125, 125), NaN in holes. `normals` adds an axis of (outward, along theta, up)."""
+
+    radius_mm: Floats
+    normals: Floats
+
+
+def sample_grid(probe: Probe, frame: Frame, nose_radius_mm: float) -> Grid:
+    """The frame's y axis is the cylinder's. Rays go inward, so the inside of a mouth or an eye is not seen."""
+    theta, height_mm = np.meshgrid(THETA_RAD, Z_MM)
+    outward = np.dstack([np.sin(theta), np.zeros_like(theta), np.cos(theta)])
+    start_mm = nose_radius_mm + CLEARANCE_MM
+    radius_mm = start_mm - probe.cast(frame, start_mm * outward + height_mm[..., None] * [0, 1, 0], -outward)
+    radius_mm[radius_mm < LEAST_RADIUS_MM] = np.nan
+    return Grid(radius_mm, grid_normals(radius_mm))
+
+
+def grid_normals(radius_mm: Floats) -> Floats:
+    """From the grid smoothed over 2 mm, whatever the mesh's density."""
+    row_mm = float(Z_MM[0] - Z_MM[1])
+    smooth = blur_known(radius_mm, (NORMAL_SIGMA_MM / (TYPICAL_RADIUS_MM * THETA_STEP_RAD), NORMAL_SIGMA_MM / row_mm))
+    down, along = np.gradient(smooth, row_mm, THETA_STEP_RAD)
+    normals = np.dstack([np.ones_like(smooth), -along / smooth, down])
+    normals[np.isnan(radius_mm)] = np.nan
+    return normals / np.linalg.norm(normals, axis=-1, keepdims=True)

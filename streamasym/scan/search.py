@@ -1,0 +1,151 @@
+"""Finds the face on a scan of any size, place and orientation, by looking at it from all round."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.core.crop import Crop
+from streamasym.errors import NoFaceError
+from streamasym.face import mesh
+from streamasym.face.detector import whole_view
+from streamasym.face.finder import ALL_TURNS, FaceFinder
+from streamasym.face.network import Sighting, crop_around
+from streamasym.scan.frame import Frame, axes_from, similarity
+from streamasym.scan.probe import Probe
+from streamasym.scan.surface import Surface
+from streamasym.scan.view import View, look
+
+SEARCH_PX, CLOSE_PX = 160, 224
+# The search takes the scan to be a head this wide, or a bust, or a head among stray pieces.
+SEARCH_SIDE_MM = 320.0
+CLOSE_SIDE_MM, CLOSE_NEAR_MM, CLOSE_FAR_MM = 300.0, 75.0, -110.0
+APPROACHES = 3
+SURE_LOGIT, LEAST_LOGIT = 12.0, 4.0
+MOST_CANDIDATES = 40
+# The surface under a face's points lies within this of the mean face, at its size.
+MOST_SHAPE_ERROR_MM = 6.0
+LEAST_SHARE_ON_SURFACE = 0.45
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A frame in which the mean face lies on this one, and so takes it to be of typical size."""
+
+    frame: Frame
+    logit: float
+
+
+def mean_face() -> Floats:
+    """The mean of the network's points, in face coordinates."""
+    return mesh.mean_face_mm() * [1, -1, -1]
+
+
+def find_face(surface: Surface, probe: Probe, finder: FaceFinder) -> Frame:
+    """Raises NoFaceError if no view shows a face that is solid too."""
+    best = None
+    for frame in itertools.islice(_candidates(surface, probe, finder), MOST_CANDIDATES):
+        found = _approach(probe, finder, frame)
+        if found and (best is None or found.logit > best.logit):
+            best = found
+            if best.logit >= SURE_LOGIT:
+                break
+    if best is None or best.logit < LEAST_LOGIT:
+        raise NoFaceError("no face found")
+    return best.frame
+
+
+def close_view(probe: Probe, frame: Frame, pixels: int = CLOSE_PX) -> View:
+    return look(probe, frame, CLOSE_SIDE_MM, pixels, CLOSE_NEAR_MM, CLOSE_FAR_MM)
+
+
+def expected_crop(view: View) -> Crop:
+    """Where the face is in a view from a found frame."""
+    return crop_around(np.column_stack([view.pixel_of(mean_face()), np.zeros(mesh.POINT_COUNT)]).astype(np.float32))
+
+
+def lift(probe: Probe, view: View, pixels: Floats) -> Floats:
+    """The points of the surface, in the view's frame, that show at these pixels; z is NaN where none does."""
+    places = view.place_mm(pixels)
+    starts = np.column_stack([places, np.full(len(places), np.nanmax(view.height_mm) + 1)])
+    heights = starts[:, 2] - probe.cast(view.frame, starts, np.array([0.0, 0, -1]))
+    return np.column_stack([places, np.where(heights >= np.nanmin(view.height_mm), heights, np.nan)])
+
+
+def _candidates(surface: Surface, probe: Probe, finder: FaceFinder) -> Iterator[Frame]:
+    for view in _search_views(surface, probe):
+        picture = view.picture(sigma_mm=1.2)
+        detections = finder.far.search(picture, whole_view(picture), ALL_TURNS[:1])
+        detections += finder.near.search(picture, whole_view(picture), ALL_TURNS)
+        for detection in sorted(detections, key=lambda each: -each.score)[:2]:
+            sighting = finder.network.look(picture, finder.network.look(picture, detection.crop).crop)
+            if sighting.logit > -2 and (frame := _frame_of(probe, view, sighting, rough=True)):
+                yield frame
+
+
+def _search_views(surface: Surface, probe: Probe) -> Iterator[View]:
+    """From 26 sides of the whole; then of either end, where the head of a bust or a body would be."""
+    corners = surface.vertices[
+        surface.triangles[np.random.default_rng(0).integers(len(surface.triangles), size=20_000)]
+    ]
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    if not areas.sum() > 0:
+        return
+    points = np.random.default_rng(0).choice(corners.mean(axis=1), 4000, p=areas / areas.sum())
+    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    points = points[distances <= 2.5 * np.median(distances)]
+    axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2]
+    low, high = np.percentile(points @ axes.T, [0.5, 99.5], axis=0)
+    side, middle = 1.3 * float((high - low).max()), (low + high) / 2
+    if not side > 0:
+        return
+    steps = sorted(itertools.product((0, 1, -1), repeat=3), key=np.count_nonzero)[1:]
+    ends = [middle + sign * np.eye(3)[axis] * (high - low) / 3 for axis in (0, 1) for sign in (1, -1)]
+    for centre, share, count in [(middle, 1.0, 26), *((end, 0.5, 18) for end in ends)]:
+        for step in steps[:count]:
+            toward = np.array(step) @ axes
+            up = axes[int(np.argmin(np.abs(step)))]
+            frame = Frame(centre @ axes, axes_from(np.cross(up, toward), up), SEARCH_SIDE_MM / (side * share))
+            view = look(probe, frame, SEARCH_SIDE_MM, SEARCH_PX, SEARCH_SIDE_MM / 2, -SEARCH_SIDE_MM / 2)
+            if np.isfinite(view.height_mm).any():
+                yield view
+
+
+def _approach(probe: Probe, finder: FaceFinder, frame: Frame) -> Found | None:
+    """Look at a candidate from its own front, again and again."""
+    for _ in range(APPROACHES):
+        view = close_view(probe, frame)
+        if not np.isfinite(view.height_mm).any():
+            return None
+        picture = view.picture(sigma_mm=1.2)
+        sighting = finder.network.look_both_ways(picture, finder.network.look(picture, expected_crop(view)).crop)
+        if sighting.logit < -2 or not (better := _frame_of(probe, view, sighting)):
+            return None
+        frame = better
+    return Found(frame, sighting.logit)
+
+
+def _frame_of(probe: Probe, view: View, sighting: Sighting, *, rough: bool = False) -> Frame | None:
+    """Lay the mean face on the surface under the network's points, if that surface has a face's shape.
+
+    The inside of a mask looks like a face too, but is the mirror image of one, and fits only when seen from outside.
+    """
+    model = mean_face()
+    inner = np.flatnonzero(model[:, 2] > model[mesh.EYE_OUTER_LEFT, 2] - 4)
+    points = lift(probe, view, sighting.points)[inner]
+    fits = []
+    for rows in (inner, mesh.mirror_partners()[inner])[: 2 if rough else 1]:
+        used = np.isfinite(points[:, 2])
+        if used.mean() < LEAST_SHARE_ON_SURFACE:
+            return None
+        for _ in range(3):
+            scale, turn, shift = similarity(model[rows][used], points[used])
+            errors_mm = np.linalg.norm(scale * model[rows] @ turn + shift - points, axis=1) / max(scale, 1e-9)
+            used = errors_mm <= 2.5 * np.nanmedian(errors_mm)
+        fits.append((float(np.sqrt(np.mean(errors_mm[used] ** 2))), scale, turn, shift))
+    error_mm, scale, turn, shift = min(fits, key=lambda fit: fit[0])
+    if not error_mm < MOST_SHAPE_ERROR_MM * (2 if rough else 1):
+        return None
+    return replace(view.frame.moved(shift, turn), mm_per_unit=view.frame.mm_per_unit / scale)
