@@ -13,8 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 def kernel(function: Function) -> Function:
     """Compile on first call, with the machine code cached on disk wherever a folder is writable."""
-    # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+    # No fast math: with it, freshly compiled and cached code round differently, and a first run would not repeat.
+    options = {"nogil": True, "error_model": "numpy"}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))  # type: ignore[call-overload]
     except RuntimeError:  # A read-only install with a read-only home has nowhere to cache.
