@@ -15,7 +15,9 @@ class ExitStatus(IntEnum):
     @classmethod
     def of(cls, status: str) -> "ExitStatus":
         """For the `status` field of one input."""
-        return {"ok": cls.OK, "no_face": cls.NO_FACE, "low_quality": cls.NO_FACE}.get(status, cls.BAD_INPUT)
+        return {"ok": cls.OK, "no_face": cls.NO_FACE, "low_quality": cls.NO_FACE, "incomplete": cls.NO_FACE}.get(
+            status, cls.BAD_INPUT
+        )
 
 
 class StreamasymError(Exception):
