@@ -19,6 +19,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.identity.conditions import Conditions
 from streamasym.identity.matchers.embedding import EmbeddingMatcher
+from streamasym.identity.matchers.near_copy import NearCopyFisher
 from streamasym.identity.matchers.same_sitting import SameSitting
 from streamasym.identity.matchers.shipped import shipped_matcher
 from streamasym.identity.sample import flaw
@@ -108,6 +109,7 @@ def _scores(name: str, half: tuple[int, ...]) -> Floats:
         fit = getattr(import_module(_FITTERS[name]), f"fit_{name}")
         matcher = fit([item for item in items if item.fold not in half])
         matcher = SameSitting(matcher) if name == "hmm" else matcher
+        matcher = NearCopyFisher(matcher.background) if name == "fisher" else matcher
         features = {row: matcher.features(items[row].sample) for row in np.unique(probes)}
     rows, columns = np.unique(templates, return_inverse=True)
     gallery = np.array([matcher.template(np.array([features[i] for i in faces().members[row]])) for row in rows])

@@ -13,9 +13,9 @@ def shipped_matcher(name: str, embed: Callable[[Pixels], Floats] | None = None) 
 
             return AsymmetryMatcher()
         case "fisher":
-            from streamasym.identity.matchers.fisher import FisherMatcher
+            from streamasym.identity.matchers.near_copy import NearCopyFisher
 
-            return FisherMatcher()
+            return NearCopyFisher()
         case "hmm":
             from streamasym.identity.matchers.hmm import HmmMatcher
             from streamasym.identity.matchers.same_sitting import SameSitting
