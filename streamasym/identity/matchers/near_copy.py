@@ -12,7 +12,7 @@ RISE_PER_SHARE = 5.0
 class NearCopyFisher(FisherMatcher):
     """A cosine ends at 1, while the thresholds' tail model has no end and would shut out the enrolled photo itself.
 
-    So a score rises steeply once it nears the probe's score against itself, which no stranger's does.
+    So a score rises steeply once it nears the probe's score against itself, which a stranger's seldom does.
     """
 
     def scores(self, probe: Floats, templates: Floats) -> Floats:
