@@ -1,0 +1,93 @@
+"""What the readers share: limits, numbers from text, and triangles from polygons and strips."""
+
+import io
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+
+from streamasym.core.arrays import Floats, Indices
+from streamasym.errors import InputError
+
+MOST_BYTES = 1_000_000_000
+MOST_VERTICES = 5_000_000
+MOST_FACES = 10_000_000
+CUT_SHORT = "the file is cut short: it holds less than its header declares"
+NO_TRIANGLES: Indices = np.empty((0, 3), np.intp)
+_BLOCK_BYTES = 1 << 20
+
+
+def require_counts(vertices: int = 0, faces: int = 0) -> None:
+    """To be called before room is made for them."""
+    for count, most, what in ((vertices, MOST_VERTICES, "vertices"), (faces, MOST_FACES, "faces")):
+        if count < 0:
+            raise InputError(f"declares a negative number of {what}")
+        if count > most:
+            raise InputError(f"has more than {most:,} {what}, which is the limit")
+
+
+def blocks(data: bytes, start: int = 0) -> Iterator[bytes]:
+    """Whole lines, a megabyte at a time, which keeps working arrays small. A backslash continues a line."""
+    while start < len(data):
+        end = data.find(b"\n", start + _BLOCK_BYTES) + 1
+        while end and data.endswith((b"\\\n", b"\\\r\n"), 0, end):
+            end = data.find(b"\n", end) + 1
+        yield data[start : end or None]
+        start = end or len(data)
+
+
+def numbers(data: bytes, start: int = 0) -> Floats:
+    """Every word of the text, as float64."""
+    parts = [np.empty(0)]
+    for block in blocks(data, start):
+        if block.isspace():
+            continue
+        whole = not block.translate(None, b"0123456789 \t\r\n")
+        with warnings.catch_warnings(action="error", category=DeprecationWarning):
+            try:
+                parts.append(np.fromstring(block, np.int64 if whole else float, sep=" "))
+            except (ValueError, DeprecationWarning) as error:
+                raise InputError("holds something that is not a number among its coordinates or faces") from error
+    return np.concatenate(parts)
+
+
+def keyword_points(lines: bytes) -> Floats:
+    """From lines of a keyword, x, y, z and perhaps more."""
+    if not lines:
+        return np.empty((0, 3))
+    try:
+        return np.loadtxt(io.BytesIO(lines), usecols=(1, 2, 3), ndmin=2, comments=None, encoding="latin-1")
+    except ValueError as error:
+        raise InputError("a vertex is not three numbers; the file is damaged or cut short") from error
+
+
+def indices(values: Floats) -> Indices:
+    """Refuses what a cast would round."""
+    whole = values.astype(np.intp)
+    if values.dtype.kind == "f" and (whole != values).any():
+        raise InputError("a face has an index that is not a whole number")
+    return whole
+
+
+def runs(starts: Indices, lengths: Indices, step: int = 1) -> Indices:
+    """Ranges, end to end."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths) * step, lengths) + np.arange(lengths.sum()) * step
+
+
+def polygon_triangles(corners: Indices, sizes: Indices) -> Indices:
+    """A fan over each polygon, whose corners are given end to end."""
+    if (sizes == 3).all():
+        return corners.reshape(-1, 3)
+    firsts, counts = np.cumsum(sizes) - sizes, np.maximum(sizes - 2, 0)
+    require_counts(faces=int(counts.sum()))
+    seconds = runs(firsts + 1, counts)
+    return np.column_stack([corners[np.repeat(firsts, counts)], corners[seconds], corners[seconds + 1]])
+
+
+def strip_triangles(corners: Indices) -> Indices:
+    """An index of -1 starts a new strip."""
+    a, b, c = corners[:-2], corners[1:-1], corners[2:]
+    real = (a != -1) & (b != -1) & (c != -1) & (a != b) & (b != c) & (a != c)
+    place = np.arange(len(a))
+    odd = (place - np.maximum.accumulate(np.where(a == -1, place + 1, 0))) % 2 == 1
+    return np.column_stack([np.where(odd, b, a)[real], np.where(odd, a, b)[real], c[real]])

@@ -1,0 +1,60 @@
+"""STL, binary or text. Its repeated corners are joined into shared vertices."""
+
+import re
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.errors import InputError
+from streamasym.scan.formats.parsing import CUT_SHORT, blocks, keyword_points, require_counts
+from streamasym.scan.surface import Surface
+
+_HEADER_BYTES = 84
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
+
+
+def read_stl(data: bytes) -> Surface:
+    """A binary file may begin with "solid" too, but its count of facets holds a zero byte."""
+    if data[:256].lstrip().lower().startswith(b"solid") and b"\0" not in data[:_HEADER_BYTES]:
+        return _text(data)
+    count = int.from_bytes(data[80:_HEADER_BYTES], "little")
+    spare_bytes = len(data) - _HEADER_BYTES - count * _FACET.itemsize
+    if spare_bytes < 0:
+        raise InputError(f"not an STL file, or {CUT_SHORT}")
+    if spare_bytes >= _FACET.itemsize and data[-spare_bytes:].strip(b"\0"):
+        raise InputError("the file is damaged: it holds more than its header declares")
+    require_counts(faces=count)
+    return _joined(np.frombuffer(data, _FACET, count, _HEADER_BYTES)["corners"].reshape(-1, 3))
+
+
+def _text(data: bytes) -> Surface:
+    if b"endsolid" not in data[-1024:].lower().replace(b" ", b""):
+        raise InputError("the file is cut short: it does not end with 'endsolid'")
+    parts, count = [], 0
+    for block in blocks(data):
+        # A corner is written about six times, and reading numbers is the slow step.
+        places: dict[bytes, int] = {}
+        lines = re.findall(rb"vertex[ \t]+[-+.\dni].*", block.lower())
+        order = [places.setdefault(line, len(places)) for line in lines]
+        parts.append(keyword_points(b"\n".join(places))[order])
+        count += len(order)
+        require_counts(faces=count // 3)
+    if count % 3:
+        raise InputError("a facet does not have three vertices")
+    return _joined(np.concatenate(parts))
+
+
+def _joined(corners: Floats) -> Surface:
+    """Sorting by a hash is several times faster than by rows. A collision only leaves a corner unjoined."""
+    key = np.zeros(len(corners), np.uint64)
+    for column, mixer in zip(corners.T, _MIXERS, strict=True):
+        key = (key ^ (key >> np.uint64(32)) ^ column.view(f"u{column.itemsize}")) * mixer
+    order = np.argsort(key)
+    corners = corners.take(order, axis=0)
+    new = np.ones(len(corners), bool)
+    differs = corners[1:] != corners[:-1]
+    new[1:] = differs[:, 0] | differs[:, 1] | differs[:, 2]
+    numbers = np.empty_like(order)
+    numbers[order] = np.cumsum(new) - 1
+    return Surface(corners[new].astype(float), numbers.reshape(-1, 3))
