@@ -7,11 +7,11 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
 from streamasym.scan.formats.parsing import CUT_SHORT, blocks, keyword_points, require_counts
+from streamasym.scan.formats.rows import distinct_rows
 from streamasym.scan.surface import Surface
 
 _HEADER_BYTES = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
-_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
 
 def read_stl(data: bytes) -> Surface:
@@ -46,15 +46,5 @@ def _text(data: bytes) -> Surface:
 
 
 def _joined(corners: Floats) -> Surface:
-    """Sorting by a hash is several times faster than by rows. A collision only leaves a corner unjoined."""
-    key = np.zeros(len(corners), np.uint64)
-    for column, mixer in zip(corners.T, _MIXERS, strict=True):
-        key = (key ^ (key >> np.uint64(32)) ^ column.view(f"u{column.itemsize}")) * mixer
-    order = np.argsort(key)
-    corners = corners.take(order, axis=0)
-    new = np.ones(len(corners), bool)
-    differs = corners[1:] != corners[:-1]
-    new[1:] = differs[:, 0] | differs[:, 1] | differs[:, 2]
-    numbers = np.empty_like(order)
-    numbers[order] = np.cumsum(new) - 1
-    return Surface(corners[new].astype(float), numbers.reshape(-1, 3))
+    vertices, numbers = distinct_rows(corners)
+    return Surface(vertices.astype(float), numbers.reshape(-1, 3))
