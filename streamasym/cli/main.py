@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli import demo, enroll, evaluate, gallery, measure, models, run, verify
+from streamasym.cli import cohort, demo, enroll, evaluate, gallery, measure, models, run, scan, verify
 from streamasym.cli.console import complain
 from streamasym.errors import StreamasymError
 from streamasym.threads import use_one_thread
@@ -13,6 +13,8 @@ from streamasym.threads import use_one_thread
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (demo.demo, run.run, measure.measure, enroll.enroll, verify.verify, verify.identify, evaluate.evaluate):
     app.command()(command)
+app.command()(scan.scan)
+app.command()(cohort.cohort)
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(models.app, name="models")
 
@@ -29,7 +31,7 @@ def _print_version(asked: bool) -> None:
 def _options(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Measure facial asymmetry in live video and photos. Start with 'streamasym demo'."""
+    """Measure facial asymmetry in live video, photos and 3D scans. Start with 'streamasym demo'."""
 
 
 def run_command() -> None:

@@ -1,0 +1,77 @@
+"""`streamasym cohort`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streamasym.cli.console import complain, print_json, progress, say
+from streamasym.cli.evaluate import _require_writable
+from streamasym.cli.options import Overwrite
+from streamasym.cli.scan import Unit
+from streamasym.errors import ExitStatus, InputError, NoFaceError
+from streamasym.media.files import printable
+
+if TYPE_CHECKING:
+    from streamasym.studies.cohort.measuring import Outcome
+
+Manifest = Annotated[
+    Path,
+    typer.Argument(
+        metavar="MANIFEST",
+        help="A folder with a folder per group, or a CSV file with the columns path and group. All scans or all "
+        "photos, one per person: at most 1,000, in at most 12 groups of 3 or more.",
+    ),
+]
+
+
+def cohort(
+    manifest: Manifest,
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Save the report and the figures in this folder.")],
+    units: Annotated[
+        Unit, typer.Option("--units", case_sensitive=False, help="The scans' unit; auto tells it from the face's size.")
+    ] = Unit.AUTO,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Describe the asymmetry of groups of scans or photos, and test whether and where the groups differ."""
+    from streamasym.outputs.cohort_files import COHORT_FILES, REPORT_FILE, save_cohort
+    from streamasym.outputs.folder import OutputFolder
+    from streamasym.studies.cohort.kinds import SCANS
+    from streamasym.studies.cohort.measuring import MeasureMember
+    from streamasym.studies.cohort.members import read_members
+    from streamasym.studies.cohort.study import study_cohort
+    from streamasym.views.report.cohort_wording import cautions, conclusions
+
+    kind, members = read_members(manifest)
+    if kind != SCANS and units != Unit.AUTO:
+        raise InputError(f"{printable(manifest)}: holds photos, and --units is for scans")
+    room = OutputFolder(out, COHORT_FILES, overwrite=overwrite, inputs=[manifest])
+    _require_writable(out)
+    outcomes = _measure_all(MeasureMember(kind, units.value), [member.path for member in members])
+    try:
+        with progress("statistics", None):
+            study = study_cohort(kind, members, outcomes)
+    except NoFaceError as error:
+        raise NoFaceError(f"{printable(manifest)}: {error}") from error
+    save_cohort(room.prepare(), printable(manifest.resolve().name), study)
+    if as_json:
+        print_json(study.summary)
+    else:
+        typer.echo(f"{study.summary.measured} of {len(members)} {kind.name} measured")
+        for headline, text in (cautions(study) | conclusions(study)).items():
+            typer.echo(printable(f"{headline} {text}"))
+    say(f"the report is {out / REPORT_FILE}")
+    raise typer.Exit(max(ExitStatus.of(outcome.status) for outcome in outcomes))
+
+
+def _measure_all(measure: "Callable[[Path], Outcome]", paths: Sequence[Path]) -> "list[Outcome]":
+    outcomes = []
+    with progress("files", len(paths)) as advance:
+        for outcome in map(measure, paths):
+            if outcome.reason:
+                complain(outcome.reason)
+            outcomes.append(outcome)
+            advance(len(outcomes))
+    return outcomes

@@ -1,0 +1,78 @@
+"""The labelled files of a cohort: a folder per group, or a CSV file."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from streamasym.errors import InputError
+from streamasym.identity.capture import visible_entries
+from streamasym.media.files import printable
+from streamasym.media.images import IMAGE_SUFFIXES
+from streamasym.media.manifest import labels, listed_files, read_rows
+from streamasym.scan.loading import SCAN_SUFFIXES
+from streamasym.studies.cohort.kinds import PHOTOS, SCANS, Kind
+
+MOST_MEMBERS = 1_000
+MOST_GROUPS = 12
+LEAST_IN_GROUP = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    path: Path
+    group: str
+
+
+def read_members(manifest: Path) -> tuple[Kind, list[Member]]:
+    """In the manifest's order. No file is opened, so a cohort that cannot be studied is refused at once."""
+    name = printable(manifest)
+    members = _from_folders(manifest) if os.path.isdir(manifest) else _from_table(manifest)  # noqa: PTH112
+    scans, photos = (
+        [member.path for member in members if member.path.suffix.lower() in suffixes]
+        for suffixes in (SCAN_SUFFIXES, IMAGE_SUFFIXES)
+    )
+    if scans and photos:
+        raise InputError(
+            f"{name}: mixes scans ({printable(scans[0].name)}) and photos ({printable(photos[0].name)}), "
+            "whose figures cannot be compared"
+        )
+    if not scans and not photos:
+        raise InputError(f"{name}: holds no scans or photos in groups; give one folder per group, or a CSV file")
+    sizes = Counter(member.group for member in members)
+    if len(sizes) > MOST_GROUPS:
+        raise InputError(f"{name}: has {len(sizes)} groups, and the limit is {MOST_GROUPS}")
+    group, size = sizes.most_common()[-1]
+    if size < LEAST_IN_GROUP:
+        raise InputError(f"{name}: a group needs {LEAST_IN_GROUP} members or more, and '{printable(group)}' has {size}")
+    return SCANS if scans else PHOTOS, members
+
+
+def _from_table(manifest: Path) -> list[Member]:
+    rows = read_rows(manifest, ("path", "group"), most_rows=MOST_MEMBERS)
+    return list(map(Member, listed_files(manifest, rows), labels(rows, "group")))
+
+
+def _from_folders(root: Path) -> list[Member]:
+    groups = filter(os.path.isdir, visible_entries(root))
+    found = (Member(path, printable(group.name)) for group in groups for path in _faces_under(group))
+    members = list(islice(found, MOST_MEMBERS + 1))
+    if len(members) > MOST_MEMBERS:
+        raise InputError(f"{printable(root)}: holds more than {MOST_MEMBERS:,} files, which is the limit")
+    return members
+
+
+def _faces_under(folder: Path) -> Iterator[Path]:
+    """A picture is a texture if it bears a scan's name, or lies beside a file that refers to textures."""
+    entries = visible_entries(folder)
+    stems = {path.stem for path in entries if path.suffix.lower() in SCAN_SUFFIXES}
+    textured = any(path.suffix.lower() in (".mtl", ".gltf") for path in entries)
+    for path in entries:
+        suffix = path.suffix.lower()
+        if os.path.isdir(path):  # noqa: PTH112
+            if not path.is_symlink() and not textured:
+                yield from _faces_under(path)
+        elif suffix in SCAN_SUFFIXES or (suffix in IMAGE_SUFFIXES and not textured and path.stem not in stems):
+            yield path
