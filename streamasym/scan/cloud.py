@@ -19,7 +19,9 @@ from streamasym.scan.surface import Surface
 # A point's reach is the distance to the last of its first neighbours. One whose cell they leave open asks the second.
 NEIGHBOURS = (12, 40)
 # A gap whose radius is more than this many times the reach of the points around it is a real hole.
-WIDEST_GAP = 1.25
+WIDEST_GAP = 1.0
+# In reaches. No further point can cut a cell within 0.5, and one seldom does a little beyond.
+_SETTLED_RADIUS = 0.65
 _BATCH = 50_000
 
 
@@ -52,7 +54,7 @@ def triangulate(points: Floats) -> Surface:
 
 
 @kernel
-def tangent_fans(points: Floats, near: Indices, reach: Floats) -> tuple[Indices, Floats, Indices]:
+def tangent_fans(points: Floats, near: Indices, reach: Floats) -> tuple[Indices, Floats, np.ndarray]:
     """Each row of `near` is a point and then its neighbours, the last of them `reach` away.
 
     Returns triangles with sorted corners, the radius of the empty ball through each, and for each row whether its
@@ -73,7 +75,7 @@ def tangent_fans(points: Floats, near: Indices, reach: Floats) -> tuple[Indices,
         for j in range(size):
             radius = math.sqrt(cell[j, 0] ** 2 + cell[j, 1] ** 2)
             before, after = int(cell[j - 1 if j else size - 1, 2]), int(cell[j, 2])
-            if radius > 0.65:
+            if radius > _SETTLED_RADIUS:
                 settled[row] = False
             if before and after and before != after and found < len(radii):
                 a, b = near[row, before], near[row, after]

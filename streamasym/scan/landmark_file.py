@@ -58,7 +58,7 @@ def read_landmarks(path: Path) -> dict[str, Floats]:
         raise InputError(f"{name}: not UTF-8 text; save it as 'CSV UTF-8'") from error
     if text.lstrip().startswith(("{", "[")):
         entries = _from_json(name, text)
-    elif any({"name", *_AXES} <= set(_words(line)) for line in text.split("\n")):
+    elif any(map(_names_the_columns, text.split("\n"))):
         rows = read_rows(path, ("name", *_AXES), most_rows=_MOST_ROWS)
         entries = [_Entry(f"{name}, line {r.line}", r.cells["name"], [r.cells[axis] for axis in _AXES]) for r in rows]
     else:
@@ -76,6 +76,10 @@ def read_landmarks(path: Path) -> dict[str, Floats]:
     return landmarks
 
 
+def _names_the_columns(line: str) -> bool:
+    return {"name", *_AXES} <= {"_".join(_words(cell)) for cell in re.split(r"[,;\t|]", line)}
+
+
 def _from_json(name: str, text: str) -> list[_Entry]:
     try:
         report = msgspec.json.decode(text, type=_Report)
@@ -91,7 +95,7 @@ def _from_plain_rows(name: str, text: str) -> list[_Entry]:
     for number, line in enumerate(text.split("\n"), 1):
         where = f"{name}, line {number}"
         cells = _cells(where, line)
-        if not cells or cells[0].startswith("#"):
+        if not cells or re.match(r"#(?![A-Z/0]+[!?]|N/A)|```", cells[0]):  # A comment, but not a spreadsheet's #REF!
             continue
         if not entries and sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) < 2:
             axes = [word for word in _words(line) if word in _AXES]
@@ -114,8 +118,7 @@ def _cells(where: str, line: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error as error:
         raise InputError(f"{where}: not CSV ({error})") from error
-    filled = [place for place, cell in enumerate(cells) if cell.strip()]
-    return [cell.strip() for cell in cells[filled[0] : filled[-1] + 1]] if filled else []
+    return [cell.strip() for cell in cells if cell.strip()]
 
 
 def _words(text: str) -> list[str]:

@@ -36,7 +36,7 @@ def read_obj(data: bytes) -> Surface:
         require_counts(vertex_count, triangle_count)
     surface = Surface(np.concatenate(vertices), np.concatenate(triangles))
     if _seems_cut(data, surface):
-        raise InputError("the file is cut short: faces are missing from its end")
+        raise InputError("the file seems cut short, with faces missing from its end; export it again")
     return surface
 
 

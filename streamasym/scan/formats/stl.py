@@ -34,10 +34,11 @@ def _text(data: bytes) -> Surface:
     parts, count = [], 0
     for block in blocks(data):
         # A corner is written about six times, and reading numbers is the slow step.
-        places: dict[bytes, int] = {}
-        lines = re.findall(rb"vertex[ \t]+[-+.\dni].*", block.lower())
-        order = [places.setdefault(line, len(places)) for line in lines]
-        parts.append(keyword_points(b"\n".join(places))[order])
+        lines = re.findall(rb"vertex[ \t]+[-+.\dni].*", block if b"vertex" in block else block.lower())
+        firsts: dict[bytes, int] = {}
+        order = np.fromiter(map(firsts.setdefault, lines, range(len(lines))), np.intp, len(lines))
+        places = np.cumsum(order == np.arange(len(order))) - 1
+        parts.append(keyword_points(b"\n".join(firsts))[places[order]])
         count += len(order)
         require_counts(faces=count // 3)
     if count % 3:
