@@ -39,6 +39,8 @@ LANDMARK_PX = 320
 LEAST_SHARE_OF_A_SIDE = 0.7
 # A landmark's ray that sinks this far below its surroundings has slipped into an eye or mouth opening.
 DEEPEST_MM = 3.0
+# A typical nose tip stands 35 to 45 mm before the outer eye corners.
+LEAST_RELIEF_MM = 10.0
 TIP_REACH_MM, TIP_SOFTNESS_MM = 12.0, 1.0
 
 
@@ -61,11 +63,15 @@ class Alignment:
 
 def frame_from_landmarks(given: Mapping[str, Floats]) -> Frame:
     """A start for `align`, in place of the search."""
+    if unknown := sorted(given.keys() - LANDMARKS.keys()):
+        raise InputError(f"{unknown[0]!r} is no landmark; use {', '.join(LANDMARKS)}")
     model, points = mean_face()[[LANDMARKS[name] for name in given]], np.array(list(given.values()))
     if len(model) < 3 or np.linalg.svd(model - model.mean(axis=0))[1][1] < 15 or not np.ptp(points, axis=0).any():
         raise InputError("the landmarks must include both outer eye corners and a point of the nose or mouth")
+    if not np.isfinite(points).all():
+        raise InputError("a landmark's coordinate is not a number")
     scale, turn, shift = similarity(model, points)
-    if np.linalg.norm(model @ turn + (shift - points) / scale, axis=1).mean() > 2 * MOST_SHAPE_ERROR_MM:
+    if not np.linalg.norm(scale * model @ turn + shift - points, axis=1).mean() < 2 * MOST_SHAPE_ERROR_MM * scale:
         raise InputError("the landmarks do not lie as a face's do; check their names and order")
     return Frame(shift, turn, 1 / scale)
 
@@ -87,6 +93,7 @@ def align(probe: Probe, finder: FaceFinder, frame: Frame, units: str, given: Map
         else:
             raise NoFaceError("no face found")
         outline_mm = _on_surface(probe, view, pixels)
+        _require_relief(outline_mm, given)
         frame = _level(frame, outline_mm)
 
     found = dict(zip(places, _on_surface(probe, view, np.array(list(places.values()))), strict=True))
@@ -110,7 +117,17 @@ def _require_whole(probe: Probe, frame: Frame, given: Mapping[str, Floats]) -> N
     present = np.abs(lift(probe, view, view.pixel_of(inner))[:, 2] - inner[:, 2]) < 25
     for side, share in (("right", present[inner[:, 0] < -8].mean()), ("left", present[inner[:, 0] > 8].mean())):
         if share < LEAST_SHARE_OF_A_SIDE:
-            raise IncompleteFaceError(f"only {share:.0%} of the face's {side} side is there")
+            hint = ", unless the landmarks' left and right are swapped" if given else ""
+            raise IncompleteFaceError(f"only {share:.0%} of the face's {side} side is there{hint}")
+
+
+def _require_relief(outline_mm: Floats, given: Mapping[str, Floats]) -> None:
+    """With left and right swapped, landmarks fit a face too: the hollow one, seen from inside."""
+    eyes_mm = outline_mm[[mesh.EYE_OUTER_RIGHT, mesh.EYE_OUTER_LEFT], 2].mean()
+    if not outline_mm[LANDMARKS["nose_tip"], 2] - eyes_mm > LEAST_RELIEF_MM:
+        if given:
+            raise InputError("no face lies under the landmarks; left and right must be the subject's")
+        raise NoFaceError("no face found")
 
 
 def _on_surface(probe: Probe, view: View, pixels: Floats) -> Floats:

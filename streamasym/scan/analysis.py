@@ -7,16 +7,20 @@ import numpy as np
 
 from streamasym.core import cylinder
 from streamasym.core.arrays import Floats
+from streamasym.errors import InputError
 from streamasym.face.finder import FaceFinder
 from streamasym.scan.alignment import Alignment, IncompleteFaceError, align, frame_from_landmarks
 from streamasym.scan.frame import Frame
-from streamasym.scan.grid import Grid, sample_grid
+from streamasym.scan.grid import LEAST_RADIUS_MM, Grid, sample_grid
 from streamasym.scan.mirror_map import MirrorMap, mirror_map
 from streamasym.scan.probe import Probe
 from streamasym.scan.search import find_face
 from streamasym.scan.surface import Surface
 
 LEAST_COVERAGE = 0.6
+# How far from the grid's place a face may lie if its pose is kept.
+MOST_PITCH_RAD, MOST_ROLL_RAD = 0.35, 0.1
+MOST_ASIDE_MM, MOST_RISE_MM, MOST_RADIUS_MM = 10.0, 40.0, 180.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,8 @@ def analyse_surface(
     alignment = align(probe, finder, start, units, landmarks or {})
     frame = Frame(np.zeros(3), np.eye(3), alignment.units.mm_per_unit) if keep_pose else alignment.frame
     tip = frame.to_face(alignment.landmarks["nose_tip"])
+    if keep_pose:
+        _require_placed(alignment.frame, tip)
     grid = sample_grid(probe, frame, float(np.hypot(tip[0], tip[2])))
     coverage = cylinder.coverage(grid.radius_mm)
     if coverage < LEAST_COVERAGE:
@@ -75,3 +81,14 @@ def analyse_surface(
         turn_rad=cylinder.turn_rad(grid.radius_mm),
         mirror=mirror_map(probe, alignment),
     )
+
+
+def _require_placed(face: Frame, tip_mm: Floats) -> None:
+    """A grid about the file's own axes would otherwise measure an ear, or the sweep stop short of the turn."""
+    upright = face.axes[1, 1] > np.cos(MOST_PITCH_RAD) and abs(face.axes[0, 1]) < MOST_ROLL_RAD
+    ahead = face.axes[0, 0] > np.cos(cylinder.FURTHEST_TURN_RAD) and abs(face.to_face(np.zeros(3))[0]) < MOST_ASIDE_MM
+    near = abs(tip_mm[1]) < MOST_RISE_MM and 2 * LEAST_RADIUS_MM < tip_mm[2] < MOST_RADIUS_MM
+    if not (upright and ahead and near):
+        raise InputError(
+            "to keep its pose, the head must stand on the y axis, with its nose near y = 0 and within 25 degrees of z"
+        )

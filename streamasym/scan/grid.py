@@ -8,6 +8,7 @@ from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import THETA_RAD, THETA_STEP_RAD, Z_MM
 from streamasym.scan.frame import Frame
 from streamasym.scan.probe import Probe
+from streamasym.scan.strays import past_strays
 from streamasym.scan.view import blur_known
 
 NORMAL_SIGMA_MM = 2.0
@@ -30,9 +31,14 @@ def sample_grid(probe: Probe, frame: Frame, nose_radius_mm: float) -> Grid:
     """The frame's y axis is the cylinder's. Rays go inward, so the inside of a mouth or an eye is not seen."""
     theta, height_mm = np.meshgrid(THETA_RAD, Z_MM)
     outward = np.dstack([np.sin(theta), np.zeros_like(theta), np.cos(theta)])
-    start_mm = nose_radius_mm + CLEARANCE_MM
-    radius_mm = start_mm - probe.cast(frame, start_mm * outward + height_mm[..., None] * [0, 1, 0], -outward)
-    radius_mm[radius_mm < LEAST_RADIUS_MM] = np.nan
+
+    def radii_from(start_mm: Floats) -> Floats:
+        starts_mm = start_mm[..., None] * outward + height_mm[..., None] * [0, 1, 0]
+        radius_mm = start_mm - probe.cast(frame, starts_mm, -outward)
+        return np.where(radius_mm >= LEAST_RADIUS_MM, radius_mm, np.nan)
+
+    cell_mm2 = TYPICAL_RADIUS_MM * THETA_STEP_RAD * float(Z_MM[0] - Z_MM[1])
+    radius_mm = past_strays(radii_from, np.full_like(theta, nose_radius_mm + CLEARANCE_MM), cell_mm2)
     return Grid(radius_mm, grid_normals(radius_mm))
 
 

@@ -9,9 +9,9 @@ from streamasym.scan.view import look
 
 SAMPLE_MM = 2.5
 # An oval from the forehead to the chin of a face of typical size: half its width and height.
-OVAL_MM = (62.0, 78.0)
+OVAL_MM = (70.0, 84.0)
 LEAST_FACING = 0.4
-CHEEK_WEIGHT = 0.03
+CHEEK_WEIGHT = 0.003
 MOST_STEPS, SETTLED_MM = 25, 0.004
 # A pair counts a quarter when its gap is this many times the median gap, and hardly at all beyond.
 GAP_SCALE, LEAST_GAP_MM = 2.0, 0.02
@@ -45,8 +45,8 @@ def refine_midplane(probe: Probe, frame: Frame) -> Frame:
 
 
 def _bony(x_mm: Floats, y_mm: Floats) -> Floats:
-    """1 over the forehead, the eyes and the middle of the face, and little over the cheeks, which swell."""
-    cheek = np.interp(np.abs(x_mm), (15, 23), (0, 1)) * np.interp(y_mm, (12, 22), (1, 0))
+    """1 over the forehead, the lids and the middle of the face, and little over the cheeks, which swell."""
+    cheek = np.interp(np.abs(x_mm), (14, 20), (0, 1)) * np.interp(y_mm, (24, 34), (1, 0))
     return 1 - (1 - CHEEK_WEIGHT) * cheek
 
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats
@@ -13,14 +14,13 @@ from streamasym.face import mesh
 from streamasym.face.detector import whole_view
 from streamasym.face.finder import ALL_TURNS, FaceFinder
 from streamasym.face.network import Sighting, crop_around
-from streamasym.scan.frame import Frame, axes_from, similarity
+from streamasym.scan.frame import Frame, similarity
 from streamasym.scan.probe import Probe
 from streamasym.scan.surface import Surface
 from streamasym.scan.view import View, look
+from streamasym.scan.viewpoints import viewpoints
 
-SEARCH_PX, CLOSE_PX = 160, 224
-# The search takes the scan to be a head this wide, or a bust, or a head among stray pieces.
-SEARCH_SIDE_MM = 320.0
+CLOSE_PX = 224
 CLOSE_SIDE_MM, CLOSE_NEAR_MM, CLOSE_FAR_MM = 300.0, 75.0, -110.0
 APPROACHES = 3
 SURE_LOGIT, LEAST_LOGIT = 12.0, 4.0
@@ -69,13 +69,16 @@ def expected_crop(view: View) -> Crop:
 def lift(probe: Probe, view: View, pixels: Floats) -> Floats:
     """The points of the surface, in the view's frame, that show at these pixels; z is NaN where none does."""
     places = view.place_mm(pixels)
-    starts = np.column_stack([places, np.full(len(places), np.nanmax(view.height_mm) + 1)])
+    # Each ray starts just above what the view shows around it, and so behind any stray piece.
+    top_mm = cv2.dilate(np.nan_to_num(view.height_mm, nan=np.nanmin(view.height_mm)), np.ones((3, 3), np.uint8))
+    columns, rows = np.clip(np.rint(pixels[:, :2]).astype(int), 0, len(top_mm) - 1).T
+    starts = np.column_stack([places, top_mm[rows, columns] + 2])
     heights = starts[:, 2] - probe.cast(view.frame, starts, np.array([0.0, 0, -1]))
     return np.column_stack([places, np.where(heights >= np.nanmin(view.height_mm), heights, np.nan)])
 
 
 def _candidates(surface: Surface, probe: Probe, finder: FaceFinder) -> Iterator[Frame]:
-    for view in _search_views(surface, probe):
+    for view in viewpoints(surface, probe):
         picture = view.picture(sigma_mm=1.2)
         detections = finder.far.search(picture, whole_view(picture), ALL_TURNS[:1])
         detections += finder.near.search(picture, whole_view(picture), ALL_TURNS)
@@ -83,34 +86,6 @@ def _candidates(surface: Surface, probe: Probe, finder: FaceFinder) -> Iterator[
             sighting = finder.network.look(picture, finder.network.look(picture, detection.crop).crop)
             if sighting.logit > -2 and (frame := _frame_of(probe, view, sighting, rough=True)):
                 yield frame
-
-
-def _search_views(surface: Surface, probe: Probe) -> Iterator[View]:
-    """From 26 sides of the whole; then of either end, where the head of a bust or a body would be."""
-    corners = surface.vertices[
-        surface.triangles[np.random.default_rng(0).integers(len(surface.triangles), size=20_000)]
-    ]
-    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
-    if not areas.sum() > 0:
-        return
-    points = np.random.default_rng(0).choice(corners.mean(axis=1), 4000, p=areas / areas.sum())
-    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    points = points[distances <= 2.5 * np.median(distances)]
-    axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2]
-    low, high = np.percentile(points @ axes.T, [0.5, 99.5], axis=0)
-    side, middle = 1.3 * float((high - low).max()), (low + high) / 2
-    if not side > 0:
-        return
-    steps = sorted(itertools.product((0, 1, -1), repeat=3), key=np.count_nonzero)[1:]
-    ends = [middle + sign * np.eye(3)[axis] * (high - low) / 3 for axis in (0, 1) for sign in (1, -1)]
-    for centre, share, count in [(middle, 1.0, 26), *((end, 0.5, 18) for end in ends)]:
-        for step in steps[:count]:
-            toward = np.array(step) @ axes
-            up = axes[int(np.argmin(np.abs(step)))]
-            frame = Frame(centre @ axes, axes_from(np.cross(up, toward), up), SEARCH_SIDE_MM / (side * share))
-            view = look(probe, frame, SEARCH_SIDE_MM, SEARCH_PX, SEARCH_SIDE_MM / 2, -SEARCH_SIDE_MM / 2)
-            if np.isfinite(view.height_mm).any():
-                yield view
 
 
 def _approach(probe: Probe, finder: FaceFinder, frame: Frame) -> Found | None:

@@ -8,6 +8,7 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.scan.frame import Frame
 from streamasym.scan.probe import Probe
+from streamasym.scan.strays import past_strays
 
 SKIN = np.array([232, 190, 168])
 BACKGROUND = 60
@@ -52,10 +53,14 @@ class View:
 
 
 def look(probe: Probe, frame: Frame, side_mm: float, pixels: int, near_mm: float, far_mm: float) -> View:
-    """A square view of whatever lies between z = `near_mm` and z = `far_mm`."""
+    """A square view of whatever lies between z = `near_mm` and z = `far_mm`, but for stray pieces."""
     x, y = _plane_mm(pixels, side_mm / pixels)
-    height_mm = near_mm - probe.cast(frame, np.dstack([x, y, np.full_like(x, near_mm)]), np.array([0.0, 0, -1]))
-    return View(frame, side_mm / pixels, np.where(height_mm >= far_mm, height_mm, np.nan))
+
+    def heights_from(start_mm: Floats) -> Floats:
+        height_mm = start_mm - probe.cast(frame, np.dstack([x, y, start_mm]), np.array([0.0, 0, -1]))
+        return np.where(height_mm >= far_mm, height_mm, np.nan)
+
+    return View(frame, side_mm / pixels, past_strays(heights_from, np.full_like(x, near_mm), (side_mm / pixels) ** 2))
 
 
 def blur_known(values: Floats, sigma: float | tuple[float, float]) -> Floats:
