@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from streamasym.errors import InputError, ModelError, NoFaceError, StreamasymError
 
 if TYPE_CHECKING:
-    from streamasym.api import analyze, identify, measure, measure_all, verify
+    from streamasym.api import analyze, identify, measure, measure_all, measure_scan, verify
     from streamasym.face.still import Measurement
     from streamasym.identity.enrolment import enroll
     from streamasym.pipeline.results import FaceResult, FrameResult
+    from streamasym.scan.analysis import ScanAnalysis
 
 __all__ = [
     "FaceResult",
@@ -21,12 +22,14 @@ __all__ = [
     "Measurement",
     "ModelError",
     "NoFaceError",
+    "ScanAnalysis",
     "StreamasymError",
     "analyze",
     "enroll",
     "identify",
     "measure",
     "measure_all",
+    "measure_scan",
     "verify",
 ]
 
@@ -36,6 +39,8 @@ _HOMES = {
     "verify": "api",
     "measure": "api",
     "measure_all": "api",
+    "measure_scan": "api",
+    "ScanAnalysis": "scan.analysis",
     "Measurement": "face.still",
     "enroll": "identity.enrolment",
     "FaceResult": "pipeline.results",

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,11 @@ from streamasym.media.images import read_image
 from streamasym.pipeline.inline import run_inline
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings, Triangle
+from streamasym.scan.units import MM_PER_UNIT
+
+if TYPE_CHECKING:
+    from streamasym.scan.analysis import ScanAnalysis
+    from streamasym.scan.files import ScanOptions
 
 _per_thread = threading.local()
 
@@ -88,6 +94,36 @@ def measure_all(image: str | Path | Pixels, *, mirrored: bool = False) -> list[M
     pixels = _upright(image, mirrored)
     found = _finder().find(pixels, every_face=True)
     return [_measure_found(pixels, number, sighting.points) for number, sighting in enumerate(found)]
+
+
+def scan(
+    path: str | Path,
+    *,
+    units: str = "auto",
+    landmarks: str | Path | None = None,
+    decimate: float = 1.0,
+    keep_pose: bool = False,
+) -> "ScanAnalysis":
+    """The asymmetry of a 3D scan, with the options of the `scan` command. Raises `InputError` or `NoFaceError`."""
+    from streamasym.scan.files import analyse_file
+
+    return analyse_file(Path(path), scan_options(units, landmarks, decimate, keep_pose))
+
+
+measure_scan = scan
+"""Its name at the top of the package, where `scan` is the subpackage."""
+
+
+def scan_options(units: str, landmarks: str | Path | None, decimate: float, keep_pose: bool) -> "ScanOptions":
+    """Checks them, and reads the file of landmarks."""
+    from streamasym.scan.files import ScanOptions
+    from streamasym.scan.landmark_file import read_landmarks
+
+    if units not in ("auto", *MM_PER_UNIT):
+        raise InputError(f"units must be auto, mm, cm or m, not {units!r}")
+    if not 0 < decimate <= 1:
+        raise InputError(f"decimate is the share of the triangles to keep, above 0 and at most 1, not {decimate:g}")
+    return ScanOptions(units, None if landmarks is None else read_landmarks(Path(landmarks)), decimate, keep_pose)
 
 
 def _measure_found(pixels: Pixels, number: int, points: Floats) -> Measurement:

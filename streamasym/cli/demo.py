@@ -3,6 +3,7 @@
 import itertools
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -12,8 +13,18 @@ from streamasym.identity.choices import PAPERS_MATCHERS, MatchSettings
 from streamasym.pipeline.settings import RunSettings
 
 
-def demo(out: Out = None, headless: Headless = False, overwrite: Overwrite = False) -> None:
+def demo(
+    out: Out = None,
+    headless: Headless = False,
+    overwrite: Overwrite = False,
+    scan: Annotated[bool, typer.Option("--scan", help="Analyse a synthetic 3D scan instead of a clip.")] = False,
+) -> None:
     """Run the whole pipeline on a synthetic clip, with no camera. Results go to a new folder, streamasym-demo."""
+    out = out or unused_folder("streamasym-demo")
+    raise typer.Exit(_scan_demo(out, overwrite) if scan else _clip_demo(out, headless, overwrite))
+
+
+def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
     from streamasym.cli.running import Presentation, run_pipeline
     from streamasym.demo.clip import write_demo_clip
     from streamasym.identity.enrolment import Enroller
@@ -21,7 +32,6 @@ def demo(out: Out = None, headless: Headless = False, overwrite: Overwrite = Fal
     from streamasym.outputs.run_files import RUN_FILES
     from streamasym.views.window import display_available
 
-    out = out or unused_folder("streamasym-demo")
     OutputFolder(out, RUN_FILES, overwrite=overwrite)
     say("The demo's clip is synthetic: a public-domain portrait, turned by its own 3D mesh.")
     say("The very first start fetches the models and compiles the kernels, which can take a minute.")
@@ -34,8 +44,33 @@ def demo(out: Out = None, headless: Headless = False, overwrite: Overwrite = Fal
             gallery=gallery,
             matching=MatchSettings(PAPERS_MATCHERS),
         )
-        status = run_pipeline(settings, Presentation(out, overwrite, headless, save_video=True, note="Synthetic clip"))
-    raise typer.Exit(status)
+        return run_pipeline(settings, Presentation(out, overwrite, headless, save_video=True, note="Synthetic clip"))
+
+
+def _scan_demo(out: Path, overwrite: bool) -> int:
+    import numpy as np
+
+    from streamasym.cli.scan import ScanJob, present
+    from streamasym.demo.scan import SWELLING_MM, posed_at_random, synthetic_face
+    from streamasym.face import models
+    from streamasym.outputs.folder import OutputFolder
+    from streamasym.outputs.scan_files import SCAN_FILES
+    from streamasym.outputs.scan_geometry import write_ply
+    from streamasym.scan.files import ScanOptions
+
+    room = OutputFolder(out, (*SCAN_FILES, r"synthetic-scan\.ply"), overwrite=overwrite)
+    planted = f"{SWELLING_MM:.2f} mm (cheek, subject's left)"
+    remark = f"This scan is synthetic: a symmetric mean face in a random pose, with a planted swelling of {planted}."
+    say(remark)
+    models.fetch_mediapipe_models(models.models_folder())
+    path = room.prepare() / "synthetic-scan.ply"
+    write_ply(path, posed_at_random(synthetic_face(), np.random.default_rng()), comment=remark)
+    record = ScanJob(out, ScanOptions(), remark)(1, str(path))
+    status = present([record], 1, out, as_json=False)
+    if record.figures and record.files and (found := record.figures.greatest):
+        typer.echo(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")
+        say(f"open {out / record.files.report}")
+    return status
 
 
 def unused_folder(name: str) -> Path:

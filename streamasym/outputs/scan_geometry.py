@@ -1,0 +1,79 @@
+"""A scan's results for other programs: a coloured mesh, and the grids."""
+
+from pathlib import Path
+
+import numpy as np
+
+from streamasym.core import cylinder
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.outputs.folder import writing
+from streamasym.scan.analysis import ScanAnalysis
+from streamasym.scan.mirror_map import REGIONS
+from streamasym.scan.surface import Surface
+from streamasym.views.report.scan_maps import REACH_MM, coloured, distance_scale
+
+GRIDS_FORMAT = 1
+# A vertex further than this from the surface that the frontal view shows is hidden behind it.
+VISIBLE_MM = 4.0
+
+
+def write_ply(path: Path, surface: Surface, colours: Pixels | None = None, comment: str = "streamasym") -> None:
+    """Binary, with a colour for each vertex if there are any."""
+    channels = () if colours is None else ("red", "green", "blue")
+    vertices = np.empty(len(surface.vertices), [("place", "<f4", (3,)), ("colour", "u1", (len(channels),))])
+    vertices["place"], vertices["colour"] = surface.vertices, 0 if colours is None else colours
+    faces = np.empty(len(surface.triangles), [("count", "u1"), ("corners", "<i4", (3,))])
+    faces["count"], faces["corners"] = 3, surface.triangles
+    header = (
+        f"ply\nformat binary_little_endian 1.0\ncomment {comment}\nelement vertex {len(vertices)}\n"
+        + "".join(f"property float {axis}\n" for axis in "xyz")
+        + "".join(f"property uchar {channel}\n" for channel in channels)
+        + f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n"
+    )
+    with writing(path):
+        path.parent.mkdir(exist_ok=True)
+        with path.open("wb") as file:
+            file.writelines([header.encode(), vertices.tobytes(), faces.tobytes()])
+
+
+def write_coloured_mesh(path: Path, scan: ScanAnalysis, values_mm: Floats, meaning: str) -> None:
+    """The whole scan in face coordinates, coloured by a map on the pixels of its mirror map."""
+    view, approximate = scan.mirror.view, scan.alignment.units.name is None
+    seen_mm = view.frame.to_face(scan.surface.vertices)
+    pixels = view.pixel_of(seen_mm)
+    columns, rows = np.rint(np.clip(pixels, 0, len(values_mm) - 1)).astype(np.intp).T
+    visible = (np.abs(seen_mm[:, 2] - view.height_mm[rows, columns]) < VISIBLE_MM) & (
+        np.abs(pixels - np.column_stack([columns, rows])).max(axis=1) < 1
+    )
+    colours = coloured(np.where(visible, values_mm[rows, columns], np.nan), distance_scale(approximate))
+    comment = (
+        f"{meaning}: blue -{REACH_MM:g}, white 0, brown +{REACH_MM:g}, grey unmeasured; "
+        f"{'APPROXIMATE ' if approximate else ''}mm; x to the subject's left, y up, z forward"
+    )
+    aligned = Surface(scan.alignment.frame.to_face(scan.surface.vertices), scan.surface.triangles)
+    write_ply(path, aligned, colours, comment)
+
+
+def write_grids(path: Path, scan: ScanAnalysis) -> None:
+    """Rows run from the top down, and columns from the subject's right to their left. Holes are NaN."""
+    frame, mirror = scan.alignment.frame, scan.mirror
+    with writing(path):
+        path.parent.mkdir(exist_ok=True)
+        np.savez_compressed(
+            path,
+            format_version=GRIDS_FORMAT,
+            approximate=scan.alignment.units.name is None,
+            theta_rad=cylinder.THETA_RAD,
+            z_mm=cylinder.Z_MM,
+            radius_mm=scan.grid.radius_mm,
+            normals=scan.grid.normals,
+            signed_hd_mm=scan.signed_hd_mm,
+            od_rad=scan.od_rad,
+            mirror_distance_mm=mirror.distance_mm,
+            mirror_mm_per_px=mirror.view.mm_per_px,
+            region_labels=mirror.labels.astype(np.int8),
+            region_names=np.array(REGIONS),
+            origin=frame.origin,
+            axes=frame.axes,
+            mm_per_unit=frame.mm_per_unit,
+        )

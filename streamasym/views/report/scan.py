@@ -1,0 +1,134 @@
+"""The report of one scan."""
+
+import math
+
+import numpy as np
+
+from streamasym.scan.analysis import ScanAnalysis
+from streamasym.views.report import palette
+from streamasym.views.report.axes import Axis
+from streamasym.views.report.markup import Content, Markup, tag
+from streamasym.views.report.page import facts, figure, note, notice, page, paragraph, row, section, table
+from streamasym.views.report.plots import Plot
+from streamasym.views.report.scan_maps import (
+    OD_SCALE,
+    distance_scale,
+    face_map,
+    grid_map,
+    length,
+    shaded_face,
+    top_level,
+    top_map,
+)
+from streamasym.views.scan_wording import APPROXIMATE, greatest_asymmetry, side_of
+
+
+def scan_report(scan: ScanAnalysis, *, title: str, remark: str | None = None) -> str:
+    """`remark` is something that the reader must know about where the scan came from."""
+    units = scan.alignment.units
+    approximate, greatest = units.name is None, greatest_asymmetry(scan.mirror)
+    summary = {
+        "OHD": length(scan.ohd_mm, approximate),
+        "OOD": _angle(scan.ood_rad),
+        "Greatest HD": length(scan.hd_max_mm, approximate),
+        "Grid coverage": f"{scan.coverage:.0%}",
+        "The file's unit": units.name or f"≈{units.mm_per_unit:.4g} mm",
+    }
+    whole_face = face_map(
+        scan.mirror,
+        scan.mirror.distance_mm,
+        distance_scale(approximate),
+        "Distance to the mirror image",
+        "Orange stands further out than the same place on the other side. Grey is not measured.",
+    )
+    return page(
+        notice("Note.", remark) if remark else None,
+        notice("Every length is approximate (≈).", APPROXIMATE) if approximate else None,
+        paragraph("Greatest asymmetry: ", tag("b", f"{length(greatest.size_mm, approximate)} ({greatest.place})"))
+        if greatest
+        else None,
+        facts(summary),
+        section("The whole face", row(shaded_face(scan), whole_face)),
+        _regions(scan, approximate),
+        _paper_maps(scan, approximate),
+        _sweep(scan, approximate),
+        title=title,
+        kind="3D scan report",
+        subtitle="Every face is somewhat asymmetric. These are measurements, not a diagnosis.",
+    )
+
+
+def _regions(scan: ScanAnalysis, approximate: bool) -> Markup:
+    rows = [
+        (
+            name.capitalize(),
+            length(region.mean_size_mm, approximate),
+            length(region.mean_mm, approximate, signed=True),
+            length(region.peak_mm, approximate, signed=True),
+            f"subject's {side}" if (side := side_of(region.peak_mm)) else "neither",
+        )
+        for name, region in scan.mirror.regions.items()
+    ]
+    return section(
+        "Distance to the mirror image, by region",
+        table(("Region", "Mean size", "Mean", "Peak", "Further out at the peak"), rows, numeric=(1, 2, 3)),
+        note(
+            "Above zero, the subject's left stands further out. One scan cannot tell a swelling on one side from a "
+            "hollow on the other. Hair and expression count as surface."
+        ),
+    )
+
+
+def _paper_maps(scan: ScanAnalysis, approximate: bool) -> Markup:
+    hd_mm, od_rad = scan.signed_hd_mm, scan.od_rad
+    return section(
+        "Liu and Palmer 2003: height and orientation differences",
+        row(
+            grid_map(scan, hd_mm, distance_scale(approximate, "in", "out"), "HD-face", "Radius minus the partner's."),
+            grid_map(scan, od_rad, OD_SCALE, "OD-face", "The angle between mirrored normals."),
+            top_map(scan, hd_mm, "Top 20 % of HD", f"Above {length(top_level(hd_mm), approximate)}."),
+            top_map(scan, od_rad, "Top 20 % of OD", f"Above {_angle(top_level(od_rad))}."),
+        ),
+        note(
+            "The paper's cylindrical grid spans the outer eye corners, from the forehead to the lower lip. OHD and OOD "
+            "are the mean sizes of the two maps. Even a symmetric face has a top 20 %."
+        ),
+    )
+
+
+def _sweep(scan: ScanAnalysis, approximate: bool) -> Markup:
+    planes = [plane.plane_rad for plane in scan.sweep]
+
+    def plot(name: str, unit: str, values: list[float], colour: str, caption: str) -> Content:
+        across = Axis("← subject's right · plane, rad · subject's left →", -0.4, 0.4)
+        drawing = Plot(across, Axis(f"{name}, {unit}", 0, 1.1 * float(np.nanmax([*values, 0.01]))))
+        drawing.moment(scan.turn_rad, "least OHD")
+        drawing.line(planes, values, colour)
+        drawing.dots(planes, values, colour, radius=2.5)
+        return figure(drawing.draw(f"{name} by plane"), name, caption)
+
+    mark = "≈" * approximate
+    rows = (
+        (f"OHD, {mark}mm", *(_cell(each.ohd_mm, mark) for each in scan.sweep)),
+        ("OOD, rad", *(_cell(each.ood_rad) for each in scan.sweep)),
+    )
+    least = f"Least at {math.degrees(scan.turn_rad):z.1f}°, which is where the face points on the grid."
+    return section(
+        "Liu and Palmer 2003, Table 1: the sweep of the symmetry plane",
+        row(
+            [
+                plot("OHD", "≈ mm" if approximate else "mm", [each.ohd_mm for each in scan.sweep], palette.BLUE, least),
+                plot("OOD", "rad", [each.ood_rad for each in scan.sweep], palette.ORANGE, "About the same planes."),
+            ],
+            columns=2,
+        ),
+        table(("Plane, rad", *map(_cell, planes)), rows),
+    )
+
+
+def _cell(value: float, mark: str = "") -> str:
+    return f"{mark}{value:z.2f}".replace("-", "\N{MINUS SIGN}") if math.isfinite(value) else "none"
+
+
+def _angle(value_rad: float) -> str:
+    return f"{value_rad:.3f}\N{NO-BREAK SPACE}rad" if math.isfinite(value_rad) else "none"
