@@ -75,7 +75,7 @@ def test_noise_passes_the_papers_test_of_symmetry_but_not_the_floor():
     assert faint.symmetry["ohd_mm"].paper_p < 0.001 and faint.symmetry["ohd_mm"].floor_p == 1
     assert clear.symmetry["ohd_mm"].floor_p < 0.001
     assert clear.comparison is None and clear.directional.place is None
-    assert study_cohort(SCANS, *generated("a" * 12, "a")).summary.directional.place
+    assert "right is further out" in study_cohort(SCANS, *generated("a" * 12, "a")).summary.directional.place
 
 
 def test_a_study_repeats_exactly():

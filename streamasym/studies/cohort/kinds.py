@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class Measure:
     """A map that is zero on a symmetric face, and its mean. `key` names that mean's column.
 
-    `noise_floor` is the most that an exactly symmetric face scores, as tools/benchmark_cohort.py measures it.
+    `noise_floor` is the most that an exactly symmetric face scores in tools/benchmark_cohort.py, rounded up.
     """
 
     map_name: str
@@ -42,7 +42,7 @@ class Kind:
 
 SCANS = Kind(
     "scans",
-    (Measure("HD-face", "OHD", "ohd_mm", "mm", 0.2), Measure("OD-face", "OOD", "ood_rad", "rad", 0.04)),
+    (Measure("HD-face", "OHD", "ohd_mm", "mm", 0.25), Measure("OD-face", "OOD", "ood_rad", "rad", 0.05)),
     {0: "forehead", 27: "eye", 55: "nose", 90: "mouth"},
     "further out",
     "exactly symmetric heads scanned with 0.2 mm of noise. A noisier or distorting scanner has a higher floor",

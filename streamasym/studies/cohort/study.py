@@ -84,7 +84,7 @@ def study_cohort(
             if far.any()
         },
         symmetry={m.key: _symmetry(values, m.noise_floor) for m, values in zip(kind.measures, overall.T, strict=True)},
-        directional=_finding(kind, maps.directional_p),
+        directional=_finding(kind, maps.directional_p, mean[0]),
         comparison=comparison,
     )
     return Study(kind, members, outcomes, summary, maps)
@@ -139,9 +139,14 @@ def _symmetry(values: Floats, floor: float) -> Symmetry:
     return Symmetry(paper.symmetry_p(values), floor, above, p)
 
 
-def _finding(kind: Kind, p: Floats) -> Finding:
+def _finding(kind: Kind, p: Floats, signed: Floats | None = None) -> Finding:
+    """Given the mean `signed` map, the place says which side leads there."""
     tested, (patches, count) = p[np.isfinite(p)], ndimage.label(p <= ALPHA)
     if not count:
         return Finding(float(tested.min(initial=1)), 0.0, None)
-    row, column = np.argwhere(patches == 1 + np.bincount(patches.ravel())[1:].argmax()).mean(axis=0)
-    return Finding(float(tested.min()), float(np.mean(tested <= ALPHA)), kind.place(round(row), round(column)))
+    largest = patches == 1 + np.bincount(patches.ravel())[1:].argmax()
+    row, column = np.argwhere(largest).mean(axis=0)
+    place = kind.place(round(row), round(column))
+    if signed is not None:
+        place += f", where the subject's {'right' if np.nansum(signed[largest]) > 0 else 'left'} is {kind.more}"
+    return Finding(float(tested.min()), float(np.mean(tested <= ALPHA)), place)

@@ -97,7 +97,7 @@ def _symmetry(study: Study) -> Markup:
         ),
         note(
             "The paper's test cannot fail: noise alone lifts a score above zero. The floor is not measured on your "
-            f"equipment. It is the most that is scored by {study.kind.noise}."
+            f"equipment. It lies just above the scores of {study.kind.noise}."
         ),
     )
 
@@ -123,7 +123,7 @@ def _groups(study: Study, found: Comparison) -> Content:
         section(
             "Where the groups differ",
             note(
-                "The maps are smoothed. Welch's statistic at each point is "
+                "Welch's statistic at each point of the smoothed maps is "
                 "set against its greatest value over all three maps when labels are "
                 "shuffled. If the groups do not differ, the chance of any outline at all is 5 %. Colour outside an "
                 "outline is no finding."

@@ -25,7 +25,7 @@ def mean_maps(study: Study) -> Markup:
     maps, kind = study.maps, study.kind
     signed = (
         f"Orange is {kind.more} than the other side. Outlined: where one side leads, corrected for the whole map "
-        f"({p_value(study.summary.directional.p)})."
+        f"({_unbroken(study.summary.directional.p)})."
     )
     regions = [maps.directional_p <= ALPHA, *maps.top_20_percent]
     captions = [signed, *["Outlined: the most asymmetric 20 %."] * 2]
@@ -52,7 +52,7 @@ def difference_maps(study: Study, found: Comparison) -> Content:
     for i, (name, finding) in enumerate(found.where.items()):
         outlined = f"Outlined: {finding.share:.1%} of the map" if finding.place else "Nothing is significant"
         picture = _draw(study, gaps[i], _scale(gaps[i], _unit(study, i), two), p[i] <= ALPHA, two and i == 0)
-        figures.append(figure(picture, f"Difference in the {name}", f"{what}. {outlined} ({p_value(finding.p)})."))
+        figures.append(figure(picture, f"Difference in the {name}", f"{what}. {outlined} ({_unbroken(finding.p)})."))
     scales = [_scale(means[:, i], _unit(study, i), i == 0) for i in range(3)]
     each_group = (
         figure(_draw(study, own[i], scales[i], None, i == 0), group, f"Mean {name}.")
@@ -72,6 +72,10 @@ def variance_ratio_maps(study: Study) -> Markup:
         ),
         columns=3,
     )
+
+
+def _unbroken(p: float) -> str:
+    return p_value(p).replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _unit(study: Study, index: int) -> str:
