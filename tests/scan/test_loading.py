@@ -201,6 +201,7 @@ def test_an_index_out_of_range_is_refused(sheet, tmp_path, form, index):
         ("a.obj", "hello\n", "no vertices"),
         ("a.obj", V, "too few"),
         ("a.obj", V + "v 1 2", "cut short"),
+        ("a.obj", V + "v 1 2 3", "cut short"),
         ("a.obj", V + "f 1 2 3\nf 3 4", "cut short"),
         ("a.obj", V + "f 1 2 3", "cut short"),
         ("a.obj", V + "vt 0 0\n", "cut short"),

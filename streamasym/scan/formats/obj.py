@@ -15,7 +15,7 @@ _LEAST_SHARE_USED = 0.99
 
 
 def read_obj(data: bytes) -> Surface:
-    """OBJ declares no counts, so a file cut among its vertices, or between two lines, may pass for whole."""
+    """OBJ declares no counts, so a file cut exactly between two lines may pass for whole."""
     if b"\0" in data[:1024]:
         raise InputError("not an OBJ file in plain or UTF-8 text")
     if b"\n" not in data:
@@ -35,8 +35,7 @@ def read_obj(data: bytes) -> Surface:
         vertex_count += int(is_vertex.sum())
         require_counts(vertex_count, triangle_count)
     surface = Surface(np.concatenate(vertices), np.concatenate(triangles))
-    if _seems_cut(data, surface):
-        raise InputError("the file seems cut short, with faces missing from its end; export it again")
+    _check_end(data, surface)
     return surface
 
 
@@ -71,12 +70,11 @@ def _triangles(text: np.ndarray, line_ends: Indices, vertices_before: Indices) -
     return polygon_triangles(np.where(backward, np.repeat(vertices_before, sizes) - values, values - 1), sizes)
 
 
-def _seems_cut(data: bytes, surface: Surface) -> bool:
-    """It has texture coordinates but no faces, or stops within a face's line and leaves vertices unused."""
-    if not len(surface.triangles):
-        return re.search(rb"\nvt\s", data) is not None
-    if not data[data.rfind(b"\n") + 1 :].lstrip().startswith((b"f", b"v")):
-        return False
-    return np.isin(np.arange(len(surface.vertices)), surface.triangles).sum() < _LEAST_SHARE_USED * len(
-        surface.vertices
-    )
+def _check_end(data: bytes, surface: Surface) -> None:
+    """A last line with no line break is taken for a cut one, unless the faces use the vertices."""
+    if not len(surface.triangles) and re.search(rb"\nvt\s", data):
+        raise InputError("the file seems cut short: it has texture coordinates but no faces")
+    if data[data.rfind(b"\n") + 1 :].lstrip().startswith((b"f", b"v")):
+        used = np.isin(np.arange(len(surface.vertices)), surface.triangles)
+        if used.sum() < _LEAST_SHARE_USED * len(used):
+            raise InputError("the file seems cut short within its last line; if it is whole, end it with a line break")
