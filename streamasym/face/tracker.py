@@ -44,10 +44,10 @@ class _Track:
 class Tracker:
     """The same frames give the same faces. A cut or a lost face ends a track; numbers are never reused."""
 
-    def __init__(self, first_track: int = 0) -> None:
+    def __init__(self) -> None:
         self._finder = FaceFinder()
         self._tracks: list[_Track] = []
-        self._numbers = itertools.count(first_track)
+        self._numbers = itertools.count()
         self._detected_s = -math.inf
 
     def warm_up(self) -> None:
@@ -58,6 +58,10 @@ class Tracker:
         track = _Track(-1, look.crop, Continuity(appearance_of(blank, look.sighting.points, look.crop)))
         self._advance(track, blank, look)
         self._continue(track, blank, look)
+
+    def start_afresh(self, next_track: int) -> None:
+        """End every track, and give the next this number."""
+        self._tracks, self._numbers = [], itertools.count(next_track)
 
     def step(self, image: Pixels, time_s: float) -> list[TrackedFace]:
         """The faces in the next frame, oldest track first."""

@@ -23,14 +23,15 @@ class LatestFrame:
     """Drains a source on a thread, so that a slow reader gets fresh frames and not a backlog.
 
     With `paced`, each frame is held back until its `time_s`, which plays a file as if it were a camera.
+    Frames before `skip_s` are passed over.
     """
 
-    def __init__(self, source: Source, *, paced: bool) -> None:
+    def __init__(self, source: Source, *, paced: bool, skip_s: float = 0.0) -> None:
         self.frames_read = 0
         self.frames_dropped = 0
         """Frames replaced by a newer one before they were taken."""
         self._source = source
-        self._paced = paced
+        self._paced, self._skip_s = paced, skip_s
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._newest: TimedFrame | None = None
@@ -67,6 +68,8 @@ class LatestFrame:
         start_s = None
         try:
             for frame in self._source:
+                if frame.time_s < self._skip_s:
+                    continue
                 if self._paced:
                     if start_s is None:
                         start_s = time.perf_counter() - frame.time_s

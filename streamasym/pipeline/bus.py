@@ -1,5 +1,7 @@
 """One process's end of the ZeroMQ bus."""
 
+import contextlib
+import threading
 from typing import Any
 
 import zmq
@@ -18,13 +20,15 @@ class Bus:
         self._context = zmq.Context()
         self._context.linger = 0
         self._context.reconnect_ivl = 10
+        # The slots bound what is under way, so a send need never wait for a stage that is down.
+        self._context.sndhwm = 0
         self._inbox = self._context.socket(zmq.PULL)
         self._inbox.maxmsgsize = LARGEST_MESSAGE_BYTES
         if addresses.keys:
             self._inbox.curve_server, self._inbox.curve_secretkey = True, addresses.keys[1]
         self._inbox.bind(addresses.endpoints[process])
         self._timeout_ms = -1
-        self._outbox = self._connect(topics.written_by(process).reader)
+        self._outbox = _connect(self._context, self._addresses, topics.written_by(process).reader)
         self._encode = messages.encoder().encode
         self._decode = messages.decoder(topics.read_by(process).kinds).decode
 
@@ -43,16 +47,34 @@ class Bus:
 
     def report(self, failure: messages.Failed) -> None:
         """Tell the supervisor directly, past the stages in between."""
-        self._reporter = self._connect("supervisor")
+        self._reporter = _connect(self._context, self._addresses, "supervisor")
         self._reporter.send(self._encode(failure))
 
     def close(self) -> None:
         self._context.destroy()
 
-    def _connect(self, reader: str) -> zmq.Socket:
-        outbox = self._context.socket(zmq.PUSH)
-        if self._addresses.keys:
-            outbox.curve_serverkey = self._addresses.keys[0]
-            outbox.curve_publickey, outbox.curve_secretkey = zmq.curve_keypair()
-        outbox.connect(self._addresses.endpoints[reader])
-        return outbox
+
+class Uploader:
+    """Sends a browser's pictures to capture. It never waits: when capture lags or is down, they are lost."""
+
+    def __init__(self, addresses: Addresses) -> None:
+        self._context = zmq.Context()
+        self._context.linger, self._context.sndhwm, self._context.immediate = 0, 2, True
+        self._outbox, self._lock = _connect(self._context, addresses, "capture"), threading.Lock()
+
+    def send(self, jpeg: bytes) -> None:
+        with self._lock, contextlib.suppress(zmq.ZMQError):
+            self._outbox.send(messages.encoder().encode(messages.Upload(jpeg)), zmq.DONTWAIT)
+
+    def close(self) -> None:
+        with self._lock:
+            self._context.destroy()
+
+
+def _connect(context: zmq.Context, addresses: Addresses, reader: str) -> zmq.Socket:
+    outbox = context.socket(zmq.PUSH)
+    if addresses.keys:
+        outbox.curve_serverkey = addresses.keys[0]
+        outbox.curve_publickey, outbox.curve_secretkey = zmq.curve_keypair()
+    outbox.connect(addresses.endpoints[reader])
+    return outbox

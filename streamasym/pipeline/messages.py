@@ -1,4 +1,4 @@
-"""Everything that travels between the processes, and its wire form (MessagePack). Pixels do not travel."""
+"""Everything that travels between the processes, and its wire form (MessagePack). Decoded pixels do not travel."""
 
 from typing import Any
 
@@ -34,8 +34,22 @@ class Ended(Message, frozen=True):
 class Failed(Message, frozen=True):
     """A stage cannot go on."""
 
+    stage: str
     error: str
     exit_status: int
+
+
+class Flush(Message, frozen=True):
+    """Goes once round the stages after a restart. It ends every track, and takes back every slot."""
+
+    restart: int
+    next_track: int
+
+
+class Upload(Message, frozen=True):
+    """A picture from a browser's camera."""
+
+    jpeg: bytes
 
 
 class FreeSlot(Message, frozen=True):

@@ -20,7 +20,8 @@ class FaceResult(PicturedFace, frozen=True, kw_only=True):
 class FrameResult(msgspec.Struct, frozen=True):
     """One frame. A track that is absent from `faces` has ended, and its number is never used again.
 
-    `latency_ms` runs from the reading of the frame to the end of the last stage.
+    `latency_ms` runs from the reading of the frame to the end of the last stage. `resumed` marks the first frame
+    after a stage was restarted.
     """
 
     frame: int
@@ -29,6 +30,7 @@ class FrameResult(msgspec.Struct, frozen=True):
     faces: list[FaceResult]
     latency_ms: float
     frames_dropped: int
+    resumed: bool = False
 
 
 def face_results(

@@ -10,10 +10,22 @@ from streamasym.identity.choices import MatchSettings
 Triangle = Sequence[Sequence[float]]
 """(x, y) of the two inner eye corners, then of the philtrum."""
 
+BROWSER = "browser"
+"""As a source, the camera of a browser that has the web console open."""
+
+
+@dataclass(frozen=True)
+class Resumption:
+    """Where a live run was when a stage was replaced: after a frame of this time, read at that moment."""
+
+    next_frame: int
+    time_s: float
+    read_at_s: float
+
 
 @dataclass(frozen=True)
 class RunSettings:
-    """`source` is a camera index, a video, an image folder or a stream URL."""
+    """`source` is a camera index, a video, an image folder, a stream URL or `BROWSER`."""
 
     source: str | int | Path
     realtime: bool = False

@@ -1,39 +1,52 @@
-"""Starts the five processes, hands out their results, and leaves nothing behind."""
+"""Runs the five processes, hands out their results, mends a live run, and leaves nothing behind."""
 
 import contextlib
-import multiprocessing
-import signal
+import logging
 import time
-from collections.abc import Iterator
-from multiprocessing import resource_tracker
-from multiprocessing.process import BaseProcess
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from streamasym.errors import InputError, PipelineError, StreamasymError
+from streamasym.errors import ExitStatus, InputError, PipelineError, StreamasymError
 from streamasym.face import models
 from streamasym.identity.gallery import Gallery
 from streamasym.pipeline import ring
 from streamasym.pipeline.addresses import Addresses
-from streamasym.pipeline.bus import Bus
-from streamasym.pipeline.messages import Ended, Failed, FreeSlot, Ready, Verified
+from streamasym.pipeline.bus import Bus, Uploader
+from streamasym.pipeline.crew import Crew
+from streamasym.pipeline.health import StageHealth
+from streamasym.pipeline.messages import Ended, Failed, Flush, FreeSlot, Header, Ready, Verified
 from streamasym.pipeline.results import FrameResult, face_results
-from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.settings import Resumption, RunSettings
 from streamasym.pipeline.stop import Stop
-from streamasym.pipeline.worker import STAGES, work
+from streamasym.pipeline.worker import STAGES
 
 # Any more frames under way, and a live one would grow stale in a queue.
 LIVE_SLOTS = 3
 POLL_S = 0.05
+LIVE_PATIENCE_S, FILE_PATIENCE_S = 0.8, 10.0
+MOST_FRUITLESS_RESTARTS = 5
+# More tracks than could have been started in the frames that were lost.
+TRACKS_SKIPPED = 100
+
+_log = logging.getLogger(__name__)
 
 
 class Pipeline:
-    """A context manager. Call `launch` and `wait_until_ready`, then iterate; `stop.ask()` ends either from anywhere."""
+    """A context manager. Call `launch` and `wait_until_ready`, then iterate; `stop.ask()` ends either from anywhere.
+
+    `on_idle` is called about 20 times a second while no result comes.
+    """
 
     def __init__(self, settings: RunSettings, stop: Stop | None = None) -> None:
         self.stop = stop or Stop()
+        self.on_idle: Callable[[], None] = lambda: None
         self._settings = settings
-        self._processes: list[BaseProcess] = []
         self._cleanup = contextlib.ExitStack()
+        self._ready: Ready | None = None
+        self._last: Header | None = None
+        self._next_track = self._restarts = self._fruitless_restarts = 0
+        self._flushing = False
+        self._started_s = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -49,80 +62,88 @@ class Pipeline:
             self._settings.matching.require_models()
         memory = ring.allocate()
         self._ring = ring.Ring(memory)
-        addresses = Addresses.create([*STAGES, "supervisor"])
-        self._cleanup.callback(addresses.remove)
-        self._bus = self._cleanup.enter_context(contextlib.closing(Bus("supervisor", addresses)))
-        self._cleanup.callback(self._end_processes)
-        spawner = multiprocessing.get_context("spawn")
-        with _interrupts_held():
-            for stage in STAGES:
-                process = spawner.Process(target=work, name=stage, args=(stage, self._settings, addresses, memory))
-                process.start()
-                self._processes.append(process)
+        self._addresses = Addresses.create([*STAGES, "supervisor"])
+        self._cleanup.callback(self._addresses.remove)
+        self._bus = self._cleanup.enter_context(contextlib.closing(Bus("supervisor", self._addresses)))
+        self._crew = Crew(self._settings, self._addresses, memory)
+        self._cleanup.callback(self._crew.end)
+        for stage in STAGES:
+            self._crew.spawn(stage)
 
     def wait_until_ready(self) -> Ready | None:
         """What capture says of the source, once every stage is ready; None if stopped before that."""
-        ready: Ready | None = self._receive()
-        self._slots = min(LIVE_SLOTS, len(self._ring)) if ready and ready.live else len(self._ring)
-        return ready
+        self._ready = self._receive()
+        return self._ready
+
+    def health(self) -> list[StageHealth]:
+        """Safe to call from any thread."""
+        return self._crew.health()
+
+    def uploader(self) -> Uploader:
+        """The way in for a browser's frames, when that is the source. Any one thread at a time may use it."""
+        return self._cleanup.enter_context(contextlib.closing(Uploader(self._addresses)))
 
     def __iter__(self) -> Iterator[FrameResult]:
         """The results in order. A result's pixels and normalised faces are good until the next is asked for."""
-        for slot in range(self._slots):
-            self._bus.send(FreeSlot(slot))
-        delivered = 0
-        while isinstance(message := self._receive(), Verified):
-            header = message.header
-            faces = face_results(message.faces, self._ring.faces(header), message.verdicts)
-            dropped = header.frame - delivered
-            yield FrameResult(
-                header.frame, header.time_s, self._ring.pixels(header), faces, message.latency_ms, dropped
-            )
-            delivered += 1
-            self._bus.send(FreeSlot(header.slot))
-        if isinstance(message, Ended) and message.error:
+        self._started_s = time.perf_counter()
+        self._free_all_slots()
+        delivered, resumed = 0, False
+        while (message := self._receive()) is not None and not isinstance(message, Ended):
+            if isinstance(message, Flush) and self._flushing and message.restart == self._restarts:
+                self._flushing, resumed = False, True
+                self._free_all_slots()
+            elif isinstance(message, Verified) and not self._flushing:
+                header = self._last = message.header
+                self._next_track = max([self._next_track, *(face.track + 1 for face in message.faces)])
+                self._fruitless_restarts = 0
+                faces = face_results(message.faces, self._ring.faces(header), message.verdicts)
+                pixels, dropped = self._ring.pixels(header), header.frame - delivered
+                yield FrameResult(header.frame, header.time_s, pixels, faces, message.latency_ms, dropped, resumed)
+                delivered, resumed = delivered + 1, False
+                self._bus.send(FreeSlot(header.slot))
+        if message and message.error:
             raise InputError(message.error)
 
+    @property
+    def _live(self) -> bool:
+        return self._ready is not None and self._ready.live
+
+    def _free_all_slots(self) -> None:
+        for slot in range(min(LIVE_SLOTS, len(self._ring)) if self._live else len(self._ring)):
+            self._bus.send(FreeSlot(slot))
+
     def _receive(self) -> Any:
-        """The next message, or None once stopped. Raises if a stage has failed or died."""
+        """The next message, or None once stopped. A casualty is restarted in a live run, and an error otherwise."""
         while not self.stop.asked:
             message = self._bus.receive(POLL_S)
             if isinstance(message, Failed):
-                raise StreamasymError(message.error, exit_status=message.exit_status)
-            if message is not None:
+                if not self._live or message.exit_status != ExitStatus.FAILED:
+                    raise StreamasymError(message.error, exit_status=message.exit_status)
+                self._restart(message.stage, message.error)
+            elif message is not None:
                 return message
-            self._check_processes()
-        return None
-
-    def _check_processes(self) -> None:
-        for process in self._processes:
-            if process.exitcode is not None:
+            elif casualty := self._crew.casualty(POLL_S, LIVE_PATIENCE_S if self._live else FILE_PATIENCE_S):
                 # A signal to the whole process group may reach a stage a moment before it reaches us.
                 time.sleep(POLL_S)
-                if self.stop.asked:
-                    return
-                cause = f"signal {-process.exitcode}" if process.exitcode < 0 else f"status {process.exitcode}"
-                raise PipelineError(f"the {process.name} stage died ({cause})")
+                if not self.stop.asked:
+                    self._restart(casualty[0], f"the {casualty[0]} stage {casualty[1]}")
+            elif self._flushing:
+                # It is sent again and again, since one may be lost with the socket of the process that died.
+                self._bus.send(Flush(self._restarts, self._next_track))
+            self.on_idle()
+        return None
 
-    def _end_processes(self) -> None:
-        """Stages hold nothing that must be saved, and a kill ends a frozen one too."""
-        for process in self._processes:
-            process.kill()
-        deadline = time.monotonic() + 5
-        for process in self._processes:
-            process.join(max(deadline - time.monotonic(), 0))
-
-
-@contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Children inherit the block, so that an early Ctrl-C cannot break into their imports. We get it afterwards."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    # Starting the tracker of multiprocessing's resources would lift the block.
-    resource_tracker.ensure_running()
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+    def _restart(self, stage: str, cause: str) -> None:
+        """Replace the process. Once a `Flush` has gone all the way round, no stage holds a slot or a track."""
+        self._fruitless_restarts += 1
+        # Points that were given by hand belong to the first frame, and cannot be taken up again.
+        if not self._live or self._settings.points is not None or self._fruitless_restarts > MOST_FRUITLESS_RESTARTS:
+            raise PipelineError(cause)
+        _log.warning("%s; restarting it", cause)
+        last = self._last
+        resumption = (
+            Resumption(last.frame + 1, last.time_s, last.read_at_s) if last else Resumption(0, 0.0, self._started_s)
+        )
+        self._restarts, self._flushing = self._restarts + 1, True
+        self._next_track += TRACKS_SKIPPED
+        self._crew.spawn(stage, resumption)

@@ -19,13 +19,13 @@ class Topic:
 
 
 TOPICS = (
-    Topic("slots", "supervisor", "capture", m.FreeSlot),
-    Topic("frames", "capture", "tracker", m.Ready | m.Captured | m.Ended),
-    Topic("tracks", "tracker", "normalizer", m.Ready | m.Tracked | m.Ended),
-    Topic("faces", "normalizer", "estimator", m.Ready | m.Normalised | m.Ended),
-    Topic("estimates", "estimator", "verifier", m.Ready | m.Estimated | m.Ended),
+    Topic("slots", "supervisor", "capture", m.FreeSlot | m.Upload | m.Flush),
+    Topic("frames", "capture", "tracker", m.Ready | m.Captured | m.Flush | m.Ended),
+    Topic("tracks", "tracker", "normalizer", m.Ready | m.Tracked | m.Flush | m.Ended),
+    Topic("faces", "normalizer", "estimator", m.Ready | m.Normalised | m.Flush | m.Ended),
+    Topic("estimates", "estimator", "verifier", m.Ready | m.Estimated | m.Flush | m.Ended),
     # Any stage reports its own failure here.
-    Topic("results", "verifier", "supervisor", m.Ready | m.Verified | m.Ended | m.Failed),
+    Topic("results", "verifier", "supervisor", m.Ready | m.Verified | m.Flush | m.Ended | m.Failed),
 )
 
 

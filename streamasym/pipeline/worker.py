@@ -12,31 +12,38 @@ from typing import Any
 
 from streamasym.errors import ExitStatus, StreamasymError
 from streamasym.pipeline.addresses import Addresses
-from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.health import Pulse
+from streamasym.pipeline.settings import Resumption, RunSettings
 from streamasym.threads import use_one_thread
 
 STAGES = ("capture", "tracker", "normalizer", "estimator", "verifier")
 
 
-def work(stage: str, settings: RunSettings, addresses: Addresses, memory: Any) -> None:
+def work(
+    stage: str, settings: RunSettings, resumption: Resumption | None, addresses: Addresses, memory: Any, vitals: Any
+) -> None:
     """Run a stage until the supervisor ends it or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     watcher = threading.Thread(target=_die_with_parent, args=(addresses,), daemon=True)
     watcher.start()
+    pulse = Pulse(vitals[STAGES.index(stage)])
     use_one_thread()
 
     from streamasym.pipeline.bus import Bus
     from streamasym.pipeline.messages import Failed
     from streamasym.pipeline.ring import Ring
+    from streamasym.pipeline.stages.relay import Post
 
     bus = Bus(stage, addresses)
     try:
-        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(bus, Ring(memory), settings)
+        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(
+            Post(bus, Ring(memory), pulse, settings, resumption)
+        )
     except StreamasymError as error:
-        bus.report(Failed(str(error), error.exit_status))
+        bus.report(Failed(stage, str(error), error.exit_status))
     except Exception as error:
-        bus.report(Failed(f"the {stage} stage failed: {error!r}", ExitStatus.FAILED))
-    # Leaving now could lose the last message, and would look like a death.
+        bus.report(Failed(stage, f"the {stage} stage failed: {error!r}", ExitStatus.FAILED))
+    # Leaving now could lose the report, and would look like a death.
     watcher.join()
 
 

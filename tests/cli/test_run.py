@@ -11,7 +11,7 @@ import pytest
 import streamasym as api
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
-from tests.support.commands import environment, read_rows, read_summary, start, streamasym, wait_until
+from tests.support.commands import environment, read_rows, read_summary, stages_of, start, streamasym, wait_until
 from tests.support.scenes import drifting, scene, write_clip
 
 
@@ -107,7 +107,6 @@ ENDINGS = {
     "ctrl-c": (lambda run, stages: os.killpg(run.pid, signal.SIGINT), 0),
     "sigterm": (lambda run, stages: run.terminate(), 0),
     "sigterm to the group": (lambda run, stages: os.killpg(run.pid, signal.SIGTERM), 0),
-    "dead stage": (lambda run, stages: stages[2].kill(), 4),
     "killed supervisor": (lambda run, stages: run.kill(), -9),
 }
 
@@ -122,7 +121,7 @@ def test_an_early_end_keeps_the_rows_and_leaves_nothing(long_clip, tmp_path_fact
     run = start("run", long_clip, "--out", out, "--headless", "--realtime", env=environment(TMPDIR=str(scratch)))
     wait_until(lambda: (out / "frames.csv").exists() and len(read_rows(out / "frames.csv")) > 2)
     children = psutil.Process(run.pid).children(recursive=True)
-    stages = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+    stages = stages_of(run.pid)
     assert len(stages) == 5
     end, status = ENDINGS[ending]
     end(run, stages)
@@ -133,6 +132,16 @@ def test_an_early_end_keeps_the_rows_and_leaves_nothing(long_clip, tmp_path_fact
     assert set(Path("/dev/shm").glob("*")) <= segments
     if status != -9:
         assert (out / read_summary(out)["tracks"][0]["best_image"]).exists()
+
+
+def test_a_dead_stage_ends_a_file_run_with_its_rows_saved(long_clip, tmp_path):
+    run = start("run", long_clip, "--out", tmp_path, "--headless")
+    wait_until((tmp_path / "frames.csv").exists)
+    stages_of(run.pid)[2].kill()
+    assert "the normalizer stage died" in run.communicate(timeout=30)[1]
+    assert run.returncode == 4
+    frames = [int(row["frame"]) for row in read_rows(tmp_path / "frames.csv")]
+    assert frames == list(range(read_summary(tmp_path)["frames_read"]))
 
 
 def test_help_imports_no_numeric_library():

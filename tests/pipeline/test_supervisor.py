@@ -1,11 +1,16 @@
+import itertools
+import os
+import random
 import time
 
 import pytest
 
 import streamasym
+from streamasym.media.images import encode_image
 from streamasym.outputs.rows import frame_rows
-from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline
+from tests.support.commands import stages_of
 from tests.support.scenes import drifting, write_clip
 
 
@@ -39,3 +44,30 @@ def test_a_live_source_drops_stale_frames_and_counts_them(clip):
     assert frames == sorted(set(frames))
     assert frames[-1] == 44
     assert result.frames_dropped == 45 - len(frames) > 15
+
+
+def test_a_live_run_outlasts_the_death_or_freezing_of_each_stage(portrait, tmp_path):
+    clip = write_clip(tmp_path / "long.mp4", drifting(portrait, 900), fps=10)
+    rng, seen = random.Random(0), []
+    with Pipeline(RunSettings(clip, realtime=True)) as pipeline:
+        pipeline.launch()
+        pipeline.wait_until_ready()
+        results = iter(pipeline)
+        for index, victim in enumerate(stages_of(os.getpid())):
+            seen += [(result.frame, result.faces[0].track) for result in itertools.islice(results, rng.randint(1, 4))]
+            (victim.suspend if index % 2 else victim.kill)()
+            resumed = next(result for result in results if result.resumed)
+            assert resumed.frame > seen[-1][0] and resumed.faces[0].track > seen[-1][1]
+            assert resumed.time_s == pytest.approx(resumed.frame / 10)
+        assert [(stage.state, stage.restarts) for stage in pipeline.health()] == [("running", 1)] * 5
+
+
+def test_a_browsers_pictures_are_a_live_source(portrait):
+    frame = next(drifting(portrait, 1))
+    with Pipeline(RunSettings(BROWSER)) as pipeline:
+        pipeline.launch()
+        assert pipeline.wait_until_ready().live
+        uploader, pictures = pipeline.uploader(), itertools.cycle([b"no picture", encode_image(frame, "jpeg")])
+        pipeline.on_idle = lambda: uploader.send(next(pictures))
+        for index, result in enumerate(itertools.islice(pipeline, 3)):
+            assert (result.frame, result.pixels.shape, len(result.faces)) == (index, frame.shape, 1)

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import time
 
+import psutil
+
 COMMAND = [sys.executable, "-m", "streamasym"]
 
 
@@ -58,3 +60,11 @@ def read_summary(folder):
 
 def json_lines(done):
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def stages_of(pid):
+    """The stages' processes, oldest first."""
+    alive = [child for child in psutil.Process(pid).children() if child.status() != psutil.STATUS_ZOMBIE]
+    return sorted(
+        (child for child in alive if "--multiprocessing-fork" in child.cmdline()), key=lambda child: child.pid
+    )

@@ -1,53 +1,93 @@
-"""Capture. Takes `FreeSlot`; emits `Ready`, a `Captured` per frame, then `Ended`."""
+"""Capture. Takes `FreeSlot`, `Flush` and a browser's `Upload`; emits `Ready`, a `Captured` per frame, then `Ended`."""
 
+import contextlib
 import time
+from collections import deque
 
 from streamasym.errors import InputError
 from streamasym.media.frame import Frame
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
 from streamasym.media.sources import open_source
-from streamasym.pipeline.bus import Bus
-from streamasym.pipeline.messages import Captured, Ended, Header, Ready
-from streamasym.pipeline.ring import Ring
-from streamasym.pipeline.settings import RunSettings
+from streamasym.media.uploads import UploadSource
+from streamasym.pipeline.messages import Captured, Ended, Flush, FreeSlot, Header, Ready, Upload
+from streamasym.pipeline.settings import BROWSER
+from streamasym.pipeline.stages.relay import Post
+
+POLL_S = 0.1
+UPLOAD_POLL_S = 0.002
 
 
-def run(bus: Bus, ring: Ring, settings: RunSettings) -> None:
-    with open_source(settings.source, mirrored=settings.mirrored) as source:
-        live = source.live or settings.realtime
-        bus.send(Ready(source.name, live, source.fps, source.frame_count))
+def run(post: Post) -> None:
+    spec = post.settings.source
+    with UploadSource() if spec == BROWSER else open_source(spec) as source:
+        source.mirrored = post.settings.mirrored
+        live = source.live or post.settings.realtime
+        with post.pulse:
+            post.bus.send(Ready(source.name, live, source.fps, source.frame_count))
+        capture, error = _Capture(post, source), None
         try:
-            (_send_newest if live else _send_all)(bus, ring, source)
-        except InputError as error:
-            bus.send(Ended(str(error)))
-        else:
-            bus.send(Ended(None))
+            capture.send_newest() if live else capture.send_all()
+        except InputError as failure:
+            error = str(failure)
+    # A stage that is being replaced may lose the end, so each flush is answered with it again.
+    while True:
+        post.bus.send(Ended(error))
+        while not isinstance(post.bus.receive(), Flush):
+            pass
 
 
-def _send_all(bus: Bus, ring: Ring, source: Source) -> None:
-    slot = bus.receive().slot
-    for frame in source:
-        _send(bus, ring, slot, frame, time.perf_counter())
-        slot = bus.receive().slot
+class _Capture:
+    def __init__(self, post: Post, source: Source) -> None:
+        self._post, self._source = post, source
+        self._slots: deque[int] = deque()
+        self._first_index, self._first_s = 0, 0.0
 
+    def send_all(self) -> None:
+        for frame in self._source:
+            while not self._slots:
+                self._listen(None)
+            self._send(frame, time.perf_counter())
 
-def _send_newest(bus: Bus, ring: Ring, source: Source) -> None:
-    # The first free slot says that every stage is ready; a paced file must not start before it.
-    slot = bus.receive().slot
-    with LatestFrame(source, paced=not source.live) as latest:
-        while True:
-            try:
-                newest = latest.take(timeout_s=1)
-            except EOFError:
-                return
-            if newest:
-                _send(bus, ring, slot, newest.frame, newest.read_at_s)
-                slot = bus.receive().slot
+    def send_newest(self) -> None:
+        # The first free slot says that every stage is ready; a paced file must not start before it.
+        while not self._slots:
+            self._listen(None)
+        skip_s = 0.0
+        if earlier := self._post.resumption:
+            # Frame numbers and times go on as if the frames of the gap had been dropped.
+            gap_s = time.perf_counter() - earlier.read_at_s
+            if self._source.live:
+                self._first_index = earlier.next_frame + round(gap_s * (self._source.fps or 0))
+                self._first_s = earlier.time_s + gap_s
+            else:
+                skip_s = earlier.time_s + gap_s
+        wait_s = UPLOAD_POLL_S if isinstance(self._source, UploadSource) else POLL_S
+        with (
+            LatestFrame(self._source, paced=not self._source.live, skip_s=skip_s) as latest,
+            contextlib.suppress(EOFError),
+        ):
+            while True:
+                self._listen(0 if self._slots else None)
+                if self._slots and (newest := latest.take(wait_s)):
+                    self._send(newest.frame, newest.read_at_s)
 
+    def _listen(self, timeout_s: float | None) -> None:
+        """Wait that long for a message, then take all that have come."""
+        while message := self._post.bus.receive(timeout_s):
+            timeout_s = 0
+            if isinstance(message, FreeSlot):
+                self._slots.append(message.slot)
+            elif isinstance(message, Flush):
+                self._slots.clear()
+                self._post.bus.send(message)
+            elif isinstance(message, Upload) and isinstance(self._source, UploadSource):
+                self._source.put(message.jpeg)
 
-def _send(bus: Bus, ring: Ring, slot: int, frame: Frame, read_at_s: float) -> None:
-    height, width = frame.pixels.shape[:2]
-    header = Header(frame.index, frame.time_s, read_at_s, slot, width, height)
-    ring.pixels(header)[:] = frame.pixels
-    bus.send(Captured(header))
+    def _send(self, frame: Frame, read_at_s: float) -> None:
+        with self._post.pulse:
+            height, width = frame.pixels.shape[:2]
+            index, time_s = self._first_index + frame.index, self._first_s + frame.time_s
+            header = Header(index, time_s, read_at_s, self._slots.popleft(), width, height)
+            self._post.ring.pixels(header)[:] = frame.pixels
+            self._post.bus.send(Captured(header))

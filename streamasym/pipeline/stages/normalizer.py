@@ -2,21 +2,18 @@
 
 from streamasym.face.estimator import practice_face
 from streamasym.face.normalizer import locate, normalise_face, normalise_located
-from streamasym.pipeline.bus import Bus
 from streamasym.pipeline.messages import Normalised, Tracked
-from streamasym.pipeline.ring import Ring
-from streamasym.pipeline.settings import RunSettings
-from streamasym.pipeline.stages.relay import relay
+from streamasym.pipeline.stages.relay import Post, relay
 
 
-def run(bus: Bus, ring: Ring, settings: RunSettings) -> None:
+def run(post: Post) -> None:
     normalise_face(*practice_face())
 
     def normalise(message: Tracked) -> Normalised:
-        pixels = ring.pixels(message.header)
+        pixels = post.ring.pixels(message.header)
         faces = [locate(pixels, face) for face in message.faces]
-        for face, out in zip(faces, ring.faces(message.header), strict=False):
+        for face, out in zip(faces, post.ring.faces(message.header), strict=False):
             normalise_located(pixels, face, out)
         return Normalised(message.header, faces)
 
-    relay(bus, normalise)
+    relay(post, normalise)

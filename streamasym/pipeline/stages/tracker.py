@@ -1,17 +1,19 @@
 """The tracker. Takes `Captured`; emits `Tracked`."""
 
-from streamasym.pipeline.bus import Bus
+from streamasym.face.tracker import Tracker
 from streamasym.pipeline.following import open_tracker
-from streamasym.pipeline.messages import Captured, Tracked
-from streamasym.pipeline.ring import Ring
-from streamasym.pipeline.settings import RunSettings
-from streamasym.pipeline.stages.relay import relay
+from streamasym.pipeline.messages import Captured, Flush, Tracked
+from streamasym.pipeline.stages.relay import Post, relay
 
 
-def run(bus: Bus, ring: Ring, settings: RunSettings) -> None:
-    tracker = open_tracker(settings)
+def run(post: Post) -> None:
+    tracker = open_tracker(post.settings)
 
     def track(message: Captured) -> Tracked:
-        return Tracked(message.header, tracker.step(ring.pixels(message.header), message.header.time_s))
+        return Tracked(message.header, tracker.step(post.ring.pixels(message.header), message.header.time_s))
 
-    relay(bus, track)
+    def flush(message: Flush) -> None:
+        if isinstance(tracker, Tracker):
+            tracker.start_afresh(message.next_track)
+
+    relay(post, track, flush)
