@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from streamasym.cli.console import progress, say
@@ -11,6 +13,7 @@ from streamasym.face import history
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
+from streamasym.pipeline.attachment import Attachment
 from streamasym.pipeline.results import practice_result
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.stop import stop_on_signals
@@ -32,20 +35,28 @@ class Presentation:
     save_video: bool
     note: str = ""
     template: bool = False
+    needs_face: bool = True
+    """Whether a source that ends without having shown a face is an error."""
 
 
-def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
+def run_pipeline(settings: RunSettings, presentation: Presentation, attachments: Sequence[Attachment] = ()) -> int:
     """Run to the end, or until stopped, and return the exit status. The results so far are saved in any case."""
-    out = presentation.out and OutputFolder(
-        presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[str(settings.source)]
-    )
     with stop_on_signals() as stop, Pipeline(settings, stop) as pipeline, contextlib.ExitStack() as stack:
+        for attachment in attachments:
+            stack.callback(attachment.close)
+        out = presentation.out and OutputFolder(
+            presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[str(settings.source)]
+        )
         pipeline.launch()
         screen = stack.enter_context(contextlib.closing(_open_screen(settings, presentation)))
-        ready = pipeline.wait_until_ready()
-        results = iter(pipeline)
-        if ready is None or (first := next(results, None)) is None:
+        if (ready := pipeline.wait_until_ready()) is None:
             return 128 + stop.signal_number
+        for attachment in attachments:
+            attachment.connect(pipeline, ready)
+        pipeline.on_idle = partial(_idle, attachments)
+        results = iter(pipeline)
+        if (first := next(results, None)) is None:
+            return ExitStatus.OK if ready.live else 128 + stop.signal_number
         if not presentation.headless and not screen.has_window:
             say("there is no display, so the run is headless")
         folder = out.prepare() if out else None
@@ -53,8 +64,12 @@ def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
         try:
             if folder and presentation.save_video:
                 screen.record(folder / VIDEO_FILE, ready.fps)
+            for attachment in attachments:
+                attachment.begin(folder)
             with progress(Path(ready.source_name).name, ready.frame_count) as advance:
                 for result in itertools.chain([first], results):
+                    for attachment in attachments:
+                        attachment.add(result)
                     files.add(result)
                     if not screen.add(result):
                         stop.ask()
@@ -68,11 +83,16 @@ def run_pipeline(settings: RunSettings, presentation: Presentation) -> int:
         finally:
             summary = files.finish(ended)
 
-    if not summary.tracks and not stop.asked:
+    if presentation.needs_face and not summary.tracks and not stop.asked:
         raise NoFaceError(f"{ready.source_name}: no face found in {summary.frames_read} frames")
     _tell(summary, folder)
     # A signal is the ordinary way to end a live source; it leaves a file's results incomplete.
     return 128 + stop.signal_number if stop.signal_number and not ready.live else ExitStatus.OK
+
+
+def _idle(attachments: Sequence[Attachment]) -> None:
+    for attachment in attachments:
+        attachment.idle()
 
 
 def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:

@@ -19,3 +19,4 @@ class Verdict(msgspec.Struct, frozen=True):
     verified: tuple[str, ...] = ()
     first_sample_s: float | None = None
     last_sample_s: float | None = None
+    gallery_size: int = 0

@@ -164,6 +164,7 @@ class TrackVerifier:
             verified=tuple(people[row].id for row in np.flatnonzero(supported >= self._recogniser.threshold(TRIES))),
             first_sample_s=track.evidence.since_s,
             last_sample_s=newest.time_s,
+            gallery_size=len(people),
         )
 
     def _warm_up(self) -> None:

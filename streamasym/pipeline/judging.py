@@ -20,5 +20,7 @@ def open_judge(settings: RunSettings, *, live: bool) -> Iterator[Judge]:
 
     from streamasym.identity.verifier import TrackVerifier
 
-    with closing(TrackVerifier(settings.gallery, settings.matching, live=live)) as verifier:
+    with closing(
+        TrackVerifier(settings.gallery, settings.matching, live=live, recheck_s=settings.recheck_s)
+    ) as verifier:
         yield lambda *frame: list(verifier.step(*frame))

@@ -34,6 +34,8 @@ class RunSettings:
     matching: MatchSettings = field(default_factory=MatchSettings)
     points: Triangle | None = None
     """Three points of the first frame, to be followed in place of the network's."""
+    recheck_s: float = 2.0
+    """The longest that a usable face goes without being matched again."""
 
     def __post_init__(self) -> None:
         if self.points is not None and self.gallery is not None:

@@ -1,0 +1,1 @@
+"""The door: its policy, liveness, audit log and outputs."""

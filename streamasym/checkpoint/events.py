@@ -1,0 +1,68 @@
+"""What goes into the door's policy and what comes out. A recording stores these as they are.
+
+All times are the frames' own. People are known here by their opaque ids alone.
+"""
+
+from typing import Literal
+
+import msgspec
+
+State = Literal["waiting", "face_seen", "guiding", "challenge", "granted", "denied", "cool_down"]
+
+
+class DoorEvent(msgspec.Struct, frozen=True, tag=True):
+    """Base of the events; the class name is the tag."""
+
+
+class Claim(DoorEvent, frozen=True):
+    """Someone says who they are. `person` is None if nobody is enrolled under what they said."""
+
+    person: str | None
+    origin: Literal["badge", "console", "mqtt"]
+
+
+class Interruption(DoorEvent, frozen=True):
+    """Frames have stopped coming, so the passage under way cannot be trusted."""
+
+    reason: str
+
+
+class Turn(msgspec.Struct, frozen=True):
+    """After holding still for `wait_s`, turn to the subject's own `side`, and back."""
+
+    side: Literal["left", "right"]
+    wait_s: float
+
+
+class Challenge(DoorEvent, frozen=True):
+    turns: tuple[Turn, ...]
+
+
+class Decision(DoorEvent, frozen=True):
+    """The end of a passage. `reason` is a short fixed phrase; `person` is who was let in, or was claimed."""
+
+    frame: int
+    time_s: float
+    granted: bool
+    reason: str
+    person: str | None
+    claimed: bool
+    score: float | None
+
+
+class Veto(DoorEvent, frozen=True):
+    """The grant just decided could not be logged, and is withdrawn."""
+
+    reason: str
+
+
+class DoorStatus(msgspec.Struct, frozen=True):
+    """What the person at the door is shown. It never says who is enrolled, nor what will be asked next.
+
+    `cue` is the arrow or sign to show, and `progress` (0 to 1) how much of the challenge is done.
+    """
+
+    state: State
+    prompt: str
+    cue: Literal["none", "centre", "left", "right"] = "none"
+    progress: float = 0.0
