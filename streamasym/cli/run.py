@@ -30,6 +30,10 @@ def run(
     if save_video and out is None:
         raise InputError("--save-video needs --out DIR")
 
+    from streamasym.pipeline import launcher
+
+    launcher.prepare()
+
     from streamasym.cli.points import points_on_first_frame
     from streamasym.cli.running import Presentation, run_pipeline
 

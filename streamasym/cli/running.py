@@ -41,14 +41,16 @@ class Presentation:
 
 def run_pipeline(settings: RunSettings, presentation: Presentation, attachments: Sequence[Attachment] = ()) -> int:
     """Run to the end, or until stopped, and return the exit status. The results so far are saved in any case."""
-    with stop_on_signals() as stop, Pipeline(settings, stop) as pipeline, contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as signals, contextlib.ExitStack() as stack:
         for attachment in attachments:
             stack.callback(attachment.close)
         out = presentation.out and OutputFolder(
             presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[str(settings.source)]
         )
-        pipeline.launch()
         screen = stack.enter_context(contextlib.closing(_open_screen(settings, presentation)))
+        stop = signals.enter_context(stop_on_signals())
+        pipeline = stack.enter_context(Pipeline(settings, stop))
+        pipeline.launch()
         if (ready := pipeline.wait_until_ready()) is None:
             return 128 + stop.signal_number
         for attachment in attachments:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.crop import Crop, transform, warp_filtered
+from streamasym.core.crop import Crop, transform, warp_filtered, warp_quickly
 from streamasym.face import models
 from streamasym.face.network import CROP_MARGIN
 from streamasym.face.runtime import Graph
@@ -42,18 +43,19 @@ class Detector:
         A `thorough` search also looks at the view's mirror image, so that it favours neither side.
         """
         view = view or whole_view(image)
-        return self._detections(self._picture(image, view, 6 if thorough else 2), view, thorough)
+        return self._detections(self._picture(image, view, thorough), view, thorough)
 
     def search(self, image: Pixels, view: Crop, turns: Sequence[int]) -> list[Detection]:
         """A thorough `detect` with the view turned by each of these numbers of quarter turns."""
-        picture, found = self._picture(image, view, 6), []
+        picture, found = self._picture(image, view, True), []
         for turn in turns:
             turned = replace(view, angle_rad=view.angle_rad + turn * QUARTER_RAD)
             found += self._detections(np.rot90(picture, turn), turned, thorough=True)
         return found
 
-    def _picture(self, image: Pixels, view: Crop, samples: int) -> Pixels:
-        return warp_filtered(image, view.matrix(self._size), (self._size,) * 2, cv2.BORDER_CONSTANT, samples)
+    def _picture(self, image: Pixels, view: Crop, thorough: bool) -> Pixels:
+        sample = partial(warp_filtered, most=6) if thorough else warp_quickly
+        return sample(image, view.matrix(self._size), (self._size, self._size), cv2.BORDER_CONSTANT)
 
     def _detections(self, picture: Pixels, view: Crop, thorough: bool) -> list[Detection]:
         matrix = view.matrix(self._size)

@@ -3,11 +3,12 @@
 import contextlib
 import math
 
+import cv2
 import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.crop import Crop, warp_filtered
+from streamasym.core.crop import Crop, warp_filtered, warp_quickly
 from streamasym.core.jit import kernel
 from streamasym.face import mesh, models
 from streamasym.face.attention import (
@@ -49,11 +50,11 @@ class LandmarkNetwork:
         self._trunk, self._heads = Graph(network.trunk), Graph(network.heads)
         self._regions = [(np.array(part.points), part.level_from, part.level_to) for part in network.regions]
 
-    def look(self, image: Pixels, crop: Crop, *, flipped: bool = False, samples: int = 8) -> Sighting:
+    def look(self, image: Pixels, crop: Crop, *, flipped: bool = False, quick: bool = False) -> Sighting:
         """One pass. With `flipped` the network sees the crop's mirror image, and its answer is mirrored back."""
         matrix = crop.matrix(CROP_PX)
-        picture = warp_filtered(image, matrix, (CROP_PX, CROP_PX), most=samples)
-        points, logit = self._infer(np.ascontiguousarray(picture[:, ::-1]) if flipped else picture)
+        picture = (warp_quickly if quick else warp_filtered)(image, matrix, (CROP_PX, CROP_PX))
+        points, logit = self._infer(cv2.flip(picture, 1) if flipped else picture)
         if flipped:
             points = points[mesh.mirror_partners()]
             points[:, 0] = CROP_PX - 1 + 2 * ORIGIN_PX - points[:, 0]

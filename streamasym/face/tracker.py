@@ -19,8 +19,6 @@ DETECT_EVERY_S = 0.5
 # The network looks again when the face lay further than this share of its crop from the middle.
 OFF_CENTRE = 0.04
 MOST_LOOKS = 3
-# Samples per side of each crop pixel, against aliasing when the face is large.
-SAMPLES = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +104,7 @@ class Tracker:
 
     def _look(self, image: Pixels, crop: Crop) -> _Look:
         for _ in range(MOST_LOOKS):
-            sighting = self._finder.network.look(image, crop, samples=SAMPLES)
+            sighting = self._finder.network.look(image, crop, quick=True)
             shown, crop = crop, sighting.crop
             if crop.offset_from(shown) < OFF_CENTRE:
                 break
@@ -121,7 +119,7 @@ class Tracker:
     def _advance(self, track: _Track, image: Pixels, look: _Look) -> None:
         straight = look.sighting.points
         if track.steadier.needs_flipped_pass(straight):
-            flipped = self._finder.network.look(image, look.shown, flipped=True, samples=SAMPLES)
+            flipped = self._finder.network.look(image, look.shown, flipped=True, quick=True)
             track.steadier.learn_bias(straight, flipped.points, look.shown)
         track.points = track.steadier.steady(straight, look.shown)
         track.crop = crop_around(track.points)

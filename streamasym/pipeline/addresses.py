@@ -28,7 +28,7 @@ class Addresses:
 
     @classmethod
     def create(cls, readers: Sequence[str]) -> Self:
-        if not zmq.has("ipc") or os.name == "nt" or len(os.fsencode(tempfile.gettempdir())) > LONGEST_FOLDER_BYTES:
+        if not has_unix_sockets():
             return cls.on_loopback(readers)
         folder = tempfile.mkdtemp(prefix="streamasym-")
         return cls({reader: f"ipc://{folder}/{reader}" for reader in readers}, folder)
@@ -43,3 +43,8 @@ class Addresses:
     def remove(self) -> None:
         if self.folder:
             shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def has_unix_sockets() -> bool:
+    """Whether they can be made in the temporary folder."""
+    return os.name != "nt" and zmq.has("ipc") and len(os.fsencode(tempfile.gettempdir())) <= LONGEST_FOLDER_BYTES

@@ -1,15 +1,13 @@
 """The five processes: spawning them, noticing that one is dead or frozen, and ending them."""
 
 import contextlib
-import multiprocessing
+import os
 import signal
-from collections.abc import Iterator
 from dataclasses import dataclass
-from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from streamasym.pipeline import health
+from streamasym.pipeline import health, launcher
 from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.health import StageHealth
 from streamasym.pipeline.settings import Resumption, RunSettings
@@ -37,14 +35,12 @@ class Crew:
     def spawn(self, stage: str, resumption: Resumption | None = None) -> None:
         """Start a stage, in place of its earlier process if it had one."""
         if earlier := self._members.get(stage):
-            earlier.process.kill()
-            earlier.process.join()
-        arguments = stage, self._settings, resumption, self._addresses, self._memory, self._vitals
-        process = multiprocessing.get_context("spawn").Process(target=work, name=stage, args=arguments)
+            _kill(earlier.process)
+            earlier.process.join(5)
         messages = self._vitals[STAGES.index(stage)].messages
-        with _interrupts_held():
-            process.start()
-            self._members[stage] = _Member(process, earlier.restarts + 1 if earlier else 0, messages)
+        arguments = stage, self._settings, resumption, self._addresses, self._memory, self._vitals
+        process = launcher.launch(stage, work, *arguments)
+        self._members[stage] = _Member(process, earlier.restarts + 1 if earlier else 0, messages)
 
     def casualty(self, waited_s: float, patience_s: float) -> tuple[str, str] | None:
         """A stage that is dead, or whose pulse has stopped, and what befell it.
@@ -72,21 +68,14 @@ class Crew:
     def end(self) -> None:
         """Stages hold nothing that must be saved, and a kill ends a frozen one too."""
         for member in self._members.values():
-            member.process.kill()
+            _kill(member.process)
         for member in self._members.values():
             member.process.join(5)
 
 
-@contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Children inherit the block, so that an early Ctrl-C cannot break into their imports. We get it afterwards."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    # Starting the tracker of multiprocessing's resources would lift the block.
-    resource_tracker.ensure_running()
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+def _kill(process: BaseProcess) -> None:
+    process.kill()
+    # When the fork server is killed, its children are reported dead with this status while they still run.
+    if process.exitcode == 255 and process.pid:
+        with contextlib.suppress(OSError):
+            os.kill(process.pid, signal.SIGKILL)

@@ -3,11 +3,15 @@
 Nothing numeric is imported at the top, so that the libraries' threads are capped before they start.
 """
 
+import contextlib
 import importlib
 import multiprocessing
+import multiprocessing.util
 import os
+import shutil
 import signal
 import threading
+from pathlib import Path
 from typing import Any
 
 from streamasym.errors import ExitStatus, StreamasymError
@@ -24,6 +28,8 @@ def work(
 ) -> None:
     """Run a stage until the supervisor ends it or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(OSError):
+        Path("/proc/self/comm").write_text(stage)  # The name that top shows on Linux.
     watcher = threading.Thread(target=_die_with_parent, args=(addresses,), daemon=True)
     watcher.start()
     pulse = Pulse(vitals[STAGES.index(stage)])
@@ -52,4 +58,6 @@ def _die_with_parent(addresses: Addresses) -> None:
     assert parent is not None
     parent.join()
     addresses.remove()
+    # multiprocessing keeps the fork server's socket in a folder that only a living parent would remove.
+    shutil.rmtree(multiprocessing.util.get_temp_dir(), ignore_errors=True)
     os._exit(ExitStatus.FAILED)

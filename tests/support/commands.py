@@ -9,6 +9,8 @@ import time
 
 import psutil
 
+from streamasym.pipeline.worker import STAGES
+
 COMMAND = [sys.executable, "-m", "streamasym"]
 
 
@@ -63,8 +65,6 @@ def json_lines(done):
 
 
 def stages_of(pid):
-    """The stages' processes, oldest first."""
-    alive = [child for child in psutil.Process(pid).children() if child.status() != psutil.STATUS_ZOMBIE]
-    return sorted(
-        (child for child in alive if "--multiprocessing-fork" in child.cmdline()), key=lambda child: child.pid
-    )
+    """The stages' processes, in the pipeline's order."""
+    alive = {child.name(): child for child in psutil.Process(pid).children(True) if child.status() != "zombie"}
+    return [alive[stage] for stage in STAGES if stage in alive]

@@ -1,0 +1,54 @@
+"""How the stages' processes come to be. No stage is ever forked from the supervisor, which has threads.
+
+On Linux they are forked from a fresh server that has loaded the libraries once, which halves the time to start or
+restart and shares their memory. Elsewhere each is spawned. Nothing numeric is imported here.
+"""
+
+import contextlib
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from multiprocessing import resource_tracker
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from streamasym.pipeline.addresses import has_unix_sockets
+
+
+def prepare() -> None:
+    """Let the server load while the caller does."""
+    if _uses_server():
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload(["streamasym.pipeline.preload"])
+        with _interrupts_held():
+            forkserver.ensure_running()
+
+
+def launch(name: str, target: Callable[..., None], *arguments: Any) -> BaseProcess:
+    prepare()
+    context: Any = multiprocessing.get_context("forkserver" if _uses_server() else "spawn")
+    process: BaseProcess = context.Process(target=target, name=name, args=arguments)
+    with _interrupts_held():
+        process.start()
+    return process
+
+
+def _uses_server() -> bool:
+    return sys.platform == "linux" and has_unix_sockets()
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Children inherit the block, so that an early Ctrl-C cannot break into their imports. We get it afterwards."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    # Starting the tracker of multiprocessing's resources would lift the block.
+    resource_tracker.ensure_running()
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)

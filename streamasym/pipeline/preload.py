@@ -1,0 +1,23 @@
+"""Imported once by the fork server, so that every stage starts with the libraries and numba's compiler loaded.
+
+Nothing here may start a thread or open a device.
+"""
+
+import atexit
+import importlib
+import os
+
+from streamasym.pipeline.worker import STAGES
+from streamasym.threads import use_one_thread
+
+
+def _preload() -> None:
+    use_one_thread()
+    for stage in STAGES:
+        importlib.import_module(f"streamasym.pipeline.stages.{stage}")
+    importlib.import_module("streamasym.core.normalise").low_pass_taps(1.0)
+    # The server holds nothing to save, and tearing these libraries down would keep it alive after the run.
+    atexit.register(os._exit, 0)
+
+
+_preload()
