@@ -86,7 +86,7 @@ def measure(image: str | Path | Pixels, *, mirrored: bool = False, points: Trian
         return measure_face(pixels, face_from_triangle(np.array(points, float)))
     for sighting in _finder().find(pixels):
         return _measure_found(pixels, 0, sighting.points)
-    raise NoFaceError(f"{name}: no face found")
+    raise NoFaceError(f"{name}: no face found (for a thermal picture, a mask or a drawing, see --points)")
 
 
 def measure_all(image: str | Path | Pixels, *, mirrored: bool = False) -> list[Measurement]:

@@ -26,7 +26,7 @@ def enroll(
         Path | None, typer.Option(metavar="DIR", help="Enrol everyone in DIR/NAME/*, each under their folder's name.")
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Enrol a face that is known under another name, or new under this one.")
+        bool, typer.Option("--force", help="Enrol even if the faces seem to differ, or are known under another name.")
     ] = False,
     mirrored: Mirrored = False,
 ) -> None:

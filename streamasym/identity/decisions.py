@@ -104,6 +104,8 @@ class Examiner:
             return _Look(shown, "no_face", None, capture.refusal)
         each = [score(self._recogniser, view_of(self._recogniser, sample), self._enrolled) for sample in samples]
         scores = np.average(each, axis=0, weights=[sample.quality.score + 1e-6 for sample in samples])
+        # A face can change within a track, so a view that speaks against someone is not averaged away.
+        scores = np.where((worst := np.min(each, axis=0)) < 0, worst, scores)
         return (
             _Look(shown, "ok", scores, None) if capture.shots else _Look(shown, "low_quality", scores, capture.refusal)
         )

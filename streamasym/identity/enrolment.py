@@ -33,6 +33,8 @@ SAMPLES_PER_FOLDER = 10
 MOST_SHOTS_COMPARED = 10
 # The share of newcomers who may be mistaken for someone enrolled, and refused.
 DUPLICATE_FMR = 1e-4
+# With the embedding, pictures count as one person's only if the odds favour it; the other matchers are less sure.
+SAME_FACE_FROM = 1.0
 
 _log = logging.getLogger(__name__)
 
@@ -42,8 +44,8 @@ def enroll(
 ) -> Person:
     """Add the face in every source to a person, or raise and write nothing.
 
-    No usable face is a NoFaceError. Two people in a source are an InputError; so, unless `force` is set, is a
-    face that is enrolled under another name or is not the one enrolled under this.
+    No usable face is a NoFaceError. Two faces in a picture are an InputError; so, unless `force` is set, are
+    pictures that seem to show different people, and a face that is enrolled under another name.
     """
     return Enroller(gallery, mirrored=mirrored, force=force).enroll(name, sources)
 
@@ -69,6 +71,7 @@ class Enroller:
         self._is_weak = matchers is None and not models.is_installed(models.EMBEDDING, models.models_folder())
         matchers = matchers or (PAPERS_MATCHERS if self._is_weak else MATCHERS)
         self._recogniser = Recogniser(MatchSettings(matchers, DUPLICATE_FMR))
+        self._same_face_from = SAME_FACE_FROM if "embedding" in matchers else OTHER_FACE_BELOW
         self._enrolled = Enrolled(b"", [], {}) if self._gallery.is_new() else None
 
     def enroll(self, name: str, sources: Sequence[SourceSpec]) -> Person:
@@ -88,10 +91,11 @@ class Enroller:
         samples = [sample for capture in captures for sample in capture.shots[0]]
         views = [view_of(self._recogniser, sample) for sample in samples]
         others = [shot[0] for capture in captures for shot in capture.shots[1:MOST_SHOTS_COMPARED]]
-        if not self._show_one_person(views + [view_of(self._recogniser, sample) for sample in others]):
-            raise InputError(f"{name}: the pictures seem to show more than one person ({captures[0].name} and on)")
         enrolled = self._known()
         if not self._force:
+            if not self._show_one_person(views + [view_of(self._recogniser, sample) for sample in others]):
+                where = ", ".join(capture.name for capture in captures)
+                raise InputError(f"{where}: seems to show more than one person; add --force if it is all {name}")
             self._check_against(enrolled, name, views)
         templates = self._recogniser.template([view.features for view in views])
         person = self._gallery.add(name, samples, self._recogniser.describers, templates)
@@ -132,11 +136,11 @@ class Enroller:
         return [Capture(printable(folder), [best.samples, *others])]
 
     def _show_one_person(self, views: list[View]) -> bool:
-        """Whether a chain of possible likenesses joins them all."""
+        """Whether a chain of likenesses joins them all."""
         reached, left = views[:1], views[1:]
         while reached and left:
             view = reached.pop()
-            near = [likeness(self._recogniser, view, other) >= OTHER_FACE_BELOW for other in left]
+            near = [likeness(self._recogniser, view, other) >= self._same_face_from for other in left]
             reached += [other for other, is_near in zip(left, near, strict=True) if is_near]
             left = [other for other, is_near in zip(left, near, strict=True) if not is_near]
         return not left
@@ -148,5 +152,7 @@ class Enroller:
             other = enrolled.people[row].name
             if other != name and mean[row] >= threshold:
                 raise InputError(f'{name}: this face is already enrolled as "{other}"; add --force to enrol it again')
-            if other == name and scores[:, row].max() < OTHER_FACE_BELOW:
-                raise InputError(f"{name}: another face is enrolled under this name; add --force to add this one")
+            if other == name and scores[:, row].max() < self._same_face_from:
+                raise InputError(
+                    f"{name}: another face seems to be enrolled under this name; add --force to add this one"
+                )

@@ -12,7 +12,7 @@ from streamasym.identity.selection import nearly_same, thumbnail_of
 
 MOST_VIEWS = 5
 # Below this log-likelihood ratio, two views are taken to show two people.
-OTHER_FACE_BELOW = -4.0
+OTHER_FACE_BELOW = -2.0
 # Of two people who both pass, the first must lead by this much to be named.
 CLEAR_LEAD = 1.0
 

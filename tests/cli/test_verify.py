@@ -82,3 +82,11 @@ def test_matchers_and_rates_as_people_type_them():
     for typed in [("eigenfaces", 0.001), ("", 0.001), (None, "5"), (None, "nan"), (None, 0)]:
         with pytest.raises(api.InputError):
             MatchSettings.parse(*typed)
+
+
+def test_a_clip_that_dissolves_into_a_stranger_is_not_accepted(folder, people, tmp_path):
+    ada, cy = people[0][0], people[2][0]
+    shares = np.clip(np.arange(-5, 40) / 30, 0, 1)
+    clip = write_clip(tmp_path / "swap.mp4", (cv2.addWeighted(ada, 1 - share, cy, share, 0) for share in shares))
+    assert {face.track for result in api.analyze(clip) for face in result.faces} == {0}
+    assert not api.verify("Ada", clip, folder / "people.db")

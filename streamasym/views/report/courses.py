@@ -23,7 +23,7 @@ def figure_curves(course: Course) -> Content:
         return None
     key = note(
         "Bands are 95 % intervals, and gaps are frames in which the number was withheld. "
-        "The dashed horizontal line of each figure is its resting value."
+        "A dashed horizontal line is a figure's resting value, if the face came to rest."
     )
     return key, row(curves, _expression(course) if np.isfinite(course.expression_mm).any() else None, columns=2)
 
@@ -81,7 +81,7 @@ def _expression(course: Course) -> Markup:
     at_rest = np.isin(course.frames, course.rest_frames)
     plot.dots(course.times_s[at_rest], course.expression_mm[at_rest], REST_COLOUR, radius=2.5)
     _mark_peak(plot, course)
-    caption = "Movement from rest (dots); a peak passes the dashes."
+    caption = "Movement from the stillest frames (dots); a peak passes the dashes."
     return figure(plot.draw("Expression over time"), "Expression", caption)
 
 
