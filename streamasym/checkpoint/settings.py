@@ -1,12 +1,20 @@
-"""A checkpoint's settings, from one TOML file. Nothing numeric is imported here."""
+"""A checkpoint's settings. Nothing numeric is imported here."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
+from msgspec import Meta
+
+Text = Annotated[str, Meta(min_length=1, max_length=4096)]
+SECRETS = ("password", "operator_token", "door_token")
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A misspelt key is an error."""
+
+    def __repr__(self) -> str:
+        shown = (f"{key}={value!r}" for key, value in msgspec.structs.asdict(self).items() if key not in SECRETS)
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 class DoorSettings(Section, frozen=True):
@@ -14,18 +22,54 @@ class DoorSettings(Section, frozen=True):
 
     claims: Literal["optional", "required"] = "optional"
     liveness: bool = True
-    timeout_s: float = 20.0
-    cool_down_s: float = 2.0
-    lockout_after: int = 3
-    lockout_s: float = 60.0
+    timeout_s: Annotated[float, Meta(ge=1, le=300)] = 20.0
+    cool_down_s: Annotated[float, Meta(ge=0, le=300)] = 2.0
+    lockout_after: Annotated[int, Meta(ge=1, le=100)] = 3
+    lockout_s: Annotated[float, Meta(ge=1, le=86400)] = 60.0
 
 
 class ConsoleSettings(Section, frozen=True):
     """Beyond loopback a certificate and its key are required. A token that is not set is made for the run."""
 
-    host: str = "127.0.0.1"
-    port: int = 8640
-    certificate: str | None = None
-    key: str | None = None
-    operator_token: str | None = None
-    door_token: str | None = None
+    host: Text = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 8640
+    certificate: Text | None = None
+    key: Text | None = None
+    operator_token: Text | None = None
+    door_token: Text | None = None
+
+
+class AuditSettings(Section, frozen=True):
+    retention_days: Annotated[int, Meta(ge=1, le=36500)] = 90
+    pictures: bool = False
+
+
+class MqttSettings(Section, frozen=True):
+    """Unless `tls` is set, it is on for a broker beyond loopback, and wherever a certificate is named."""
+
+    host: Text
+    port: Annotated[int, Meta(ge=1, le=65535)] | None = None
+    topic: Text = "streamasym/door"
+    username: Text | None = None
+    password: Text | None = None
+    tls: bool | None = None
+    authority: Text | None = None
+    certificate: Text | None = None
+    key: Text | None = None
+
+
+class MatchingSettings(Section, frozen=True):
+    """As `--matchers` and `--fmr`, which take precedence."""
+
+    matchers: list[str] | str | None = None
+    fmr: float | str | None = None
+
+
+class CheckpointSettings(Section, frozen=True):
+    """The whole file. Without an `mqtt` section, no broker is used."""
+
+    door: DoorSettings = DoorSettings()
+    matching: MatchingSettings = MatchingSettings()
+    audit: AuditSettings = AuditSettings()
+    console: ConsoleSettings = ConsoleSettings()
+    mqtt: MqttSettings | None = None

@@ -1,0 +1,139 @@
+"""The door's append-only log. It knows people by their opaque ids alone."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from streamasym.checkpoint.audit_file import OLDEST_KEPT, audit_path, connect
+from streamasym.checkpoint.events import Decision
+from streamasym.identity.gallery import Gallery
+
+__all__ = ["AuditLog", "Entry", "audit_path", "forget_person"]
+
+WAIT_S = 30.0
+APPEND_WAIT_S = 0.5
+# An export reads this many at a time, so that it never shuts the door out of its log.
+PAGE_ENTRIES = 500
+LAST_ID = 2**63 - 1
+CSV_COLUMNS = ("id", "time_utc", "granted", "reason", "person", "name", "claimed", "score", "has_picture")
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """One decision. `person` is the id of who was let in, or was claimed."""
+
+    id: int
+    time_utc: str
+    granted: bool
+    reason: str
+    person: str | None
+    claimed: bool
+    score: float | None
+    has_picture: bool
+
+
+class AuditLog:
+    """Makes the file if there is none. Holds nothing open, so any thread may call it; failures are InputError."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with connect(path, WAIT_S, create=True):
+            pass
+
+    def append(self, decision: Decision, jpeg: bytes | None = None) -> Entry:
+        """The entry is on the disk when this returns."""
+        fields = now_utc(), decision.granted, decision.reason, decision.person, decision.claimed, decision.score
+        with connect(self.path, APPEND_WAIT_S) as db:
+            db.execute("BEGIN IMMEDIATE")
+            entry_id = db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)", fields).lastrowid or 0
+            if jpeg:
+                db.execute("INSERT INTO pictures VALUES (?, ?)", [entry_id, jpeg])
+            db.execute("COMMIT")
+        return Entry(entry_id, *fields, bool(jpeg))
+
+    def entries(self, limit: int, before_id: int | None = None) -> list[Entry]:
+        """The newest first."""
+        return self._select("id < ? ORDER BY id DESC", LAST_ID if before_id is None else before_id, limit)
+
+    def picture(self, entry_id: int) -> bytes | None:
+        """A JPEG, if one was kept."""
+        with connect(self.path, WAIT_S) as db:
+            row = db.execute("SELECT jpeg FROM pictures WHERE entry = ?", [_in_range(entry_id)]).fetchone()
+        return row[0] if row else None
+
+    def export_csv(self, gallery: Gallery | Path) -> Iterator[str]:
+        """Lines of CSV, the oldest first, with the names that the gallery has now."""
+        people = (gallery if isinstance(gallery, Gallery) else Gallery(gallery)).people()
+        names = {person.id: _as_text(person.name) for person in people}
+        yield _csv_line(CSV_COLUMNS)
+        after_id = 0
+        while page := self._select("id > ? ORDER BY id", after_id, PAGE_ENTRIES):
+            after_id = page[-1].id
+            for entry in page:
+                cells = msgspec.structs.asdict(entry)
+                cells["name"] = entry.person and names.get(entry.person, "erased")
+                cells["score"] = entry.score and round(entry.score, 4)
+                yield _csv_line(cells[column] for column in CSV_COLUMNS)
+
+    def expire(self, retention_days: int) -> None:
+        """Erase the entries that are older, with their pictures."""
+        with connect(self.path, APPEND_WAIT_S) as db:
+            db.execute("BEGIN IMMEDIATE")
+            db.execute("UPDATE retention SET days = ?1 WHERE days IS NOT ?1", [retention_days])
+            db.execute(f"DELETE FROM entries WHERE time_utc < {OLDEST_KEPT}")
+            db.execute("COMMIT")
+
+    def erase_pictures(self, person: str) -> None:
+        with connect(self.path, WAIT_S) as db:
+            theirs = "SELECT id FROM entries WHERE person = ?"
+            if db.execute(f"DELETE FROM pictures WHERE entry IN ({theirs})", [person]).rowcount:
+                # Copies left behind when SQLite moved rows between pages go only with a rebuild.
+                db.execute("VACUUM")
+
+    def _select(self, clause: str, bound: int, limit: int) -> list[Entry]:
+        query = f"SELECT *, id IN (SELECT entry FROM pictures) FROM entries WHERE {clause} LIMIT ?"
+        with connect(self.path, WAIT_S) as db:
+            rows = db.execute(query, [_in_range(bound), _in_range(limit)]).fetchall()
+        return [
+            Entry(entry_id, time_utc, bool(granted), reason, person, bool(claimed), score, bool(has_picture))
+            for entry_id, time_utc, granted, reason, person, claimed, score, has_picture in rows
+        ]
+
+
+def forget_person(gallery_path: Path, name: str) -> str:
+    """Erase a person from the gallery, and their pictures from its audit log. Returns what to tell the user."""
+    gallery, path = Gallery(gallery_path), audit_path(gallery_path)
+    person = gallery.person(name)
+    log = AuditLog(path) if path.exists() else None
+    # The pictures go first: if that fails, the name is still there to try again with.
+    if log:
+        log.erase_pictures(person.id)
+    try:
+        gallery.forget(name)
+    finally:
+        if log:  # A running door may have added one meanwhile.
+            log.erase_pictures(person.id)
+    pictures = " and their pictures in the audit log" if log else ""
+    return f"erased {person.name}{pictures}; recordings and the results of earlier runs are not touched"
+
+
+def now_utc() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _in_range(number: int) -> int:
+    return min(max(number, 0), LAST_ID)
+
+
+def _as_text(name: str) -> str:
+    return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
+
+
+def _csv_line(cells: Iterable[object]) -> str:
+    """Text is quoted, so that a spreadsheet that splits at semicolons finds no formula inside a name."""
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(int(c) if isinstance(c, bool) else c for c in cells)
+    return line.getvalue()

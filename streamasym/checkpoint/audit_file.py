@@ -1,0 +1,73 @@
+"""The audit log's SQLite file: its place, its format, and the only way to open it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from streamasym.errors import InputError
+from streamasym.identity.gallery_file import OWNER_ONLY
+from streamasym.media.files import printable
+
+APPLICATION_ID = int.from_bytes(b"SAau")
+FORMAT_VERSION = 1
+OLDEST_KEPT = "(SELECT strftime('%Y-%m-%dT%H:%M:%fZ', 'now', -days || ' days') FROM retention)"
+
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END"
+_SCHEMA = (
+    "CREATE TABLE retention (days INTEGER CHECK (days >= 1))",
+    "INSERT INTO retention VALUES (NULL)",
+    """CREATE TABLE entries (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, time_utc TEXT NOT NULL, granted INTEGER NOT NULL, reason TEXT NOT NULL,
+        person TEXT, claimed INTEGER NOT NULL, score REAL)""",
+    "CREATE INDEX entries_by_time ON entries (time_utc)",
+    "CREATE TABLE pictures (entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, jpeg BLOB NOT NULL)",
+    f"CREATE TRIGGER entries_stay BEFORE DELETE ON entries WHEN OLD.time_utc >= ifnull({OLDEST_KEPT}, '') {_REFUSE}",
+    f"CREATE TRIGGER entries_fixed BEFORE UPDATE ON entries {_REFUSE}",
+    f"CREATE TRIGGER entries_new BEFORE INSERT ON entries WHEN NEW.id IN (SELECT id FROM entries) {_REFUSE}",
+    f"CREATE TRIGGER pictures_fixed BEFORE UPDATE ON pictures {_REFUSE}",
+    f"CREATE TRIGGER pictures_new BEFORE INSERT ON pictures WHEN NEW.entry IN (SELECT entry FROM pictures) {_REFUSE}",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+
+def audit_path(gallery: Path) -> Path:
+    """Beside the gallery's real file, so that every name of the gallery leads to one log."""
+    return Path(f"{os.path.realpath(gallery)}.audit")
+
+
+@contextmanager
+def connect(path: Path, wait_s: float, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """What is committed is on the disk, and what is deleted is zeroed. Any failure is an InputError."""
+    name = printable(path)
+    try:
+        if create:
+            with suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, OWNER_ONLY))
+        uri = f"{path.absolute().as_uri()}?mode=rw"
+        with closing(sqlite3.connect(uri, uri=True, timeout=wait_s, isolation_level=None)) as db:
+            for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA", "fullfsync = ON"):
+                db.execute(f"PRAGMA {setting}")
+            if create and not path.stat().st_size:
+                _lay_out(path, db)
+            if db.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+                raise InputError(f"{name}: not an audit log")
+            if (version := db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
+                raise InputError(f"{name}: the audit log has format {version}, which needs a newer streamasym")
+            yield db
+    except OSError as error:
+        raise InputError(f"{name}: cannot use the audit log: {error.strerror}") from error
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        raise InputError(f"{name}: cannot use the audit log: {error}") from error
+
+
+def _lay_out(path: Path, db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    if not path.stat().st_size:
+        with suppress(PermissionError):  # Some file systems have no modes.
+            path.chmod(OWNER_ONLY)
+        for statement in _SCHEMA:
+            db.execute(statement)
+    db.execute("COMMIT")

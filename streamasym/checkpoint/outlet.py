@@ -1,0 +1,30 @@
+"""Where the door's decisions go once they are logged."""
+
+import msgspec
+
+from streamasym.checkpoint.events import DoorStatus
+
+
+class Notice(msgspec.Struct, frozen=True):
+    """A decision as others hear of it. `entry` is its id in the audit log; only a denial can lack one."""
+
+    entry: int | None
+    time_utc: str
+    granted: bool
+    reason: str
+    person: str | None
+    name: str | None
+    claimed: bool
+    score: float | None
+    frame: int
+    time_s: float
+
+
+class Outlet:
+    """Called from the run's own thread, so no method may wait. Each does nothing unless overridden."""
+
+    def announce(self, notice: Notice) -> None:
+        """A grant is the order to unlock."""
+
+    def show(self, status: DoorStatus | None) -> None:
+        """The state has changed. None says that no frames come, so that nobody can be let in."""
