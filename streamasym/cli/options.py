@@ -8,6 +8,7 @@ import typer
 Out = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Save the results in this folder.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in the --out folder.")]
 Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
+Record = Annotated[bool, typer.Option("--record", help="Keep every frame in the --out folder, for streamasym replay.")]
 Mirrored = Annotated[bool, typer.Option("--mirrored", help="The input is a mirror image, as many selfies are.")]
 Points = Annotated[
     str | None,

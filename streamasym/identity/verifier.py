@@ -24,6 +24,7 @@ from streamasym.identity.gallery_watch import GalleryWatch
 from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import face_size_px, flaw, take_sample
 from streamasym.identity.verdict import Verdict
+from streamasym.identity.verifier_step import VerifierStep
 
 MUCH_BETTER = 1.15
 """A frame whose quality is this many times that of every earlier sample is matched at once."""
@@ -68,6 +69,7 @@ class TrackVerifier:
         self._live, self._recheck_s = live, recheck_s
         self._tracks: dict[int, _Track] = {}
         self._job: Future[Callable[[], None]] | None = None
+        self.last_step: VerifierStep | None = None
         self._gallery.revision()
         settings.require_models()
         with contextlib.ExitStack() as cleanup:
@@ -80,8 +82,18 @@ class TrackVerifier:
             self._enrolled = self._gallery.load(self._recogniser.describers)
             self._cleanup = cleanup.pop_all()
 
-    def step(self, frame: int, time_s: float, pixels: Pixels, faces: Sequence[Observation]) -> list[Verdict]:
-        """A verdict for each face. `pixels` need only be good during the call."""
+    def step(
+        self,
+        frame: int,
+        time_s: float,
+        pixels: Pixels,
+        faces: Sequence[Observation],
+        follow: VerifierStep | None = None,
+    ) -> list[Verdict]:
+        """A verdict for each face. `pixels` need only be good during the call.
+
+        Given the `last_step` of a live verifier to `follow`, jobs start and take effect when that one's did.
+        """
         self._tracks = {
             face.track: self._tracks.get(face.track) or _Track(Evidence(self._recogniser)) for face in faces
         }
@@ -89,17 +101,19 @@ class TrackVerifier:
             if face.is_best:
                 track = self._tracks[face.track]
                 track.best_quality, track.has_new_best = face.quality.score, True
-        self._land()
-        revision = self._watch.revision(time_s)
-        if self._job is None and revision is not None:
+        if follow is None or follow.idle:
+            self._land()
+        idle, revision = self._job is None, self._watch.revision(time_s)
+        if idle and revision is not None:
             if revision != self._enrolled.revision:
                 self._job = self._worker.submit(self._reload, list(self._tracks.values()))
-            else:
+            elif follow is None or (follow.idle and follow.current):
                 self._sample_one(time_s, pixels, faces)
-        if not self._live:
+        if not self._live and follow is None:
             self._land()
         # Someone may have been erased, so nobody matches until the gallery is known as it now is.
-        current = revision == self._enrolled.revision
+        current = revision == self._enrolled.revision and (follow is None or follow.current)
+        self.last_step = VerifierStep(idle, current, self._enrolled.revision)
         return [self._tracks[face.track].verdict if current else WAITING for face in faces]
 
     def close(self) -> None:

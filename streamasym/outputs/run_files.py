@@ -11,9 +11,14 @@ from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
 from streamasym.outputs.tables import Table, write_json
 from streamasym.outputs.track_files import TrackFiles, TrackRecord
 from streamasym.pipeline.results import FrameResult
+from streamasym.recording.records import RECORDING_FILE
 
 FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE = "frames.csv", "summary.json", "overlay.mp4"
-RUN_FILES = (*map(re.escape, (FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE)), r"tracks/track-\d+(-best\.png|\.html)")
+CHANGES_FILE, DECISIONS_FILE = "changes.csv", "decisions.jsonl"
+RUN_FILES = (
+    *map(re.escape, (FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE, RECORDING_FILE, CHANGES_FILE, DECISIONS_FILE)),
+    r"tracks/track-\d+(-best\.png|\.html)",
+)
 FLUSH_EVERY_S = 0.25
 # Ended tracks that may wait for the disk, each with a frame in memory, before the run waits too.
 MOST_WAITING = 8

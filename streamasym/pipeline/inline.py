@@ -30,9 +30,11 @@ def run_inline(settings: RunSettings) -> Iterator[FrameResult]:
                 located = [locate(pixels, face) for face in tracker.step(pixels, frame.time_s)]
                 normalised = [normalise_located(pixels, face) for face in located]
                 observed = estimator.step(pixels, located, normalised)
-                faces = face_results(observed, normalised, judge(frame.index, frame.time_s, pixels, observed))
+                verdicts, step = judge(frame.index, frame.time_s, pixels, observed)
+                faces = face_results(observed, normalised, verdicts)
                 latency_ms = 1000 * (time.perf_counter() - read_at_s)
-                yield FrameResult(frame.index, frame.time_s, pixels, faces, latency_ms, frame.index - delivered)
+                dropped = frame.index - delivered
+                yield FrameResult(frame.index, frame.time_s, pixels, faces, latency_ms, dropped, verifier_step=step)
 
 
 def _newest(source: Source) -> Iterator[tuple[Frame, float]]:

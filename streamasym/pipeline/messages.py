@@ -7,6 +7,7 @@ import numpy as np
 
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
 from streamasym.identity.verdict import Verdict
+from streamasym.identity.verifier_step import VerifierStep
 
 
 class Message(msgspec.Struct, frozen=True, tag=True, array_like=True):
@@ -97,6 +98,7 @@ class Verified(Message, frozen=True):
     faces: list[Observation]
     verdicts: list[Verdict | None]
     latency_ms: float
+    verifier_step: VerifierStep | None = None
 
 
 def _encode_array(value: Any) -> Any:

@@ -9,6 +9,7 @@ from streamasym.face.estimator import observe_still, practice_face
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.observation import Observation, PicturedFace
 from streamasym.identity.verdict import Verdict
+from streamasym.identity.verifier_step import VerifierStep
 
 
 class FaceResult(PicturedFace, frozen=True, kw_only=True):
@@ -21,7 +22,7 @@ class FrameResult(msgspec.Struct, frozen=True):
     """One frame. A track that is absent from `faces` has ended, and its number is never used again.
 
     `latency_ms` runs from the reading of the frame to the end of the last stage. `resumed` marks the first frame
-    after a stage was restarted.
+    after a stage was restarted. `verifier_step` is None without a gallery.
     """
 
     frame: int
@@ -31,6 +32,7 @@ class FrameResult(msgspec.Struct, frozen=True):
     latency_ms: float
     frames_dropped: int
     resumed: bool = False
+    verifier_step: VerifierStep | None = None
 
 
 def face_results(
@@ -41,6 +43,11 @@ def face_results(
         FaceResult(**msgspec.structs.asdict(face), normalised=normalised[index], verdict=verdicts[index])
         for index, face in enumerate(faces)
     ]
+
+
+def observations(faces: Sequence[FaceResult]) -> list[Observation]:
+    """The faces as the estimator sent them."""
+    return [Observation(**{name: getattr(face, name) for name in Observation.__struct_fields__}) for face in faces]
 
 
 def practice_result() -> FrameResult:

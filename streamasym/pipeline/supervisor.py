@@ -98,7 +98,8 @@ class Pipeline:
                 self._fruitless_restarts = 0
                 faces = face_results(message.faces, self._ring.faces(header), message.verdicts)
                 pixels, dropped = self._ring.pixels(header), header.frame - delivered
-                yield FrameResult(header.frame, header.time_s, pixels, faces, message.latency_ms, dropped, resumed)
+                latency_ms, step = message.latency_ms, message.verifier_step
+                yield FrameResult(header.frame, header.time_s, pixels, faces, latency_ms, dropped, resumed, step)
                 delivered, resumed = delivered + 1, False
                 self._bus.send(FreeSlot(header.slot))
         if message and message.error:

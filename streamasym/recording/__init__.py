@@ -1,0 +1,1 @@
+"""Keeps what a run processed, and computes it again."""

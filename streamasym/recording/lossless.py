@@ -1,0 +1,32 @@
+"""Pixels to bytes and back, exactly: Ut Video in RGB, each picture on its own."""
+
+from typing import cast
+
+import av
+import numpy as np
+from av.video.codeccontext import VideoCodecContext
+
+from streamasym.core.arrays import Pixels
+from streamasym.recording.container import DamageError
+
+# A picture starts with the codec's own header.
+HEADER_BYTES = 16
+
+
+def compress(pixels: Pixels) -> bytes:
+    codec = cast(VideoCodecContext, av.CodecContext.create("utvideo", "w"))
+    codec.height, codec.width = pixels.shape[:2]
+    codec.pix_fmt, codec.thread_count, codec.options = "gbrp", 1, {"pred": "median"}
+    (packet,) = codec.encode(av.VideoFrame.from_ndarray(pixels, "gbrp"))
+    return b"".join((codec.extradata or b"", packet))
+
+
+def expand(picture: bytes, width: int, height: int) -> Pixels:
+    codec = cast(VideoCodecContext, av.CodecContext.create("utvideo", "r"))
+    codec.width, codec.height, codec.thread_count = width, height, 1
+    codec.codec_tag, codec.extradata = "ULRG", picture[:HEADER_BYTES]
+    try:
+        (frame,) = codec.decode(av.Packet(picture[HEADER_BYTES:]))
+    except (av.FFmpegError, ValueError) as error:
+        raise DamageError from error
+    return np.require(frame.to_ndarray(), np.uint8, ["C", "W"])

@@ -1,0 +1,58 @@
+"""What a recording holds: an `Opening`, frames and door events as they happened, and a `Closing`."""
+
+import msgspec
+
+from streamasym.checkpoint.events import Challenge, Claim, Decision, Interruption, Veto
+from streamasym.checkpoint.settings import DoorSettings
+from streamasym.face.observation import Observation
+from streamasym.identity.verdict import Verdict
+from streamasym.identity.verifier_step import VerifierStep
+
+RECORDING_FILE = "recording.bin"
+
+
+class Record(msgspec.Struct, frozen=True, tag=True):
+    """Base of the records that are not door events; the class name is the tag."""
+
+
+class Opening(Record, frozen=True):
+    """The run's settings. `source_name` holds no password; `gallery` is an absolute path, as the system's bytes."""
+
+    made_by: str
+    started_utc: str
+    source_name: str
+    live: bool
+    fps: float | None
+    mirrored: bool
+    gallery: bytes | None
+    matchers: tuple[str, ...]
+    fmr: float
+    recheck_s: float
+    points: list[tuple[float, float]] | None
+    door: DoorSettings | None
+
+
+class Shot(Record, frozen=True):
+    """A processed frame; its pixels follow it. Frames whose numbers are left out were dropped.
+
+    `faces` holds the messages of the tracker, the normalizer and the estimator, each of which adds to the last.
+    """
+
+    frame: int
+    time_s: float
+    width: int
+    height: int
+    latency_ms: float
+    frames_dropped: int
+    resumed: bool
+    faces: list[Observation]
+    verdicts: list[Verdict | None]
+    verifier_step: VerifierStep | None
+
+
+class Closing(Record, frozen=True):
+    """Without it, the recording was cut short."""
+
+
+Event = Claim | Interruption | Challenge | Veto | Decision
+AnyRecord = Opening | Shot | Closing | Event
