@@ -1,39 +1,164 @@
 """The door's state machine. It does no I/O and reads no clock."""
 
+import math
 from collections.abc import Callable
 
-from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorStatus, Interruption, Veto
-from streamasym.checkpoint.settings import DoorSettings
-from streamasym.pipeline.results import FrameResult
+import msgspec
 
-MOST_IDENTIFIED = 100
+from streamasym.checkpoint import reasons
+from streamasym.checkpoint.challenge import draw_challenge
+from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorStatus, Interruption, Veto
+from streamasym.checkpoint.lockout import Lockout
+from streamasym.checkpoint.passage import ONE_AT_A_TIME, Passage
+from streamasym.checkpoint.settings import DoorSettings
+from streamasym.pipeline.results import FaceResult, FrameResult
+
+__all__ = ["MOST_IDENTIFIED", "RECHECK_S", "DoorPolicy", "draw_challenge"]
+
+MOST_IDENTIFIED = 50
 """The largest gallery in which a face without a claim is looked for."""
 RECHECK_S = 0.4
 """How often the verifier must sample a face at the door."""
+CLAIM_LASTS_S = 10.0
+STALE_MS = 1000.0
+LONGEST_GAP_S = 0.75
+LEFT_AFTER_S = 0.5
 
+WAITING = DoorStatus("waiting", "Look at the camera")
+NOT_READY = DoorStatus("waiting", "Please wait")
+SHOW_BADGE = DoorStatus("face_seen", "Show your badge")
+MOVE_ON = DoorStatus("cool_down", "Please step away")
+GRANTED = DoorStatus("granted", "Come in", progress=1.0)
+DENIED = DoorStatus("denied", "Access denied")
+LOCKED = DoorStatus("denied", "Too many tries. Come back later")
 
-def draw_challenge() -> Challenge:
-    """A new challenge that nobody can foresee."""
-    raise NotImplementedError
+# After these, a face that stays gets no new passage unless it makes a claim.
+_FINAL = (reasons.GRANTED, reasons.NOT_RECOGNISED, reasons.LOCKED_OUT, reasons.TIMED_OUT)
 
 
 class DoorPolicy:
     """Equal calls give equal decisions, given the same challenges from `draw`."""
 
     def __init__(self, settings: DoorSettings, draw: Callable[[], Challenge]) -> None:
-        self.status = DoorStatus("waiting", "")
+        self.status = WAITING
+        self._settings, self._draw = settings, draw
+        self._lockout = Lockout(settings.lockout_after, settings.lockout_s)
+        self._frame, self._time_s = -1, 0.0
+        self._new_claim: Claim | None = None
+        self._claim: Claim | None = None
+        self._passage: Passage | None = None
+        self._grant: Decision | None = None
+        self._let_in: str | None = None
+        self._spent_track: int | None = None
+        self._claimed_at_s = self._decided_at_s = self._occupied_at_s = -math.inf
 
     def claim(self, claim: Claim) -> None:
         """Takes effect with the next frame."""
+        self._new_claim = claim
 
     def see(self, result: FrameResult) -> Decision | None:
         """The next frame. Its `latency_ms` is its age by now; none of its arrays is kept."""
-        return None
+        fault = self._fault(result)
+        self._frame, self._time_s, self._grant = result.frame, result.time_s, None
+        if result.faces or fault:
+            self._occupied_at_s = result.time_s
+        elif result.time_s - self._occupied_at_s >= LEFT_AFTER_S:
+            self._let_in = None
+
+        if self._new_claim:
+            if self._passage and self._passage.run and self._new_claim.person != self._passage.person:
+                return self._decide(reasons.CLAIM_CHANGED)
+            self._claim, self._new_claim, self._claimed_at_s = self._new_claim, None, result.time_s
+            if self._let_in is None:
+                self._spent_track = None
+        if fault:
+            return self._halt(fault)
+        if 0 <= result.time_s - self._decided_at_s < self._settings.cool_down_s:
+            return None
+        return self._follow(self._passage, result) if self._passage else self._wait(result)
 
     def interrupt(self, interruption: Interruption) -> Decision | None:
         """Denies the passage under way, if there is one."""
-        return None
+        decision = self._halt(interruption.reason)
+        self._claim = self._new_claim = None
+        self.status = NOT_READY if decision is None else self.status
+        return decision
 
     def veto(self, veto: Veto) -> Decision:
         """Turns the grant that `see` has just returned into a denial."""
-        raise NotImplementedError
+        if self._grant is None:
+            raise RuntimeError("there is no grant to veto")
+        denial = msgspec.structs.replace(self._grant, granted=False, reason=veto.reason)
+        self._grant, self._let_in, self.status = None, None, DENIED
+        return denial
+
+    def _fault(self, result: FrameResult) -> str | None:
+        if result.resumed:
+            return reasons.RESTARTED
+        if not result.latency_ms <= STALE_MS:
+            return reasons.STALE_FRAME
+        if self._frame >= 0 and not 0 <= result.time_s - self._time_s <= LONGEST_GAP_S:
+            return reasons.FRAME_GAP
+        return None
+
+    def _halt(self, reason: str) -> Decision | None:
+        if self._passage:
+            return self._decide(reason)
+        if self._time_s - self._decided_at_s >= self._settings.cool_down_s:
+            self.status = NOT_READY
+        return None
+
+    def _wait(self, result: FrameResult) -> Decision | None:
+        if self._claim and not 0 <= result.time_s - self._claimed_at_s <= CLAIM_LASTS_S:
+            return self._decide(reasons.CLAIM_EXPIRED)
+        if len(result.faces) != 1:
+            self.status = ONE_AT_A_TIME if result.faces else WAITING
+        elif not self._turn_away(result.faces[0]):
+            self._passage = Passage(self._settings, self._draw, self._lockout, result.faces[0].track, result.time_s)
+            return self._follow(self._passage, result)
+        return None
+
+    def _follow(self, passage: Passage, result: FrameResult) -> Decision | None:
+        face = next((face for face in result.faces if face.track == passage.track), None)
+        if face is None:
+            if passage.run or (self._claim and passage.is_an_attempt):
+                return self._decide(reasons.FACE_LOST)
+            self._passage = None
+            return self._wait(result)
+        if not passage.run and self._turn_away(face):
+            self._passage = None
+            return None
+        reason = passage.see(result, face, self._claim)
+        self.status = passage.status
+        return self._decide(reason) if reason else None
+
+    def _turn_away(self, face: FaceResult) -> bool:
+        """Whether the face can have no passage now; if so, it is told what to do."""
+        verdict = face.verdict
+        is_let_in = verdict is not None and self._let_in in (*verdict.verified, verdict.person or "")
+        if is_let_in and self._claim and self._claim.person == self._let_in:
+            self._claim = None
+        is_too_many = verdict is not None and verdict.gallery_size > MOST_IDENTIFIED
+        if is_let_in or face.track == self._spent_track:
+            self.status = MOVE_ON
+        elif self._claim is None and (self._settings.claims == "required" or is_too_many):
+            self.status = SHOW_BADGE
+        else:
+            return False
+        return True
+
+    def _decide(self, reason: str) -> Decision:
+        passage, claim, granted = self._passage, self._claim, reason == reasons.GRANTED
+        person = claim.person if claim else passage.person if passage else None
+        score = passage.score if passage else None
+        decision = Decision(self._frame, self._time_s, granted, reason, person, claim is not None, score)
+        if person and granted:
+            self._lockout.succeed(person)
+            self._grant, self._let_in = decision, person
+        elif person and passage and passage.is_an_attempt:
+            self._lockout.fail(person, self._time_s)
+        if passage and reason in _FINAL:
+            self._spent_track = passage.track
+        self._passage, self._claim, self._decided_at_s = None, None, self._time_s
+        self.status = GRANTED if granted else LOCKED if reason == reasons.LOCKED_OUT else DENIED
+        return decision

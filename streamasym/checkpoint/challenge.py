@@ -1,0 +1,92 @@
+"""Draws a sequence of timed head turns, and follows one face through it."""
+
+import math
+import secrets
+from typing import Literal
+
+from streamasym.checkpoint import reasons
+from streamasym.checkpoint.events import Challenge, DoorStatus, Turn
+from streamasym.checkpoint.parallax import FrontalView
+from streamasym.core.arrays import Pixels
+from streamasym.face.observation import Observation
+
+TURNS = 3
+LEAST_WAIT_S, MOST_WAIT_S = 0.5, 3.0
+# From the cue: a turn must have begun, and must be complete. From then: the head must be back.
+BEGIN_WITHIN_S, TURN_WITHIN_S, BACK_WITHIN_S = 1.7, 3.0, 3.0
+# Yaw from where the challenge began.
+BACK_DEG, BEGUN_DEG, TURNED_DEG = 9.0, 13.0, 20.0
+PARALLAX_EVERY_S = 0.1
+
+
+def draw_challenge() -> Challenge:
+    """A new challenge that nobody can foresee."""
+    chance = secrets.SystemRandom()
+    sides: tuple[Literal["left", "right"], ...] = ("left", "right")
+    return Challenge(
+        tuple(Turn(chance.choice(sides), round(chance.uniform(LEAST_WAIT_S, MOST_WAIT_S), 3)) for _ in range(TURNS))
+    )
+
+
+class ChallengeRun:
+    """Each turn is a hold, a cue, the turn, and the way back. A turn counts once the image shows its parallax.
+
+    `turned_at_s` has the time at which each turn counted, and `met_at_s` is set when the last is over.
+    """
+
+    def __init__(self, challenge: Challenge, time_s: float, face: Observation) -> None:
+        self.began_s = time_s
+        self.turned_at_s: list[float] = []
+        self.met_at_s: float | None = None
+        self._turns, self._centre_deg = challenge.turns, face.pose.yaw_deg
+        self._step: Literal["hold", "turn", "back"] = "hold"
+        self._done, self._since_s = 0, time_s
+        self._frontal: FrontalView | None = None
+        self._has_begun, self._compared_at_s = False, -math.inf
+
+    @property
+    def status(self) -> DoorStatus:
+        progress = (self._done + (self._step == "back") / 2) / len(self._turns)
+        if self._step == "turn":
+            side = self._turns[self._done].side
+            return DoorStatus("challenge", f"Turn your head to your {side}", side, progress)
+        prompt = "Look at the camera" if self._step == "back" else "Hold still"
+        return DoorStatus("challenge", prompt, "centre", progress)
+
+    def see(self, time_s: float, pixels: Pixels, face: Observation) -> str | None:
+        """Why the challenge has failed, if it has."""
+        if self.met_at_s is not None:
+            return None
+        turn, elapsed_s = self._turns[self._done], time_s - self._since_s
+        sign = 1 if turn.side == "left" else -1
+        toward_deg = sign * (face.pose.yaw_deg - self._centre_deg)
+
+        if self._step == "hold":
+            if abs(toward_deg) >= BEGUN_DEG:
+                return reasons.EARLY_TURN
+            if elapsed_s >= turn.wait_s:
+                self._frontal = FrontalView(pixels, face.points)
+                self._has_begun, self._compared_at_s = False, -math.inf
+                self._step, self._since_s = "turn", time_s
+        elif toward_deg <= -BEGUN_DEG:
+            return reasons.WRONG_TURN
+        elif self._step == "turn":
+            if elapsed_s > (TURN_WITHIN_S if self._has_begun else BEGIN_WITHIN_S):
+                return reasons.FLAT if math.isfinite(self._compared_at_s) else reasons.LATE_TURN
+            self._has_begun |= toward_deg >= BEGUN_DEG
+            if toward_deg >= TURNED_DEG and self._is_solid(time_s, pixels, face, sign):
+                self.turned_at_s.append(time_s)
+                self._step, self._since_s = "back", time_s
+        elif elapsed_s > BACK_WITHIN_S:
+            return reasons.NOT_BACK
+        elif toward_deg <= BACK_DEG:
+            self._done, self._step, self._since_s = self._done + 1, "hold", time_s
+            if self._done == len(self._turns):
+                self.met_at_s = time_s
+        return None
+
+    def _is_solid(self, time_s: float, pixels: Pixels, face: Observation, sign: int) -> bool:
+        if self._frontal is None or time_s - self._compared_at_s < PARALLAX_EVERY_S:
+            return False
+        self._compared_at_s = time_s
+        return self._frontal.parallax(pixels, face.points).shows_turn(sign)

@@ -1,0 +1,119 @@
+"""One face at the door: who it is, whether it is alive, and whether it stayed the same face throughout."""
+
+import itertools
+from collections.abc import Callable
+
+from streamasym.checkpoint import reasons
+from streamasym.checkpoint.challenge import ChallengeRun
+from streamasym.checkpoint.events import Challenge, Claim, DoorStatus
+from streamasym.checkpoint.lockout import Lockout
+from streamasym.checkpoint.settings import DoorSettings
+from streamasym.identity.sample import face_size_px, flaw
+from streamasym.identity.verdict import Verdict
+from streamasym.pipeline.results import FaceResult, FrameResult
+
+FRONTAL_YAW_DEG = 12.0
+STEADY_DEG, STEADY_S = 5.0, 0.3
+RECOGNISE_WITHIN_S = 3.0
+OLDEST_SAMPLE_S = 1.5
+# A sample taken this long before the head is back, but after the last turn, is one of the challenge's end.
+END_S = 0.15
+CONFIRM_WITHIN_S = 2.5
+
+ONE_AT_A_TIME = DoorStatus("guiding", "One person at a time")
+
+
+class Passage:
+    """`person` is who was claimed or, once a face without a claim is recognised, who that is."""
+
+    def __init__(
+        self, settings: DoorSettings, draw: Callable[[], Challenge], lockout: Lockout, track: int, time_s: float
+    ) -> None:
+        self._settings, self._draw, self._lockout = settings, draw, lockout
+        self.track = track
+        self.status = DoorStatus("face_seen", "Look at the camera", "centre")
+        self.person: str | None = None
+        self.score: float | None = None
+        self.run: ChallengeRun | None = None
+        self._began_s = self._alone_since_s = self._steady_since_s = time_s
+        self._steady_deg = 0.0
+        self._doubted_since_s: float | None = None
+        self._confirmed_at_s: set[float] = set()
+
+    @property
+    def is_an_attempt(self) -> bool:
+        """Whether a challenge was seen or the face was found wanting, so that to give up is to fail."""
+        return self.run is not None or self._doubted_since_s is not None
+
+    def see(self, result: FrameResult, face: FaceResult, claim: Claim | None) -> str | None:
+        """The reason why the passage ends with this frame, if it does."""
+        verdict = face.verdict or Verdict("waiting")
+        self.score = verdict.score
+        if self.run:
+            if len(result.faces) > 1:
+                return reasons.TWO_FACES
+            failure = self.run.see(result.time_s, result.pixels, face)
+            self.status = self.run.status
+            return failure or self._confirm(self.run, result.time_s, verdict, claim)
+
+        self.person = claim.person if claim else None
+        if result.time_s - self._began_s > self._settings.timeout_s:
+            return reasons.TWO_FACES if len(result.faces) > 1 else reasons.TIMED_OUT
+        if len(result.faces) > 1:
+            self.status, self._alone_since_s = ONE_AT_A_TIME, result.time_s
+            return None
+        return self._approach(result.time_s, face, verdict, claim)
+
+    def _approach(self, time_s: float, face: FaceResult, verdict: Verdict, claim: Claim | None) -> str | None:
+        if abs(face.pose.yaw_deg - self._steady_deg) > STEADY_DEG:
+            self._steady_deg, self._steady_since_s = face.pose.yaw_deg, time_s
+        is_frontal = abs(face.pose.yaw_deg) <= FRONTAL_YAW_DEG
+        is_usable = not flaw(face_size_px(face.points), face.pose, face.quality)
+        if is_frontal and is_usable:
+            self.status = DoorStatus("face_seen", "Look at the camera", "centre")
+        else:
+            self.status = DoorStatus("guiding", _advice(face, is_usable=is_usable), "centre")
+
+        sampled_s = verdict.last_sample_s
+        if sampled_s is None or sampled_s < max(self._alone_since_s, time_s - OLDEST_SAMPLE_S):
+            return None
+        person = claim.person if claim else verdict.person
+        if person is None or not _supports(verdict, person, claim):
+            if self._doubted_since_s is None:
+                self._doubted_since_s = sampled_s
+            return reasons.NOT_RECOGNISED if sampled_s - self._doubted_since_s >= RECOGNISE_WITHIN_S else None
+
+        self.person = person
+        # Only the person's own face learns of a lock; to any other, a locked claim is like an unknown one.
+        if self._lockout.is_locked(person, time_s):
+            return reasons.LOCKED_OUT
+        if not self._settings.liveness:
+            return reasons.GRANTED
+        if is_frontal and is_usable and time_s - self._steady_since_s >= STEADY_S:
+            self.run = ChallengeRun(self._draw(), time_s, face)
+            self.status = self.run.status
+        return None
+
+    def _confirm(self, run: ChallengeRun, time_s: float, verdict: Verdict, claim: Claim | None) -> str | None:
+        """The evidence must be unbroken, and name the person between every two turns and at the end."""
+        if verdict.first_sample_s is not None and verdict.first_sample_s > run.began_s:
+            return reasons.FACE_CHANGED
+        sampled_s = verdict.last_sample_s if _supports(verdict, self.person, claim) else None
+        if sampled_s is not None:
+            self._confirmed_at_s.add(sampled_s)
+        if run.met_at_s is None:
+            return None
+        if sampled_s is not None and sampled_s >= max(run.met_at_s - END_S, run.turned_at_s[-1]):
+            rests = itertools.pairwise(run.turned_at_s)
+            unbroken = all(any(start <= at <= end for at in self._confirmed_at_s) for start, end in rests)
+            return reasons.GRANTED if unbroken else reasons.NOT_CONFIRMED
+        return reasons.NOT_CONFIRMED if time_s - run.met_at_s > CONFIRM_WITHIN_S else None
+
+
+def _supports(verdict: Verdict, person: str | None, claim: Claim | None) -> bool:
+    return person in verdict.verified if claim else person is not None and person == verdict.person
+
+
+def _advice(face: FaceResult, *, is_usable: bool) -> str:
+    hint = "" if is_usable else face.quality.hint
+    return hint.capitalize() if hint and not hint.startswith("turn") else "Look at the camera"

@@ -1,0 +1,24 @@
+"""Why a passage ended. These phrases go to the operator and the log; the door shows none that tells of the gallery."""
+
+GRANTED = "verified"
+
+NOT_RECOGNISED = "not recognised"
+LOCKED_OUT = "locked out"
+TIMED_OUT = "timed out"
+CLAIM_EXPIRED = "claim expired"
+CLAIM_CHANGED = "claim changed"
+
+TWO_FACES = "more than one face"
+FACE_LOST = "face lost"
+FACE_CHANGED = "face changed"
+NOT_CONFIRMED = "face not confirmed"
+
+EARLY_TURN = "turned too early"
+WRONG_TURN = "turned the wrong way"
+LATE_TURN = "turned too late"
+NOT_BACK = "did not turn back"
+FLAT = "no depth seen"
+
+STALE_FRAME = "stale frame"
+FRAME_GAP = "gap in frames"
+RESTARTED = "stage restarted"
