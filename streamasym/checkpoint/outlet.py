@@ -3,6 +3,7 @@
 import msgspec
 
 from streamasym.checkpoint.events import DoorStatus
+from streamasym.pipeline.attachment import Attachment
 
 
 class Notice(msgspec.Struct, frozen=True):
@@ -20,7 +21,7 @@ class Notice(msgspec.Struct, frozen=True):
     time_s: float
 
 
-class Outlet:
+class Outlet(Attachment):
     """Called from the run's own thread, so no method may wait. Each does nothing unless overridden."""
 
     def announce(self, notice: Notice) -> None:

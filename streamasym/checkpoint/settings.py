@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from streamasym.identity.choices import DEFAULT_FMR
+
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
 SECRETS = ("password", "operator_token", "door_token")
 
@@ -62,7 +64,7 @@ class MatchingSettings(Section, frozen=True):
     """As `--matchers` and `--fmr`, which take precedence."""
 
     matchers: list[str] | str | None = None
-    fmr: float | str | None = None
+    fmr: float | str = DEFAULT_FMR
 
 
 class CheckpointSettings(Section, frozen=True):

@@ -25,8 +25,7 @@ def list_people(path: GalleryFile) -> None:
 
 @app.command()
 def forget(name: Annotated[str, typer.Argument(metavar="NAME")], path: GalleryFile) -> None:
-    """Erase a person's name, pictures and templates for good."""
-    from streamasym.identity.gallery import Gallery
+    """Erase a person's name, pictures and templates for good, and their pictures in the door's audit log."""
+    from streamasym.checkpoint.audit import forget_person
 
-    Gallery(path).forget(name)
-    typer.echo(f"erased {name.strip()}; recordings and the results of earlier runs are not touched")
+    typer.echo(forget_person(path, name))

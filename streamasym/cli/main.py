@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli import cohort, demo, enroll, evaluate, gallery, measure, models, run, scan, verify
+from streamasym.cli import (
+    audit,
+    checkpoint,
+    cohort,
+    demo,
+    enroll,
+    evaluate,
+    gallery,
+    measure,
+    models,
+    run,
+    scan,
+    verify,
+)
 from streamasym.cli.console import complain
 from streamasym.errors import StreamasymError
 from streamasym.threads import use_one_thread
@@ -15,7 +28,9 @@ for command in (demo.demo, run.run, measure.measure, enroll.enroll, verify.verif
     app.command()(command)
 app.command()(scan.scan)
 app.command()(cohort.cohort)
+app.command()(checkpoint.checkpoint)
 app.add_typer(gallery.app, name="gallery")
+app.add_typer(audit.app, name="audit")
 app.add_typer(models.app, name="models")
 
 

@@ -1,0 +1,202 @@
+"""The door on an MQTT 5 broker. All traffic is on paho's thread, so no broker can hold up the pipeline."""
+
+import ipaddress
+import logging
+import ssl
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+from paho.mqtt.client import Client, MQTTMessage, MQTTv5
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from streamasym.checkpoint.events import DoorStatus
+from streamasym.checkpoint.outlet import Notice, Outlet
+from streamasym.checkpoint.settings import MqttSettings
+from streamasym.errors import InputError
+from streamasym.pipeline.messages import Ready
+from streamasym.pipeline.supervisor import Pipeline
+
+KEEPALIVE_S = 5
+ANSWER_WAIT_S = 1.0
+UNLOCK_LIFE_S = 2
+MOST_PACKET_BYTES = 16_384
+CLOSE_WAIT_S = 1.0
+
+_log = logging.getLogger(__name__)
+
+
+class Unlock(msgspec.Struct, frozen=True):
+    """A lock should ignore this after `expires_utc`."""
+
+    entry: int | None
+    person: str | None
+    expires_utc: datetime
+
+
+@dataclass(frozen=True)
+class _Held:
+    notice: Notice
+    since_s: float
+
+
+class MqttOutlet(Outlet):
+    """Decisions and unlocks go at QoS 0, since paho resends anything higher after an outage.
+
+    Even that would wait in the socket of a frozen broker, so each is held until the broker has answered a request,
+    and is dropped if the answer is slow.
+    """
+
+    def __init__(self, settings: MqttSettings, claim: Callable[[str], None]) -> None:
+        self._settings, self._claim = settings, claim
+        self._held: deque[_Held] = deque()
+        self._lock = threading.RLock()
+        self._state: str | None = None
+        self._complaint = ""
+        client = self._client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5)
+        tls = uses_tls(settings)
+        self._port = settings.port or (8883 if tls else 1883)
+        if tls:
+            client.tls_set_context(_tls_context(settings))
+        if settings.username:
+            client.username_pw_set(settings.username, settings.password)
+        client.will_set(self._topic("availability"), "offline", qos=1, retain=True)
+        client.reconnect_delay_set(1, 5)
+        client.on_connect, client.on_connect_fail = self._connected, self._unreachable
+        client.on_disconnect, client.on_subscribe, client.on_message = self._lost, self._answered, self._heard
+
+    def connect(self, pipeline: Pipeline, ready: Ready) -> None:
+        self.start()
+
+    def start(self) -> None:
+        """Connects in the background, and again after every outage."""
+        limits = Properties(PacketTypes.CONNECT)
+        limits.MaximumPacketSize = MOST_PACKET_BYTES
+        self._client.connect_async(self._settings.host, self._port, KEEPALIVE_S, clean_start=True, properties=limits)
+        self._client.loop_start()
+
+    def announce(self, notice: Notice) -> None:
+        with self._lock:
+            self._held.append(_Held(notice, time.monotonic()))
+            if self._client.is_connected():
+                self._subscribe()
+            else:
+                self._release(broker_answered=False)
+
+    def show(self, status: DoorStatus | None) -> None:
+        with self._lock:
+            self._state = status.state if status else None
+            self._publish_state()
+
+    def close(self) -> None:
+        deadline_s = time.monotonic() + CLOSE_WAIT_S
+        while self._held and time.monotonic() < deadline_s:
+            time.sleep(0.01)
+        self._client.on_disconnect = None
+        self._release(broker_answered=False)
+        self.show(None)
+        self._client.disconnect()
+        # paho would wait without limit for a broker that does not read.
+        stopping = threading.Thread(target=self._client.loop_stop, daemon=True)
+        stopping.start()
+        stopping.join(CLOSE_WAIT_S)
+
+    def _topic(self, leaf: str) -> str:
+        return f"{self._settings.topic}/{leaf}"
+
+    def _subscribe(self) -> None:
+        self._client.subscribe(self._topic("claim"), options=SubscribeOptions(qos=0, retainAsPublished=True))
+
+    def _publish_state(self) -> None:
+        if self._client.is_connected():
+            self._client.publish(self._topic("state"), self._state or "waiting", retain=True)
+            self._client.publish(self._topic("availability"), "online" if self._state else "offline", retain=True)
+
+    def _release(self, *, broker_answered: bool) -> None:
+        with self._lock:
+            while self._held:
+                held = self._held[0]
+                if broker_answered and time.monotonic() - held.since_s <= ANSWER_WAIT_S:
+                    self._publish(held.notice)
+                else:
+                    what = "unlock" if held.notice.granted else "denial"
+                    _log.warning(
+                        "the %s of audit entry %s was not sent: no answer from the broker", what, held.notice.entry
+                    )
+                self._held.popleft()
+
+    def _publish(self, notice: Notice) -> None:
+        brief = Properties(PacketTypes.PUBLISH)
+        brief.MessageExpiryInterval = UNLOCK_LIFE_S
+        if notice.granted:
+            unlock = Unlock(notice.entry, notice.person, datetime.now(UTC) + timedelta(seconds=UNLOCK_LIFE_S))
+            self._client.publish(self._topic("unlock"), msgspec.json.encode(unlock), properties=brief)
+        self._client.publish(self._topic("decision"), msgspec.json.encode(notice), properties=brief)
+
+    def _connected(self, _client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
+        if reason.is_failure:
+            self._complain(f"refused the connection: {reason}")
+            return
+        if self._complaint:
+            _log.warning("the broker %s:%d is connected", self._settings.host, self._port)
+        self._complaint = ""
+        with self._lock:
+            self._subscribe()
+            self._publish_state()
+
+    def _unreachable(self, _client: Client, _data: Any) -> None:
+        # paho calls this while it handles the error, and does not pass it.
+        self._complain(f"cannot be reached: {sys.exception()}")
+
+    def _lost(self, *_: Any) -> None:
+        self._release(broker_answered=False)
+        if not self._complaint:
+            self._complain("closed the connection or does not answer")
+
+    def _answered(self, _client: Client, _data: Any, _mid: int, reasons: list[ReasonCode], _properties: Any) -> None:
+        self._release(broker_answered=True)
+
+    def _heard(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
+        if not message.retain:
+            self._claim(message.payload.decode(errors="replace"))
+
+    def _complain(self, complaint: str) -> None:
+        if complaint != self._complaint:
+            self._complaint = complaint
+            _log.warning("the broker %s:%d %s; still trying", self._settings.host, self._port, complaint)
+
+
+def uses_tls(settings: MqttSettings) -> bool:
+    if settings.tls is not None:
+        return settings.tls
+    try:
+        is_loopback = ipaddress.ip_address(settings.host).is_loopback
+    except ValueError:
+        is_loopback = settings.host.lower() == "localhost"
+    return bool(settings.authority or settings.certificate) or not is_loopback
+
+
+def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
+    """It checks the broker's certificate and name."""
+    try:
+        context = ssl.create_default_context(cafile=settings.authority)
+    except OSError as error:
+        raise InputError(f"{settings.authority}: not a readable PEM certificate") from error
+    if settings.certificate:
+        try:
+            context.load_cert_chain(settings.certificate, settings.key, password="")
+        except OSError as error:
+            raise InputError(
+                f"{settings.certificate}, {settings.key}: not a readable PEM certificate and its unencrypted key"
+            ) from error
+    return context
