@@ -1,13 +1,14 @@
 """Draws a sequence of timed head turns, and follows one face through it."""
 
 import math
+import random
 import secrets
 from typing import Literal
 
 from streamasym.checkpoint import reasons
 from streamasym.checkpoint.events import Challenge, DoorStatus, Turn
 from streamasym.checkpoint.parallax import FrontalView
-from streamasym.core.arrays import Pixels
+from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.observation import Observation
 
 TURNS = 3
@@ -16,16 +17,38 @@ LEAST_WAIT_S, MOST_WAIT_S = 0.5, 3.0
 BEGIN_WITHIN_S, TURN_WITHIN_S, BACK_WITHIN_S = 1.7, 3.0, 3.0
 # Yaw from where the challenge began.
 BACK_DEG, BEGUN_DEG, TURNED_DEG = 9.0, 13.0, 20.0
-PARALLAX_EVERY_S = 0.1
+PARALLAX_EVERY_S = 0.06
 
 
 def draw_challenge() -> Challenge:
     """A new challenge that nobody can foresee."""
-    chance = secrets.SystemRandom()
+    return challenge_from(secrets.SystemRandom())
+
+
+def challenge_from(chance: random.Random) -> Challenge:
     sides: tuple[Literal["left", "right"], ...] = ("left", "right")
     return Challenge(
         tuple(Turn(chance.choice(sides), round(chance.uniform(LEAST_WAIT_S, MOST_WAIT_S), 3)) for _ in range(TURNS))
     )
+
+
+class Turning:
+    """One turn from a frontal frame, to the subject's left (`sign` 1) or right (-1).
+
+    Flow is surest at small angles, so parallax is looked for from the start of the turn, until it has been seen.
+    """
+
+    def __init__(self, pixels: Pixels, points: Floats, sign: int) -> None:
+        self.furthest_deg = 0.0
+        self._frontal, self._sign = FrontalView(pixels, points), sign
+        self._is_solid, self._compared_at_s = False, -math.inf
+
+    def is_complete(self, time_s: float, pixels: Pixels, points: Floats, toward_deg: float) -> bool:
+        self.furthest_deg = max(self.furthest_deg, toward_deg)
+        if not self._is_solid and toward_deg >= BACK_DEG and time_s - self._compared_at_s >= PARALLAX_EVERY_S:
+            self._compared_at_s = time_s
+            self._is_solid = self._frontal.parallax(pixels, points).shows_turn(self._sign)
+        return self._is_solid and toward_deg >= TURNED_DEG
 
 
 class ChallengeRun:
@@ -41,8 +64,7 @@ class ChallengeRun:
         self._turns, self._centre_deg = challenge.turns, face.pose.yaw_deg
         self._step: Literal["hold", "turn", "back"] = "hold"
         self._done, self._since_s = 0, time_s
-        self._frontal: FrontalView | None = None
-        self._has_begun, self._compared_at_s = False, -math.inf
+        self._turning: Turning | None = None
 
     @property
     def status(self) -> DoorStatus:
@@ -65,16 +87,15 @@ class ChallengeRun:
             if abs(toward_deg) >= BEGUN_DEG:
                 return reasons.EARLY_TURN
             if elapsed_s >= turn.wait_s:
-                self._frontal = FrontalView(pixels, face.points)
-                self._has_begun, self._compared_at_s = False, -math.inf
+                self._turning = Turning(pixels, face.points, sign)
                 self._step, self._since_s = "turn", time_s
         elif toward_deg <= -BEGUN_DEG:
             return reasons.WRONG_TURN
-        elif self._step == "turn":
-            if elapsed_s > (TURN_WITHIN_S if self._has_begun else BEGIN_WITHIN_S):
-                return reasons.FLAT if math.isfinite(self._compared_at_s) else reasons.LATE_TURN
-            self._has_begun |= toward_deg >= BEGUN_DEG
-            if toward_deg >= TURNED_DEG and self._is_solid(time_s, pixels, face, sign):
+        elif turning := self._turning:
+            if elapsed_s > (TURN_WITHIN_S if turning.furthest_deg >= BEGUN_DEG else BEGIN_WITHIN_S):
+                return reasons.FLAT if turning.furthest_deg >= TURNED_DEG else reasons.LATE_TURN
+            if turning.is_complete(time_s, pixels, face.points, toward_deg):
+                self._turning = None
                 self.turned_at_s.append(time_s)
                 self._step, self._since_s = "back", time_s
         elif elapsed_s > BACK_WITHIN_S:
@@ -84,9 +105,3 @@ class ChallengeRun:
             if self._done == len(self._turns):
                 self.met_at_s = time_s
         return None
-
-    def _is_solid(self, time_s: float, pixels: Pixels, face: Observation, sign: int) -> bool:
-        if self._frontal is None or time_s - self._compared_at_s < PARALLAX_EVERY_S:
-            return False
-        self._compared_at_s = time_s
-        return self._frontal.parallax(pixels, face.points).shows_turn(sign)
