@@ -5,14 +5,19 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli.options import Fmr, Headless, Matchers, Mirrored, Out, Overwrite, Points
+from streamasym.checkpoint.settings import ConsoleSettings
+from streamasym.cli.options import Fmr, Headless, Matchers, Mirrored, Out, Overwrite, Points, Record
 from streamasym.errors import InputError
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
-from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.settings import BROWSER, RunSettings
+
+CONSOLE = ConsoleSettings()
 
 
 def run(
-    source: Annotated[str, typer.Argument(help="A camera index (0 is the first), video, image folder or stream URL.")],
+    source: Annotated[
+        str, typer.Argument(help='A camera index (0 is the first), video, image folder, stream URL, or "browser".')
+    ],
     out: Out = None,
     headless: Headless = False,
     realtime: Annotated[bool, typer.Option("--realtime", help="Play a file as if it were a camera.")] = False,
@@ -24,11 +29,22 @@ def run(
     points: Points = None,
     mirrored: Mirrored = False,
     overwrite: Overwrite = False,
+    record: Record = False,
+    serve: Annotated[bool, typer.Option("--serve", help="Show the run in a browser, in place of the window.")] = False,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where the console listens.")] = CONSOLE.host,
+    port: Annotated[int, typer.Option(metavar="N", help="The console's port; 0 takes a free one.")] = CONSOLE.port,
+    certificate: Annotated[str | None, typer.Option(metavar="FILE", help="For TLS, needed beyond loopback.")] = None,
+    key: Annotated[str | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
 ) -> None:
     """Run the live pipeline. Without --out, nothing is stored."""
     matching = MatchSettings.parse(matchers, fmr)
-    if save_video and out is None:
-        raise InputError("--save-video needs --out DIR")
+    if (save_video or record) and out is None:
+        raise InputError(f"{'--record' if record else '--save-video'} needs --out DIR")
+    console, serve = ConsoleSettings(host, port, certificate, key), serve or source == BROWSER
+    if console != CONSOLE and not serve:
+        raise InputError("--host, --port, --certificate and --key need --serve")
+    if points and source == BROWSER:
+        raise InputError("--points cannot be used with a browser's camera")
 
     from streamasym.pipeline import launcher
 
@@ -36,7 +52,20 @@ def run(
 
     from streamasym.cli.points import points_on_first_frame
     from streamasym.cli.running import Presentation, run_pipeline
+    from streamasym.pipeline.attachment import Attachment
 
-    presentation = Presentation(out, overwrite, headless, save_video, template=template)
+    presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)
     triangle = points_on_first_frame(points, source, mirrored=mirrored) if points else None
-    raise typer.Exit(run_pipeline(RunSettings(source, realtime, mirrored, gallery, matching, triangle), presentation))
+    settings = RunSettings(source, realtime, mirrored, gallery, matching, triangle)
+    attachments: list[Attachment] = []
+    if record:
+        from streamasym.recording.recorder import Recorder
+
+        attachments.append(Recorder(settings))
+    if serve:
+        from streamasym.cli.serving import make_gallery_if_new, open_console
+
+        attachments.append(open_console(settings, console, template=template))
+        if gallery:
+            make_gallery_if_new(gallery)
+    raise typer.Exit(run_pipeline(settings, presentation, attachments))

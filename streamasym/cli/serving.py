@@ -1,0 +1,41 @@
+"""Opens the web console for a command."""
+
+from pathlib import Path
+
+from streamasym.checkpoint.door import Door
+from streamasym.checkpoint.settings import ConsoleSettings
+from streamasym.cli.console import say
+from streamasym.identity.gallery import WAIT_S, Gallery
+from streamasym.identity.gallery_file import writing
+from streamasym.pipeline.settings import BROWSER, RunSettings
+from streamasym.recording.player import Player
+from streamasym.views.console.app import Console
+from streamasym.views.console.feed import Feed
+from streamasym.views.console.run_state import RunState
+
+
+def open_console(
+    settings: RunSettings,
+    console: ConsoleSettings,
+    *,
+    door: Door | None = None,
+    player: Player | None = None,
+    template: bool = False,
+) -> Console:
+    """Listen at once, or raise InputError, and say where. A token from the settings is never printed."""
+    is_camera = settings.source == BROWSER or str(settings.source).isdecimal()
+    note = "Replay" if player else ""
+    feed = Feed(mirror=is_camera and not player, note=note, template=template, can_pause=player is not None)
+    opened = Console(RunState(settings, feed, door, player), console)
+    say(f"console: {opened.url}/" + ("" if console.operator_token else f"#{opened.tokens.operator}"))
+    if door:
+        say(f"door page: {opened.url}/door" + ("" if console.door_token else f"#{opened.tokens.door}"))
+    return opened
+
+
+def make_gallery_if_new(path: Path) -> None:
+    """An empty one, for people to be enrolled into at the console."""
+    if Gallery(path).is_new():
+        with writing(path, WAIT_S, create=True):
+            pass
+        say(f"{path}: made an empty gallery; enrol people in the console")

@@ -1,0 +1,1 @@
+"""The web console: a page for the operator, and one for the person at the door."""

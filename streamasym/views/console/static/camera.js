@@ -1,0 +1,59 @@
+// Sends this device's camera, unmirrored, one frame at a time: the next goes when the server asks for it.
+import { sleep } from "./dom.js";
+import { openSocket } from "./session.js";
+
+const LONGEST_SIDE_PX = 960;
+const FRAME_GAP_MS = 1000 / 30;
+const JPEG_QUALITY = 0.9;
+const CAUSES = {
+  NotAllowedError: "the browser was not allowed to use the camera",
+  NotFoundError: "this device has no camera",
+  NotReadableError: "another program is using the camera",
+};
+
+export class Camera {
+  active = false;
+  problem = "";
+  #socket;
+
+  async start() {
+    if (this.active) return;
+    this.active = true;
+    let stream;
+    try {
+      stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "user", width: 960, height: 720 } });
+      this.problem = "";
+      this.problem = await this.#send(stream);
+    } catch (error) {
+      this.problem = CAUSES[error.name] ?? `the camera cannot be used: ${error.message}`;
+    }
+    stream?.getTracks().forEach((track) => track.stop());
+    this.active = false;
+  }
+
+  stop() {
+    this.#socket?.close();
+  }
+
+  // Resolves, once the socket is closed, to the server's reason.
+  async #send(stream) {
+    const video = Object.assign(document.createElement("video"), { srcObject: stream, muted: true, playsInline: true });
+    await video.play();
+    const canvas = document.createElement("canvas"), context = canvas.getContext("2d", { willReadFrequently: true });
+    const socket = (this.#socket = openSocket("camera"));
+    stream.getVideoTracks()[0].onended = () => socket.close();
+    let sentMs = 0;
+    socket.onmessage = async () => {
+      await sleep(sentMs + FRAME_GAP_MS - performance.now());
+      sentMs = performance.now();
+      const scale = Math.min(LONGEST_SIDE_PX / Math.max(video.videoWidth, video.videoHeight), 1);
+      Object.assign(canvas, { width: video.videoWidth * scale, height: video.videoHeight * scale });
+      context.drawImage(video, 0, 0, canvas.width, canvas.height);
+      // toBlob waits for the page to be idle, which on a busy device takes up to a second.
+      const encoded = atob(canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
+      const jpeg = new Uint8Array(encoded.length).map((_, index) => encoded.charCodeAt(index));
+      if (socket.readyState === WebSocket.OPEN) socket.send(jpeg);
+    };
+    return new Promise((end) => (socket.onclose = ({ reason }) => end(reason)));
+  }
+}

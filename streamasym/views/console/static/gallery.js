@@ -1,0 +1,73 @@
+// The enrolled people: enrolment, the list, and erasure.
+import { refresher, request, toast } from "./api.js";
+import { byId, element, setText, show } from "./dom.js";
+
+const LONG_LIST = 6;
+let people = [], canErase = false, phase;
+
+export const nameOf = (id) => people.find((person) => person.id === id)?.name;
+
+export const refreshPeople = refresher(() => "gallery", (fetched) => {
+  people = fetched;
+  drawPeople();
+  dispatchEvent(new Event("people"));
+});
+
+function drawPeople() {
+  const wanted = byId("people-filter").value.trim().toLowerCase();
+  show("people-filter", people.length > LONG_LIST || wanted);
+  setText("people-count", `${people.length || "Nobody"} enrolled`);
+  byId("people").replaceChildren(...people.filter(({ name }) => name.toLowerCase().includes(wanted)).map(personRow));
+}
+
+function personRow({ name, sample_count: samples, enrolled_utc }) {
+  const day = new Date(enrolled_utc).toLocaleDateString(undefined, { dateStyle: "medium" });
+  const facts = element("small", {}, `${samples} sample${samples === 1 ? "" : "s"} · ${day}`);
+  const button = element("button", { onclick: () => erase(name), ariaLabel: `Erase ${name}`, hidden: !canErase }, "Erase");
+  return element("li", { className: "row" }, element("div", {}, element("bdi", {}, name), facts), button);
+}
+
+function erase(name) {
+  const dialog = byId("erase");
+  setText("erase-name", name);
+  dialog.returnValue = "keep";
+  dialog.onclose = async () => {
+    const response = dialog.returnValue === "erase" && (await request("gallery/erase", { name }));
+    if (!response) return;
+    toast(await response.json(), "good sentence");
+    refreshPeople();
+  };
+  dialog.showModal();
+}
+
+export function showGallery({ has_gallery, enrolment, flowing }) {
+  show("gallery", has_gallery);
+  show("enrolment", enrolment);
+  canErase = Boolean(enrolment);
+  if (!enrolment) return;
+  const underWay = ["guiding", "saving"].includes(enrolment.phase);
+  show("enrol", !underWay);
+  show("guidance", underWay);
+  show("enrol-progress", underWay);
+  show("enrol-cancel", enrolment.phase === "guiding");
+  setText("guidance-text", enrolment.phase === "saving" ? "Saving…" : enrolment.message);
+  byId("enrol-progress").value = enrolment.progress;
+  byId("enrol").querySelector("button").disabled = !flowing;
+  if (phase && phase !== enrolment.phase) showOutcome(enrolment, underWay);
+  phase = enrolment.phase;
+}
+
+function showOutcome({ phase, message }, underWay) {
+  setText("enrol-outcome", underWay ? "" : message);
+  byId("enrol-outcome").className = phase === "done" ? "good" : "bad";
+  if (phase !== "done") return;
+  byId("enrol").reset();
+  refreshPeople();
+}
+
+byId("people-filter").oninput = drawPeople;
+byId("enrol-cancel").onclick = () => request("enrolment/cancel", {});
+byId("enrol").onsubmit = (event) => {
+  event.preventDefault();
+  request("enrolment", { name: byId("enrol-name").value });
+};
