@@ -13,7 +13,10 @@ from streamasym.media.frame import NOMINAL_FPS, Frame
 from streamasym.media.pictures import PictureConverter
 from streamasym.media.source import Source
 
+PICTURE_TIMEOUT_S = 15.0
+"""How long a live stream may send data but no picture. It allows for the wait for a key frame."""
 _UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")
+_MAX_LIVE_FPS = 240
 _CUT_SHORT = "it is cut short"
 _DAMAGED = "its data is damaged or cut short"
 
@@ -44,14 +47,16 @@ class ContainerSource(Source):
         self._stream = videos[0]
         self._stream.codec_context.thread_count = 1
         rate = self._stream.average_rate or self._stream.guessed_rate
-        fps = float(rate) if rate else None
+        # After a short probe, FFmpeg may give the rate of the stream's clock for that of its frames.
+        fps = float(rate) if rate and not (live and rate > _MAX_LIVE_FPS) else None
+        self.timed_by_arrival = live and container.format.name in _UNTIMED_FORMATS
+        """Whether the pictures carry no time of their own."""
         estimate = self._stream.frames or round((container.duration or 0) / av.time_base * (fps or 0))
         super().__init__(name, live=live, fps=fps, frame_count=None if live else estimate or None)
 
     def _read(self) -> Generator[Frame, None, None]:
         converter = PictureConverter(self._stream)
         clock = FrameClock(self.fps)
-        by_arrival = self.live and self._container.format.name in _UNTIMED_FORMATS
         index = 0
         try:
             for picture in self._pictures():
@@ -59,7 +64,7 @@ class ContainerSource(Source):
                     if index and not self.live:
                         raise _BreakError(_DAMAGED)
                     continue
-                stamp_s = time.perf_counter() if by_arrival else self._stamp_s(picture)
+                stamp_s = time.perf_counter() if self.timed_by_arrival else self._stamp_s(picture)
                 yield Frame(index, clock.time_s(stamp_s), converter.convert(picture))
                 index += 1
         except (_BreakError, av.FFmpegError) as error:
@@ -81,10 +86,13 @@ class ContainerSource(Source):
         keyed = False  # A recording may start between key frames, where errors are no damage.
         # MPEG-TS flags a packet wherever two recordings were joined, so there the decoder judges.
         trust_flags = not self.live and self._container.format.name not in ("mpegts", "hls")
-        end_s = 0.0
+        end_s, pictured_s = 0.0, time.perf_counter()
         try:
             # Sound is read too, since the length in the header covers it.
             for packet in self._container.demux():
+                if self.live and time.perf_counter() - pictured_s > PICTURE_TIMEOUT_S:
+                    cause = "no picture in time"
+                    break
                 stamp = packet.dts if packet.pts is None else packet.pts
                 if stamp is not None and packet.time_base:
                     end_s = max(end_s, (stamp + (packet.duration or 0)) * float(packet.time_base))
@@ -95,7 +103,9 @@ class ContainerSource(Source):
                     cause = _DAMAGED
                     break
                 try:
-                    yield from decoder.decode(packet)
+                    for picture in decoder.decode(packet):
+                        yield picture
+                        pictured_s = time.perf_counter()
                 except av.InvalidDataError:
                     if keyed and not self.live:
                         raise

@@ -9,28 +9,47 @@ from streamasym.media.source import Source
 
 __all__ = ["Source", "open_source"]
 
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_MISTYPED_URL = re.compile(r"(?i)\W*(rtsp|rtmp|http)s?(:|//)|[^/\\]{2,}:.*@")
 
-def open_source(spec: str | int | Path, *, mirrored: bool = False) -> Source:
+
+def open_source(spec: str | int | Path, *, mirrored: bool = False, keep_trying: bool = False) -> Source:
     """Open a camera index, video, still image, image folder or stream URL, or raise InputError.
 
-    A string of digits is a camera; a Path is always a file or folder. `mirrored` says that the input
-    is a mirror image, and flips it back.
+    A string of digits is a camera; a Path is always a file or folder; `env:NAME` is the URL in that
+    environment variable. `mirrored` says that the input is a mirror image, and flips it back.
+    `keep_trying` waits for a live stream to come back even if its server ended it, as a door must.
     """
-    source = _open(spec)
+    source = _open(spec, keep_trying)
     source.mirrored = mirrored
     return source
 
 
-def _open(spec: str | int | Path) -> Source:
+def _url_in_environment(name: str) -> str:
+    # Neither a bad name nor a bad value is quoted, as either may be a URL with its password.
+    if not re.fullmatch(r"\w+", name):
+        raise InputError("env: must be followed by the name of an environment variable, not by its value")
+    url = os.environ.get(name, "").strip()
+    if not _URL.match(url):
+        cause = "does not hold a URL such as rtsp://camera/path" if url else "is not set"
+        raise InputError(f"env:{name}: the environment variable {cause}")
+    return url
+
+
+def _open(spec: str | int | Path, keep_trying: bool) -> Source:
+    if isinstance(spec, str) and spec.lower().startswith("env:"):
+        spec = _url_in_environment(spec[len("env:") :])
     # Each kind is imported on demand, as FFmpeg and the image codecs are slow to load.
     if isinstance(spec, int) or (isinstance(spec, str) and re.fullmatch(r"[0-9]{1,9}", spec)):
         from streamasym.media.camera import Camera
 
         return Camera(int(spec))
-    if isinstance(spec, str) and re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", spec.strip()):
-        from streamasym.media.stream import Stream
+    if isinstance(spec, str) and _URL.match(spec.strip()):
+        from streamasym.media.stream import open_stream
 
-        return Stream(spec.strip())
+        return open_stream(spec.strip(), keep_trying=keep_trying)
+    if isinstance(spec, str) and _MISTYPED_URL.match(spec) and not os.path.lexists(spec):
+        raise InputError("the source is neither a file nor a URL of the form rtsp://user:password@camera/path")
     if spec == "":
         raise InputError("the source's name is empty")
 
