@@ -15,6 +15,7 @@ from streamasym.cli import (
     gallery,
     measure,
     models,
+    replay,
     run,
     scan,
     verify,
@@ -26,6 +27,7 @@ from streamasym.threads import use_one_thread
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (demo.demo, run.run, measure.measure, enroll.enroll, verify.verify, verify.identify, evaluate.evaluate):
     app.command()(command)
+app.command()(replay.replay)
 app.command()(scan.scan)
 app.command()(cohort.cohort)
 app.command()(checkpoint.checkpoint)

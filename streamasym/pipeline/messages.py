@@ -109,7 +109,7 @@ def _encode_array(value: Any) -> Any:
 
 def _decode_array(_: type, value: Any) -> Any:
     shape, content = value
-    return np.frombuffer(bytearray(content), "<f4").reshape(shape)
+    return np.frombuffer(bytearray(memoryview(content)), "<f4").reshape(shape)
 
 
 def encoder() -> msgspec.msgpack.Encoder:

@@ -15,7 +15,7 @@ SIGNATURE = b"streamasym recording\n"
 FORMAT = 1
 VERSION = struct.Struct("<I")
 MOST_RECORD_BYTES = 1 << 20
-MOST_PICTURE_BYTES = 5 * MAX_FRAME_PIXELS
+MOST_PICTURE_BYTES = 3 * MAX_FRAME_PIXELS
 
 _SIZES, _CHECK = struct.Struct("<IIII"), struct.Struct("<I")
 

@@ -1,4 +1,4 @@
-"""Pixels to bytes and back, exactly: Ut Video in RGB, each picture on its own."""
+"""Pixels to bytes and back, exactly: Ut Video in RGB, each picture on its own. What that cannot shrink is kept raw."""
 
 from typing import cast
 
@@ -18,10 +18,15 @@ def compress(pixels: Pixels) -> bytes:
     codec.height, codec.width = pixels.shape[:2]
     codec.pix_fmt, codec.thread_count, codec.options = "gbrp", 1, {"pred": "median"}
     (packet,) = codec.encode(av.VideoFrame.from_ndarray(pixels, "gbrp"))
+    # On pure noise the encoder runs out of room without saying so, and its packet cannot be decoded.
+    if HEADER_BYTES + packet.size >= pixels.size:
+        return pixels.tobytes()
     return b"".join((codec.extradata or b"", packet))
 
 
 def expand(picture: bytes, width: int, height: int) -> Pixels:
+    if len(picture) == 3 * width * height:
+        return np.frombuffer(bytearray(picture), np.uint8).reshape(height, width, 3)
     codec = cast(VideoCodecContext, av.CodecContext.create("utvideo", "r"))
     codec.width, codec.height, codec.thread_count = width, height, 1
     codec.codec_tag, codec.extradata = "ULRG", picture[:HEADER_BYTES]

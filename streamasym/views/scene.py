@@ -51,6 +51,12 @@ class Track:
     def update(self, face: FaceResult, result: FrameResult) -> None:
         self.face = msgspec.structs.replace(face, points=face.points.copy(), normalised=face.normalised.copy())
         self._maps = None
+        # A replay can go back, and the future is then forgotten.
+        while self.times_s and self.times_s[-1] >= result.time_s:
+            self.times_s.pop()
+            self.s_means.pop()
+        if self.best and self.best.frame > result.frame:
+            self.best = None
         self.times_s.append(result.time_s)
         self.s_means.append(face.s_mean)
         while self.times_s[0] < result.time_s - TRACE_S:

@@ -4,6 +4,8 @@ import contextlib
 import os
 import subprocess
 import sys
+import threading
+from collections import deque
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from streamasym.views.text import fonts_folder
 
 _PROBE = "import cv2; cv2.namedWindow('streamasym'); cv2.destroyAllWindows()"
 _PROBE_TIMEOUT_S = 10
+_MOST_KEYS = 64
 
 
 def display_available() -> bool:
@@ -42,13 +45,23 @@ class Window:
     def __init__(self, title: str) -> None:
         title = "".join(character if character.isprintable() else " " for character in title)
         command = [sys.executable, "-P", window_process.__file__, title, str(fonts_folder())]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._process.stdin is not None
         self._pipe = self._process.stdin
+        self._keys: deque[str] = deque(maxlen=_MOST_KEYS)
+        threading.Thread(target=self._read_keys, daemon=True).start()
+
+    @property
+    def is_open(self) -> bool:
+        return self._process.poll() is None
+
+    def pressed(self) -> list[str]:
+        """The keys pressed since the last call: lower-case characters, and "left", "right", "up" and "down"."""
+        return [self._keys.popleft() for _ in range(len(self._keys))]
 
     def show(self, pixels: Pixels) -> bool:
         """Show an RGB picture. False once the user has pressed q or Esc, or closed the window."""
-        if self._process.poll() is not None:
+        if not self.is_open:
             return False
         try:
             self._pipe.write(window_process.SIZE.pack(*pixels.shape[:2]))
@@ -64,3 +77,9 @@ class Window:
         self._process.wait()
         with contextlib.suppress(OSError):
             self._pipe.close()
+
+    def _read_keys(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as lines:
+            for line in lines:
+                self._keys.append(line.decode("ascii", "replace").rstrip("\r\n"))

@@ -1,6 +1,7 @@
 """The process behind `Window`. Takes a title and a font folder as arguments, and pictures on standard input.
 
-Each picture is a SIZE, then its RGB bytes. It ends when its input does, or when the user quits.
+Each picture is a SIZE, then its RGB bytes. Each key pressed is a line on standard output. It ends when its
+input does, or when the user quits.
 """
 
 import os
@@ -17,6 +18,12 @@ SIZE = struct.Struct("<II")
 """Height and width."""
 
 _QUIT_KEYS = (ord("q"), ord("Q"), 27)
+# The arrows' codes under X11, Windows and macOS.
+_ARROWS = {
+    **dict(zip((0xFF51, 0xFF52, 0xFF53, 0xFF54), ("left", "up", "right", "down"), strict=True)),
+    **dict(zip((0x250000, 0x260000, 0x270000, 0x280000), ("left", "up", "right", "down"), strict=True)),
+    **dict(zip((0xF702, 0xF700, 0xF703, 0xF701), ("left", "up", "right", "down"), strict=True)),
+}
 # Window names must be ASCII on Windows; the title is set apart.
 NAME = "streamasym"
 
@@ -38,8 +45,13 @@ def main(title: str, fonts_folder: str) -> None:
     while reader.is_alive():
         if newest:
             cv2.imshow(NAME, cv2.cvtColor(newest.pop(), cv2.COLOR_RGB2BGR))
-        if cv2.waitKey(5) in _QUIT_KEYS or is_closed():
+        code = cv2.waitKeyEx(5)
+        # GTK adds the state of Num Lock and its like above the key's own 16 bits.
+        key = code if code in _ARROWS else code & 0xFFFF
+        if key in _QUIT_KEYS or is_closed():
             return
+        if key in _ARROWS or ord(" ") <= key <= ord("~"):
+            print(_ARROWS.get(key) or chr(key).lower(), flush=True)
 
 
 def _read_pictures(newest: deque[np.ndarray]) -> None:

@@ -1,0 +1,82 @@
+"""Shows a replay where its player points, in a window, in the console or in both."""
+
+import math
+import time
+from collections.abc import Iterator
+
+from streamasym.pipeline.attachment import Attachment
+from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.stop import Stop
+from streamasym.recording.history import History
+from streamasym.recording.player import Player, PlayerState
+from streamasym.views.overlay import Overlay
+from streamasym.views.screen import SHORTEST_REFRESH_S
+from streamasym.views.transport import press, with_strip
+from streamasym.views.window import Window
+
+NOTE = "Replay"
+POLL_S = 0.005
+# When computing is slower than the speed asked for, playback slows down rather than running ahead of it.
+LONGEST_TICK_S = 0.1
+
+
+class Playback:
+    """`results` is read once and in order, however the user moves: back through `history`, forward by computing."""
+
+    def __init__(
+        self,
+        results: Iterator[FrameResult],
+        history: History,
+        player: Player,
+        window: Window | None,
+        console: Attachment,
+    ) -> None:
+        self._results, self._history, self._player = results, history, player
+        self._window, self._console = window, console
+        self._overlay = Overlay(note=NOTE)
+        self._position = -1
+        self._bests_shown: dict[int, int] = {}
+        self._drawn: tuple[int, PlayerState] | None = None
+        self._drawn_s = -math.inf
+
+    def run(self, stop: Stop) -> None:
+        """Until the window is closed or a stop is asked for."""
+        self._compute()
+        ticked_s = time.monotonic()
+        while not stop.asked and (self._window is None or self._window.is_open):
+            if self._window:
+                for key in self._window.pressed():
+                    press(self._player, key)
+            if self._player.position == self._position:
+                elapsed_s, ticked_s = time.monotonic() - ticked_s, time.monotonic()
+                self._player.advance(min(elapsed_s, LONGEST_TICK_S))
+            wanted = self._player.position
+            if wanted >= len(self._history):
+                self._compute()
+            elif wanted != self._position:
+                self._show(wanted, self._history.result(wanted))
+            else:
+                self._console.idle()
+                time.sleep(POLL_S)
+            self._draw()
+
+    def _compute(self) -> None:
+        result = next(self._results)
+        self._history.add(result)
+        self._show(len(self._history) - 1, result)
+
+    def _show(self, position: int, result: FrameResult) -> None:
+        """After a leap, the views are first given any best frame that they have missed."""
+        bests = {face.track: self._history.best_so_far(face.track, position) for face in result.faces}
+        missed = {best for track, best in bests.items() if best not in (position, self._bests_shown.get(track))}
+        for shown in [*map(self._history.result, sorted(missed)), result]:
+            self._console.add(shown)
+            if self._window:
+                self._overlay.update(shown)
+        self._position, self._bests_shown = position, bests
+
+    def _draw(self) -> None:
+        now = self._position, self._player.state
+        if self._window and now != self._drawn and time.monotonic() - self._drawn_s >= SHORTEST_REFRESH_S:
+            self._window.show(with_strip(self._overlay.draw(), now[1]))
+            self._drawn, self._drawn_s = now, time.monotonic()

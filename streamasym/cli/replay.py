@@ -1,0 +1,47 @@
+"""`streamasym replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from streamasym.cli.options import Headless, Out, Overwrite
+from streamasym.errors import InputError
+
+
+def replay(
+    recording: Annotated[Path, typer.Argument(help="The --out folder of a run or checkpoint with --record.")],
+    out: Out = None,
+    headless: Headless = False,
+    serve: Annotated[bool, typer.Option("--serve", help="Play it in the web console.")] = False,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="The console's port; 0 is any free one.")] = None,
+    gallery: Annotated[Path | None, typer.Option(metavar="FILE", help="Match against another gallery.")] = None,
+    matchers: Annotated[str | None, typer.Option(metavar="LIST", help="Use other matchers.")] = None,
+    fmr: Annotated[str | None, typer.Option(metavar="RATE", help="Use another false-match rate.")] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use other checkpoint settings, in TOML.")] = None,
+    save_video: Annotated[bool, typer.Option("--save-video", help="Save the overlay as overlay.mp4.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Compute a recording again, and list what changed. It opens no door."""
+    from msgspec.structs import replace
+
+    from streamasym.checkpoint.settings import CheckpointSettings
+    from streamasym.checkpoint.settings_file import read_settings
+
+    settings = read_settings(config) if config else CheckpointSettings()
+    if save_video and out is None:
+        raise InputError("--save-video needs --out DIR")
+
+    from streamasym.cli.replaying import run_replay
+    from streamasym.cli.running import Presentation
+    from streamasym.recording.setup import Overrides
+
+    overrides = Overrides(
+        gallery=gallery,
+        matchers=settings.matching.matchers if config and matchers is None else matchers,
+        fmr=settings.matching.fmr if config and fmr is None else fmr,
+        door=settings.door if config else None,
+    )
+    console = settings.console if port is None else replace(settings.console, port=port)
+    presentation = Presentation(out, overwrite, headless, save_video)
+    raise typer.Exit(run_replay(recording, overrides, presentation, console if serve else None))

@@ -1,0 +1,59 @@
+"""The door's policy alone, given what a recorded door was given. There is no lock, log or broker behind it."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from streamasym.checkpoint.door import STALE_FRAME
+from streamasym.checkpoint.events import Challenge, Claim, Decision, Interruption, Turn, Veto
+from streamasym.checkpoint.policy import DoorPolicy
+from streamasym.checkpoint.settings import DoorSettings
+from streamasym.pipeline.results import FrameResult
+from streamasym.recording.records import Event
+
+UNASKED = Challenge((Turn("left", 0.5), Turn("right", 0.5), Turn("left", 0.5)))
+"""Stands in where the recorded door asked for nothing, so that a replay never depends on chance."""
+
+
+class DoorReplay:
+    """`events` are a `Recording`'s. `ids` leads from a recorded person's id to theirs in the gallery now used."""
+
+    def __init__(self, settings: DoorSettings, events: Mapping[int, Sequence[Event]], ids: Mapping[str, str]) -> None:
+        self._policy, self._ids = DoorPolicy(settings, self._draw), ids
+        self._challenges = {at: event for at in events for event in events[at] if isinstance(event, Challenge)}
+        self._position = 0
+
+    def recorded(self, events: Sequence[Event]) -> list[Decision]:
+        """The decisions among these events, under the ids now used."""
+        return [
+            msgspec.structs.replace(event, person=self._id_of(event.person))
+            for event in events
+            if isinstance(event, Decision)
+        ]
+
+    def hear(self, events: Sequence[Event]) -> list[Decision]:
+        """Take the claims and interruptions among these events."""
+        decisions = []
+        for event in events:
+            if isinstance(event, Claim):
+                self._policy.claim(Claim(self._id_of(event.person), event.origin))
+            elif isinstance(event, Interruption) and (decision := self._policy.interrupt(event)):
+                decisions.append(decision)
+        return decisions
+
+    def see(self, position: int, events: Sequence[Event], result: FrameResult) -> list[Decision]:
+        """Take a frame, with the events since the one before."""
+        self._position = position
+        decisions = self.hear(events)
+        if STALE_FRAME not in events and (decision := self._policy.see(result)):
+            veto = next((event for event in events if isinstance(event, Veto)), None)
+            decisions.append(self._policy.veto(veto) if veto and decision.granted else decision)
+        return decisions
+
+    def _id_of(self, person: str | None) -> str | None:
+        return self._ids.get(person, person) if person else None
+
+    def _draw(self) -> Challenge:
+        """The challenge recorded nearest to this frame, since that is the one the person was answering."""
+        nearest = min(self._challenges, key=lambda at: abs(at - self._position), default=None)
+        return UNASKED if nearest is None else self._challenges[nearest]

@@ -1,0 +1,54 @@
+"""The results of a replay so far, so that it can show an earlier frame without computing it twice."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from streamasym.errors import InputError
+from streamasym.face.normalizer import normalise_located
+from streamasym.pipeline.messages import decoder, encoder
+from streamasym.pipeline.results import FrameResult, face_results
+from streamasym.recording.reader import Recording
+from streamasym.recording.recorder import shot_of
+from streamasym.recording.records import Shot
+
+
+class History:
+    """Landmarks go to a nameless file in `folder`, as an hour of them would fill the memory. Pixels are read again."""
+
+    def __init__(self, recording: Recording, folder: Path | None) -> None:
+        self._recording, self._folder = recording, folder or tempfile.gettempdir()
+        self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        self._encoder, self._decoder = encoder(), decoder(Shot)
+        self._ends = [0]
+        self._bests: dict[int, list[int]] = {}
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def add(self, result: FrameResult) -> None:
+        for face in result.faces:
+            if face.is_best:
+                self._bests.setdefault(face.track, []).append(len(self))
+        rest = memoryview(self._encoder.encode(shot_of(result)))
+        try:
+            self._file.seek(0, os.SEEK_END)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError as error:
+            raise InputError(f"{self._folder}: cannot be written ({error.strerror})") from error
+        self._ends.append(self._file.tell())
+
+    def result(self, position: int) -> FrameResult:
+        self._file.seek(self._ends[position])
+        shot = self._decoder.decode(self._file.read(self._ends[position + 1] - self._ends[position]))
+        pixels = self._recording.take(position).pixels
+        faces = face_results(shot.faces, [normalise_located(pixels, face) for face in shot.faces], shot.verdicts)
+        return FrameResult(shot.frame, shot.time_s, pixels, faces, shot.latency_ms, shot.frames_dropped, shot.resumed)
+
+    def best_so_far(self, track: int, position: int) -> int:
+        """The position of a track's best frame, up to this one."""
+        return max((best for best in self._bests.get(track, ()) if best <= position), default=position)
+
+    def close(self) -> None:
+        self._file.close()

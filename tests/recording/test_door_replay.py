@@ -1,0 +1,46 @@
+import msgspec
+import pytest
+
+from streamasym.checkpoint.door import NO_FRAMES, STALE_FRAME
+from streamasym.checkpoint.events import Challenge, Claim, Decision, Turn, Veto
+from streamasym.checkpoint.settings import DoorSettings
+from streamasym.pipeline.results import practice_result
+from streamasym.recording import door_replay
+
+GRANT = Decision(0, 0.0, True, "granted", "new", True, 9.0)
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """What a policy that draws a challenge and grants on every frame is told."""
+    calls = []
+
+    class Policy:
+        claim = interrupt = calls.append
+
+        def __init__(self, _settings, draw):
+            self.draw = draw
+
+        def see(self, _result):
+            calls.append(self.draw())
+            return GRANT
+
+        def veto(self, veto):
+            return msgspec.structs.replace(GRANT, granted=False, reason=veto.reason)
+
+    monkeypatch.setattr(door_replay, "DoorPolicy", Policy)
+    return calls
+
+
+def test_the_policy_is_told_what_the_recorded_one_was(calls):
+    first, second = (Challenge((Turn(side, 1.0),)) for side in ("left", "right"))
+    events = {0: [Claim("old", "badge"), first], 1: [STALE_FRAME], 2: [NO_FRAMES, second, Veto("audit write failed")]}
+    door = door_replay.DoorReplay(DoorSettings(), events, {"old": "new"})
+    decisions = [door.see(position, events.get(position, []), practice_result()) for position in range(4)]
+    assert calls == [Claim("new", "badge"), first, STALE_FRAME, NO_FRAMES, second, second]
+    assert [[one.reason for one in some] for some in decisions] == [
+        ["granted"],
+        [],
+        ["audit write failed"],
+        ["granted"],
+    ]
