@@ -1,0 +1,129 @@
+"""The pages in real Chromium. Each view is saved as a screenshot in the test's folder."""
+
+import contextlib
+import os
+import shutil
+import signal
+
+import cv2
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from streamasym.checkpoint.door import Door
+from streamasym.checkpoint.events import Decision, DoorStatus
+from streamasym.identity.gallery import Gallery
+from streamasym.pipeline.results import FrameResult
+from streamasym.recording.player import Moment, Player
+from tests.support.commands import start
+from tests.support.scenes import head_of, scene
+
+NAME = "<img src=x onerror=alert(1)> & Grace"
+PATIENCE_MS = 120_000
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
+    "--disable-sync --use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
+)
+
+
+@pytest.fixture(scope="module")
+def view(portrait):
+    return scene([(head_of(portrait, 440), 100, 20)])
+
+
+@pytest.fixture(scope="module")
+def browser(view, tmp_path_factory):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    clip = tmp_path_factory.mktemp("camera") / "camera.y4m"
+    planes = cv2.cvtColor(view, cv2.COLOR_RGB2YUV_I420).tobytes()
+    clip.write_bytes(b"YUV4MPEG2 W640 H480 F15:1 Ip A1:1 C420jpeg\n" + (b"FRAME\n" + planes) * 2)
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        flags = [*FLAGS.split(), f"--use-file-for-fake-video-capture={clip}"]
+        with contextlib.closing(playwright.chromium.launch(executable_path=chromium, args=flags)) as launched:
+            yield launched
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, or on anything that the content security policy had to stop."""
+    faults = []
+    with contextlib.closing(browser.new_page(viewport={"width": 1440, "height": 900})) as page:
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        yield page
+    assert not faults
+
+
+def test_a_browsers_camera_is_measured_and_its_face_enrolled_and_erased(page, tmp_path):
+    gallery = Gallery(tmp_path / "people.db")
+    process = start("run", "browser", "--port", 0, "--gallery", gallery.path, "--out", tmp_path / "out", "--record")
+    try:
+        address = process.stderr.readline().removeprefix("console: ").strip()
+        page.goto(address)
+        expect(page.locator("#link")).to_have_text("Live")
+        assert "#" not in page.url
+        page.fill("#enrol-name", NAME)
+        page.click("#enrol button")
+        expect(page.locator("#guidance-text")).to_have_text("smile")
+        page.screenshot(path=tmp_path / "enrolling.png")
+        expect(page.locator("#people bdi")).to_have_text(NAME)
+        expect(page.locator("#stages tr")).to_have_count(5)
+        assert [person.name for person in gallery.people()] == [NAME]
+        page.click("#people button")
+        page.screenshot(path=tmp_path / "erasing.png")
+        page.click("text=Erase for good >> nth=-1")
+        expect(page.locator("#people-count")).to_have_text("Nobody enrolled")
+        process.terminate()
+        said = process.communicate(timeout=60)[1]
+        expect(page.locator("#link")).to_have_text("Not connected")
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    assert process.returncode == 0
+    assert "track 0" in said
+    assert "Traceback" not in said
+    assert address.split("#")[1] not in said
+
+
+def test_the_checkpoints_pages_and_a_replays_controls(page, serve, empty_gallery, sample, view, tmp_path):
+    person, door = empty_gallery.add(NAME, [sample]), Door(empty_gallery.path)
+    door.audit.append(Decision(0, 0.0, False, "wrong turn", None, False, None))
+    door.audit.append(Decision(9, 1.0, True, "verified", person.id, True, 0.9), cv2.imencode(".jpg", view)[1].tobytes())
+    player = Player([Moment(n, n / 30, 42) for n in range(100)])
+    client = serve(gallery=empty_gallery.path, door=door, player=player)
+    client.console.add(FrameResult(0, 0.0, view, [], 1.0, 0))
+
+    page.goto(f"{client.console.url}/#{client.tokens.door}")
+    expect(page.locator("#sign-in")).to_contain_text("needs the operator's token")
+    page.screenshot(path=tmp_path / "sign-in.png")
+    page.fill("#sign-in input", client.tokens.operator)
+    page.keyboard.press("Enter")
+    expect(page.locator("#entries bdi")).to_have_text(NAME)
+    page.click("#replay-best")
+    expect(page.locator("#replay-frame")).to_have_text("frame 42 of 99")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#replay-frame")).to_have_text("frame 43 of 99")
+    with page.expect_download() as download:
+        page.click("#audit-export")
+    assert NAME in download.value.path().read_text(encoding="utf-8")
+    page.screenshot(path=tmp_path / "checkpoint.png", full_page=True)
+    page.set_viewport_size({"width": 820, "height": 1180})
+    page.screenshot(path=tmp_path / "tablet.png", full_page=True)
+    assert page.locator("html").evaluate("html => html.scrollWidth") == 820
+
+    page.goto(f"{client.console.url}/door#{client.tokens.door}")
+    for sign, status in {
+        "centre": DoorStatus("guiding", "Look at the camera", "centre"),
+        "left": DoorStatus("challenge", "Turn to your left", "left", 0.5),
+        "denied": DoorStatus("denied", "Not let in"),
+        "granted": DoorStatus("granted", "Come in"),
+    }.items():
+        door.status = status
+        expect(page.locator("#prompt")).to_have_text(status.prompt)
+        expect(page.locator(".sign:visible")).to_have_id(sign)
+        page.screenshot(path=tmp_path / f"door-{sign}.png")
+    client.console.close()
+    expect(page.locator("#prompt")).to_have_text("Not in service")
+    expect(page.locator(".sign:visible")).to_have_count(0)
