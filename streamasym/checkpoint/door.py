@@ -5,7 +5,8 @@ import math
 import time
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,7 @@ from typing import Literal
 import cv2
 import msgspec
 
+from streamasym.checkpoint import reasons
 from streamasym.checkpoint.audit import AuditLog, Entry, audit_path, now_utc
 from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorEvent, DoorStatus, Interruption, Veto
 from streamasym.checkpoint.outlet import Notice, Outlet
@@ -27,9 +29,11 @@ from streamasym.pipeline.supervisor import Pipeline
 
 SILENCE_S = 0.5
 STALE_MS = 500.0
-STALE_FRAME = Interruption("stale frame")
+"""Below the policy's own limit, so that a replay needs no frame's true age."""
+STALE_FRAME = Interruption(reasons.STALE_FRAME)
 """In a journal, this stands in place of the frame that follows it: the policy was not shown that frame."""
 NO_FRAMES = Interruption("no frames")
+ERASED, NOT_LOGGED, LOGGED_LATE = Veto("no longer enrolled"), Veto("audit write failed"), Veto("audit write too slow")
 NO_CAMERA = DoorStatus("waiting", "Waiting for the camera")
 
 MOST_WAITING_CLAIMS = 8
@@ -128,12 +132,16 @@ class Door(Attachment):
         decided_at_s = time.monotonic()
         name = self._name_of(decision.person)
         if decision.granted and name is None:
-            decision = self._veto("no longer enrolled")
+            decision = self._veto(ERASED)
         entry = self._write(decision, jpeg if name or not decision.person else None)
+        # They may have been erased, pictures and all, just before the write.
+        if name and decision.person and not (name := self._name_of(decision.person)) and jpeg:
+            with _warning("a picture may be left"):
+                self.audit.erase_pictures(decision.person)
         if decision.granted and entry is None:
-            decision = self._veto("audit write failed")
-        elif decision.granted and time.monotonic() - decided_at_s > LATEST_UNLOCK_S:
-            decision = self._veto("audit write too slow")
+            decision = self._veto(NOT_LOGGED)
+        elif decision.granted and (name is None or time.monotonic() - decided_at_s > LATEST_UNLOCK_S):
+            decision = self._veto(LOGGED_LATE if name else ERASED)
             entry = self._write(decision, None)
         notice = Notice(
             entry=entry.id if entry else None,
@@ -145,20 +153,14 @@ class Door(Attachment):
             outlet.announce(notice)
         self._journal(decision)
 
-    def _veto(self, reason: str) -> Decision:
-        self._journal(Veto(reason))
-        return self._policy.veto(Veto(reason))
+    def _veto(self, veto: Veto) -> Decision:
+        self._journal(veto)
+        return self._policy.veto(veto)
 
     def _write(self, decision: Decision, jpeg: bytes | None) -> Entry | None:
-        entry = None
-        try:
-            entry = self.audit.append(decision, jpeg)
-            # They may have been erased, pictures and all, just before this one was written.
-            if jpeg and decision.person and all(person.id != decision.person for person in self._gallery.people()):
-                self.audit.erase_pictures(decision.person)
-        except InputError as error:
-            _log.warning("%s", error if entry else f"{error}; nobody is let in until it can be written")
-        return entry
+        with _warning("nobody is let in until it can be written"):
+            return self.audit.append(decision, jpeg)
+        return None
 
     def _show(self, status: DoorStatus) -> None:
         before, self.status = self.status, status
@@ -169,21 +171,25 @@ class Door(Attachment):
     def _expire_if_due(self) -> None:
         if self.status.state == "waiting" and time.monotonic() - self._expired_at_s > EXPIRY_GAP_S:
             self._expired_at_s = time.monotonic()
-            try:
+            with _warning("old entries stay for now"):
                 self.audit.expire(self._keeping.retention_days)
-            except InputError as error:
-                _log.warning("%s; old entries stay for now", error)
 
     def _name_of(self, person_id: str | None) -> str | None:
         return next((person.name for person in self._people() if person.id == person_id), None) if person_id else None
 
     def _people(self) -> list[Person]:
-        """Nobody, while the gallery cannot be read."""
-        try:
+        with _warning("nobody counts as enrolled until it can be read"):
             return self._gallery.people()
-        except InputError as error:
-            _log.warning("%s", error)
-            return []
+        return []
+
+
+@contextmanager
+def _warning(consequence: str) -> Iterator[None]:
+    """A file that cannot be used does not end the run."""
+    try:
+        yield
+    except InputError as error:
+        _log.warning("%s; %s", error, consequence)
 
 
 def _named(people: list[Person], text: str) -> str | None:

@@ -50,7 +50,9 @@ def checkpoint(
 
     from streamasym.checkpoint.policy import RECHECK_S
     from streamasym.cli.running import Presentation, run_pipeline
+    from streamasym.cli.serving import make_gallery_if_new
 
+    make_gallery_if_new(gallery)
     run = RunSettings(source, realtime=True, mirrored=mirrored, gallery=gallery, matching=matching, recheck_s=RECHECK_S)
     presentation = Presentation(out, overwrite, headless=not window, save_video=False, needs_face=False)
     raise typer.Exit(run_pipeline(run, presentation, _attachments(run, gallery, settings, record=record)))
