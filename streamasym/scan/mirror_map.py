@@ -93,7 +93,9 @@ def label_regions(view: View, alignment: Alignment) -> Floats:
         "chin": (y <= under_lips) & (x < mouth[0] + 0.1 * unit),
         "jaw": y < mouth[1] - 0.1 * unit,
     }
-    return np.select(list(tests.values()), [REGIONS.index(name) for name in tests], REGIONS.index("cheek"))
+    labels = np.select(list(tests.values()), [REGIONS.index(name) for name in tests], REGIONS.index("cheek"))
+    # The temples belong to no region: hair or a cap's edge often lies there.
+    return np.where((y > eye[1] - 0.3 * unit) & (x >= 1.2 * unit), -1, labels)
 
 
 def region_figures(view: View, distance_mm: Floats, labels: Floats) -> dict[str, RegionFigures]:
