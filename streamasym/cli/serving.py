@@ -24,8 +24,7 @@ def open_console(
 ) -> Console:
     """Listen at once, or raise InputError, and say where. A token from the settings is never printed."""
     is_camera = settings.source == BROWSER or str(settings.source).isdecimal()
-    note = "Replay" if player else ""
-    feed = Feed(mirror=is_camera and not player, note=note, template=template, can_pause=player is not None)
+    feed = Feed(mirror=is_camera and not player, template=template, can_pause=player is not None)
     opened = Console(RunState(settings, feed, door, player), console)
     say(f"console: {opened.url}/" + ("" if console.operator_token else f"#{opened.tokens.operator}"))
     if door:

@@ -1,9 +1,11 @@
 """Enrols the person in front of the running camera, on a thread of its own."""
 
 import contextlib
+import multiprocessing
 import queue
 import threading
 import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +17,7 @@ from streamasym.identity.capture import Capture, ClipSampler
 from streamasym.identity.enrolment import Enroller
 from streamasym.identity.guidance import ENROLMENT_STEPS, Guide
 from streamasym.identity.names import clean_name
+from streamasym.pipeline import launcher
 from streamasym.pipeline.results import FrameResult
 from streamasym.views.console.feed import detached
 
@@ -70,17 +73,15 @@ class Enrolling:
             self._thread.join()
 
     def _run(self, name: str) -> None:
-        outcome = EnrolmentStatus("failed", "the enrolment failed")
+        outcome = _refused("the enrolment broke off")
         try:
             if (capture := self._watch()) is None:
                 outcome = EnrolmentStatus()
                 return
             self.status = EnrolmentStatus("saving", "thank you", 1.0)
-            person = Enroller(self._gallery).enroll_captures(name, [capture])
-            outcome = EnrolmentStatus("done", f"Enrolled {person.name}.", 1.0)
+            outcome = _save_apart(self._gallery, name, capture)
         except StreamasymError as error:
-            # The console has no --force.
-            outcome = EnrolmentStatus("failed", f"Not enrolled: {str(error).rsplit('; add --force', 1)[0]}.")
+            outcome = _refused(error)
         finally:
             self._frames = queue.Queue(2)
             self.status = outcome
@@ -100,3 +101,30 @@ class Enrolling:
                     sampler.add(result.time_s, result.pixels, result.faces, [result.faces[0].normalised])
                 self.status = EnrolmentStatus("guiding", guide.step(result.time_s, result.faces), guide.progress)
         return sampler.finish()
+
+
+def _save_apart(gallery: Path, name: str, capture: Capture) -> EnrolmentStatus:
+    """In another process, since dlib holds the interpreter's lock and would stall the run for seconds."""
+    ours, theirs = multiprocessing.Pipe(duplex=False)
+    with ours:
+        with theirs:
+            process = launcher.launch("enrolment", _save, gallery, name, capture, theirs)
+        try:
+            return ours.recv()
+        except EOFError:
+            return _refused("the enrolment's process died")
+        finally:
+            process.join()
+
+
+def _save(gallery: Path, name: str, capture: Capture, answers: Connection) -> None:
+    try:
+        Enroller(gallery).enroll_captures(name, [capture])
+        answers.send(EnrolmentStatus("done", f"Enrolled {name}.", 1.0))
+    except StreamasymError as error:
+        answers.send(_refused(error))
+
+
+def _refused(cause: StreamasymError | str) -> EnrolmentStatus:
+    """The console has no --force, so advice to use it is left out."""
+    return EnrolmentStatus("failed", f"Not enrolled: {str(cause).rsplit('; add --force', 1)[0]}.")

@@ -47,16 +47,15 @@ class Picture:
 class Feed:
     """Unwatched, it keeps only each live track's best frame. With `can_pause` it keeps the newest frame too."""
 
-    def __init__(self, *, mirror: bool, note: str, template: bool, can_pause: bool) -> None:
-        self._new_overlay = lambda: Overlay(mirror=mirror, note=note, template=template)
+    def __init__(self, *, mirror: bool, template: bool, can_pause: bool) -> None:
+        self._new_overlay = lambda: Overlay(mirror=mirror, template=template)
         self._can_pause = can_pause
         self._asked_s: dict[View, float] = {"overlay": -math.inf, "mirror": -math.inf}
         self._pictures: dict[View, Picture] = {}
         self._waiting: deque[_Kept] = deque(maxlen=MOST_WAITING)
         self._bests: dict[int, _Kept] = {}
-        self._serial, self._frame = 0, -1
+        self._serial = self._taken_serial = 0
         self._overlay: Overlay | None = None
-        self._taken: _Kept | None = None
         self._lock, self._stirred, self._closed = threading.Lock(), threading.Event(), False
         self._thread = threading.Thread(target=self._paint, name="console pictures", daemon=True)
 
@@ -69,12 +68,8 @@ class Feed:
         wanted = watched or self._can_pause
         kept = _Kept(self._serial, detached(result)) if wanted or any(f.is_best for f in result.faces) else None
         with self._lock:
-            if result.frame < self._frame:
-                self._bests.clear()
-                self._waiting.clear()
-            self._frame = result.frame
             bests = ((f.track, kept if f.is_best else self._bests.get(f.track)) for f in result.faces)
-            self._bests = {track: best for track, best in bests if best}
+            self._bests = {track: best for track, best in bests if best and best.result.frame <= result.frame}
             if kept and wanted:
                 self._waiting.append(kept)
             else:
@@ -108,7 +103,7 @@ class Feed:
             if self._is_watched("overlay"):
                 self._take_in([*bests, *waiting] if waiting else [])
             else:
-                self._overlay = self._taken = None
+                self._overlay, self._taken_serial = None, 0
             self._pictures = {view: old for view, old in self._pictures.items() if self._is_watched(view)}
             if waiting and time.monotonic() >= due_s:
                 began_s = time.monotonic()
@@ -117,12 +112,10 @@ class Feed:
 
     def _take_in(self, frames: list[_Kept]) -> None:
         for kept in sorted(frames, key=lambda kept: kept.serial):
-            if self._taken and kept.serial <= self._taken.serial:
-                continue
-            if self._overlay is None or (self._taken and kept.result.frame < self._taken.result.frame):
-                self._overlay = self._new_overlay()
-            self._overlay.update(kept.result)
-            self._taken = kept
+            if kept.serial > self._taken_serial:
+                self._overlay = self._overlay or self._new_overlay()
+                self._overlay.update(kept.result)
+                self._taken_serial = kept.serial
 
     def _draw(self, newest: _Kept) -> bool:
         """Whether anything had to be drawn."""

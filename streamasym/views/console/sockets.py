@@ -81,13 +81,13 @@ class Sockets:
             while True:
                 picture = self._run.feed.picture(view)
                 if picture and picture is not shown:
-                    await socket.send_bytes(picture.jpeg)
+                    await asyncio.wait_for(socket.send_bytes(picture.jpeg), SILENCE_S)
                     shown = picture
                 elif time.monotonic() < due_s:
                     await asyncio.sleep(POLL_S)
                     continue
                 update, due_s = Update(secrets.token_hex(4), report()), time.monotonic() + REPORT_GAP_S
-                await socket.send_text(msgspec.json.encode(update).decode())
+                await asyncio.wait_for(socket.send_text(msgspec.json.encode(update).decode()), SILENCE_S)
                 if await _receive(socket) != update.receipt:
                     raise HTTPException(400, "each update must be answered with its receipt")
         finally:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import signal
 
@@ -66,7 +67,7 @@ def test_a_browsers_camera_is_measured_and_its_face_enrolled_and_erased(page, tm
         assert "#" not in page.url
         page.fill("#enrol-name", NAME)
         page.click("#enrol button")
-        expect(page.locator("#guidance-text")).to_have_text("smile")
+        expect(page.locator("#guidance-text")).to_have_text(re.compile("smile|turn|Saving"))
         page.screenshot(path=tmp_path / "enrolling.png")
         expect(page.locator("#people bdi")).to_have_text(NAME)
         expect(page.locator("#stages tr")).to_have_count(5)

@@ -24,7 +24,7 @@ function entryRow({ id, time_utc, granted, reason, person, claimed, score, has_p
   return element("tr", {},
     cell(new Date(time_utc).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }), "muted"),
     cell(STATES[granted ? "granted" : "denied"], granted ? "good" : "bad"),
-    element("td", {}, who, element("span", { className: "muted" }, claimed ? " · claimed" : "")),
+    element("td", {}, who, element("span", { className: "muted" }, claimed ? " (claimed)" : "")),
     cell(reason),
     cell(score?.toFixed(2) ?? "–"),
     cell(has_picture ? element("button", { onclick: () => showPicture(id) }, "View") : "–"));

@@ -34,6 +34,7 @@ function erase(name) {
   dialog.onclose = async () => {
     const response = dialog.returnValue === "erase" && (await request("gallery/erase", { name }));
     if (!response) return;
+    setText("enrol-outcome", "");
     toast(await response.json(), "good sentence");
     refreshPeople();
   };
