@@ -32,7 +32,7 @@ class Obedience:
             self._cue, self._cued_s = status.cue, time_s
         if time_s - self._cued_s >= self._reaction_s:
             self._goal_deg = self._most_deg * {"left": 1, "right": -1}.get(self._cue, 0)
-        reach_deg = 0.0 if self._time_s is None else self._speed_deg_s * (time_s - self._time_s)
+        reach_deg = 0.0 if self._time_s is None else self._speed_deg_s * abs(time_s - self._time_s)
         self._angle_deg += float(np.clip(self._goal_deg - self._angle_deg, -reach_deg, reach_deg))
         self._time_s = time_s
         return self._angle_deg

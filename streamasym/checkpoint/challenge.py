@@ -47,7 +47,7 @@ class Turning:
         self.furthest_deg = max(self.furthest_deg, toward_deg)
         if not self._is_solid and toward_deg >= BACK_DEG and time_s - self._compared_at_s >= PARALLAX_EVERY_S:
             self._compared_at_s = time_s
-            self._is_solid = self._frontal.parallax(pixels, points).shows_turn(self._sign)
+            self._is_solid = self._frontal.parallax(pixels, points, self._sign).is_solid
         return self._is_solid and toward_deg >= TURNED_DEG
 
 

@@ -20,26 +20,33 @@ VIEW_PX = 128
 MM_PER_PX = 1.25
 # The part of the face that both views show, from the middle between the inner eye corners.
 HALF_WIDTH_MM, ABOVE_EYES_MM, BELOW_EYES_MM = 48.0, 28.0, 75.0
+# Beyond this the far cheek turns out of sight, and its flow is wrong.
+FAR_SIDE_MM = 25.0
 CONTRAST_SIGMA_PX = 5.0
 
-LEAST_SHIFT = 0.05
+LEAST_SHIFT, MOST_SHIFT = 0.05, 0.35
 LEAST_AGREEMENT = 0.35
+LEAST_MATCH = 0.7
 
 
 @dataclass(frozen=True, slots=True)
 class Parallax:
     """The motion that no sheet explains.
 
-    `shift` is how far it carries a point toward the subject's left, per mm that the point stands out: 0 for a photo,
-    and about 0.1 for a head turned 15 degrees. `agreement` is its correlation with the relief, of the same sign.
+    `shift` is how far it carries a point the way of the turn, per mm that the point stands out: 0 for a photo,
+    and about 0.1 for a head turned 15 degrees. `agreement` is its correlation with the relief. `match` is the
+    correlation of the two views once the flow is undone; where it is low the flow has failed, and shows nothing.
     """
 
     shift: float
     agreement: float
+    match: float
 
-    def shows_turn(self, sign: int) -> bool:
-        """Whether a solid head turned to its left (1) or its right (-1)."""
-        return sign * self.shift >= LEAST_SHIFT and sign * self.agreement >= LEAST_AGREEMENT
+    @property
+    def is_solid(self) -> bool:
+        return (
+            LEAST_SHIFT <= self.shift <= MOST_SHIFT and self.agreement >= LEAST_AGREEMENT and self.match >= LEAST_MATCH
+        )
 
 
 class FrontalView:
@@ -51,8 +58,8 @@ class FrontalView:
         self._grey = _contrast(pixels, to_frame)
         self._places = transform(inner, cv2.invertAffineTransform(to_frame))
 
-    def parallax(self, pixels: Pixels, points: Floats) -> Parallax:
-        """Between this view and a later frame of the same face."""
+    def parallax(self, pixels: Pixels, points: Floats, sign: int) -> Parallax:
+        """Between this view and a later frame, of the face turned to its left (`sign` 1) or its right (-1)."""
         turned = _contrast(pixels, _affine(self._places, points[_inner_points(), :2]))
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
         flow.setFinestScale(0)
@@ -60,9 +67,17 @@ class FrontalView:
         moved_px = flow.calc(self._grey, turned, None)  # type: ignore[call-overload]
         columns, rows = np.clip(np.rint(self._places), 0, VIEW_PX - 1).astype(int).T
         across_mm, relief_mm = MM_PER_PX * moved_px[rows, columns, 0], -mesh.mean_face_mm()[_inner_points(), 2]
-        motion, relief = _beyond_a_sheet(self._places, np.column_stack([across_mm, relief_mm])).T
+        near = sign * _from_eyes_mm()[_inner_points(), 0] < FAR_SIDE_MM
+        motion, relief = _beyond_a_sheet(self._places[near], np.column_stack([sign * across_mm, relief_mm])[near]).T
         shared, of_relief = float(motion @ relief), float(relief @ relief)
-        return Parallax(shared / of_relief, shared / math.sqrt((motion @ motion) * of_relief + 1e-9))
+        agreement = shared / math.sqrt((motion @ motion) * of_relief + 1e-9)
+        return Parallax(shared / of_relief, agreement, self._match(turned, moved_px, columns[near], rows[near]))
+
+    def _match(self, turned: Pixels, moved_px: Floats, columns: Indices, rows: Indices) -> float:
+        grid = np.indices((VIEW_PX, VIEW_PX), np.float32)
+        undone = cv2.remap(turned, grid[1] + moved_px[..., 0], grid[0] + moved_px[..., 1], cv2.INTER_LINEAR)
+        box = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        return float(cv2.matchTemplate(undone[box], self._grey[box], cv2.TM_CCOEFF_NORMED)[0, 0])
 
 
 def _beyond_a_sheet(places: Floats, values: Floats) -> Floats:

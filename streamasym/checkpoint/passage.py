@@ -12,7 +12,7 @@ from streamasym.identity.sample import face_size_px, flaw
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.results import FaceResult, FrameResult
 
-FRONTAL_YAW_DEG = 12.0
+FRONTAL_YAW_DEG = 15.0
 STEADY_DEG, STEADY_S = 5.0, 0.3
 RECOGNISE_WITHIN_S = 3.0
 OLDEST_SAMPLE_S = 1.5

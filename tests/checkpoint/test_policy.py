@@ -1,0 +1,239 @@
+"""The policy on made-up faces. Parallax is stood in for here, and tested on real pixels in test_parallax.py."""
+
+import random
+from types import SimpleNamespace
+
+import pytest
+from msgspec.structs import replace
+
+from streamasym.checkpoint import challenge, reasons
+from streamasym.checkpoint.events import Challenge, Claim, Interruption, Turn, Veto
+from streamasym.checkpoint.policy import MOST_IDENTIFIED, RECHECK_S, DoorPolicy, draw_challenge
+from streamasym.checkpoint.settings import DoorSettings
+from streamasym.face.pose import Pose
+from streamasym.face.quality import Quality
+from streamasym.identity.verdict import Verdict
+from streamasym.pipeline.results import FrameResult, practice_result
+from tools.visitors import Obedience
+
+FPS = 20
+ASKED = Challenge((Turn("left", 0.6), Turn("left", 1.0), Turn("right", 0.8)))
+ADA = Verdict("match", "Ada", 9.0, "ada", ("ada",), 0.0, None, 2)
+BOB = replace(ADA, name="Bob", person="bob", verified=("bob",))
+STRANGER = replace(ADA, state="unknown", name=None, person=None, verified=())
+FACE = replace(practice_result().faces[0], quality=Quality(*[1.0] * 7, ""))
+
+
+@pytest.fixture(autouse=True)
+def parallax(monkeypatch):
+    seen = SimpleNamespace(is_solid=True)
+    monkeypatch.setattr(challenge, "FrontalView", lambda *_: SimpleNamespace(parallax=lambda *_: seen))
+    return seen
+
+
+class Door:
+    """A policy, a face that obeys it, and a verifier that takes one sample at a time."""
+
+    def __init__(self, verdict=ADA, *, lands_s=0.3, draw=lambda: ASKED, **settings):
+        self.policy = DoorPolicy(DoorSettings(**settings), draw)
+        self.verdict, self.lands_s, self.tracks, self.sampling = verdict, lands_s, [0], True
+        self.yaw = Obedience(30, 90, 0.3).angle_deg
+        self.frame, self.shown, self.sample, self.statuses = 0, Verdict("waiting"), None, []
+
+    def step(self, **changes):
+        self.frame += 1
+        time_s = self.frame / FPS
+        age_s = time_s - self.sample.last_sample_s if self.sample else 99
+        if self.sample and age_s >= self.lands_s - 1e-6:
+            self.shown = self.sample
+        if self.sampling and age_s >= max(RECHECK_S, self.lands_s) - 1e-6:
+            self.sample = replace(self.verdict, last_sample_s=time_s)
+        face = replace(FACE, pose=Pose(self.yaw(self.policy.status, time_s), 0, 0), verdict=self.shown)
+        faces = [replace(face, track=track) for track in self.tracks]
+        decision = self.policy.see(replace(FrameResult(self.frame, time_s, None, faces, 30.0, 0), **changes))
+        self.statuses.append(self.policy.status)
+        return decision
+
+    def run(self, seconds=30, until=lambda status: False):
+        for _ in range(round(seconds * FPS)):
+            if (decision := self.step()) or until(self.policy.status):
+                return decision
+        return None
+
+    def reach(self, progress):
+        assert self.run(until=lambda status: status.state == "challenge" and status.progress >= progress) is None
+        assert self.policy.status.state == "challenge"
+        return self
+
+    def claim(self, person):
+        self.policy.claim(Claim(person, "badge"))
+        return self
+
+    def come_again(self):
+        track, self.tracks = self.frame, []
+        decision = self.run(2.5)
+        self.tracks = [track]
+        return decision
+
+
+@pytest.mark.parametrize("lands_s", [0.15, 0.3, 0.5])
+@pytest.mark.parametrize("seed", range(8))
+def test_an_obedient_person_is_let_in_within_a_second_of_the_challenge(lands_s, seed):
+    door = Door(lands_s=lands_s, draw=lambda: challenge.challenge_from(random.Random(seed)))
+    decision = door.run(until=lambda status: status.progress == 1) or door.run(1)
+    assert (decision.granted, decision.person, decision.claimed) == (True, "ada", False)
+
+
+def test_prompts_name_the_side():
+    door = Door()
+    door.run()
+    prompts = {status.cue: status.prompt for status in door.statuses}
+    assert (prompts["left"], prompts["right"]) == ("Turn your head to your left", "Turn your head to your right")
+
+
+def test_a_claim_needs_only_the_lower_threshold_and_its_own_face():
+    weak = replace(STRANGER, verified=("ada",))
+    assert Door(weak).claim("ada").run().granted
+    assert Door(weak).run().reason == reasons.NOT_RECOGNISED
+    assert Door(BOB).claim("ada").run().reason == reasons.NOT_RECOGNISED
+
+
+def test_an_unknown_claim_looks_like_a_wrong_or_locked_one():
+    doors = Door(BOB), Door(BOB)
+    for _ in range(5):
+        assert not doors[0].claim("ada").run().granted
+        assert not doors[1].claim(None).run().granted
+    assert doors[0].statuses == doors[1].statuses
+
+
+def test_a_claim_expires():
+    door = Door(claims="required").claim("ada")
+    door.tracks = []
+    assert door.run().reason == reasons.CLAIM_EXPIRED
+    door.tracks = [1]
+    assert door.run() is None
+
+
+@pytest.mark.parametrize(("size", "claims"), [(2, "required"), (MOST_IDENTIFIED + 1, "optional")])
+def test_a_badge_is_asked_for(size, claims):
+    door = Door(replace(ADA, gallery_size=size), claims=claims)
+    assert door.run() is None
+    assert door.policy.status.prompt == "Show your badge"
+    assert door.claim("ada").run().granted
+
+
+def test_one_grant_until_the_face_has_left():
+    door = Door(liveness=False)
+    assert door.run().granted
+    assert door.claim("ada").run() is None
+    door.tracks = [1]
+    assert door.run() is None
+    assert door.policy.status.state == "cool_down"
+    door.come_again()
+    assert door.run().granted
+
+
+def test_the_next_in_a_queue_needs_no_empty_door():
+    door = Door(liveness=False)
+    assert door.run().person == "ada"
+    door.tracks, door.verdict = [1], BOB
+    assert door.run().person == "bob"
+
+
+@pytest.mark.parametrize("progress", [0, 0.5, 1])
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"resumed": True}, reasons.RESTARTED),
+        ({"latency_ms": 1500.0}, reasons.STALE_FRAME),
+        ({"time_s": 99.0}, reasons.FRAME_GAP),
+        ({"time_s": 0.0}, reasons.FRAME_GAP),
+        ({"faces": []}, reasons.FACE_LOST),
+        ({"faces": [replace(FACE, track=1)]}, reasons.FACE_LOST),
+        ({"faces": [FACE, replace(FACE, track=1)]}, reasons.TWO_FACES),
+    ],
+)
+def test_one_bad_frame_denies(progress, changes, reason):
+    decision = Door().reach(progress).step(**changes)
+    assert (decision.granted, decision.reason) == (False, reason)
+
+
+def test_two_faces_get_no_passage():
+    door = Door(liveness=False)
+    door.tracks = [0, 1]
+    assert door.run() is None
+    assert door.policy.status.prompt == "One person at a time"
+
+
+def test_a_face_that_never_looks_at_the_camera_is_guided_and_times_out():
+    door = Door()
+    door.yaw = lambda *_: 20
+    assert door.run().reason == reasons.TIMED_OUT
+    assert door.statuses[-2].state == "guiding"
+
+
+def test_interruption_and_veto():
+    assert Door().policy.interrupt(Interruption("camera lost")) is None
+    assert Door().reach(1).policy.interrupt(Interruption("camera lost")).reason == "camera lost"
+    door = Door()
+    grant = door.run()
+    assert door.policy.veto(Veto("disk full")) == replace(grant, granted=False, reason="disk full")
+    assert door.policy.status.state == "denied"
+
+
+@pytest.mark.parametrize(
+    ("yaw", "reason"),
+    [
+        (lambda *_: 0, reasons.LATE_TURN),
+        (lambda *_: 25, reasons.EARLY_TURN),
+        (lambda status, _: -25 * (status.cue == "left"), reasons.WRONG_TURN),
+        (lambda status, _: 25 * (status.prompt != "Hold still"), reasons.NOT_BACK),
+    ],
+)
+def test_a_disobeyed_challenge_fails(yaw, reason):
+    door = Door().reach(0)
+    door.yaw = yaw
+    assert door.run().reason == reason
+
+
+def test_a_turn_without_parallax_fails(parallax):
+    parallax.is_solid = False
+    assert Door().run().reason == reasons.FLAT
+
+
+def test_evidence_that_starts_afresh_fails():
+    door = Door().reach(0.5)
+    door.verdict = replace(ADA, first_sample_s=door.frame / FPS)
+    assert door.run().reason == reasons.FACE_CHANGED
+
+
+@pytest.mark.parametrize(("name", "value"), [("sampling", False), ("verdict", STRANGER)])
+@pytest.mark.parametrize("returns", [True, False])
+def test_a_face_that_is_not_confirmed_throughout_fails(name, value, returns):
+    door = Door().reach(0 if returns else 0.8)
+    setattr(door, name, value)
+    if returns:
+        door.reach(1)
+        door.sampling, door.verdict = True, ADA
+    assert door.run().reason == reasons.NOT_CONFIRMED
+
+
+def test_another_claim_ends_a_challenge():
+    assert Door().claim("ada").reach(0.5).claim("bob").run().reason == reasons.CLAIM_CHANGED
+
+
+def test_walking_away_from_challenges_locks_out_for_a_while():
+    door = Door()
+    for _ in range(3):
+        assert door.reach(0).come_again().reason == reasons.FACE_LOST
+    assert door.run().reason == reasons.LOCKED_OUT
+    assert door.claim("ada").run().reason == reasons.LOCKED_OUT
+    assert door.run(60) is None
+    door.come_again()
+    assert door.run().granted
+
+
+def test_challenges_vary():
+    drawn = [draw_challenge() for _ in range(300)]
+    assert len({tuple(turn.side for turn in each.turns) for each in drawn}) == 2**challenge.TURNS
+    assert len(set(drawn)) == len(drawn)
