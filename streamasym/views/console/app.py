@@ -44,7 +44,7 @@ class Console(Attachment):
             self._run.uploader = pipeline.uploader()
 
     def add(self, result: FrameResult) -> None:
-        self._run.last_frame_s = time.monotonic()
+        self._run.last_frame, self._run.last_frame_s = result.frame, time.monotonic()
         self._run.feed.add(result)
         if self._run.enrolling:
             self._run.enrolling.add(result)

@@ -28,9 +28,10 @@ class DoorReport(msgspec.Struct, frozen=True):
 
 
 class OperatorReport(DoorReport, frozen=True):
-    """`enrolment` is None where the gallery cannot be changed."""
+    """`frame` is the last that came, which may trail a replay's. `enrolment` is None if no gallery can change."""
 
     source: str
+    frame: int | None
     stages: list[StageHealth]
     has_gallery: bool
     enrolment: EnrolmentStatus | None
@@ -47,6 +48,7 @@ class RunState:
         self.takes_uploads = settings.source == BROWSER and not player
         self.has_sender = False
         self.source_name = ""
+        self.last_frame: int | None = None
         self.last_frame_s = -math.inf
         self.pipeline: Pipeline | None = None
         self.uploader: Uploader | None = None
@@ -64,6 +66,7 @@ class RunState:
             wants_camera=self._wants_camera,
             door=self.door.status if self.door else None,
             source=self.source_name,
+            frame=self.last_frame,
             stages=self.pipeline.health() if self.pipeline else [],
             has_gallery=self.gallery is not None,
             enrolment=self.enrolling.status if self.enrolling else None,

@@ -7,13 +7,14 @@ const KEYS = { " ": "replay-pause", ArrowLeft: "replay-back", ArrowRight: "repla
 const slider = byId("replay-seek");
 let state, dragging = false, soughtMs = 0;
 
-export function showReplay({ replay }) {
+export function showReplay({ replay, frame }) {
   show("replay", replay);
   if (replay && replay.speed !== state?.speed) byId("replay-speed").value = replay.speed;
   state = replay;
   if (!replay) return;
   setText("replay-pause", replay.paused ? "Play" : "Pause");
-  setText("replay-frame", `frame ${replay.frame} of ${replay.last_frame}`);
+  const seeking = replay.paused && frame !== replay.frame;
+  setText("replay-frame", `${seeking ? "seeking " : ""}frame ${replay.frame} of ${replay.last_frame}`);
   if (!dragging) Object.assign(slider, { min: replay.first_frame, max: replay.last_frame, value: replay.frame });
 }
 
