@@ -1,20 +1,15 @@
 """`streamasym cohort`."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from streamasym.cli.console import complain, print_json, progress, say
-from streamasym.cli.evaluate import _require_writable
-from streamasym.cli.options import Overwrite
+from streamasym.cli.options import Jobs, Overwrite, Scheduler
 from streamasym.cli.scan import Unit
 from streamasym.errors import ExitStatus, InputError, NoFaceError
 from streamasym.media.files import printable
-
-if TYPE_CHECKING:
-    from streamasym.studies.cohort.measuring import Outcome
 
 Manifest = Annotated[
     Path,
@@ -34,8 +29,11 @@ def cohort(
     ] = Unit.AUTO,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")] = False,
     overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Describe the asymmetry of groups of scans or photos, and test whether and where the groups differ."""
+    from streamasym.cli.batch import Batch, ByPath, Spread
     from streamasym.outputs.cohort_files import COHORT_FILES, REPORT_FILE, save_cohort
     from streamasym.outputs.folder import OutputFolder
     from streamasym.studies.cohort.kinds import SCANS
@@ -48,14 +46,19 @@ def cohort(
     if kind != SCANS and units != Unit.AUTO:
         raise InputError(f"{printable(manifest)}: holds photos, and --units is for scans")
     room = OutputFolder(out, COHORT_FILES, overwrite=overwrite, inputs=[manifest])
-    _require_writable(out)
-    outcomes = _measure_all(MeasureMember(kind, units.value), [member.path for member in members])
+    paths = [member.path for member in members]
+    batch = Batch(ByPath(MeasureMember(kind, units.value)), paths, out, Spread(jobs, scheduler), worth_a_worker=8)
+    outcomes = list(batch.results(kind.name))
+    for reason in filter(None, (outcome.reason for outcome in outcomes)):
+        complain(reason)
     try:
         with progress("statistics", None):
             study = study_cohort(kind, members, outcomes)
     except NoFaceError as error:
+        batch.finish()
         raise NoFaceError(f"{printable(manifest)}: {error}") from error
     save_cohort(room.prepare(), printable(manifest.resolve().name), study)
+    batch.finish()
     if as_json:
         print_json(study.summary)
     else:
@@ -64,14 +67,3 @@ def cohort(
             typer.echo(printable(f"{headline} {text}"))
     say(f"the report is {out / REPORT_FILE}")
     raise typer.Exit(max(ExitStatus.of(outcome.status) for outcome in outcomes))
-
-
-def _measure_all(measure: "Callable[[Path], Outcome]", paths: Sequence[Path]) -> "list[Outcome]":
-    outcomes = []
-    with progress("files", len(paths)) as advance:
-        for outcome in map(measure, paths):
-            if outcome.reason:
-                complain(outcome.reason)
-            outcomes.append(outcome)
-            advance(len(outcomes))
-    return outcomes

@@ -66,7 +66,7 @@ def _scan_demo(out: Path, overwrite: bool) -> int:
     path = room.prepare() / "synthetic-scan.ply"
     write_ply(path, posed_at_random(synthetic_face(), np.random.default_rng()), comment=remark)
     record = ScanJob(out, ScanOptions(), remark)(1, str(path))
-    status = present([record], 1, out, as_json=False)
+    status = present([record], out, as_json=False)
     if record.figures and record.files and (found := record.figures.greatest):
         typer.echo(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")
         say(f"open {out / record.files.report}")

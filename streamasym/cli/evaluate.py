@@ -1,20 +1,17 @@
 """`streamasym evaluate`."""
 
-import os
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from streamasym.cli.console import complain, progress, say
-from streamasym.cli.options import Fmr, Matchers, Overwrite
-from streamasym.errors import ExitStatus, InputError, NoFaceError
+from streamasym.cli.options import Fmr, Jobs, Matchers, Overwrite, Scheduler
+from streamasym.errors import ExitStatus, NoFaceError
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.media.files import printable
 
 if TYPE_CHECKING:
-    from streamasym.studies.capture import Capture
     from streamasym.studies.evaluation import Summary
 
 Manifest = Annotated[
@@ -33,20 +30,25 @@ def evaluate(
     matchers: Matchers = None,
     fmr: Fmr = str(DEFAULT_FMR),
     overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure the matchers' error rates on labelled photos, and repeat the papers' experiments."""
     from streamasym.studies.photos import read_photos
 
     settings, photos = MatchSettings.parse(matchers, fmr), read_photos(manifest)
 
+    from streamasym.cli.batch import Batch, ByPath, Spread
     from streamasym.outputs.evaluation_files import EVALUATION_FILES, REPORT_FILE, save_evaluation
     from streamasym.outputs.folder import OutputFolder
     from streamasym.studies import evaluation
     from streamasym.studies.capture import CapturePhoto
 
     room = OutputFolder(out, EVALUATION_FILES, overwrite=overwrite, inputs=[manifest])
-    _require_writable(out)
-    captures = _capture_all(CapturePhoto(settings), [photo.path for photo in photos])
+    settings.require_models()
+    paths = [photo.path for photo in photos]
+    batch = Batch(ByPath(CapturePhoto(settings)), paths, out, Spread(jobs, scheduler), worth_a_worker=8)
+    captures = list(batch.results("photos"))
     unreadable = [capture.reason for capture in captures if capture.status == "unreadable"]
     for reason in unreadable:
         complain(reason)
@@ -54,27 +56,13 @@ def evaluate(
         with progress("experiments", None):
             results = evaluation.evaluate(photos, captures, settings)
     except NoFaceError as error:
+        batch.finish()
         raise NoFaceError(f"{printable(manifest)}: {error}") from error
     save_evaluation(room.prepare(), printable(manifest.resolve().name), photos, captures, results)
+    batch.finish()
     _print_summary(results.summary)
     say(f"the report is {out / REPORT_FILE}")
     raise typer.Exit(ExitStatus.BAD_INPUT if unreadable else ExitStatus.OK)
-
-
-def _require_writable(out: Path) -> None:
-    """Nothing is written until the end, which is too late to learn that it cannot be."""
-    nearest = next(filter(os.path.exists, (out.absolute(), *out.absolute().parents)), out)
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"{printable(out)}: cannot be written")
-
-
-def _capture_all(capture: "Callable[[Path], Capture]", paths: Sequence[Path]) -> "list[Capture]":
-    captures = []
-    with progress("photos", len(paths)) as advance:
-        for each in map(capture, paths):
-            captures.append(each)
-            advance(len(captures))
-    return captures
 
 
 def _print_summary(summary: "Summary") -> None:

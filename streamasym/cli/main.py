@@ -5,32 +5,18 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli import (
-    audit,
-    checkpoint,
-    cohort,
-    demo,
-    enroll,
-    evaluate,
-    gallery,
-    measure,
-    models,
-    replay,
-    run,
-    scan,
-    verify,
-)
+from streamasym.cli import audit, checkpoint, cohort, demo, doctor, enroll, evaluate, gallery, measure, models, replay, run, scan, verify
 from streamasym.cli.console import complain
-from streamasym.errors import StreamasymError
+from streamasym.errors import ExitStatus, StreamasymError
 from streamasym.threads import use_one_thread
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo.demo, run.run, measure.measure, enroll.enroll, verify.verify, verify.identify, evaluate.evaluate):
+for command in (
+    *(demo.demo, run.run, replay.replay, measure.measure, scan.scan),
+    *(enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint),
+    *(evaluate.evaluate, cohort.cohort, doctor.doctor),
+):
     app.command()(command)
-app.command()(replay.replay)
-app.command()(scan.scan)
-app.command()(cohort.cohort)
-app.command()(checkpoint.checkpoint)
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(audit.app, name="audit")
 app.add_typer(models.app, name="models")
@@ -59,3 +45,6 @@ def run_command() -> None:
     except StreamasymError as error:
         complain(error)
         sys.exit(error.exit_status)
+    except ImportError as error:
+        complain(f"{error}; {doctor.mend_for_import(str(error))}")
+        sys.exit(ExitStatus.BAD_INPUT)

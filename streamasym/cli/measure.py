@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import complain, print_json, progress, say
-from streamasym.cli.options import Json, Mirrored, Out, Overwrite, Points
+from streamasym.cli.console import complain, print_json, say
+from streamasym.cli.options import Jobs, Json, Mirrored, Out, Overwrite, Points, Scheduler
 from streamasym.errors import ExitStatus, InputError, NoFaceError
 from streamasym.media.files import printable
 from streamasym.pipeline.settings import Triangle
@@ -26,27 +26,32 @@ def measure(
     points: Points = None,
     mirrored: Mirrored = False,
     overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure the asymmetry of faces in photos. With --out, save a table and a report of each face."""
+    from streamasym.cli.batch import Batch, Spread
     from streamasym.face import models
     from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.photo_files import PHOTO_COLUMNS, PHOTO_FILES, TABLE_FILE
     from streamasym.outputs.tables import Table
 
     paths = [path for name in images for path in _photos_in(name)]
-    room = OutputFolder(out, PHOTO_FILES, overwrite=overwrite) if out else None
-    if room and overwrite and not any(map(os.path.isfile, paths)):
-        # A typo must not cost the earlier results.
-        room = out = None
+    if overwrite and not any(map(os.path.isfile, paths)):
+        out = None  # A typo must not cost the earlier results.
     triangle = _triangle(points, paths, mirrored) if points else None
+    batch = Batch(_Job(out, every_face, mirrored, triangle), paths, out, Spread(jobs, scheduler), worth_a_worker=12)
+    # The reports of an interrupted batch are kept; its table is written again.
+    ours = PHOTO_FILES[:1] if batch.is_resuming else PHOTO_FILES
+    room = OutputFolder(out, ours, overwrite=overwrite or batch.is_resuming) if out else None
     if triangle is None:
         models.fetch_mediapipe_models(models.models_folder())
-    job, status = _Job(room.prepare() if room else None, every_face, mirrored, triangle), ExitStatus.OK
+    status = ExitStatus.OK
     with contextlib.ExitStack() as stack:
-        table = stack.enter_context(contextlib.closing(Table(out / TABLE_FILE, PHOTO_COLUMNS))) if out else None
-        advance = stack.enter_context(progress("photos", len(paths)))
-        for number, path in enumerate(paths, start=1):
-            record = job(number, path)
+        table = (
+            stack.enter_context(contextlib.closing(Table(room.prepare() / TABLE_FILE, PHOTO_COLUMNS))) if room else None
+        )
+        for record in batch.results("photos"):
             if table:
                 table.add(record.rows())
             if record.error:
@@ -56,7 +61,7 @@ def measure(
             else:
                 _print_record(record)
             status = max(status, ExitStatus.of(record.status))
-            advance(number)
+    batch.finish()
     if out:
         say(f"the results are in {out}")
     raise typer.Exit(status)

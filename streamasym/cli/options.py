@@ -25,3 +25,9 @@ Matchers = Annotated[
     typer.Option("--matchers", metavar="LIST", help="Any of asymmetry,fisher,hmm,embedding. By default all four."),
 ]
 Fmr = Annotated[str, typer.Option("--fmr", metavar="RATE", help="The false-match rate, as 0.001 or 0.1%.")]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", min=1, metavar="N", help="Inputs to work on at once. By default one per core.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Spread the inputs over this Dask cluster.")
+]

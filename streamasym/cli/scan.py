@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import complain, print_json, progress, say
-from streamasym.cli.options import Json, Out, Overwrite
+from streamasym.cli.console import complain, print_json, say
+from streamasym.cli.options import Jobs, Json, Out, Overwrite, Scheduler
 from streamasym.errors import ExitStatus, InputError, NoFaceError
 
 if TYPE_CHECKING:
@@ -49,12 +50,15 @@ def scan(
         bool, typer.Option("--compare", help="Of two scans of one person, show the change from first to second.")
     ] = False,
     overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure the asymmetry of 3D face scans. With --out, save a table, and each scan's report, mesh and grids."""
     from streamasym.api import scan_options
+    from streamasym.cli.batch import Batch, Spread
     from streamasym.face import models
     from streamasym.outputs.folder import OutputFolder
-    from streamasym.outputs.scan_files import SCAN_FILES
+    from streamasym.outputs.scan_files import SCAN_FILES, TABLE_FILE
 
     if compare and len(files) != 2:
         raise InputError(f"--compare takes two scans, the earlier first, not {len(files)}")
@@ -62,15 +66,19 @@ def scan(
         raise InputError("--landmarks belongs to one scan")
     options = scan_options(units.value, landmarks, decimate, keep_pose)
     inputs = [*files, str(landmarks)] if landmarks else files
-    room = OutputFolder(out, SCAN_FILES, overwrite=overwrite, inputs=inputs) if out else None
-    if room and overwrite and not (all if compare else any)(map(os.path.isfile, files)):
-        # A typo must not cost the earlier results.
-        room = None
-    models.fetch_mediapipe_models(models.models_folder())
+    if overwrite and not (all if compare else any)(map(os.path.isfile, files)):
+        out = None  # A typo must not cost the earlier results.
     remark = "The grid, OHD, OOD and the sweep follow the file's own axes (--keep-pose)." if keep_pose else None
-    job = ScanJob(room.prepare() if room else None, options, remark)
-    records = _compared(job, *files) if compare else map(job, range(1, len(files) + 1), files)
-    raise typer.Exit(present(records, len(files), job.folder, as_json=as_json))
+    job = ScanJob(out, options, remark)
+    batch = Batch(job, files, None if compare else out, Spread(jobs, scheduler), worth_a_worker=6)
+    # The files of an interrupted batch are kept; its table is written again.
+    ours = [re.escape(TABLE_FILE)] if batch.is_resuming else SCAN_FILES
+    room = OutputFolder(out, ours, overwrite=overwrite or batch.is_resuming, inputs=inputs) if out else None
+    models.fetch_mediapipe_models(models.models_folder())
+    records = _compared(job, *files) if compare else batch.results("scans")
+    status = present(records, room.prepare() if room else None, as_json=as_json)
+    batch.finish()
+    raise typer.Exit(status)
 
 
 @dataclass(frozen=True)
@@ -95,7 +103,7 @@ class ScanJob:
         return record_scan(path, number, analysis, self.folder, self.remark), analysis
 
 
-def present(records: Iterable["ScanRecord"], count: int, folder: Path | None, *, as_json: bool) -> ExitStatus:
+def present(records: Iterable["ScanRecord"], folder: Path | None, *, as_json: bool) -> ExitStatus:
     """Print each record as it comes, and add it to the folder's table."""
     from streamasym.cli.scan_summary import summary_lines
     from streamasym.outputs.scan_files import SCAN_COLUMNS, TABLE_FILE
@@ -104,8 +112,7 @@ def present(records: Iterable["ScanRecord"], count: int, folder: Path | None, *,
     status = ExitStatus.OK
     with contextlib.ExitStack() as stack:
         table = stack.enter_context(contextlib.closing(Table(folder / TABLE_FILE, SCAN_COLUMNS))) if folder else None
-        advance = stack.enter_context(progress("scans", count))
-        for number, record in enumerate(records, start=1):
+        for record in records:
             if table:
                 table.add([record.row()])
             if record.error:
@@ -116,7 +123,6 @@ def present(records: Iterable["ScanRecord"], count: int, folder: Path | None, *,
                 for line in summary_lines(record):
                     typer.echo(line)
             status = max(status, ExitStatus.of(record.status))
-            advance(number)
     if folder:
         say(f"the results are in {folder}")
     return status

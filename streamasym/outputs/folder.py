@@ -30,6 +30,9 @@ class OutputFolder:
         return self.path
 
     def _check(self) -> None:
+        nearest = next(filter(os.path.exists, (self.path.absolute(), *self.path.absolute().parents)), self.path)
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"{self.path}: cannot be written")
         with writing(self.path):
             if self.path.exists() and not self.path.is_dir():
                 raise InputError(f"{self.path}: is a file, and --out takes a folder")
@@ -60,9 +63,14 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def report_name(kind: str, number: int, stem: str) -> str:
-    """The input's place in the list keeps names apart; of its name, only letters and digits are kept."""
+    """The input's place in the list keeps names apart."""
+    return f"reports/{kind}-{number}-{plain_name(stem)}.html"
+
+
+def plain_name(stem: str) -> str:
+    """Only the letters and digits of a user's name for a file, and not too many."""
     words = "-".join(re.findall(r"\w+", stem))
-    return f"reports/{kind}-{number}-{words if len(words) <= 48 else f'{words[:36]}-{words[-11:]}'}.html"
+    return words if len(words) <= 48 else f"{words[:36]}-{words[-11:]}"
 
 
 def write_page(path: Path, page: str) -> None:

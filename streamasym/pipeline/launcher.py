@@ -22,7 +22,7 @@ def prepare() -> None:
         from multiprocessing import forkserver
 
         forkserver.set_forkserver_preload(["streamasym.pipeline.preload"])
-        with _interrupts_held():
+        with interrupts_held():
             forkserver.ensure_running()
 
 
@@ -30,7 +30,7 @@ def launch(name: str, target: Callable[..., None], *arguments: Any) -> BaseProce
     prepare()
     context: Any = multiprocessing.get_context("forkserver" if _uses_server() else "spawn")
     process: BaseProcess = context.Process(target=target, name=name, args=arguments)
-    with _interrupts_held():
+    with interrupts_held():
         process.start()
     return process
 
@@ -40,7 +40,7 @@ def _uses_server() -> bool:
 
 
 @contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
+def interrupts_held() -> Iterator[None]:
     """Children inherit the block, so that an early Ctrl-C cannot break into their imports. We get it afterwards."""
     if not hasattr(signal, "pthread_sigmask"):
         yield

@@ -24,10 +24,12 @@ SHARED_MEMORY = Path("/dev/shm")
 
 
 def allocate() -> Any:
-    """Memory to hand to the stages as they are spawned. It has no name, so no kill can leave it behind.
+    """Memory to hand to the stages as they are spawned. It has no name, so no kill can leave it behind."""
+    return RawArray(ctypes.c_uint8, slots_that_fit() * SLOT_BYTES)
 
-    It takes at most half of what is free, which leaves room for a second run in a container's 64 MB.
-    """
+
+def slots_that_fit() -> int:
+    """They take at most half of what is free, which leaves room for a second run in a container's 64 MB."""
     slots = MOST_SLOTS
     if SHARED_MEMORY.is_dir():
         free_bytes = shutil.disk_usage(SHARED_MEMORY).free
@@ -37,7 +39,7 @@ def allocate() -> Any:
                 f"and a run needs {(FEWEST_SLOTS * SLOT_BYTES >> 20) + 1} MB there"
             )
         slots = min(max(free_bytes // 2 // SLOT_BYTES, FEWEST_SLOTS), MOST_SLOTS)
-    return RawArray(ctypes.c_uint8, slots * SLOT_BYTES)
+    return slots
 
 
 class Ring:

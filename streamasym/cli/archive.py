@@ -1,0 +1,109 @@
+"""`streamasym run` with many files. Each is run in one process, which gives the same rows as the five."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from streamasym.cli.batch import Batch, Spread
+from streamasym.cli.console import complain, say
+from streamasym.errors import ExitStatus, InputError
+from streamasym.face import models
+from streamasym.identity.capture import path_of
+from streamasym.identity.gallery import Gallery
+from streamasym.media.files import printable
+from streamasym.media.sources import open_source
+from streamasym.outputs.folder import OutputFolder, plain_name
+from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
+from streamasym.outputs.tables import Table
+from streamasym.pipeline.inline import run_inline
+from streamasym.pipeline.settings import RunSettings
+from streamasym.views.overlay import Overlay
+from streamasym.views.screen import Screen
+
+TABLE_FILE = "runs.csv"
+
+
+class ClipRecord(msgspec.Struct):
+    """A row of the table. A file that breaks halfway is "unreadable", and keeps its rows."""
+
+    source: str
+    status: str
+    folder: str | None = None
+    frames_read: int = 0
+    tracks: int = 0
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class ClipJob:
+    """Runs one file into a folder of its own. `gallery_revision` keeps a resumed batch from mixing two galleries."""
+
+    out: Path
+    settings: RunSettings
+    save_video: bool
+    template: bool
+    gallery_revision: bytes | None
+
+    def __call__(self, number: int, path: str) -> ClipRecord:
+        try:
+            with open_source(path) as source:
+                fps = source.fps
+        except InputError as error:
+            return ClipRecord(path, "unreadable", error=str(error))
+        folder = OutputFolder(self.out / folder_name(number, path), RUN_FILES, overwrite=True).prepare()
+        files, broke = RunFiles(folder, printable(path)), None
+        overlay = Overlay(template=self.template) if self.save_video else None
+        with contextlib.closing(Screen(overlay, has_window=False)) as screen:
+            if overlay:
+                screen.record(folder / VIDEO_FILE, fps)
+            try:
+                for result in run_inline(replace(self.settings, source=path)):
+                    files.add(result)
+                    screen.add(result)
+            except InputError as error:
+                broke = str(error)
+        summary = files.finish(broke or "complete")
+        status = "unreadable" if broke else "ok" if summary.tracks else "no_face"
+        cause = f"{printable(path)}: no face found in {summary.frames_read} frames" if status == "no_face" else broke
+        return ClipRecord(path, status, folder.name, summary.frames_read, len(summary.tracks), cause)
+
+
+def run_archive(
+    sources: Sequence[str],
+    settings: RunSettings,
+    out: Path,
+    spread: Spread,
+    *,
+    save_video: bool,
+    template: bool,
+    overwrite: bool,
+) -> int:
+    """Returns the highest exit status."""
+    if not all(map(path_of, sources)):
+        raise InputError("a camera or a stream must be the only source")
+    revision = Gallery(settings.gallery).revision() if settings.gallery else None
+    batch = Batch(ClipJob(out, settings, save_video, template, revision), sources, out, spread, worth_a_worker=1)
+    overwrite = overwrite or batch.is_resuming
+    room = OutputFolder(out, [r"runs\.csv"], overwrite=overwrite)
+    for number, source in enumerate(sources, start=1):
+        OutputFolder(out / folder_name(number, source), RUN_FILES, overwrite=overwrite, inputs=sources)
+    models.fetch_mediapipe_models(models.models_folder())
+    if settings.gallery:
+        settings.matching.require_models()
+    status = ExitStatus.OK
+    with contextlib.closing(Table(room.prepare() / TABLE_FILE, ClipRecord.__struct_fields__)) as table:
+        for record in batch.results("clips"):
+            table.add([msgspec.structs.asdict(record)])
+            if record.error:
+                complain(record.error)
+            status = max(status, ExitStatus.of(record.status))
+    batch.finish()
+    say(f"the results are in {out}")
+    return status
+
+
+def folder_name(number: int, path: str) -> str:
+    return f"{number}-{plain_name(Path(path).stem)}"

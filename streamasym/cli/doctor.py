@@ -1,0 +1,136 @@
+"""`streamasym doctor`."""
+
+import contextlib
+import os
+import platform
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from streamasym.errors import ExitStatus, InputError
+from streamasym.media.files import printable
+
+CAMERAS_TRIED = 4
+# The Debian and Ubuntu package that holds each system library that a dependency may lack.
+PACKAGES = {
+    "libGL.so": "libgl1",
+    "libEGL.so": "libegl1",
+    "libglib": "libglib2.0-0",
+    "libgthread": "libglib2.0-0",
+    "libgomp": "libgomp1",
+    "libgfortran": "libgfortran5",
+    "libusb": "libusb-1.0-0",
+    "libxcb": "libxcb1",
+    "libX11": "libx11-6",
+}
+LIBRARIES = {
+    "cv2": "everything",
+    "numba": "everything",
+    "ai_edge_litert.interpreter": "everything",
+    "av": "video",
+    "zmq": "run",
+    "dlib": "the embedding matcher",
+    "open3d": "scan",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """With a `mend`, something is amiss; if it `breaks` a command, the exit status says so."""
+
+    topic: str
+    state: str
+    mend: str = ""
+    breaks: bool = False
+
+
+def doctor() -> None:
+    """List the libraries, models, cameras and display, with the mend for whatever is missing. It fetches nothing."""
+    typer.echo(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
+    with ThreadPoolExecutor(2) as threads:
+        findings = list(threads.map(_library, LIBRARIES))
+    can_look = not any(finding.breaks for finding in findings if LIBRARIES[finding.topic] == "everything")
+    findings += [*_models(), *([_cameras(), _display(), _shared_memory()] if can_look else [])]
+    for finding in findings:
+        typer.echo(
+            printable(f"{'!!' if finding.breaks else '--' if finding.mend else 'ok'} {finding.topic}: {finding.state}")
+        )
+        if finding.mend:
+            typer.echo(f"     {finding.mend}")
+    raise typer.Exit(ExitStatus.BAD_INPUT if any(finding.breaks for finding in findings) else ExitStatus.OK)
+
+
+def mend_for_import(message: str) -> str:
+    """What to do about a library that will not load."""
+    for library, package in PACKAGES.items():
+        if library in message:
+            return f"install the system library; on Debian or Ubuntu: apt install {package}"
+    return "install streamasym again, into a new virtual environment"
+
+
+def _library(module: str) -> Finding:
+    """Each is tried in a process of its own, as a bad one can crash."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", f"import {module}"], capture_output=True, errors="replace", check=False
+    )
+    if not done.returncode:
+        return Finding(module, "loads")
+    cause = (done.stderr.strip().splitlines() or [f"status {done.returncode}"])[-1]
+    return Finding(module, f"{cause} (needed for {LIBRARIES[module]})", mend_for_import(cause), breaks=True)
+
+
+def _models() -> Iterator[Finding]:
+    from streamasym.face import models
+
+    folder = models.models_folder()
+    for model in (*models.MEDIAPIPE_MODELS, models.EMBEDDING):
+        if models.is_installed(model, folder):
+            yield Finding(model.name, f"in {folder}")
+        else:
+            state = "damaged" if os.path.exists(folder / model.name) else "not yet"  # noqa: PTH110
+            yield Finding(
+                model.name, f"{state} in {folder}", "it is fetched on first use, or by: streamasym models fetch"
+            )
+
+
+def _cameras() -> Finding:
+    from streamasym.media.sources import open_source
+
+    found = []
+    for index in range(CAMERAS_TRIED):
+        with contextlib.suppress(InputError), open_source(index) as camera:
+            height, width = next(camera).pixels.shape[:2]
+            found.append(f"{index} ({width}x{height})")
+    if found:
+        return Finding("cameras", ", ".join(found))
+    if any(not os.access(device, os.R_OK | os.W_OK) for device in Path("/dev").glob("video*")):
+        return Finding("cameras", "no permission", "join the 'video' group, and log in again")
+    return Finding("cameras", "none", "plug one in and allow access to it, or use a browser's: streamasym run browser")
+
+
+def _display() -> Finding:
+    from streamasym.views.window import display_available
+
+    if display_available():
+        return Finding("display", "a window can open")
+    if os.environ.get("DISPLAY"):
+        return Finding(
+            "display", "no window can open", "check DISPLAY; on Debian or Ubuntu: apt install libsm6 libice6 libxext6"
+        )
+    return Finding("display", "none", "runs are headless; add --serve to watch in a browser, or --save-video")
+
+
+def _shared_memory() -> Finding:
+    from streamasym.pipeline import ring
+
+    try:
+        return Finding("shared memory", f"room for {ring.slots_that_fit()} frames")
+    except InputError as error:
+        return Finding(
+            "shared memory", str(error), "free some, or start the container with --shm-size=128m", breaks=True
+        )

@@ -1,0 +1,16 @@
+from tests.support.commands import environment, streamasym
+
+
+def test_a_missing_system_library_and_model_get_their_mends(tmp_path):
+    (tmp_path / "open3d.py").write_text("raise ImportError('libusb-1.0.so.0: cannot open shared object file')")
+    done = streamasym("doctor", env=environment(PYTHONPATH=str(tmp_path), STREAMASYM_MODELS=str(tmp_path)))
+    assert done.returncode == 2
+    for words in ("ok cv2", "!! open3d", "apt install libusb-1.0-0", "models fetch", "-- display: none", "cameras"):
+        assert words in done.stdout
+
+
+def test_any_command_names_the_package_of_a_missing_library(tmp_path):
+    (tmp_path / "cv2.py").write_text("raise ImportError('libGL.so.1: cannot open shared object file')")
+    done = streamasym("measure", "photo.jpg", env=environment(PYTHONPATH=str(tmp_path)))
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert "apt install libgl1" in done.stderr
