@@ -118,7 +118,7 @@ def kernels(_: Path) -> None:
     for size in (VGA, HD):
         image = next(real_frames(size, 1))
         case = image, streamasym.measure(image).anatomy[TRIANGLE]
-        assert np.abs(ours(*case)[0] - plain_asymfaces(*case)[0]).mean() < 0.1
+        assert np.abs(ours(*case)[0] - plain_asymfaces(*case)[0]).mean() < 0.2
         rates = [
             tuple(200 / min(timeit.repeat(partial(way, *case), number=200)) for way in (ours, plain_asymfaces))
             for _ in range(ROUNDS)

@@ -66,9 +66,8 @@ def d_face_half(face: Floats) -> Floats:
     height, width = face.shape
     dh = np.empty((height, width // 2), np.float32)
     for row in range(height):
-        line, out = face[row], dh[row]
         for column in range(width // 2):
-            out[column] = line[column] - line[np.uint64(width - 1 - column)]
+            dh[row, column] = face[row, column] - face[row, np.uint64(width - 1 - column)]
     return dh
 
 
@@ -79,34 +78,54 @@ def s_face_half(face: Floats) -> tuple[Floats, Floats]:
     Where either side has no edge at all, both are zero.
     """
     height, width = face.shape
-    sh, weight = np.empty((height, width // 2), np.float32), np.empty((height, width // 2), np.float32)
-    across, down = np.empty(width, np.float32), np.empty(width, np.float32)
-    scratch = np.empty((2, width + 2), np.float32)
+    half = width // 2
+    own, mirrored = _padded_halves(face)
+    sh, weight = np.empty((height, half), np.float32), np.empty((height, half), np.float32)
     half_weight, tiny, one = np.float32(HALF_WEIGHT_GRADIENT), np.float32(1e-12), np.float32(1)
     for row in range(height):
-        _sobel_row(face[max(row - 1, 0)], face[row], face[min(row + 1, height - 1)], scratch, across, down)
-        cosines, weights = sh[row], weight[row]
-        for column in range(width // 2):
-            partner = np.uint64(width - 1 - column)
-            x, y, mirror_x, mirror_y = across[column], down[column], -across[partner], down[partner]
+        for column in range(half):
+            x, y = _sobel(own, row, column)
+            mirror_x, mirror_y = _sobel(mirrored, row, column)
             lengths = np.sqrt((x * x + y * y) * (mirror_x * mirror_x + mirror_y * mirror_y))
-            cosines[column] = min(max((x * mirror_x + y * mirror_y) / (lengths + tiny), -one), one)
-            weights[column] = lengths / (lengths + half_weight * half_weight)
+            cosine = (x * mirror_x + y * mirror_y) / (lengths + tiny)
+            sh[row, column] = one if cosine > one else -one if cosine < -one else cosine
+            weight[row, column] = lengths / (lengths + half_weight * half_weight)
     return sh, weight
 
 
 @kernel
-def _sobel_row(above: Floats, line: Floats, below: Floats, scratch: Floats, across: Floats, down: Floats) -> None:
-    """One row's gradient in grey levels per pixel, with the edge pixels repeated."""
-    total, step = scratch[0], scratch[1]
-    two, eighth = np.float32(2), np.float32(1 / 8)
-    for column in range(len(line)):
-        total[column + 1] = above[column] + two * line[column] + below[column]
-        step[column + 1] = below[column] - above[column]
-    total[0], total[-1], step[0], step[-1] = total[1], total[-2], step[1], step[-2]
-    for column in range(len(line)):
-        across[column] = (total[column + 2] - total[column]) * eighth
-        down[column] = (step[column] + two * step[column + 1] + step[column + 2]) * eighth
+def _padded_halves(face: Floats) -> tuple[Floats, Floats]:
+    """The kept half of the face and of its mirror image, each with a pixel more all round."""
+    height, width = face.shape
+    own, mirrored = (
+        np.empty((height + 2, width // 2 + 2), np.float32),
+        np.empty((height + 2, width // 2 + 2), np.float32),
+    )
+    for row in range(height + 2):
+        source = np.uint64(min(max(row - 1, 0), height - 1))
+        for column in range(width // 2):
+            own[row, column + 1] = face[source, column]
+        for column in range(width // 2):
+            mirrored[row, column + 1] = face[source, np.uint64(width - 1 - column)]
+        own[row, 0], own[row, -1], mirrored[row, 0], mirrored[row, -1] = (
+            own[row, 1],
+            mirrored[row, -2],
+            mirrored[row, 1],
+            own[row, -2],
+        )
+    return own, mirrored
+
+
+@kernel
+def _sobel(padded: Floats, row: int, column: int) -> tuple[np.float32, np.float32]:
+    """The gradient across and down, in grey levels per pixel."""
+    top, level, bottom = np.uint64(row), np.uint64(row + 1), np.uint64(row + 2)
+    left, middle, right = np.uint64(column), np.uint64(column + 1), np.uint64(column + 2)
+    falling, rising = padded[bottom, right] - padded[top, left], padded[top, right] - padded[bottom, left]
+    across, down = padded[level, right] - padded[level, left], padded[bottom, middle] - padded[top, middle]
+    return (falling + rising + across + across) * np.float32(1 / 8), (falling - rising + down + down) * np.float32(
+        1 / 8
+    )
 
 
 @kernel
@@ -136,11 +155,13 @@ def weighted_means(values: Floats, weights: Floats) -> tuple[Floats, Floats, flo
 def smooth(profile: Floats) -> Floats:
     """The "smoothed" forms of Table 1: a Gaussian of two pixels, with the end values repeated."""
     radius = int(3 * PROFILE_SIGMA_PX)
-    out = np.zeros(len(profile), np.float32)
+    out, padded = np.zeros(len(profile), np.float32), np.empty(len(profile) + 2 * radius, np.float32)
+    for index in range(len(padded)):
+        padded[index] = profile[min(max(index - radius, 0), len(profile) - 1)]
     total = 0.0
-    for offset in range(-radius, radius + 1):
-        weight = math.exp(-0.5 * (offset / PROFILE_SIGMA_PX) ** 2)
+    for tap in range(2 * radius + 1):
+        weight = math.exp(-0.5 * ((tap - radius) / PROFILE_SIGMA_PX) ** 2)
         total += weight
         for index in range(len(profile)):
-            out[index] += weight * profile[min(max(index + offset, 0), len(profile) - 1)]
+            out[index] += np.float32(weight) * padded[np.uint64(index + tap)]
     return out / np.float32(total)

@@ -8,6 +8,8 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.jit import kernel
 
 FACE_PX = 128
+LUMA = (77, 150, 29)
+U = np.uint64
 
 # The paper's (40, 48), (88, 48) and (64, 84) count from the image's edge. With pixel centres at
 # integers they move by half a pixel, which puts the midline between columns 63 and 64.
@@ -31,37 +33,53 @@ def normalise(image: Pixels, triangle: Floats, out: Floats | None = None) -> Flo
     return face
 
 
+# The kernels below work on flat arrays of 16-bit levels in steps of 1/256, with unsigned indices and no views in their
+# loops. That is what lets the compiler filter 16 or 32 pixels at a time.
+
+
 @kernel
 def _filter_and_sample(rows: Pixels, matrix: Floats, face: Floats) -> None:
     taps_x = low_pass_taps(math.hypot(matrix[0, 0], matrix[0, 1]))
     taps_y = low_pass_taps(math.hypot(matrix[1, 0], matrix[1, 1]))
     left, width = _span(matrix[0], rows.shape[1] // 3)
     top, height = _span(matrix[1], rows.shape[0])
-    grey = _grey_window(
-        rows,
-        left - len(taps_x) // 2,
-        top - len(taps_y) // 2,
-        width + len(taps_x) - 1,
-        height + len(taps_y) - 1,
-    )
-    smooth = _convolve(grey, taps_x, taps_y)
+    stride = width + len(taps_x) - 1
+    levels = _grey_window(rows, left - len(taps_x) // 2, top - len(taps_y) // 2, stride, height + len(taps_y) - 1)
+    levels = _convolve(levels, taps_y, stride, stride * height)
+    levels = _convolve(levels, taps_x, 1, stride * height - len(taps_x) + 1)
+
     last_x, last_y = np.float32(width - 2), np.float32(height - 2)
     step_x, step_y, zero = np.float32(matrix[0, 0]), np.float32(matrix[1, 0]), np.float32(0)
-    flat = smooth.reshape(-1)
-    stride = np.uint32(width)
+    across, down, above = np.empty(FACE_PX, np.float32), np.empty(FACE_PX, np.float32), np.empty(FACE_PX, np.uint32)
+    upper, lower = np.empty(FACE_PX, np.uint32), np.empty(FACE_PX, np.uint32)
     for row in range(FACE_PX):
         first_x = np.float32(matrix[0, 1] * row + matrix[0, 2] - left)
         first_y = np.float32(matrix[1, 1] * row + matrix[1, 2] - top)
         for column in range(FACE_PX):
-            x = min(max(first_x + step_x * np.float32(column), zero), last_x)
-            y = min(max(first_y + step_y * np.float32(column), zero), last_y)
-            whole_x, whole_y = np.floor(x), np.floor(y)
-            across, down = x - whole_x, y - whole_y
-            above = np.uint32(np.uint32(whole_y) * stride + np.uint32(whole_x))
-            below = np.uint32(above + stride)
-            upper = flat[above] + across * (flat[above + np.uint32(1)] - flat[above])
-            lower = flat[below] + across * (flat[below + np.uint32(1)] - flat[below])
-            face[row, column] = upper + down * (lower - upper)
+            x, y = first_x + step_x * np.float32(column), first_y + step_y * np.float32(column)
+            x, y = x if x > zero else zero, y if y > zero else zero
+            x, y = x if x < last_x else last_x, y if y < last_y else last_y
+            whole_x, whole_y = np.int32(x), np.int32(y)
+            across[column], down[column] = x - np.float32(whole_x), y - np.float32(whole_y)
+            above[column] = whole_y * np.int32(stride) + whole_x
+        for column in range(FACE_PX):
+            upper[column] = _pair(levels, U(above[column]))
+            lower[column] = _pair(levels, U(above[column]) + U(stride))
+        for column in range(FACE_PX):
+            near, far = _between(upper[column], across[column]), _between(lower[column], across[column])
+            face[row, column] = (near + down[column] * (far - near)) * np.float32(1 / 256)
+
+
+@kernel
+def _pair(levels: Pixels, index: np.uint64) -> np.uint32:
+    """A level and the next, which compiles to one load."""
+    return np.uint32(levels[index]) | np.uint32(np.uint32(levels[index + U(1)]) << np.uint32(16))
+
+
+@kernel
+def _between(pair: np.uint32, share: np.float32) -> np.float32:
+    first, second = np.float32(np.int32(pair & np.uint32(0xFFFF))), np.float32(np.int32(pair >> np.uint32(16)))
+    return first + share * (second - first)
 
 
 @kernel
@@ -83,42 +101,42 @@ def _span(axis: Floats, size: int) -> tuple[int, int]:
 
 
 @kernel
-def _grey_window(rows: Pixels, left: int, top: int, width: int, height: int) -> Floats:
+def _grey_window(rows: Pixels, left: int, top: int, width: int, height: int) -> Pixels:
     """Rec. 601 luma of a window that may reach past the image."""
-    grey = np.empty((height, width), np.float32)
+    grey, colours = np.empty(height * width, np.uint16), rows.reshape(-1)
     start, stop = max(-left, 0), min(width, rows.shape[1] // 3 - left)
-    red, green, blue = np.float32(0.299), np.float32(0.587), np.float32(0.114)
     for row in range(height):
-        source = rows[min(max(top + row, 0), len(rows) - 1), 3 * (left + start) : 3 * (left + stop)]
-        inside = grey[row, start:stop]
-        for x in range(len(inside)):
-            inside[x] = (
-                red * np.float32(source[3 * x])
-                + green * np.float32(source[3 * x + 1])
-                + blue * np.float32(source[3 * x + 2])
-            )
+        source = U(min(max(top + row, 0), len(rows) - 1) * rows.shape[1] + 3 * (left + start))
+        target = U(row * width + start)
+        for x in range(U(stop - start)):
+            at = source + U(3) * x
+            grey[target + x] = LUMA[0] * colours[at] + LUMA[1] * colours[at + U(1)] + LUMA[2] * colours[at + U(2)]
         for x in range(start):
-            grey[row, x] = inside[0]
+            grey[row * width + x] = grey[target]
         for x in range(stop, width):
-            grey[row, x] = inside[-1]
+            grey[row * width + x] = grey[row * width + stop - 1]
     return grey
 
 
 @kernel
-def _convolve(grey: Floats, taps_x: Floats, taps_y: Floats) -> Floats:
-    """A separable filter, kept only where it lies wholly inside."""
-    smooth = np.zeros((grey.shape[0] - len(taps_y) + 1, grey.shape[1] - len(taps_x) + 1), np.float32)
-    line = np.empty(grey.shape[1], np.float32)
-    for row in range(len(smooth)):
-        line[:] = 0
-        for tap, weight in enumerate(taps_y):
-            _add_scaled(line, grey[row + tap], weight)
-        for tap, weight in enumerate(taps_x):
-            _add_scaled(smooth[row], line[tap:], weight)
+def _convolve(levels: Pixels, taps: Floats, step: int, count: int) -> Pixels:
+    """For each of the first `count` levels, the weighted mean of those from it on, `step` apart."""
+    radius = len(taps) // 2
+    if not radius:
+        return levels
+    weights = (taps[:radius] * 65536).astype(np.uint16)
+    middle = np.uint16(min(65536 - 2 * np.int64(weights.sum()), 65535))
+    smooth, centre = np.empty(count, np.uint16), levels[radius * step :]
+    for index in range(count):
+        # Each product is rounded down, by half a step on average.
+        smooth[index] = _share(centre[index], middle) + radius
+    for tap, weight in enumerate(weights):
+        near, far = levels[tap * step :], levels[(2 * radius - tap) * step :]
+        for index in range(count):
+            smooth[index] += _share(near[index], weight) + _share(far[index], weight)
     return smooth
 
 
 @kernel
-def _add_scaled(total: Floats, term: Floats, weight: float) -> None:
-    for index in range(len(total)):
-        total[index] += weight * term[index]
+def _share(level: np.uint16, weight: np.uint16) -> np.uint16:
+    return np.uint16(np.uint32(np.uint32(level) * np.uint32(weight)) >> np.uint32(16))

@@ -66,7 +66,7 @@ def _own_key() -> bytes:
     path, key = user_cache_path("streamasym") / "journal-key", secrets.token_bytes(SEAL_BYTES)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with open(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as file:
+        with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as file:
             file.write(key)
     with contextlib.suppress(OSError):
         if len(kept := path.read_bytes()) == SEAL_BYTES:

@@ -17,7 +17,7 @@ def random_case(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_kernel_equals_its_numpy_twin(seed):
     image, triangle = random_case(seed)
-    matrix, grey = normalising_matrix(triangle), image @ [0.299, 0.587, 0.114]
+    matrix, grey = normalising_matrix(triangle), image @ [77 / 256, 150 / 256, 29 / 256]
     for axis, row in ((1, 0), (0, 1)):
         grey = ndimage.correlate1d(grey, low_pass_taps(np.hypot(*matrix[row, :2])), axis, mode="nearest")
     x, y = transform(np.dstack(np.meshgrid(np.arange(128), np.arange(128))), matrix).transpose(2, 0, 1)
