@@ -31,7 +31,9 @@ SILENCE_S = 0.5
 STALE_MS = 500.0
 """Below the policy's own limit, so that a replay needs no frame's true age."""
 STALE_FRAME = Interruption(reasons.STALE_FRAME)
-"""In a journal, this stands in place of the frame that follows it: the policy was not shown that frame."""
+HELD = Interruption("enrolment under way")
+IN_PLACE_OF_A_FRAME = (STALE_FRAME, HELD)
+"""In a journal, either says that the policy was not shown the frame that follows."""
 NO_FRAMES = Interruption("no frames")
 ERASED, NOT_LOGGED, LOGGED_LATE = Veto("no longer enrolled"), Veto("audit write failed"), Veto("audit write too slow")
 NO_CAMERA = DoorStatus("waiting", "Waiting for the camera")
@@ -73,6 +75,8 @@ class Door(Attachment):
         Gallery(gallery).revision()
         self.audit = AuditLog(audit_path(gallery))
         self.status = NO_CAMERA
+        self.is_held: Callable[[], bool] = lambda: False
+        """While this says so, as during an enrolment, the door decides nothing."""
         self._gallery, self._keeping = Gallery(gallery, wait_s=GALLERY_WAIT_S), audit or AuditSettings()
         self._journal, self._outlets, self._draw = journal, outlets, draw
         self._policy = DoorPolicy(settings or DoorSettings(), self._draw_and_note)
@@ -97,9 +101,11 @@ class Door(Attachment):
             if time.monotonic() - waiting.made_at_s <= CLAIM_WAIT_S:
                 self._journal(waiting.claim)
                 self._policy.claim(waiting.claim)
-        age_ms = self._age_ms(result)
+        age_ms = max(result.latency_ms, self._pipeline.age_ms() if self._pipeline else 0.0)
         if age_ms > STALE_MS:
             self._interrupt(STALE_FRAME)
+        elif self.is_held():
+            self._interrupt(HELD)
         elif decision := self._policy.see(msgspec.structs.replace(result, latency_ms=age_ms)):
             self._conclude(decision, _picture(result) if self._keeping.pictures else None)
         self._show(self._policy.status)
@@ -112,11 +118,6 @@ class Door(Attachment):
             self._interrupt(NO_FRAMES)
             self._show(NO_CAMERA)
         self._expire_if_due()
-
-    def _age_ms(self, result: FrameResult) -> float:
-        """A result's own latency leaves out its wait for this process."""
-        header = self._pipeline._last if self._pipeline else None
-        return max(result.latency_ms, 1000 * (time.perf_counter() - header.read_at_s) if header else 0.0)
 
     def _draw_and_note(self) -> Challenge:
         challenge = self._draw()

@@ -11,10 +11,9 @@ from streamasym.cli.batch import Batch, Spread
 from streamasym.cli.console import complain, say
 from streamasym.errors import ExitStatus, InputError
 from streamasym.face import models
-from streamasym.identity.capture import path_of
 from streamasym.identity.gallery import Gallery
 from streamasym.media.files import printable
-from streamasym.media.sources import open_source
+from streamasym.media.sources import open_source, path_of
 from streamasym.outputs.folder import OutputFolder, plain_name
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.tables import Table
@@ -45,7 +44,7 @@ class ClipJob:
     settings: RunSettings
     save_video: bool
     template: bool
-    gallery_revision: bytes | None
+    gallery_revision: bytes | None = None
 
     def __call__(self, number: int, path: str) -> ClipRecord:
         try:
@@ -71,21 +70,13 @@ class ClipJob:
         return ClipRecord(path, status, folder.name, summary.frames_read, len(summary.tracks), cause)
 
 
-def run_archive(
-    sources: Sequence[str],
-    settings: RunSettings,
-    out: Path,
-    spread: Spread,
-    *,
-    save_video: bool,
-    template: bool,
-    overwrite: bool,
-) -> int:
+def run_archive(sources: Sequence[str], job: ClipJob, spread: Spread, *, overwrite: bool) -> int:
     """Returns the highest exit status."""
     if not all(map(path_of, sources)):
         raise InputError("a camera or a stream must be the only source")
+    out, settings = job.out, job.settings
     revision = Gallery(settings.gallery).revision() if settings.gallery else None
-    batch = Batch(ClipJob(out, settings, save_video, template, revision), sources, out, spread, worth_a_worker=1)
+    batch = Batch(replace(job, gallery_revision=revision), sources, out, spread, worth_a_worker=1)
     overwrite = overwrite or batch.is_resuming
     room = OutputFolder(out, [r"runs\.csv"], overwrite=overwrite)
     for number, source in enumerate(sources, start=1):

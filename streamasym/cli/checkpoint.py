@@ -53,8 +53,16 @@ def checkpoint(
     from streamasym.cli.serving import make_gallery_if_new
 
     make_gallery_if_new(gallery)
-    run = RunSettings(source, realtime=True, mirrored=mirrored, gallery=gallery, matching=matching, recheck_s=RECHECK_S)
-    presentation = Presentation(out, overwrite, headless=not window, save_video=False, needs_face=False)
+    run = RunSettings(
+        source,
+        realtime=True,
+        mirrored=mirrored,
+        gallery=gallery,
+        matching=matching,
+        recheck_s=RECHECK_S,
+        keep_trying=True,
+    )
+    presentation = Presentation(out, overwrite, headless=not window, save_video=False, unattended=True)
     raise typer.Exit(run_pipeline(run, presentation, _attachments(run, gallery, settings, record=record)))
 
 

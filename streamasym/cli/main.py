@@ -5,7 +5,22 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli import audit, checkpoint, cohort, demo, doctor, enroll, evaluate, gallery, measure, models, replay, run, scan, verify
+from streamasym.cli import (
+    audit,
+    checkpoint,
+    cohort,
+    demo,
+    doctor,
+    enroll,
+    evaluate,
+    gallery,
+    measure,
+    models,
+    replay,
+    run,
+    scan,
+    verify,
+)
 from streamasym.cli.console import complain
 from streamasym.errors import ExitStatus, StreamasymError
 from streamasym.threads import use_one_thread

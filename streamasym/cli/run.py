@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.checkpoint.settings import ConsoleSettings
-from streamasym.cli.options import Fmr, Headless, Matchers, Mirrored, Out, Overwrite, Points, Record
+from streamasym.cli.options import Fmr, Headless, Jobs, Matchers, Mirrored, Out, Overwrite, Points, Record, Scheduler
 from streamasym.errors import InputError
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.pipeline.settings import BROWSER, RunSettings
@@ -15,8 +15,12 @@ CONSOLE = ConsoleSettings()
 
 
 def run(
-    source: Annotated[
-        str, typer.Argument(help='A camera index (0 is the first), video, image folder, stream URL, or "browser".')
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help='A camera index (0 is the first), video, image folder, stream URL or "browser"; or many files.',
+        ),
     ],
     out: Out = None,
     headless: Headless = False,
@@ -35,9 +39,11 @@ def run(
     port: Annotated[int, typer.Option(metavar="N", help="The console's port; 0 takes a free one.")] = CONSOLE.port,
     certificate: Annotated[str | None, typer.Option(metavar="FILE", help="For TLS, needed beyond loopback.")] = None,
     key: Annotated[str | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run the live pipeline. Without --out, nothing is stored."""
-    matching = MatchSettings.parse(matchers, fmr)
+    matching, source = MatchSettings.parse(matchers, fmr), sources[0]
     if (save_video or record) and out is None:
         raise InputError(f"{'--record' if record else '--save-video'} needs --out DIR")
     console, serve = ConsoleSettings(host, port, certificate, key), serve or source == BROWSER
@@ -45,6 +51,14 @@ def run(
         raise InputError("--host, --port, --certificate and --key need --serve")
     if points and source == BROWSER:
         raise InputError("--points cannot be used with a browser's camera")
+    if len(sources) > 1 or scheduler:
+        if out is None or realtime or points or record or serve:
+            raise InputError("many sources need --out DIR, and take none of --realtime, --points, --record and --serve")
+        from streamasym.cli.archive import ClipJob, run_archive
+        from streamasym.cli.batch import Spread
+
+        job = ClipJob(out, RunSettings(source, False, mirrored, gallery, matching), save_video, template)
+        raise typer.Exit(run_archive(sources, job, Spread(jobs, scheduler), overwrite=overwrite))
 
     from streamasym.pipeline import launcher
 

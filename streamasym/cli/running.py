@@ -35,8 +35,8 @@ class Presentation:
     save_video: bool
     note: str = ""
     template: bool = False
-    needs_face: bool = True
-    """Whether a source that ends without having shown a face is an error."""
+    unattended: bool = False
+    """For a service: seeing no face is no error, and no names are printed, since they would stay in its log."""
 
 
 def run_pipeline(settings: RunSettings, presentation: Presentation, attachments: Sequence[Attachment] = ()) -> int:
@@ -85,7 +85,9 @@ def run_pipeline(settings: RunSettings, presentation: Presentation, attachments:
         finally:
             summary = files.finish(ended)
 
-    if presentation.needs_face and not summary.tracks and not stop.asked:
+    if presentation.unattended:
+        return ExitStatus.OK
+    if not summary.tracks and not stop.asked:
         raise NoFaceError(f"{ready.source_name}: no face found in {summary.frames_read} frames")
     _tell(summary, folder)
     # A signal is the ordinary way to end a live source; it leaves a file's results incomplete.

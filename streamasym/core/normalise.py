@@ -125,7 +125,7 @@ def _convolve(levels: Pixels, taps: Floats, step: int, count: int) -> Pixels:
     if not radius:
         return levels
     weights = (taps[:radius] * 65536).astype(np.uint16)
-    middle = np.uint16(min(65536 - 2 * np.int64(weights.sum()), 65535))
+    middle = np.uint16(min(65536 - 2 * int(weights.sum()), 65535))
     smooth, centre = np.empty(count, np.uint16), levels[radius * step :]
     for index in range(count):
         # Each product is rounded down, by half a step on average.

@@ -25,7 +25,7 @@ from streamasym.media.files import printable
 from streamasym.media.frame import Frame
 from streamasym.media.images import IMAGE_SUFFIXES, read_image
 from streamasym.media.live import LatestFrame
-from streamasym.media.sources import Source, open_source
+from streamasym.media.sources import Source, open_source, path_of
 
 SAMPLES_PER_TRACK = 5
 LONGEST_LIVE_S = 30.0
@@ -140,12 +140,6 @@ class Capturer:
                     if guide.progress == 1:
                         break
         return sampler.finish()
-
-
-def path_of(spec: SourceSpec) -> Path | None:
-    """None for a camera or a stream."""
-    is_path = isinstance(spec, Path) or (isinstance(spec, str) and not spec.isdigit() and "://" not in spec)
-    return Path(str(spec)) if is_path else None
 
 
 def visible_entries(folder: Path) -> list[Path]:

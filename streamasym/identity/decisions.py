@@ -14,7 +14,7 @@ from streamasym.identity.evidence import clear_winner, score, view_of
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.guidance import VERIFICATION_STEPS
 from streamasym.identity.recogniser import Recogniser
-from streamasym.media.stream import public_name
+from streamasym.media.sources import shown_name
 
 Status = Literal["ok", "no_face", "low_quality", "unreadable"]
 
@@ -94,7 +94,7 @@ class Examiner:
 
     def _look(self, source: SourceSpec) -> _Look:
         """The most prominent face alone is judged, by the mean over its different views."""
-        shown = public_name(source) if isinstance(source, str) and "://" in source else str(source)
+        shown = shown_name(source)
         try:
             capture = self._capturer.capture(source)
         except InputError as error:

@@ -16,7 +16,6 @@ from streamasym.identity.capture import (
     Capturer,
     SourceSpec,
     Watcher,
-    path_of,
     visible_entries,
 )
 from streamasym.identity.choices import MATCHERS, PAPERS_MATCHERS, MatchSettings
@@ -28,6 +27,7 @@ from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import Sample
 from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable
+from streamasym.media.sources import path_of
 
 SAMPLES_PER_FOLDER = 10
 MOST_SHOTS_COMPARED = 10

@@ -7,7 +7,7 @@ from pathlib import Path
 from streamasym.errors import InputError
 from streamasym.media.source import Source
 
-__all__ = ["Source", "open_source"]
+__all__ = ["Source", "open_source", "path_of", "shown_name"]
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _MISTYPED_URL = re.compile(r"(?i)\W*(rtsp|rtmp|http)s?(:|//)|[^/\\]{2,}:.*@")
@@ -23,6 +23,24 @@ def open_source(spec: str | int | Path, *, mirrored: bool = False, keep_trying: 
     source = _open(spec, keep_trying)
     source.mirrored = mirrored
     return source
+
+
+def path_of(spec: str | int | Path) -> Path | None:
+    """The file or folder that is named; None for a camera, a stream, or a mistyped URL."""
+    if isinstance(spec, Path):
+        return spec
+    if isinstance(spec, int) or spec.isdecimal() or spec.lower().startswith("env:") or _URL.match(spec.strip()):
+        return None
+    return None if _MISTYPED_URL.match(spec) and not os.path.lexists(spec) else Path(spec)
+
+
+def shown_name(spec: str | int | Path) -> str:
+    """A source as it was typed, but for whatever may be a password."""
+    if path_of(spec) or re.fullmatch(r"\d+|env:\w+", str(spec)):
+        return str(spec)
+    from streamasym.media.stream import public_name
+
+    return public_name(str(spec).strip()) if _URL.match(str(spec).strip()) else "a mistyped URL"
 
 
 def _url_in_environment(name: str) -> str:

@@ -22,6 +22,8 @@ RUN_FILES = (
 FLUSH_EVERY_S = 0.25
 # Ended tracks that may wait for the disk, each with a frame in memory, before the run waits too.
 MOST_WAITING = 8
+# A run that saves nothing may go on for months, and needs its tracks only for its last words.
+MOST_UNSAVED_TRACKS = 1000
 
 
 class RunFiles:
@@ -51,6 +53,8 @@ class RunFiles:
             if face.track not in self._open:
                 self._open[face.track] = TrackRecord(face, result)
                 self._tracks.append(self._open[face.track].summary)
+                if not self._folder:
+                    del self._tracks[:-MOST_UNSAVED_TRACKS]
             self._open[face.track].add(face, result)
 
     def finish(self, ended: str) -> RunSummary:

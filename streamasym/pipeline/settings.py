@@ -36,6 +36,8 @@ class RunSettings:
     """Three points of the first frame, to be followed in place of the network's."""
     recheck_s: float = 2.0
     """The longest that a usable face goes without being matched again."""
+    keep_trying: bool = False
+    """Whether a stream that its server ends is waited for, as a door's camera must be."""
 
     def __post_init__(self) -> None:
         if self.points is not None and self.gallery is not None:

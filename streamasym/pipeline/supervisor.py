@@ -79,6 +79,10 @@ class Pipeline:
         """Safe to call from any thread."""
         return self._crew.health()
 
+    def age_ms(self) -> float:
+        """How long ago the latest result's frame was read. Its `latency_ms` leaves out the wait for this process."""
+        return 1000 * (time.perf_counter() - self._last.read_at_s) if self._last else 0.0
+
     def uploader(self) -> Uploader:
         """The way in for a browser's frames, when that is the source. Any one thread at a time may use it."""
         return self._cleanup.enter_context(contextlib.closing(Uploader(self._addresses)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from streamasym.checkpoint.door import STALE_FRAME
+from streamasym.checkpoint.door import IN_PLACE_OF_A_FRAME
 from streamasym.checkpoint.events import Challenge, Claim, Decision, Interruption, Turn, Veto
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
@@ -45,7 +45,7 @@ class DoorReplay:
         """Take a frame, with the events since the one before."""
         self._position = position
         decisions = self.hear(events)
-        if STALE_FRAME not in events and (decision := self._policy.see(result)):
+        if not any(event in IN_PLACE_OF_A_FRAME for event in events) and (decision := self._policy.see(result)):
             veto = next((event for event in events if isinstance(event, Veto)), None)
             decisions.append(self._policy.veto(veto) if veto and decision.granted else decision)
         return decisions

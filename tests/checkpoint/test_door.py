@@ -1,5 +1,4 @@
 import sqlite3
-import time
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -151,8 +150,15 @@ def test_silence_ends_the_passage_once(tmp_path, seen, monkeypatch):
     assert porch.outcomes() == [(False, "no frames")] and porch.states[-1] is None
 
 
+def test_a_door_that_is_held_for_an_enrolment_decides_nothing(tmp_path, seen):
+    porch = Porch(tmp_path, seen)
+    porch.door.is_held = lambda: True
+    porch.look()
+    assert porch.events == [doors.HELD] and not porch.notices
+
+
 def test_a_frame_that_waited_for_this_process_is_stale(tmp_path, seen):
     porch = Porch(tmp_path, seen)
-    porch.door.connect(SimpleNamespace(_last=SimpleNamespace(read_at_s=time.perf_counter() - 0.6)), None)
+    porch.door.connect(SimpleNamespace(age_ms=lambda: 600), None)
     porch.look()
     assert porch.events == [doors.STALE_FRAME] and not porch.notices

@@ -9,7 +9,7 @@ from streamasym.media import camera
 from streamasym.media.clock import FrameClock
 from streamasym.media.frame import MAX_FRAME_PIXELS
 from streamasym.media.images import write_image
-from streamasym.media.sources import open_source
+from streamasym.media.sources import open_source, path_of, shown_name
 from tests.media.clips import colour_error, quadrants, read_all, read_to_break
 
 
@@ -59,3 +59,9 @@ def test_clock_keeps_intervals_across_gaps_and_resets():
     clock = FrameClock(10)
     times = [clock.time_s(stamp) for stamp in (5, 5.5, None, 5.9, 0, 0.3)]
     assert times == pytest.approx([0, 0.5, 0.6, 0.9, 1, 1.3])
+
+
+@pytest.mark.parametrize("typed", ["rtsp://me:secret@cam/a", "rtsp:/me:secret@cam/a.jpg", "env:rtsp://me:secret@cam"])
+def test_a_source_is_shown_without_its_password(typed):
+    assert "secret" not in shown_name(typed)
+    assert (path_of(typed), shown_name("./a b.jpg")) == (None, "./a b.jpg")

@@ -20,7 +20,7 @@ UPLOAD_POLL_S = 0.002
 
 def run(post: Post) -> None:
     spec = post.settings.source
-    with UploadSource() if spec == BROWSER else open_source(spec) as source:
+    with UploadSource() if spec == BROWSER else open_source(spec, keep_trying=post.settings.keep_trying) as source:
         source.mirrored = post.settings.mirrored
         live = source.live or post.settings.realtime
         with post.pulse:

@@ -45,6 +45,8 @@ class RunState:
         self.feed, self.door, self.player = feed, door, player
         self.gallery = Gallery(settings.gallery) if settings.gallery else None
         self.enrolling = Enrolling(settings.gallery) if settings.gallery and not player else None
+        if door and (enrolling := self.enrolling):
+            door.is_held = lambda: enrolling.status.under_way
         self.takes_uploads = settings.source == BROWSER and not player
         self.has_sender = False
         self.source_name = ""
