@@ -33,7 +33,7 @@ DENIED = DoorStatus("denied", "Access denied")
 LOCKED = DoorStatus("denied", "Too many tries. Come back later")
 
 # After these, a face that stays gets no new passage unless it makes a claim.
-_FINAL = (reasons.GRANTED, reasons.NOT_RECOGNISED, reasons.LOCKED_OUT, reasons.TIMED_OUT)
+_FINAL = (reasons.NOT_RECOGNISED, reasons.LOCKED_OUT, reasons.TIMED_OUT)
 
 
 class DoorPolicy:
@@ -49,7 +49,8 @@ class DoorPolicy:
         self._passage: Passage | None = None
         self._grant: Decision | None = None
         self._let_in: str | None = None
-        self._spent_track: int | None = None
+        self._granted_track: int | None = None
+        self._refused_track: int | None = None
         self._claimed_at_s = self._decided_at_s = self._occupied_at_s = -math.inf
 
     def claim(self, claim: Claim) -> None:
@@ -69,8 +70,7 @@ class DoorPolicy:
             if self._passage and self._passage.run and self._new_claim.person != self._passage.person:
                 return self._decide(reasons.CLAIM_CHANGED)
             self._claim, self._new_claim, self._claimed_at_s = self._new_claim, None, result.time_s
-            if self._let_in is None:
-                self._spent_track = None
+            self._refused_track = None
         if fault:
             return self._halt(fault)
         if 0 <= result.time_s - self._decided_at_s < self._settings.cool_down_s:
@@ -89,6 +89,7 @@ class DoorPolicy:
         if self._grant is None:
             raise RuntimeError("there is no grant to veto")
         denial = msgspec.structs.replace(self._grant, granted=False, reason=veto.reason)
+        self._refused_track, self._granted_track = self._granted_track, None
         self._grant, self._let_in, self.status = None, None, DENIED
         return denial
 
@@ -139,7 +140,7 @@ class DoorPolicy:
         if is_let_in and self._claim and self._claim.person == self._let_in:
             self._claim = None
         is_too_many = verdict is not None and verdict.gallery_size > MOST_IDENTIFIED
-        if is_let_in or face.track == self._spent_track:
+        if is_let_in or face.track in (self._granted_track, self._refused_track):
             self.status = MOVE_ON
         elif self._claim is None and (self._settings.claims == "required" or is_too_many):
             self.status = SHOW_BADGE
@@ -152,13 +153,13 @@ class DoorPolicy:
         person = claim.person if claim else passage.person if passage else None
         score = passage.score if passage else None
         decision = Decision(self._frame, self._time_s, granted, reason, person, claim is not None, score)
-        if person and granted:
+        if person and passage and granted:
             self._lockout.succeed(person)
-            self._grant, self._let_in = decision, person
+            self._grant, self._let_in, self._granted_track = decision, person, passage.track
         elif person and passage and passage.is_an_attempt:
             self._lockout.fail(person, self._time_s)
         if passage and reason in _FINAL:
-            self._spent_track = passage.track
+            self._refused_track = passage.track
         self._passage, self._claim, self._decided_at_s = None, None, self._time_s
         self.status = GRANTED if granted else LOCKED if reason == reasons.LOCKED_OUT else DENIED
         return decision

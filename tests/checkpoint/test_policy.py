@@ -138,6 +138,9 @@ def test_the_next_in_a_queue_needs_no_empty_door():
     assert door.run().person == "ada"
     door.tracks, door.verdict = [1], BOB
     assert door.run().person == "bob"
+    door.tracks, door.verdict = [2], replace(STRANGER, verified=("cy",))
+    assert door.run().reason == reasons.NOT_RECOGNISED
+    assert door.claim("cy").run().granted
 
 
 @pytest.mark.parametrize("progress", [0, 0.5, 1])
