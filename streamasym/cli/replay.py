@@ -7,6 +7,7 @@ import typer
 
 from streamasym.cli.options import Headless, Out, Overwrite
 from streamasym.errors import InputError
+from streamasym.identity.choices import MATCHERS
 
 
 def replay(
@@ -38,7 +39,7 @@ def replay(
 
     overrides = Overrides(
         gallery=gallery,
-        matchers=settings.matching.matchers if config and matchers is None else matchers,
+        matchers=(settings.matching.matchers or list(MATCHERS)) if config and matchers is None else matchers,
         fmr=settings.matching.fmr if config and fmr is None else fmr,
         door=settings.door if config else None,
     )

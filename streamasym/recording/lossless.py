@@ -3,6 +3,7 @@
 from typing import cast
 
 import av
+import cv2
 import numpy as np
 from av.video.codeccontext import VideoCodecContext
 
@@ -17,7 +18,11 @@ def compress(pixels: Pixels) -> bytes:
     codec = cast(VideoCodecContext, av.CodecContext.create("utvideo", "w"))
     codec.height, codec.width = pixels.shape[:2]
     codec.pix_fmt, codec.thread_count, codec.options = "gbrp", 1, {"pred": "median"}
-    (packet,) = codec.encode(av.VideoFrame.from_ndarray(pixels, "gbrp"))
+    frame = av.VideoFrame(codec.width, codec.height, "gbrp")
+    for plane, channel in zip(frame.planes, (1, 2, 0), strict=True):
+        rows = np.frombuffer(plane, np.uint8).reshape(codec.height, -1)
+        rows[:, : codec.width] = cv2.extractChannel(pixels, channel)
+    (packet,) = codec.encode(frame)
     # On pure noise the encoder runs out of room without saying so, and its packet cannot be decoded.
     if HEADER_BYTES + packet.size >= pixels.size:
         return pixels.tobytes()

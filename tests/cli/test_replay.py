@@ -1,0 +1,142 @@
+import json
+import os
+import shutil
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+from streamasym.identity.choices import MatchSettings
+from streamasym.media.images import write_image
+from streamasym.outputs.run_files import RunFiles
+from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.supervisor import Pipeline
+from streamasym.recording.reader import Recording
+from streamasym.recording.recorder import Recorder
+from streamasym.views import theme
+from tests.support.commands import environment, read_rows, read_summary, stages_of, start, streamasym, wait_until
+from tests.support.scenes import drifting, write_clip
+from tests.views.test_window import xvfb
+
+KEPT = Path(__file__).parents[1] / "recording" / "format-1.bin"
+
+
+@pytest.fixture(scope="module")
+def gallery(portrait, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gallery")
+    write_image(folder / "grace.png", portrait)
+    assert streamasym("enroll", "Grace", folder / "grace.png", "--gallery", folder / "gallery").returncode == 0
+    return folder / "gallery"
+
+
+@pytest.fixture(scope="module")
+def clip(portrait, tmp_path_factory):
+    return write_clip(tmp_path_factory.mktemp("clip") / "clip.mp4", drifting(portrait, 900), fps=10)
+
+
+def assert_same_results(first, second):
+    assert (first / "frames.csv").read_bytes() == (second / "frames.csv").read_bytes()
+    for field in ("tracks", "frames_read", "frames_dropped", "latency_ms"):
+        assert read_summary(first)[field] == read_summary(second)[field]
+    assert read_rows(second / "changes.csv") == []
+
+
+def test_a_live_run_with_drops_restarts_and_background_matching_replays_exactly(clip, gallery, tmp_path):
+    settings = RunSettings(clip, realtime=True, gallery=gallery, matching=MatchSettings(), recheck_s=0.4)
+    recorder, files = Recorder(settings), RunFiles(tmp_path, str(clip))
+    with Pipeline(settings) as pipeline, closing(recorder):
+        pipeline.launch()
+        recorder.connect(pipeline, pipeline.wait_until_ready())
+        recorder.begin(tmp_path)
+        victims = [stages_of(os.getpid())[2]]
+        for result in pipeline:
+            recorder.add(result)
+            files.add(result)
+            if result.faces[0].verdict.state == "match":
+                if victims:
+                    victims.pop().kill()
+                elif result.faces[0].track:
+                    break
+            time.sleep(0.5 * (result.frame == 1))
+    files.finish("stopped")
+    with Recording(tmp_path) as recording:
+        shots = [recording.take(position).shot for position in range(len(recording))]
+    assert shots[-1].frames_dropped and any(shot.resumed for shot in shots)
+    assert not all(shot.verifier_step.idle for shot in shots)
+
+    done = streamasym("replay", tmp_path, "--out", tmp_path / "again", "--headless")
+    assert done.returncode == 0 and f"all {len(shots)} frames give the recorded rows" in done.stderr
+    assert_same_results(tmp_path, tmp_path / "again")
+
+
+def test_a_passage_replays_to_its_decision_and_to_another_once_the_person_is_erased(clip, gallery, tmp_path):
+    gallery, config, out = shutil.copy(gallery, tmp_path), tmp_path / "door.toml", tmp_path / "door"
+    config.write_text("[door]\nliveness = false\ncool_down_s = 0\n[matching]\nmatchers = 'asymmetry,fisher,hmm'\n")
+    door = start("checkpoint", clip, "--gallery", gallery, "--config", config, "--port", 0, "--out", out, "--record")
+
+    def has_granted():
+        assert door.poll() is None, door.stderr.read()
+        return (out / "recording.bin").exists() and b"\xa7granted\xc3" in (out / "recording.bin").read_bytes()
+
+    try:
+        wait_until(has_granted)
+    finally:
+        door.terminate()
+        door.communicate()
+    audit = Path(f"{gallery}.audit").read_bytes()
+
+    done = streamasym("replay", out, "--out", tmp_path / "same", "--headless")
+    assert "the door decides as recorded: 1 granted" in done.stderr and done.stdout == ""
+    assert_same_results(out, tmp_path / "same")
+    assert any(json.loads(line)["granted"] for line in (tmp_path / "same" / "decisions.jsonl").read_text().splitlines())
+    assert Path(f"{gallery}.audit").read_bytes() == audit
+
+    streamasym("gallery", "forget", "Grace", "--gallery", gallery)
+    done = streamasym("replay", out, "--out", tmp_path / "other", "--headless")
+    assert "has changed since the recording began" in done.stderr and "now 0 granted" in done.stderr
+    assert {"decision", "verdict", "name"} <= {row["field"] for row in read_rows(tmp_path / "other" / "changes.csv")}
+
+
+def test_a_cut_recording_replays_what_is_whole_and_is_never_overwritten(tmp_path):
+    content = KEPT.read_bytes()[: KEPT.stat().st_size // 2]
+    (tmp_path / "recording.bin").write_bytes(content)
+    done = streamasym("replay", tmp_path, "--out", tmp_path / "out", "--headless")
+    assert done.returncode == 2 and "recording.bin: cut short after frame" in done.stderr.splitlines()[-1]
+    assert [row["frame"] for row in read_rows(tmp_path / "out" / "frames.csv")][:3] == ["0", "1", "2"]
+    done = streamasym("replay", tmp_path, "--out", tmp_path, "--headless", "--overwrite")
+    assert done.returncode == 2 and "is an input" in done.stderr
+    assert (tmp_path / "recording.bin").read_bytes() == content
+
+
+@pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="Xvfb or xdotool is not installed")
+def test_keys_move_through_the_window_and_leave_the_files_as_they_were(tmp_path):
+    streamasym("replay", KEPT, "--out", tmp_path / "plain", "--headless")
+    with (
+        xvfb("1280x800") as display,
+        start("replay", KEPT, "--out", tmp_path, env=(env := environment(DISPLAY=display))) as process,
+    ):
+
+        def frame_on_rail():
+            assert process.poll() is None, process.stderr.read()
+            rail = np.array(ImageGrab.grab(xdisplay=display))[715:740]
+            played, rest = ((rail == colour).all(axis=2).sum(axis=1).max() for colour in (theme.ACCENT, theme.RULE))
+            return round(12 * played / (played + rest)) if played + rest > 1000 else None
+
+        try:
+            wait_until(lambda: frame_on_rail() == 12, 60)
+            focus = ["xdotool", "search", "--onlyvisible", "--name", "streamasym", "windowfocus", "--sync"]
+            subprocess.run(focus, env=env, check=True, timeout=10)
+            best = read_summary(tmp_path / "plain")["tracks"][0]["best_frame"]
+            for key, frame in (("Left", 11), ("5", 5), ("Right", 9), ("0", 0), ("b", best), ("space", 12)):
+                subprocess.run(["xdotool", "key", key], env=env, check=True, timeout=10)
+                wait_until(lambda frame=frame: frame_on_rail() == frame, 20)
+            subprocess.run(["xdotool", "key", "q"], env=env, check=True, timeout=10)
+            assert process.wait(20) == 0
+        finally:
+            process.terminate()
+    for name in ("frames.csv", "changes.csv", "decisions.jsonl"):
+        assert (tmp_path / name).read_bytes() == (tmp_path / "plain" / name).read_bytes()
