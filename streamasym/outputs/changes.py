@@ -36,7 +36,8 @@ def row_changes(step: Replayed) -> Iterator[Change]:
     # Rows do not depend on the normalised faces, which a recording leaves out.
     faces = face_results(shot.faces, [result.pixels] * len(shot.faces), shot.verdicts)
     rows_then, rows_now = frame_rows(msgspec.structs.replace(result, faces=faces)), frame_rows(result)
-    for then, now in itertools.zip_longest(rows_then, rows_now, fillvalue={}):
+    absent: dict[str, Any] = {}
+    for then, now in itertools.zip_longest(rows_then, rows_now, fillvalue=absent):
         for field in FRAME_COLUMNS if then.get("status") == now.get("status") else ["status"]:
             if as_cell(then.get(field)) != as_cell(now.get(field)):
                 yield Change(result.frame, now.get("track", then.get("track")), field, then.get(field), now.get(field))

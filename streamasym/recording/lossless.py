@@ -1,11 +1,8 @@
 """Pixels to bytes and back, exactly: Ut Video in RGB, each picture on its own. What that cannot shrink is kept raw."""
 
-from typing import cast
-
 import av
 import cv2
 import numpy as np
-from av.video.codeccontext import VideoCodecContext
 
 from streamasym.core.arrays import Pixels
 from streamasym.recording.container import DamageError
@@ -15,12 +12,12 @@ HEADER_BYTES = 16
 
 
 def compress(pixels: Pixels) -> bytes:
-    codec = cast(VideoCodecContext, av.CodecContext.create("utvideo", "w"))
+    codec = av.CodecContext.create("utvideo", "w")
     codec.height, codec.width = pixels.shape[:2]
     codec.pix_fmt, codec.thread_count, codec.options = "gbrp", 1, {"pred": "median"}
     frame = av.VideoFrame(codec.width, codec.height, "gbrp")
     for plane, channel in zip(frame.planes, (1, 2, 0), strict=True):
-        rows = np.frombuffer(plane, np.uint8).reshape(codec.height, -1)
+        rows = np.frombuffer(plane, np.uint8).reshape(codec.height, -1)  # type: ignore[call-overload]
         rows[:, : codec.width] = cv2.extractChannel(pixels, channel)
     (packet,) = codec.encode(frame)
     # On pure noise the encoder runs out of room without saying so, and its packet cannot be decoded.
@@ -32,7 +29,7 @@ def compress(pixels: Pixels) -> bytes:
 def expand(picture: bytes, width: int, height: int) -> Pixels:
     if len(picture) == 3 * width * height:
         return np.frombuffer(bytearray(picture), np.uint8).reshape(height, width, 3)
-    codec = cast(VideoCodecContext, av.CodecContext.create("utvideo", "r"))
+    codec = av.CodecContext.create("utvideo", "r")
     codec.width, codec.height, codec.thread_count = width, height, 1
     codec.codec_tag, codec.extradata = "ULRG", picture[:HEADER_BYTES]
     try:
