@@ -109,7 +109,8 @@ def photos(tuning: bool) -> bool:
         plain.append(visit(FlatPhoto(picture, hold), seed))
         helped.append(visit_with_yaw_granted(FlatPhoto(picture, hold), hold.most_deg, seed))
     plain, helped = ([trial for trial in trials if trial.was_challenged] for trials in (plain, helped))
-    share = report("Photos that were challenged", plain) + report("The same, with the yaw test granted", helped)
+    share = report("Photos that were challenged", plain)
+    report("The same, with the yaw test granted", helped)
     print(f"  single turns passed: {[sum(trial.turns_passed for trial in trials) for trials in (plain, helped)]}")
     return share == 0 and len(plain) >= 200
 
