@@ -18,6 +18,7 @@ SIZE = struct.Struct("<II")
 """Height and width."""
 
 _QUIT_KEYS = (ord("q"), ord("Q"), 27)
+_APPEAR_MS = 100
 # The arrows' codes under X11, Windows and macOS.
 _ARROWS = {
     **dict(zip((0xFF51, 0xFF52, 0xFF53, 0xFF54), ("left", "up", "right", "down"), strict=True)),
@@ -41,6 +42,8 @@ def main(title: str, fonts_folder: str) -> None:
             return
     cv2.namedWindow(NAME, cv2.WINDOW_NORMAL | cv2.WINDOW_KEEPRATIO | cv2.WINDOW_GUI_NORMAL)
     cv2.setWindowTitle(NAME, title)
+    # A window that is resized before Qt has seen it appear may stay black for good.
+    cv2.waitKey(_APPEAR_MS)
     cv2.resizeWindow(NAME, newest[0].shape[1], newest[0].shape[0])
     while reader.is_alive():
         if newest:
