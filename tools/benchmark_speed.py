@@ -9,6 +9,8 @@ import csv
 import itertools
 import json
 import os
+import secrets
+import socket
 import statistics
 import subprocess
 import sys
@@ -23,6 +25,7 @@ import av
 import cv2
 import numpy as np
 import psutil
+from websockets.sync.client import connect
 
 import streamasym
 from streamasym.core.asymfaces import HALF_WEIGHT_GRADIENT, d_face_half, s_face_half
@@ -86,6 +89,30 @@ def live(scratch: Path) -> None:
             f"p99 {summary['latency_ms']['p99'] * FPS / 1000:.2f} frame periods; {len(rows)} face rows, "
             f"{len({row['score'] for row in rows})} different scores",
             flush=True,
+        )
+
+
+def stuck(scratch: Path) -> None:
+    """A checkpoint alone, and then with four browsers and a broker that connect and never read."""
+    token, clip, results = secrets.token_hex(16), clip_of(scratch, VGA, 240), []
+    for has_company in (False, True):
+        with socket.create_server(("127.0.0.1", 0)) as broker, contextlib.ExitStack() as browsers:
+            mqtt = f'[mqtt]\nhost = "127.0.0.1"\nport = {broker.getsockname()[1]}\n' if has_company else ""
+            (scratch / "door.toml").write_text(f'[console]\nport = 0\noperator_token = "{token}"\n{mqtt}')
+            words = command(clip, scratch, "--gallery", gallery_in(scratch), "--config", scratch / "door.toml")
+            words[words.index("run")] = "checkpoint"
+            with subprocess.Popen(
+                words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+            ) as run:
+                address = next(line for line in run.stderr if line.startswith(b"console:")).decode().split("/")[2]
+                for _ in range(4 * has_company):
+                    browser = connect(f"ws://{address}/live/operator", origin=f"http://{address}", proxy=None)
+                    browsers.enter_context(browser).send(token)
+                run.communicate()
+        results.append(json.loads((scratch / "summary.json").read_text()))
+    for label, summary in zip(("alone", "with stuck browsers and broker"), results, strict=True):
+        print(
+            f"checkpoint {label}: {summary['frames_dropped']} dropped, latency {summary['latency_ms']} ms", flush=True
         )
 
 
@@ -184,7 +211,7 @@ def _ticks() -> Iterator[None]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (throughput, live, kernels, start, footprint, memory)}
+    parts = {part.__name__: part for part in (throughput, live, stuck, kernels, start, footprint, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the clips between runs")
