@@ -25,7 +25,10 @@ SHARED_MEMORY = Path("/dev/shm")
 
 def allocate() -> Any:
     """Memory to hand to the stages as they are spawned. It has no name, so no kill can leave it behind."""
-    return RawArray(ctypes.c_uint8, slots_that_fit() * SLOT_BYTES)
+    try:
+        return RawArray(ctypes.c_uint8, slots_that_fit() * SLOT_BYTES)
+    except OSError as error:
+        raise InputError(f"shared memory for the frames cannot be made: {error.strerror}") from error
 
 
 def slots_that_fit() -> int:
