@@ -27,6 +27,8 @@ CONTRAST_SIGMA_PX = 5.0
 LEAST_SHIFT, MOST_SHIFT = 0.05, 0.35
 LEAST_AGREEMENT = 0.35
 LEAST_MATCH = 0.7
+# A curled photo seen nearly edge-on mimics relief, but is far narrower than a head in the first 45 degrees of a turn.
+LEAST_NARROWING = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +58,16 @@ class FrontalView:
         inner = points[_inner_points(), :2]
         to_frame = _affine(_mean_face_px()[_inner_points()], inner)
         self._grey = _contrast(pixels, to_frame)
+        self._to_frame = to_frame
         self._places = transform(inner, cv2.invertAffineTransform(to_frame))
 
     def parallax(self, pixels: Pixels, points: Floats, sign: int) -> Parallax:
         """Between this view and a later frame, of the face turned to its left (`sign` 1) or its right (-1)."""
-        turned = _contrast(pixels, _affine(self._places, points[_inner_points(), :2]))
+        to_frame = _affine(self._places, points[_inner_points(), :2])
+        most, least = np.linalg.svd(to_frame[:, :2] @ np.linalg.pinv(self._to_frame[:, :2]), compute_uv=False)
+        if least < LEAST_NARROWING * most:
+            return Parallax(0.0, 0.0, 0.0)
+        turned = _contrast(pixels, to_frame)
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
         flow.setFinestScale(0)
         flow.setPatchStride(4)
