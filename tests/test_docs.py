@@ -1,0 +1,98 @@
+"""The manual's links lead somewhere, and its commands, options and function names exist."""
+
+import pkgutil
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import typer
+
+import streamasym
+from streamasym.cli.main import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
+# A command's further lines follow a backslash, or in a synopsis begin with a bracket.
+CONTINUATION = re.compile(r"\\\n|\n +(?=\[)")
+INVOCATION = re.compile(r"(?:^ *|/bin/|[|:&] )streamasym +(.+)", re.MULTILINE)
+COMMANDS = typer.main.get_command(app)
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", CODE_BLOCK.sub("", read(page)), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    broken = []
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", CODE_BLOCK.sub("", read(page))):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    return broken
+
+
+def unknown_words(arguments):
+    words = [word.strip("[]").partition("=")[0] for word in shlex.split(arguments, comments=True)]
+    command = COMMANDS
+    while words and hasattr(command, "commands") and not words[0].startswith("-"):
+        if words[0] not in command.commands:
+            return words[:1]
+        command = command.commands[words.pop(0)]
+    known = {"--help"}.union(*(parameter.opts + parameter.secondary_opts for parameter in command.params))
+    return [word for word in words if word.startswith("--") and word not in known]
+
+
+def wrong_commands(page):
+    code = CONTINUATION.sub(" ", "\n".join(CODE_BLOCK.findall(read(page))))
+    return [word for line in INVOCATION.findall(code) for word in unknown_words(re.split(r" (?:\||&&) ", line)[0])]
+
+
+@each_page
+def test_links_and_anchors_resolve(page):
+    assert broken_links(page) == []
+
+
+@each_page
+def test_commands_and_options_exist(page):
+    assert wrong_commands(page) == []
+
+
+def test_the_checks_notice_mistakes(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "# A `title`\n[a](#a-title) [b](#other) [c](gone.md)\n"
+        "```sh\nstreamasym fly\nstreamasym gallery drop\nstreamasym run 0 --out x\n    [--fast]  # --slow\n```\n"
+    )
+    assert broken_links(page) == ["#other", "gone.md"]
+    assert wrong_commands(page) == ["fly", "drop", "--fast"]
+
+
+def test_the_readme_lists_every_page():
+    readme = read(ROOT / "README.md")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"](docs/{page.name}) |" not in readme] == []
+
+
+def test_the_api_page_names_everything_exported():
+    page = read(ROOT / "docs/python.md")
+    assert [name for name in streamasym.__all__ if not re.search(rf"`{name}[`(]", page)] == []
+
+
+def test_the_functions_of_the_papers_exist():
+    cells = re.findall(r"^\| \d[^|]*\|(.*`.*)\|$", read(ROOT / "docs/methods.md"), re.MULTILINE)
+    assert cells
+    for cell in cells:
+        module = ""
+        for name in re.findall(r"`([\w.]+)`", cell):
+            name = name if "." in name else f"{module}.{name}"
+            module = name.rpartition(".")[0]
+            assert pkgutil.resolve_name(f"streamasym.{name}")
