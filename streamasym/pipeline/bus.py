@@ -4,19 +4,28 @@ import contextlib
 import threading
 from typing import Any
 
+import msgspec
 import zmq
 
+from streamasym.errors import PipelineError
+from streamasym.face.landmarks import Point
+from streamasym.face.mesh import MOST_FACES, POINT_COUNT
+from streamasym.face.observation import LocatedFace
+from streamasym.media.frame import MAX_FRAME_PIXELS
 from streamasym.pipeline import messages, topics
 from streamasym.pipeline.addresses import Addresses
+from streamasym.pipeline.ring import MOST_SLOTS
 
 LARGEST_MESSAGE_BYTES = 1 << 20
 
 
 class Bus:
-    """Reads the process's own topic and writes the next one."""
+    """Reads the process's own topic and writes the next one. `slots` is the length of the ring."""
 
-    def __init__(self, process: str, addresses: Addresses) -> None:
-        self._addresses = addresses
+    def __init__(self, process: str, addresses: Addresses, slots: int = MOST_SLOTS) -> None:
+        self._process, self._addresses, self._slots = process, addresses, slots
+        self._restart = 0
+        self._held: messages.Flush | None = None
         self._context = zmq.Context()
         self._context.linger = 0
         self._context.reconnect_ivl = 10
@@ -36,12 +45,36 @@ class Bus:
         self._outbox.send(self._encode(message))
 
     def receive(self, timeout_s: float | None = None) -> Any:
-        """The next message, or None if none comes in time."""
+        """The next message, or None if none comes in time.
+
+        ZeroMQ takes turns between a dead writer's queue and its successor's. So a restart's first `Flush` is held
+        until both are empty: it must not overtake a frame whose slot it frees.
+        """
+        while isinstance(message := self._read(0 if self._held else timeout_s), messages.Flush):
+            if message.restart > self._restart:
+                self._restart, self._held = message.restart, message
+            elif not self._held:
+                break
+        if message is None:
+            message, self._held = self._held, None
+        return message
+
+    def decode(self, content: bytes) -> Any:
+        """A message of this process's topic that fits the ring and the kernels, or else a `PipelineError`."""
+        try:
+            message = self._decode(content)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            message = None
+        if message is None or not _is_in_range(message, self._slots):
+            raise PipelineError(f"the {self._process} process received a damaged message")
+        return message
+
+    def _read(self, timeout_s: float | None) -> Any:
         timeout_ms = -1 if timeout_s is None else round(timeout_s * 1000)
         if timeout_ms != self._timeout_ms:
             self._inbox.rcvtimeo = self._timeout_ms = timeout_ms
         try:
-            return self._decode(self._inbox.recv())
+            return self.decode(self._inbox.recv())
         except zmq.Again:
             return None
 
@@ -69,6 +102,23 @@ class Uploader:
     def close(self) -> None:
         with self._lock:
             self._context.destroy()
+
+
+def _is_in_range(message: Any, slots: int) -> bool:
+    """Compiled kernels check no bounds, and numpy would count a negative slot from the end."""
+    if isinstance(message, messages.FreeSlot):
+        return 0 <= message.slot < slots
+    if not hasattr(message, "header"):
+        return True
+    header, faces = message.header, getattr(message, "faces", ())
+    return (
+        0 <= header.slot < slots
+        and header.width > 0
+        and 0 < header.width * header.height <= MAX_FRAME_PIXELS
+        and len(getattr(message, "verdicts", faces)) == len(faces) <= MOST_FACES
+        and all(face.points.shape == (POINT_COUNT, 3) for face in faces)
+        and all(face.anatomy.shape == (len(Point), 3) for face in faces if isinstance(face, LocatedFace))
+    )
 
 
 def _connect(context: zmq.Context, addresses: Addresses, reader: str) -> zmq.Socket:

@@ -75,6 +75,7 @@ class Crew:
 
 def _kill(process: BaseProcess) -> None:
     process.kill()
+    launcher.wake_server()
     # When the fork server is killed, its children are reported dead with this status while they still run.
     if process.exitcode == 255 and process.pid:
         with contextlib.suppress(OSError):

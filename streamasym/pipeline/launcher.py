@@ -6,6 +6,7 @@ restart and shares their memory. Elsewhere each is spawned. Nothing numeric is i
 
 import contextlib
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any
 
+from streamasym.errors import PipelineError
 from streamasym.pipeline.addresses import has_unix_sockets
 
 
@@ -28,11 +30,26 @@ def prepare() -> None:
 
 def launch(name: str, target: Callable[..., None], *arguments: Any) -> BaseProcess:
     prepare()
+    wake_server()
     context: Any = multiprocessing.get_context("forkserver" if _uses_server() else "spawn")
     process: BaseProcess = context.Process(target=target, name=name, args=arguments)
-    with interrupts_held():
-        process.start()
+    try:
+        with interrupts_held():
+            process.start()
+    except (OSError, EOFError) as error:
+        raise PipelineError(f"the {name} process could not be started: {error}") from error
     return process
+
+
+def wake_server() -> None:
+    """A suspended server reports no child's end, and multiprocessing waits without limit for it to start one."""
+    if _uses_server():
+        from multiprocessing import forkserver
+
+        # multiprocessing has no public name for the server's process.
+        if pid := getattr(forkserver._forkserver, "_forkserver_pid", None):
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGCONT)
 
 
 def _uses_server() -> bool:

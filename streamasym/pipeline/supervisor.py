@@ -64,7 +64,7 @@ class Pipeline:
         self._ring = ring.Ring(memory)
         self._addresses = Addresses.create([*STAGES, "supervisor"])
         self._cleanup.callback(self._addresses.remove)
-        self._bus = self._cleanup.enter_context(contextlib.closing(Bus("supervisor", self._addresses)))
+        self._bus = self._cleanup.enter_context(contextlib.closing(Bus("supervisor", self._addresses, len(self._ring))))
         self._crew = Crew(self._settings, self._addresses, memory)
         self._cleanup.callback(self._crew.end)
         for stage in STAGES:

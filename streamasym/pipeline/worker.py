@@ -40,11 +40,10 @@ def work(
     from streamasym.pipeline.ring import Ring
     from streamasym.pipeline.stages.relay import Post
 
-    bus = Bus(stage, addresses)
+    ring = Ring(memory)
+    bus = Bus(stage, addresses, len(ring))
     try:
-        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(
-            Post(bus, Ring(memory), pulse, settings, resumption)
-        )
+        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(Post(bus, ring, pulse, settings, resumption))
     except StreamasymError as error:
         bus.report(Failed(stage, str(error), error.exit_status))
     except Exception as error:

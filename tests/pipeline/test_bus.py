@@ -1,4 +1,6 @@
+import random
 import stat
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -7,10 +9,14 @@ import numpy as np
 import pytest
 import zmq
 
+from streamasym.errors import PipelineError
+from streamasym.face.estimator import observe_still, practice_face
 from streamasym.face.observation import TrackedFace
+from streamasym.identity.verdict import Verdict
 from streamasym.pipeline import messages, topics
 from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.bus import Bus
+from streamasym.pipeline.ring import SLOT_BYTES, Ring
 from streamasym.pipeline.worker import STAGES
 
 PROCESSES = [*STAGES, "supervisor"]
@@ -51,3 +57,61 @@ def test_loopback_sockets_do_not_hear_a_client_without_the_key():
         stranger.connect(addresses.endpoints["capture"])
         stranger.send(messages.encoder().encode(messages.FreeSlot(0)))
         assert capture.receive(0.3) is None
+
+
+@pytest.fixture
+def addresses():
+    addresses = Addresses.create(PROCESSES)
+    yield addresses
+    addresses.remove()
+
+
+def test_a_flush_does_not_overtake_the_frames_of_the_writer_that_died(addresses):
+    frames = [messages.Captured(msgspec.structs.replace(HEADER, slot=slot)) for slot in range(3)]
+    flush = messages.Flush(1, 100)
+    with closing(Bus("tracker", addresses)) as tracker:
+        for sent in (frames, [flush, flush]):
+            with closing(Bus("capture", addresses)) as capture:
+                for message in sent:
+                    capture.send(message)
+                capture._outbox.close(linger=10_000)
+        time.sleep(0.1)
+        assert [tracker.receive(10) for _ in range(4)] == [*frames, flush]
+
+
+@pytest.mark.parametrize(
+    ("change", "shape"),
+    [
+        *((change, (478, 3)) for change in ({"slot": -1}, {"slot": 3}, {"width": 0}, {"height": 10_000})),
+        ({"width": -640, "height": -480}, (478, 3)),
+        *(({}, shape) for shape in ((3, 478), (477, 3), (0,))),
+    ],
+)
+def test_a_slot_size_or_shape_out_of_range_is_refused(addresses, change, shape):
+    message = messages.Tracked(msgspec.structs.replace(HEADER, **change), [TrackedFace(0, np.zeros(shape))])
+    with closing(Bus("normalizer", addresses, 3)) as bus, pytest.raises(PipelineError, match="damaged message"):
+        bus.decode(messages.encoder().encode(message))
+
+
+def test_a_mutated_message_is_usable_or_refused_in_one_line(addresses):
+    face, rng = observe_still(*practice_face()), random.Random(0)
+    whole = messages.encoder().encode(messages.Verified(HEADER, [face], [Verdict("match", "Zoë")], 1.0))
+    # Any bytes are valid coordinates, so the mutations go around them.
+    start = whole.index(face.points.astype("<f4").tobytes())
+    places = [*range(start), *range(start + 4 * face.points.size, len(whole))]
+    ring, refusals, accepted = Ring(bytearray(3 * SLOT_BYTES)), set(), 0
+    with closing(Bus("supervisor", addresses, len(ring))) as bus:
+        for _ in range(5000):
+            mutant, place = bytearray(whole), rng.choice(rng.choice([places, places[:start]]))
+            mutant[place : place + rng.choice([0, 1, 1, 1, len(whole)])] = rng.randbytes(rng.choice([0, 1, 1, 1]))
+            try:
+                message = bus.decode(bytes(mutant))
+            except PipelineError as error:
+                refusals.add(str(error))
+                continue
+            accepted += 1
+            assert message.header.slot in range(3)
+            assert ring.pixels(message.header).shape == (message.header.height, message.header.width, 3)
+            assert (message.faces[0].points.shape, message.faces[0].anatomy.shape) == ((478, 3), face.anatomy.shape)
+    assert refusals == {"the supervisor process received a damaged message"}
+    assert accepted > 100

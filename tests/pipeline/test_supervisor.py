@@ -71,3 +71,21 @@ def test_a_browsers_pictures_are_a_live_source(portrait):
         pipeline.on_idle = lambda: uploader.send(next(pictures))
         for index, result in enumerate(itertools.islice(pipeline, 3)):
             assert (result.frame, result.pixels.shape, len(result.faces)) == (index, frame.shape, 1)
+
+
+@pytest.mark.parametrize("mishap", ["suspend", "kill"])
+def test_a_live_run_outlasts_the_freezing_or_death_of_the_fork_server(portrait, mishap):
+    picture = encode_image(next(drifting(portrait, 1)), "jpeg")
+    with Pipeline(RunSettings(BROWSER)) as pipeline:
+        pipeline.launch()
+        pipeline.wait_until_ready()
+        uploader, results, stages = pipeline.uploader(), iter(pipeline), stages_of(os.getpid())
+        pipeline.on_idle = lambda: uploader.send(picture)
+        next(results)
+        if stages[1].ppid() == os.getpid():
+            pytest.skip("stages are spawned here, without a server")
+        getattr(stages[1].parent(), mishap)()
+        stages[1].kill()
+        assert next(result for result in results if result.resumed).faces
+        stages += stages_of(os.getpid())
+    assert not [stage for stage in stages if stage.is_running() and stage.status() != "zombie"]
