@@ -58,11 +58,13 @@ class MqttOutlet(Outlet):
     """
 
     def __init__(self, settings: MqttSettings, claim: Callable[[str], None]) -> None:
+        _check_names(settings)
         self._settings, self._claim = settings, claim
         self._held: deque[_Held] = deque()
         self._lock = threading.RLock()
         self._state: str | None = None
         self._complaint = ""
+        self._claims_refused = False
         client = self._client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5)
         tls = uses_tls(settings)
         self._port = settings.port or (8883 if tls else 1883)
@@ -165,6 +167,10 @@ class MqttOutlet(Outlet):
 
     def _answered(self, _client: Client, _data: Any, _mid: int, reasons: list[ReasonCode], _properties: Any) -> None:
         self._release(broker_answered=True)
+        refused = any(reason.is_failure for reason in reasons)
+        if refused and not self._claims_refused:
+            _log.warning("the broker refuses to pass on %s: %s", self._topic("claim"), reasons[0])
+        self._claims_refused = refused
 
     def _heard(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
         if not message.retain:
@@ -174,6 +180,16 @@ class MqttOutlet(Outlet):
         if complaint != self._complaint:
             self._complaint = complaint
             _log.warning("the broker %s:%d %s; still trying", self._settings.host, self._port, complaint)
+
+
+def _check_names(settings: MqttSettings) -> None:
+    """paho meets either fault with an error that ends its thread, and then never connects again."""
+    if {"+", "#"} & set(settings.topic):
+        raise InputError(f"the MQTT topic {settings.topic!r} must not hold + or #")
+    try:
+        settings.host.encode("idna")
+    except UnicodeError as error:
+        raise InputError(f"the MQTT host {settings.host!r} is not a valid name") from error
 
 
 def uses_tls(settings: MqttSettings) -> bool:

@@ -4,6 +4,8 @@ import socket
 import time
 
 import pytest
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.reasoncodes import ReasonCode
 
 from streamasym.checkpoint import mqtt
 from streamasym.checkpoint.events import DoorStatus
@@ -127,3 +129,16 @@ def test_tls_is_the_default_beyond_loopback():
 def test_a_bad_certificate_is_refused_on_start():
     with pytest.raises(InputError, match="not a readable PEM"):
         mqtt.MqttOutlet(MqttSettings(HOST, authority=__file__), print)
+
+
+def test_a_refused_subscription_to_claims_is_reported_once(caplog):
+    outlet = mqtt.MqttOutlet(MqttSettings(host=HOST), print)
+    for answer in ("Granted QoS 0", "Not authorized", "Not authorized"):
+        outlet._client.on_subscribe(outlet._client, None, 1, [ReasonCode(PacketTypes.SUBACK, answer)], None)
+    assert caplog.messages == [f"the broker refuses to pass on {CLAIM}: Not authorized"]
+
+
+@pytest.mark.parametrize("typed", [{"topic": "door/#"}, {"topic": "door/+/a"}, {"host": "127.0..1"}])
+def test_a_name_that_paho_cannot_use_is_refused_at_once(typed):
+    with pytest.raises(InputError, match="the MQTT"):
+        mqtt.MqttOutlet(MqttSettings(**{"host": HOST} | typed), print)
