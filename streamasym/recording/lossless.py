@@ -32,8 +32,12 @@ def expand(picture: bytes, width: int, height: int) -> Pixels:
     codec = av.CodecContext.create("utvideo", "r")
     codec.width, codec.height, codec.thread_count = width, height, 1
     codec.codec_tag, codec.extradata = "ULRG", picture[:HEADER_BYTES]
+    # FFmpeg's decoders may read past a packet's end. Only a packet that is made by size has padding there.
+    content = picture[HEADER_BYTES:]
+    packet = av.Packet(len(content))
     try:
-        (frame,) = codec.decode(av.Packet(picture[HEADER_BYTES:]))
+        packet.update(content)
+        (frame,) = codec.decode(packet)
     except (av.FFmpegError, ValueError) as error:
         raise DamageError from error
     return np.require(frame.to_ndarray(), np.uint8, ["C", "W"])
