@@ -11,16 +11,18 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import Crop
 from streamasym.core.jit import kernel
+from streamasym.face.pose import rigid_pose
 from streamasym.face.steadying import shape_distance
 
 SKIN_UNIT, SCENE_UNIT, TONE_UNIT, HUE_UNIT = 0.2, 0.1, 0.07, 0.007
 # A camera that pans changes the whole scene, so that cue cannot decide alone.
 MOST_SCENE_CHANGE = 2.0
-CUT_CHANGE = 4.0
-# After calm frames a smaller jump is a cut too.
+CUT_CHANGE = 3.7
+# After calm frames a smaller jump is a cut too, unless the head has turned this far.
 CALM_CUT_CHANGE, CALM_CUT_RATIO = 2.4, 4.0
+TURN_DEG, NOD_DEG = 6.0, 10.0
 # Two people in one pose differ in shape by less than this, and in their skin's pattern by more than that.
-OTHER_PERSON_SHAPE, SAME_SKIN_PATTERN = 0.08, 0.05
+OTHER_PERSON_SHAPE, SAME_SKIN_PATTERN = 0.1, 0.05
 
 HEAD_GRID, SCENE_GRID, BINS = 24, 12, 64
 HUE_RANGE = (0.2, 0.5)
@@ -50,7 +52,7 @@ class Continuity:
         """Whether this is the same shot of the same face; if so it becomes the look to compare with."""
         amount = change(self._last, appearance)
         allowed = min(CUT_CHANGE, max(CALM_CUT_CHANGE, CALM_CUT_RATIO * self._usual_change))
-        if amount > allowed and not _is_explained(self._last, appearance, amount / allowed):
+        if amount > allowed and not _is_explained(self._last, appearance, amount):
             return False
         self._last = appearance
         self._usual_change += (amount - self._usual_change) * (0.7 if amount > self._usual_change else 0.15)
@@ -72,11 +74,15 @@ def change(before: Appearance, after: Appearance) -> float:
     )
 
 
-def _is_explained(before: Appearance, after: Appearance, excess: float) -> bool:
-    """Whether a change `excess` times the allowed one is only a wide turn, or a step in the camera's exposure."""
+def _is_explained(before: Appearance, after: Appearance, amount: float) -> bool:
+    """Whether so large a change is only a turn of the head, or a step in the camera's exposure."""
     turn_allowance = 1 + min(5 * max(shape_distance(before.points, after.points) - OTHER_PERSON_SHAPE, 0), 0.5)
+    first, second = (rigid_pose(each.points)[0] for each in (before, after))
+    has_turned = abs(first.yaw_deg - second.yaw_deg) > TURN_DEG or abs(first.pitch_deg - second.pitch_deg) > NOD_DEG
+    if has_turned and amount <= CUT_CHANGE * turn_allowance:
+        return True
     gains = (before.skin.mean(axis=0) + DARK) / (after.skin.mean(axis=0) + DARK)
-    return excess <= turn_allowance or relative_difference(before.skin, after.skin * gains, DARK) < SAME_SKIN_PATTERN
+    return relative_difference(before.skin, after.skin * gains, DARK) < SAME_SKIN_PATTERN
 
 
 @kernel

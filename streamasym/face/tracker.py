@@ -13,6 +13,7 @@ from streamasym.face.finder import FaceFinder
 from streamasym.face.mesh import MOST_FACES
 from streamasym.face.network import Sighting, crop_around
 from streamasym.face.observation import TrackedFace
+from streamasym.face.pose import rigid_pose
 from streamasym.face.steadying import Steadier
 
 DETECT_EVERY_S = 0.5
@@ -56,6 +57,7 @@ class Tracker:
         track = _Track(-1, look.crop, Continuity(appearance_of(blank, look.sighting.points, look.crop)))
         self._advance(track, blank, look)
         self._continue(track, blank, look)
+        rigid_pose(look.sighting.points)
 
     def start_afresh(self, next_track: int) -> None:
         """End every track, and give the next this number."""

@@ -24,7 +24,7 @@ from streamasym.pipeline.worker import STAGES
 LIVE_SLOTS = 3
 POLL_S = 0.05
 LIVE_PATIENCE_S, FILE_PATIENCE_S = 0.8, 10.0
-MOST_FRUITLESS_RESTARTS = 5
+MOST_FRUITLESS_RESTARTS = 8
 # More tracks than could have been started in the frames that were lost.
 TRACKS_SKIPPED = 100
 

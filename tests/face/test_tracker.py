@@ -50,6 +50,13 @@ def test_a_cut_to_another_person_in_the_same_place_starts_a_track(data):
     assert numbers(frame for frame in frames for _ in range(8)) == [[index // 8] for index in range(96)]
 
 
+def test_a_head_that_holds_still_and_then_jumps_by_15_degrees_stays_one_track(data):
+    for person in ("02", "05"):
+        names = [f"person{person}1{46 + step}+0{15 * step:+d}.jpg" for step in (0, 1, 2, 1, 0, -1)]
+        photos = [read_image(data / f"pointing04/Person{person}" / name) for name in names]
+        assert numbers(photo for photo in photos for _ in range(12)) == [[0]] * 72
+
+
 def test_a_still_face_measures_the_same_on_every_frame_and_as_a_photo(data):
     for photo in sorted((data / "london/neutral_front").glob("*.jpg"))[:6]:
         frame = cv2.resize(read_image(photo), (480, 480), interpolation=cv2.INTER_AREA)
