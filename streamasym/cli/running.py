@@ -9,7 +9,7 @@ from pathlib import Path
 
 from streamasym.cli.console import progress, say
 from streamasym.errors import ExitStatus, NoFaceError, StreamasymError
-from streamasym.face import history
+from streamasym.face import expression
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
@@ -102,7 +102,7 @@ def _idle(attachments: Sequence[Attachment]) -> None:
 def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
     """Everything is loaded while the stages start, so that it costs a live source no frames."""
     practice = practice_result()
-    history.warm_up()
+    expression.warm_up()
     has_window = not presentation.headless and display_available()
     if not has_window and not presentation.save_video:
         return Screen(None, has_window=False)

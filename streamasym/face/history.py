@@ -10,19 +10,9 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.core.asymfaces import smooth
 from streamasym.core.normalise import FACE_PX
-from streamasym.face.expression import (
-    LEAST_EXPRESSION_MM,
-    POSTURE_SIZE,
-    Phases,
-    find_phases,
-    held_postures,
-    posture_mm,
-    warm_up,
-)
+from streamasym.face.expression import POSTURE_SIZE, Phases, find_phases, held_postures, posture_mm
 from streamasym.face.figures import FIGURES, Difference
 from streamasym.face.observation import PicturedFace
-
-__all__ = ["LEAST_EXPRESSION_MM", "Course", "Curve", "TrackHistory", "warm_up"]
 
 BATCH_FRAMES = 512
 MOST_EVEN_FRAMES = 600

@@ -11,8 +11,6 @@ from streamasym.face.eyes import eye_opening, eye_span_px, glance_deg
 from streamasym.face.light import highlight_and_clipping, side_light
 from streamasym.face.pose import Pose
 
-__all__ = ["Quality", "assess", "side_light"]
-
 # The value of each measure at which its reason is one half.
 HALF_YAW_DEG = 22.0
 HALF_PITCH_DEG = 45.0

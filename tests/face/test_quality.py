@@ -9,10 +9,10 @@ from streamasym.face.detail import fine_detail
 from streamasym.face.estimator import observe_still
 from streamasym.face.eyes import eye_opening, eye_span_px, glance_deg
 from streamasym.face.finder import FaceFinder
-from streamasym.face.light import highlight_and_clipping
+from streamasym.face.light import highlight_and_clipping, side_light
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.pose import Pose, estimate_pose
-from streamasym.face.quality import assess, side_light
+from streamasym.face.quality import assess
 from streamasym.media.images import read_image
 
 POINTS = mesh.mean_face_mm() * 2

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from streamasym.face.expression import LEAST_EXPRESSION_MM
 from streamasym.face.figures import FIGURES, Figure
-from streamasym.face.history import LEAST_EXPRESSION_MM, Course
+from streamasym.face.history import Course
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis, round_up
 from streamasym.views.report.maps import ROWS
