@@ -9,7 +9,7 @@ from streamasym.core.normalise import FACE_PX
 from streamasym.studies.liu import Averages
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis, round_up
-from streamasym.views.report.maps import ROWS, S_FACE_SCALE, _map
+from streamasym.views.report.maps import ROWS, S_FACE_SCALE, map_figure
 from streamasym.views.report.markup import Markup
 from streamasym.views.report.page import figure, note, row, section
 from streamasym.views.report.pictures import ColourScale
@@ -29,10 +29,12 @@ def average_maps(averages: Averages) -> Markup:
     return section(
         "Liu et al. 2001, Figures 5, 6 and 8: the average face",
         row(
-            _map(np.hstack([dh, -dh[:, ::-1]]), _signed(dh), "Mean D-face", "Light from one side shows here too."),
-            _map(unfold(size), size_scale, "Mean size of the D-face", "Where single faces differ, either way."),
-            _map(unfold(sh), S_FACE_SCALE, "Mean S-face", "Faded where edges are weak."),
-            _map(
+            map_figure(
+                np.hstack([dh, -dh[:, ::-1]]), _signed(dh), "Mean D-face", "Light from one side shows here too."
+            ),
+            map_figure(unfold(size), size_scale, "Mean size of the D-face", "Where single faces differ, either way."),
+            map_figure(unfold(sh), S_FACE_SCALE, "Mean S-face", "Faded where edges are weak."),
+            map_figure(
                 unfold(_top_third(size) - _top_third(sh)),
                 thirds,
                 "Top thirds",

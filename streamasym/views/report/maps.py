@@ -30,20 +30,22 @@ def maps(face: Measurement) -> Markup:
     """The normalised face, both D-faces and the S-face, in a row."""
     faces, even = face.asymfaces, face.even_dh
     return row(
-        _map(face.normalised, GREY_SCALE, "Normalised face", "The inner eye corners and philtrum at fixed places."),
-        _map(
+        map_figure(
+            face.normalised, GREY_SCALE, "Normalised face", "The inner eye corners and philtrum at fixed places."
+        ),
+        map_figure(
             faces.d_face,
             D_FACE_SCALE,
             "D-face, raw",
             f"The face minus its mirror image. Mean size {number(face.d_mean, 1)} grey levels.",
         ),
-        _map(
+        map_figure(
             np.hstack([even, -even[:, ::-1]]),
             D_FACE_SCALE,
             "D-face, light evened out",
             f"Without one-sided light. Mean size {number(face.d_even_mean, 1)} grey levels.",
         ),
-        _map(
+        map_figure(
             unfold(faces.sh * faces.edge_weight),
             S_FACE_SCALE,
             "S-face",
@@ -64,7 +66,8 @@ def row_profile(face: Measurement) -> Markup:
     return figure(plot.draw("Row profile"), "Row profile", "The smoothed mean of each row of the half D-face (SDhy).")
 
 
-def _map(values: Floats, scale: ColourScale, name: str, caption: str) -> Markup:
+def map_figure(values: Floats, scale: ColourScale, name: str, caption: str) -> Markup:
+    """A map of the normalised face, with the names of its sides and its colour bar."""
     picture = scale.image(values, 0, HEADER, SIDE, SIDE)
     sides = side_names("Subject's right", "Subject's left", SIDE)
     drawing = svg(SIDE, HEADER + SIDE + 36, sides, picture, scale.bar(0, HEADER + SIDE + 6, SIDE), label=name)
