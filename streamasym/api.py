@@ -1,6 +1,5 @@
 """The Python API: the pipeline's own classes, in the caller's process."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face import mesh
 from streamasym.face.by_hand import check_triangle, face_from_triangle
-from streamasym.face.finder import FaceFinder
+from streamasym.face.finder import thread_finder
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import Measurement, measure_face
 from streamasym.face.thermal import is_thermal
@@ -22,13 +21,10 @@ from streamasym.media.images import read_image
 from streamasym.pipeline.inline import run_inline
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings, Triangle
-from streamasym.scan.units import MM_PER_UNIT
 
 if TYPE_CHECKING:
     from streamasym.scan.analysis import ScanAnalysis
     from streamasym.scan.files import ScanOptions
-
-_per_thread = threading.local()
 
 
 def analyze(
@@ -84,7 +80,7 @@ def measure(image: str | Path | Pixels, *, mirrored: bool = False, points: Trian
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         return measure_face(pixels, face_from_triangle(np.array(points, float)))
-    for sighting in _finder().find(pixels):
+    for sighting in thread_finder().find(pixels):
         return _measure_found(pixels, 0, sighting.points)
     raise NoFaceError(f"{name}: no face found (for a thermal picture, a mask or a drawing, see --points)")
 
@@ -92,7 +88,7 @@ def measure(image: str | Path | Pixels, *, mirrored: bool = False, points: Trian
 def measure_all(image: str | Path | Pixels, *, mirrored: bool = False) -> list[Measurement]:
     """Every face in an image file or an RGB array, largest first."""
     pixels = _upright(image, mirrored)
-    found = _finder().find(pixels, every_face=True)
+    found = thread_finder().find(pixels, every_face=True)
     return [_measure_found(pixels, number, sighting.points) for number, sighting in enumerate(found)]
 
 
@@ -118,6 +114,7 @@ def scan_options(units: str, landmarks: str | Path | None, decimate: float, keep
     """Checks them, and reads the file of landmarks."""
     from streamasym.scan.files import ScanOptions
     from streamasym.scan.landmark_file import read_landmarks
+    from streamasym.scan.units import MM_PER_UNIT
 
     if units not in ("auto", *MM_PER_UNIT):
         raise InputError(f"units must be auto, mm, cm or m, not {units!r}")
@@ -138,9 +135,3 @@ def _upright(image: str | Path | Pixels, mirrored: bool) -> Pixels:
     if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
         raise InputError(f"an image array must be uint8 RGB (height, width, 3), not {pixels.dtype} {pixels.shape}")
     return np.require(pixels[:, ::-1] if mirrored else pixels, requirements=["C", "W"])
-
-
-def _finder() -> FaceFinder:
-    if not hasattr(_per_thread, "finder"):
-        _per_thread.finder = FaceFinder()
-    return _per_thread.finder

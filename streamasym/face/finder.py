@@ -1,6 +1,7 @@
 """Mirror-exact landmarks for one picture: its mirror image gives the same points, mirrored."""
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -30,6 +31,8 @@ CLOSE_LOOK_ROOM = 2.5
 SHARED_EYES_SHARE = 0.15
 # No thermal face reaches the first; below the second, the points on its negative are often wrong.
 PHOTO_LOGIT, LEAST_NEGATIVE_LOGIT = 24.0, 7.0
+
+_per_thread = threading.local()
 
 
 class FaceFinder:
@@ -142,6 +145,13 @@ class FaceFinder:
             if not any(face.crop.covers(sighting.crop) for face in faces) and self.is_face(image, sighting):
                 faces.append(sighting)
         return faces
+
+
+def thread_finder() -> FaceFinder:
+    """The calling thread's finder: its networks load once, and cannot serve two threads at a time."""
+    if not hasattr(_per_thread, "finder"):
+        _per_thread.finder = FaceFinder()
+    return _per_thread.finder
 
 
 def _surest(sightings: list[Sighting]) -> list[Sighting]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
-from streamasym.face.finder import FaceFinder
+from streamasym.face.finder import thread_finder
 from streamasym.face.normalizer import normalise_face
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.matchers.hmm import HmmMatcher, coded, face_template
@@ -48,7 +48,7 @@ class CapturePhoto:
             image = read_image(path)
         except InputError as error:
             return Capture("unreadable", str(error))
-        faces = _finder().find(image)
+        faces = thread_finder().find(image)
         if not faces:
             return Capture("no_face", "no face found")
         sample = take_sample(image, faces[0].points)
@@ -71,5 +71,4 @@ def hmm_matchers() -> dict[str, HmmMatcher]:
     return {hmm_name(c, v): HmmMatcher(coding=c, variant=v) for c in ("paper", "repaired") for v in (1, 2)}
 
 
-_finder = cache(FaceFinder)
 _recogniser = cache(Recogniser)

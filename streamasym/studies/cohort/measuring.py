@@ -1,7 +1,6 @@
 """All the work on one file: from its path to the little that the statistics need."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import GRID_POINTS
 from streamasym.errors import InputError, NoFaceError
-from streamasym.face.finder import FaceFinder
+from streamasym.face.finder import thread_finder
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import measure_face
 from streamasym.identity.sample import face_size_px, flaw
@@ -77,7 +76,7 @@ def _measure_scan(path: Path, units: str) -> Outcome:
 def _measure_photo(path: Path) -> Outcome:
     """The D-face has the light evened out. The S-face is turned over, so that it too is zero where sides agree."""
     name, image = printable(path), read_image(path)
-    found = _finder().find(image)
+    found = thread_finder().find(image)
     if not found:
         raise NoFaceError(f"{name}: no face found")
     if len(found) > 1:
@@ -90,6 +89,3 @@ def _measure_photo(path: Path) -> Outcome:
     dh, faces = seen.even_dh, seen.asymfaces
     maps = np.array([dh, np.abs(dh), (1 - faces.sh) * faces.edge_weight], np.float32)
     return Outcome("ok", face=Face(maps, np.array([seen.d_even_mean, 1 - seen.s_mean]), seen.normalised / 255))
-
-
-_finder = cache(FaceFinder)
