@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from streamasym.cli.console import progress, say
+from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.journal import Journal
 from streamasym.pipeline.pool import Pool, cluster_pool, local_pool, usable_cores
 
@@ -36,6 +38,12 @@ class ByPath(Generic[Result]):
         return self.function(Path(path))
 
 
+def unless_mistyped(out: Path | None, paths: Sequence[str], *, overwrite: bool, needs_all: bool = False) -> Path | None:
+    """`out`, or None where `--overwrite` would erase earlier results for inputs that are not there."""
+    found = (all if needs_all else any)(map(os.path.isfile, paths))
+    return None if overwrite and not found else out
+
+
 class Batch(Generic[Result]):
     """`job` takes an input's number, from 1, and its path. It can be pickled, and its repr holds all its settings.
 
@@ -56,6 +64,14 @@ class Batch(Generic[Result]):
         command = repr((job, self._paths, list(map(os.path.abspath, self._paths))))
         self._journal = Journal(out, command) if out and len(paths) > 1 else None
         self.is_resuming = self._journal is not None and self._journal.is_resuming
+
+    def output_folder(
+        self, out: Path, patterns: Sequence[str], table_file: str, *, overwrite: bool, inputs: Sequence[str] = ()
+    ) -> OutputFolder:
+        """The files of an interrupted batch are kept; only its table is written again."""
+        if self.is_resuming:
+            patterns, overwrite = [re.escape(table_file)], True
+        return OutputFolder(out, patterns, overwrite=overwrite, inputs=inputs)
 
     def results(self, label: str) -> Iterator[Result]:
         """In the inputs' order."""

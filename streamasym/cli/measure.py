@@ -30,20 +30,16 @@ def measure(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure the asymmetry of faces in photos. With --out, save a table and a report of each face."""
-    from streamasym.cli.batch import Batch, Spread
+    from streamasym.cli.batch import Batch, Spread, unless_mistyped
     from streamasym.face import models
-    from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.photo_files import PHOTO_COLUMNS, PHOTO_FILES, TABLE_FILE
     from streamasym.outputs.tables import Table
 
     paths = [path for name in images for path in _photos_in(name)]
-    if overwrite and not any(map(os.path.isfile, paths)):
-        out = None  # A typo must not cost the earlier results.
+    out = unless_mistyped(out, paths, overwrite=overwrite)
     triangle = _triangle(points, paths, mirrored) if points else None
     batch = Batch(_Job(out, every_face, mirrored, triangle), paths, out, Spread(jobs, scheduler), worth_a_worker=12)
-    # The reports of an interrupted batch are kept; its table is written again.
-    ours = PHOTO_FILES[:1] if batch.is_resuming else PHOTO_FILES
-    room = OutputFolder(out, ours, overwrite=overwrite or batch.is_resuming) if out else None
+    room = batch.output_folder(out, PHOTO_FILES, TABLE_FILE, overwrite=overwrite) if out else None
     if triangle is None:
         models.fetch_mediapipe_models(models.models_folder())
     status = ExitStatus.OK

@@ -1,8 +1,6 @@
 """`streamasym scan`."""
 
 import contextlib
-import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -55,9 +53,8 @@ def scan(
 ) -> None:
     """Measure the asymmetry of 3D face scans. With --out, save a table, and each scan's report, mesh and grids."""
     from streamasym.api import scan_options
-    from streamasym.cli.batch import Batch, Spread
+    from streamasym.cli.batch import Batch, Spread, unless_mistyped
     from streamasym.face import models
-    from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.scan_files import SCAN_FILES, TABLE_FILE
 
     if compare and len(files) != 2:
@@ -66,14 +63,11 @@ def scan(
         raise InputError("--landmarks belongs to one scan")
     options = scan_options(units.value, landmarks, decimate, keep_pose)
     inputs = [*files, str(landmarks)] if landmarks else files
-    if overwrite and not (all if compare else any)(map(os.path.isfile, files)):
-        out = None  # A typo must not cost the earlier results.
+    out = unless_mistyped(out, files, overwrite=overwrite, needs_all=compare)
     remark = "The grid, OHD, OOD and the sweep follow the file's own axes (--keep-pose)." if keep_pose else None
     job = ScanJob(out, options, remark)
     batch = Batch(job, files, None if compare else out, Spread(jobs, scheduler), worth_a_worker=6)
-    # The files of an interrupted batch are kept; its table is written again.
-    ours = [re.escape(TABLE_FILE)] if batch.is_resuming else SCAN_FILES
-    room = OutputFolder(out, ours, overwrite=overwrite or batch.is_resuming, inputs=inputs) if out else None
+    room = batch.output_folder(out, SCAN_FILES, TABLE_FILE, overwrite=overwrite, inputs=inputs) if out else None
     models.fetch_mediapipe_models(models.models_folder())
     records = _compared(job, *files) if compare else batch.results("scans")
     status = present(records, room.prepare() if room else None, as_json=as_json)
