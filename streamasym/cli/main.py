@@ -1,5 +1,8 @@
 """The `streamasym` command."""
 
+import contextlib
+import errno
+import io
 import sys
 from typing import Annotated
 
@@ -55,6 +58,8 @@ def _options(
 def run_command() -> None:
     """Run what the arguments ask for, and exit."""
     use_one_thread()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has a code page that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="streamasym")
     except StreamasymError as error:
@@ -62,4 +67,11 @@ def run_command() -> None:
         sys.exit(error.exit_status)
     except ImportError as error:
         complain(f"{error}; {doctor.mend_for_import(str(error))}")
+        sys.exit(ExitStatus.BAD_INPUT)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        complain(f"{error.filename or 'standard output or a cache'}: cannot be written ({error.strerror})")
+        with contextlib.suppress(OSError):
+            sys.stdout.close()  # Python would try to flush it again on the way out.
         sys.exit(ExitStatus.BAD_INPUT)

@@ -77,6 +77,6 @@ def _kill(process: BaseProcess) -> None:
     process.kill()
     launcher.wake_server()
     # When the fork server is killed, its children are reported dead with this status while they still run.
-    if process.exitcode == 255 and process.pid:
+    if process.exitcode == 255 and process.pid and hasattr(signal, "SIGKILL"):
         with contextlib.suppress(OSError):
             os.kill(process.pid, signal.SIGKILL)
