@@ -21,6 +21,7 @@ CUT_CHANGE = 3.7
 # After calm frames a smaller jump is a cut too, unless the head has turned this far.
 CALM_CUT_CHANGE, CALM_CUT_RATIO = 2.4, 4.0
 TURN_DEG, NOD_DEG = 6.0, 10.0
+TURN_COLOUR_CHANGE = 1.7
 # Two people in one pose differ in shape by less than this, and in their skin's pattern by more than that.
 OTHER_PERSON_SHAPE, SAME_SKIN_PATTERN = 0.1, 0.05
 
@@ -69,9 +70,15 @@ def change(before: Appearance, after: Appearance) -> float:
     return (
         relative_difference(before.skin, after.skin, DARK) / SKIN_UNIT
         + min(relative_difference(before.scene, after.scene, DARK) / SCENE_UNIT, MOST_SCENE_CHANGE)
-        + relative_difference(before.tones, after.tones, DARK) / TONE_UNIT
-        + relative_difference(before.hues, after.hues, HUE_RANGE[0] / (HUE_RANGE[1] - HUE_RANGE[0])) / HUE_UNIT
+        + _colour_change(before, after)
     )
+
+
+def _colour_change(before: Appearance, after: Appearance) -> float:
+    """The two cues that a turn of the head hardly moves."""
+    hue_floor = HUE_RANGE[0] / (HUE_RANGE[1] - HUE_RANGE[0])
+    tones = relative_difference(before.tones, after.tones, DARK)
+    return tones / TONE_UNIT + relative_difference(before.hues, after.hues, hue_floor) / HUE_UNIT
 
 
 def _is_explained(before: Appearance, after: Appearance, amount: float) -> bool:
@@ -79,7 +86,11 @@ def _is_explained(before: Appearance, after: Appearance, amount: float) -> bool:
     turn_allowance = 1 + min(5 * max(shape_distance(before.points, after.points) - OTHER_PERSON_SHAPE, 0), 0.5)
     first, second = (rigid_pose(each.points)[0] for each in (before, after))
     has_turned = abs(first.yaw_deg - second.yaw_deg) > TURN_DEG or abs(first.pitch_deg - second.pitch_deg) > NOD_DEG
-    if has_turned and amount <= CUT_CHANGE * turn_allowance:
+    if (
+        has_turned
+        and amount <= CUT_CHANGE * turn_allowance
+        and _colour_change(before, after) < TURN_COLOUR_CHANGE * turn_allowance
+    ):
         return True
     gains = (before.skin.mean(axis=0) + DARK) / (after.skin.mean(axis=0) + DARK)
     return relative_difference(before.skin, after.skin * gains, DARK) < SAME_SKIN_PATTERN

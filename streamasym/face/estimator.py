@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
@@ -20,6 +21,9 @@ from streamasym.face.observation import LocatedFace, Observation, TrackedFace
 from streamasym.face.pose import estimate_pose
 from streamasym.face.quality import assess
 from streamasym.face.withholding import cover_behind
+
+# Enough for a clear frame to win, and not so much that a false alarm makes a turned head the best frame.
+COVERED_SHARE = 0.7
 
 
 class Estimator:
@@ -63,6 +67,8 @@ def observe(
         pose = estimate_pose(face.points)
         quality = assess(face.points, normalised, maps, pose)
         cover = find_cover(normalised, face.anatomy, cover_before)
+        if cover != UNCOVERED:
+            quality = msgspec.structs.replace(quality, score=COVERED_SHARE * quality.score)
         differences = measure_differences(
             face.anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0]), cover
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from streamasym.outputs.folder import write_page, writing
-from streamasym.outputs.tables import Table, write_json
+from streamasym.outputs.tables import Table, plain, write_json
 from streamasym.studies.cohort.study import Study
 from streamasym.views.report.cohort import cohort_report
 
@@ -21,12 +21,12 @@ def save_cohort(folder: Path, title: str, study: Study) -> None:
     columns = ("member", "path", "group", "status", *keys, "units", "coverage", "outlier_in", "reason")
     with contextlib.closing(Table(folder / "members.csv", columns)) as table:
         table.add(_rows(study, keys))
-    write_json(folder / "summary.json", study.summary)
+    write_json(folder / "summary.json", {"format_version": 1, **plain(study.summary)})
     arrays = {name: array for name in study.maps.__slots__ if (array := getattr(study.maps, name)) is not None}
     if study.summary.comparison:
         arrays["groups"] = np.array(study.summary.comparison.groups)
     with writing(folder / "maps.npz"):
-        np.savez_compressed(folder / "maps.npz", map_names=np.array(study.kind.map_names), **arrays)
+        np.savez_compressed(folder / "maps.npz", format_version=1, map_names=np.array(study.kind.map_names), **arrays)
     write_page(folder / REPORT_FILE, cohort_report(study, title=title))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.outputs.folder import write_page, writing
-from streamasym.outputs.tables import Table, write_json
+from streamasym.outputs.tables import Table, plain, write_json
 from streamasym.studies.capture import Capture
 from streamasym.studies.evaluation import Evaluation
 from streamasym.studies.photos import Photo
@@ -40,7 +40,7 @@ def save_evaluation(
         )
     for name, sheet in evaluation.sheets.items():
         _write_scores(folder / "scores" / f"{name}.csv", sheet)
-    write_json(folder / "summary.json", evaluation.summary)
+    write_json(folder / "summary.json", {"format_version": 1, **plain(evaluation.summary)})
     write_page(folder / REPORT_FILE, evaluation_report(evaluation, title=title))
 
 

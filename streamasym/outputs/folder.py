@@ -24,7 +24,7 @@ class OutputFolder:
         """Make room. Call it only once the input has proved usable, so that a typo costs no earlier results."""
         self._check()
         with writing(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
             for earlier in self._earlier():
                 earlier.unlink()
         return self.path

@@ -35,6 +35,7 @@ class Journal:
         if not self.is_resuming:
             self.remove()
         with writing(self._folder.parents[1]):
+            self._folder.parents[1].mkdir(0o700, parents=True, exist_ok=True)
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
 
     def read(self, number: int, path: str) -> Any | None:

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError, NoFaceError
-from streamasym.face.finder import FaceFinder
+from streamasym.face.finder import thread_finder
 from streamasym.media.files import printable
 from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.analysis import ScanAnalysis, analyse_surface
@@ -29,11 +28,11 @@ class ScanOptions:
 
 
 def analyse_file(path: Path, options: ScanOptions) -> ScanAnalysis:
-    """Every error names the file. For one thread of a process."""
+    """Every error names the file."""
     surface = decimated(load_surface(path), options.decimate)
     try:
         return analyse_surface(
-            surface, _finder(), units=options.units, landmarks=options.landmarks, keep_pose=options.keep_pose
+            surface, thread_finder(), units=options.units, landmarks=options.landmarks, keep_pose=options.keep_pose
         )
     except (InputError, NoFaceError) as error:
         raise type(error)(f"{printable(path)}: {error}") from error
@@ -56,8 +55,3 @@ def decimated(surface: Surface, share: float) -> Surface:
     # Some formats repeat every corner, and an edge that joins nothing cannot collapse.
     less = whole.remove_duplicated_vertices().simplify_quadric_decimation(max(round(share * len(surface.triangles)), 1))
     return Surface(np.array(less.vertices), np.array(less.triangles))
-
-
-@cache
-def _finder() -> FaceFinder:
-    return FaceFinder()

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import threading
 
+import pytest
 from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.subscribeoptions import SubscribeOptions
@@ -20,6 +21,8 @@ class Broker:
     """`port` is open to all; `tls_port` wants TLS and the password."""
 
     def __init__(self, folder):
+        if not (shutil.which("mosquitto_passwd") and shutil.which("openssl")):
+            pytest.skip("needs mosquitto and openssl")
         self.folder, self.authority = folder, folder / "broker.pem"
         with socket.create_server((HOST, 0)) as one, socket.create_server((HOST, 0)) as other:
             self.port, self.tls_port = one.getsockname()[1], other.getsockname()[1]

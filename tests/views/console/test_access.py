@@ -1,3 +1,4 @@
+import shutil
 import socket
 import ssl
 import subprocess
@@ -97,6 +98,7 @@ def test_a_busy_port_is_named():
             open_console(RUN, ConsoleSettings(port=port))
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_tls_is_served_and_a_chosen_token_is_not_printed(tmp_path, capsys):
     certificate, key, token = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem"), "a-token-from-the-settings"
     command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=door -addext subjectAltName=IP:127.0.0.1"
