@@ -26,6 +26,11 @@ class Crop:
         cos, sin = scale * math.cos(self.angle_rad), scale * math.sin(self.angle_rad)
         return np.array([[cos, -sin, self.x - middle * (cos - sin)], [sin, cos, self.y - middle * (sin + cos)]])
 
+    def snapped(self) -> "Crop":
+        """Rounded to a grid that a mirror keeps, so that rounding noise cannot grow from one crop to the next."""
+        x, y, side_px = (round(4 * value) / 4 for value in (self.x, self.y, self.side_px))
+        return Crop(x, y, max(side_px, 1.0), round(self.angle_rad * 1000 / math.pi) * math.pi / 1000)
+
     def offset_from(self, other: "Crop") -> float:
         """How far the two differ in place, size or angle, as a share of the side."""
         turn_rad = abs(math.remainder(self.angle_rad - other.angle_rad, math.tau))

@@ -79,7 +79,7 @@ class FaceFinder:
         """
         sightings: list[Sighting] = []
         while len(sightings) < PASSES:
-            sightings.append(self.network.look_both_ways(image, sightings[-1].crop if sightings else crop))
+            sightings.append(self.network.look_both_ways(image, (sightings[-1].crop if sightings else crop).snapped()))
             if len(sightings) > 1 and sightings[-1].logit < HOPELESS_LOGIT:
                 return sightings[-1]
         last = sightings[-AVERAGED_PASSES:]
