@@ -25,6 +25,8 @@ PACKAGES = {
     "libgomp": "libgomp1",
     "libgfortran": "libgfortran5",
     "libusb": "libusb-1.0-0",
+    "libudev": "libudev1",
+    "libidn2": "libidn2-0",
     "libxcb": "libxcb1",
     "libX11": "libx11-6",
 }
