@@ -32,7 +32,7 @@ def launch(name: str, target: Callable[..., None], *arguments: Any) -> BaseProce
     prepare()
     wake_server()
     context: Any = multiprocessing.get_context("forkserver" if _uses_server() else "spawn")
-    process: BaseProcess = context.Process(target=target, name=name, args=arguments)
+    process: BaseProcess = context.Process(target=target, name=name, args=arguments, daemon=True)
     try:
         with interrupts_held():
             process.start()
