@@ -8,8 +8,8 @@ from streamasym.face.network import crop_around
 from streamasym.identity.sample import SAMPLE_PX
 
 
-def test_a_mirrored_photo_gives_the_mirrored_sample(portrait, stranger, sample_of):
-    straight, mirrored = sample_of(portrait), sample_of(stranger)
+def test_a_mirrored_photo_gives_the_mirrored_sample(portrait, sample_of):
+    straight, mirrored = sample_of(portrait), sample_of(portrait[:, ::-1].copy())
     assert np.abs(straight.pixels[:, ::-1].astype(int) - mirrored.pixels).mean() < 0.5
     assert np.abs(straight.points[mesh.mirror_partners(), 0] + mirrored.points[:, 0] - (SAMPLE_PX - 1)).max() < 0.2
 
