@@ -36,7 +36,7 @@ from tools.clips import FPS, real_frames, write_h264
 from tools.models import with_embedding_model
 from tools.peer import run_peer
 
-ROUNDS = 3
+ROUNDS = 5
 VGA, HD = (640, 480), (1280, 720)
 
 
@@ -156,8 +156,8 @@ def kernels(_: Path) -> None:
 def start(scratch: Path) -> None:
     """From launching the command to its first row on disk, or the peer's first result."""
     clip, rounds = clip_of(scratch, VGA, 30), []
-    for number in range(ROUNDS + 3):
-        out, began_s = scratch / f"start-{number}", time.time()
+    for _ in range(ROUNDS + 1):
+        out, began_s = Path(tempfile.mkdtemp(dir=scratch)), time.time()
         with subprocess.Popen(command(clip, out), stderr=subprocess.DEVNULL) as process:
             while process.poll() is None and not ((table := out / "frames.csv").exists() and table.stat().st_size):
                 time.sleep(0.005)
@@ -217,6 +217,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the clips between runs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as models, tempfile.TemporaryDirectory() as scratch:
+        # An installed package, like the peer, has its bytecode on disk.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["STREAMASYM_MODELS"] = str(with_embedding_model(Path(models)))
         for name in arguments.parts or list(parts)[:-1]:
             parts[name](arguments.keep or Path(scratch))

@@ -1,6 +1,7 @@
 """Runs the pipeline for a command: joins it to the files, the screen and the terminal."""
 
 import contextlib
+import importlib
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -106,6 +107,8 @@ def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
     has_window = not presentation.headless and display_available()
     if not has_window and not presentation.save_video:
         return Screen(None, has_window=False)
+    if presentation.save_video:
+        importlib.import_module("streamasym.media.video_writer")
     # People expect a camera's preview to act like a mirror; nothing that is saved is ever mirrored.
     mirror = str(settings.source).isdecimal() and not presentation.save_video
     rehearsal, overlay = (

@@ -14,7 +14,6 @@ from streamasym.outputs.folder import write_page, writing
 from streamasym.outputs.rows import difference_fields, face_fields
 from streamasym.outputs.summary import TrackSummary
 from streamasym.pipeline.results import FaceResult, FrameResult
-from streamasym.views.report import track_report
 
 
 class TrackRecord:
@@ -48,6 +47,8 @@ class TrackFiles:
         self._finder = FaceFinder()
 
     def save(self, track: TrackRecord) -> None:
+        from streamasym.views.report import track_report
+
         summary = track.summary
         image, page = f"tracks/track-{summary.track}-best.png", f"tracks/track-{summary.track}.html"
         with writing(self._folder):

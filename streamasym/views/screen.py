@@ -3,11 +3,14 @@
 import math
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from streamasym.media.video_writer import VideoWriter
 from streamasym.pipeline.results import FrameResult
 from streamasym.views.overlay import Overlay
 from streamasym.views.window import Window
+
+if TYPE_CHECKING:
+    from streamasym.media.video_writer import VideoWriter
 
 # A file is processed far faster than a screen can show it.
 SHORTEST_REFRESH_S = 1 / 60
@@ -25,6 +28,8 @@ class Screen:
 
     def record(self, path: Path, fps: float | None) -> None:
         """Save every frame from now on."""
+        from streamasym.media.video_writer import VideoWriter
+
         self._video = VideoWriter(path, fps)
 
     def add(self, result: FrameResult) -> bool:

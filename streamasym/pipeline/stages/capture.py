@@ -12,7 +12,7 @@ from streamasym.media.sources import open_source
 from streamasym.media.uploads import UploadSource
 from streamasym.pipeline.messages import Captured, Ended, Flush, FreeSlot, Header, Ready, Upload
 from streamasym.pipeline.settings import BROWSER
-from streamasym.pipeline.stages.relay import Post
+from streamasym.pipeline.stages.relay import Post, give_way
 
 POLL_S = 0.1
 UPLOAD_POLL_S = 0.002
@@ -24,7 +24,8 @@ def run(post: Post) -> None:
         source.mirrored = post.settings.mirrored
         live = source.live or post.settings.realtime
         with post.pulse:
-            post.bus.send(Ready(source.name, live, source.fps, source.frame_count))
+            post.bus.send(ready := Ready(source.name, live, source.fps, source.frame_count))
+            give_way(ready)
         capture, error = _Capture(post, source), None
         try:
             capture.send_newest() if live else capture.send_all()

@@ -1,5 +1,8 @@
 """What every stage is given, and the loop of the four after capture."""
 
+import contextlib
+import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -24,11 +27,20 @@ class Post:
     resumption: Resumption | None
 
 
+def give_way(ready: Ready) -> None:
+    """On a file only throughput counts, so a stage that wakes waits its turn and pushes no other off its core."""
+    if sys.platform == "linux" and not ready.live:
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def relay(post: Post, handle: Callable[[Incoming], Message], flush: Callable[[Flush], None] | None = None) -> None:
     """Answer each frame's message with the next stage's, and pass every other along."""
     while True:
         message = post.bus.receive()
         with post.pulse:
+            if isinstance(message, Ready):
+                give_way(message)
             if flush and isinstance(message, Flush):
                 flush(message)
             post.bus.send(message if isinstance(message, Ready | Flush | Ended) else handle(message))

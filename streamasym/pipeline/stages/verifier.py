@@ -4,7 +4,7 @@ import time
 
 from streamasym.pipeline.judging import open_judge
 from streamasym.pipeline.messages import Estimated, Ready, Verified
-from streamasym.pipeline.stages.relay import Post, relay
+from streamasym.pipeline.stages.relay import Post, give_way, relay
 
 
 def run(post: Post) -> None:
@@ -17,6 +17,7 @@ def run(post: Post) -> None:
             return Verified(header, message.faces, verdicts, 1000 * (time.perf_counter() - header.read_at_s), step)
 
         if ready:
+            give_way(ready)
             with post.pulse:
                 post.bus.send(ready)
         relay(post, verify)
