@@ -124,16 +124,17 @@ def _convolve(levels: Pixels, taps: Floats, step: int, count: int) -> Pixels:
     radius = len(taps) // 2
     if not radius:
         return levels
-    weights = (taps[:radius] * 65536).astype(np.uint16)
-    middle = np.uint16(min(65536 - 2 * int(weights.sum()), 65535))
+    # Two levels that share a tap are averaged first, so the weights are doubled.
+    weights = (taps[:radius] * 131072).astype(np.uint16)
+    middle = np.uint16(min(65536 - int(weights.sum()), 65535))
     smooth, centre = np.empty(count, np.uint16), levels[radius * step :]
     for index in range(count):
         # Each product is rounded down, by half a step on average.
-        smooth[index] = _share(centre[index], middle) + radius
+        smooth[index] = _share(centre[index], middle) + radius // 2
     for tap, weight in enumerate(weights):
         near, far = levels[tap * step :], levels[(2 * radius - tap) * step :]
         for index in range(count):
-            smooth[index] += _share(near[index], weight) + _share(far[index], weight)
+            smooth[index] += _share(np.uint16((np.uint32(near[index]) + np.uint32(far[index]) + 1) >> 1), weight)
     return smooth
 
 

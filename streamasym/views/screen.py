@@ -1,7 +1,10 @@
 """Sends the overlay to a window, to a video, to both or nowhere."""
 
+import contextlib
 import math
 import time
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +17,8 @@ if TYPE_CHECKING:
 
 # A file is processed far faster than a screen can show it.
 SHORTEST_REFRESH_S = 1 / 60
+# The video is encoded on a thread, so that a slow key frame costs a live source no frames.
+MOST_WAITING_PICTURES = 10
 
 
 class Screen:
@@ -24,6 +29,7 @@ class Screen:
         self._overlay = overlay
         self._window = Window("streamasym") if has_window else None
         self._video: VideoWriter | None = None
+        self._encoder, self._encoding = ThreadPoolExecutor(1), deque[Future[None]]()
         self._shown_s = -math.inf
 
     def record(self, path: Path, fps: float | None) -> None:
@@ -40,7 +46,8 @@ class Screen:
         picture = None
         if self._video:
             picture = self._overlay.draw()
-            self._video.write(picture, result.time_s)
+            self._encoding.append(self._encoder.submit(self._video.write, picture, result.time_s))
+            self._await_encoder(MOST_WAITING_PICTURES)
         if self._window is None or time.monotonic() - self._shown_s < SHORTEST_REFRESH_S:
             return True
         self._shown_s = time.monotonic()
@@ -49,5 +56,14 @@ class Screen:
     def close(self) -> None:
         if self._window:
             self._window.close()
+        self._encoder.shutdown()
         if self._video:
-            self._video.close()
+            with contextlib.closing(self._video):
+                self._await_encoder(0)
+
+    def _await_encoder(self, most_waiting: int) -> None:
+        """Raises the first failure. Those after it only follow from it."""
+        while self._encoding and (self._encoding[0].done() or len(self._encoding) > most_waiting):
+            if failure := self._encoding.popleft().exception():
+                self._encoding.clear()
+                raise failure
