@@ -1,5 +1,6 @@
 """The entry point. It takes charge of Ctrl-C and SIGTERM before anything slow is imported."""
 
+import gc
 import os
 import signal
 import sys
@@ -9,6 +10,8 @@ from typing import Any
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
+    # Loading the libraries makes many objects and no garbage; at the default pace it is walked again and again.
+    gc.set_threshold(20_000)
     sys.unraisablehook = _exit_all_the_same
 
     from streamasym.cli.main import run_command

@@ -1,7 +1,7 @@
 """Runs the pipeline for a command: joins it to the files, the screen and the terminal."""
 
 import contextlib
-import importlib
+import gc
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,6 +57,8 @@ def run_pipeline(settings: RunSettings, presentation: Presentation, attachments:
         for attachment in attachments:
             attachment.connect(pipeline, ready)
         pipeline.on_idle = partial(_idle, attachments)
+        # A collection that walks all that was loaded takes three frames' time.
+        gc.freeze()
         results = iter(pipeline)
         if (first := next(results, None)) is None:
             return ExitStatus.OK if ready.live else 128 + stop.signal_number
@@ -108,7 +110,9 @@ def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
     if not has_window and not presentation.save_video:
         return Screen(None, has_window=False)
     if presentation.save_video:
-        importlib.import_module("streamasym.media.video_writer")
+        from streamasym.media import video_writer
+
+        video_writer.warm_up()
     # People expect a camera's preview to act like a mirror; nothing that is saved is ever mirrored.
     mirror = str(settings.source).isdecimal() and not presentation.save_video
     rehearsal, overlay = (

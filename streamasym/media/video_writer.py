@@ -1,5 +1,6 @@
 """Write frames as an MP4 that browsers play."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -105,6 +106,13 @@ class VideoWriter:
                 with suppress(av.FFmpegError, OSError):
                     self._container.close()
             raise InputError(f"{printable(self._path)}: cannot write the video: {error.strerror}") from error
+
+
+def warm_up() -> None:
+    """Load the encoder, which would otherwise hold up a live run at its first frame."""
+    with av.open(io.BytesIO(), "w", "mp4") as container:
+        stream = container.add_stream("libx264", 30, {"preset": "superfast"}, width=64, height=64)
+        stream.encode(av.VideoFrame.from_ndarray(np.zeros((64, 64, 3), np.uint8), "rgb24"))
 
 
 def _letterbox(pixels: Pixels, width: int, height: int) -> Pixels:

@@ -4,6 +4,7 @@ Nothing here may start a thread or open a device.
 """
 
 import atexit
+import gc
 import importlib
 import os
 
@@ -13,9 +14,13 @@ from streamasym.threads import use_one_thread
 
 def _preload() -> None:
     use_one_thread()
+    gc.disable()
     for stage in STAGES:
         importlib.import_module(f"streamasym.pipeline.stages.{stage}")
     importlib.import_module("streamasym.core.normalise").low_pass_taps(1.0)
+    # What is frozen is never walked, and so stays shared between the stages.
+    gc.freeze()
+    gc.enable()
     # The server holds nothing to save, and tearing these libraries down would keep it alive after the run.
     atexit.register(os._exit, 0)
 

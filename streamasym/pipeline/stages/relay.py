@@ -1,6 +1,7 @@
 """What every stage is given, and the loop of the four after capture."""
 
 import contextlib
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -36,6 +37,8 @@ def give_way(ready: Ready) -> None:
 
 def relay(post: Post, handle: Callable[[Incoming], Message], flush: Callable[[Flush], None] | None = None) -> None:
     """Answer each frame's message with the next stage's, and pass every other along."""
+    # A collection that walks all that was loaded takes three frames' time.
+    gc.freeze()
     while True:
         message = post.bus.receive()
         with post.pulse:
