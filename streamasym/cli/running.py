@@ -104,7 +104,6 @@ def _idle(attachments: Sequence[Attachment]) -> None:
 
 def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
     """Everything is loaded while the stages start, so that it costs a live source no frames."""
-    practice = practice_result()
     expression.warm_up()
     has_window = not presentation.headless and display_available()
     if not has_window and not presentation.save_video:
@@ -118,7 +117,7 @@ def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
     rehearsal, overlay = (
         Overlay(mirror=mirror, note=presentation.note, template=presentation.template) for _ in range(2)
     )
-    rehearsal.update(practice)
+    rehearsal.update(practice_result())
     rehearsal.draw()
     return Screen(overlay, has_window=has_window)
 

@@ -65,7 +65,7 @@ class ContainerSource(Source):
                         raise _BreakError(_DAMAGED)
                     continue
                 stamp_s = time.perf_counter() if self.timed_by_arrival else self._stamp_s(picture)
-                yield Frame(index, clock.time_s(stamp_s), converter.convert(picture))
+                yield Frame(index, clock.time_s(stamp_s), converter.convert(picture, self.room))
                 index += 1
         except (_BreakError, av.FFmpegError) as error:
             cause = describe(error) if isinstance(error, av.FFmpegError) else error

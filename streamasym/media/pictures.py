@@ -53,16 +53,16 @@ class PictureConverter:
         self._orientation = Orientation()
         self._sample_aspect = 1.0
 
-    def convert(self, picture: av.VideoFrame) -> Pixels:
+    def convert(self, picture: av.VideoFrame, room: Pixels | None = None) -> Pixels:
         # Reading side data ties a picture into a reference cycle, so it is not done for each one.
         if (picture.width, picture.height) != self._size:
             self._size = (picture.width, picture.height)
             self._orientation = Orientation.of(picture)
             aspect = float(self._container_aspect or self._codec.sample_aspect_ratio or 1)
             self._sample_aspect = aspect if 1 / _MAX_SAMPLE_ASPECT <= aspect <= _MAX_SAMPLE_ASPECT else 1.0
-        return self._orientation.apply(fit_frame(self._to_rgb(picture), self._sample_aspect))
+        return self._orientation.apply(fit_frame(self._to_rgb(picture, room), self._sample_aspect))
 
-    def _to_rgb(self, picture: av.VideoFrame) -> Pixels:
+    def _to_rgb(self, picture: av.VideoFrame, room: Pixels | None) -> Pixels:
         # OpenCV is the faster of the two, but knows only limited-range BT.601 at even sizes.
         if (
             picture.format.name == "yuv420p"
@@ -70,7 +70,9 @@ class PictureConverter:
             and picture.color_range != ColorRange.JPEG
             and picture.width % 2 == picture.height % 2 == 0
         ):
-            return cv2.cvtColor(picture.to_ndarray(), cv2.COLOR_YUV2RGB_I420)
+            size = 3 * picture.height * picture.width
+            out = room[:size].reshape(picture.height, -1, 3) if room is not None and size <= len(room) else None
+            return cv2.cvtColor(picture.to_ndarray(), cv2.COLOR_YUV2RGB_I420, out)
         rgb = self._reformatter.reformat(picture, format="rgb24", src_color_range=picture.color_range, threads=1)
         # A picture that needed no conversion is the decoder's own, and later ones may be built on it.
         return rgb.to_ndarray().copy() if rgb is picture else rgb.to_ndarray()

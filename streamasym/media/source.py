@@ -7,6 +7,7 @@ from typing import Self
 
 import cv2
 
+from streamasym.core.arrays import Pixels
 from streamasym.media.frame import Frame
 
 
@@ -23,6 +24,8 @@ class Source(ABC):
         """An estimate, good enough for a progress bar."""
         self.mirrored = False
         """Whether the input is a mirror image, to be flipped back."""
+        self.room: Pixels | None = None
+        """Flat memory for the largest frame, which the next frame may be written into, to save a copy."""
         self._frames = self._read()
         self._lock = threading.Lock()
         self._reading = False

@@ -58,5 +58,9 @@ class Ring:
         end = FACES_BYTES + 3 * header.height * header.width
         return self._slots[header.slot, FACES_BYTES:end].reshape(header.height, header.width, 3)
 
+    def room(self, slot: int) -> Pixels:
+        """Where a slot's pixels go, as flat memory."""
+        return self._slots[slot, FACES_BYTES:]
+
     def faces(self, header: Header) -> Floats:
         return self._slots[header.slot, :FACES_BYTES].view(np.float32).reshape(FACES_SHAPE)

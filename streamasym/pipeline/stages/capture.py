@@ -45,9 +45,12 @@ class _Capture:
         self._first_index, self._first_s = 0, 0.0
 
     def send_all(self) -> None:
-        for frame in self._source:
+        while True:
             while not self._slots:
                 self._listen(None)
+            self._source.room = self._post.ring.room(self._slots[0])
+            if (frame := next(self._source, None)) is None:
+                return
             self._send(frame, time.perf_counter())
 
     def send_newest(self) -> None:
@@ -90,5 +93,6 @@ class _Capture:
             height, width = frame.pixels.shape[:2]
             index, time_s = self._first_index + frame.index, self._first_s + frame.time_s
             header = Header(index, time_s, read_at_s, self._slots.popleft(), width, height)
+            # numpy sees when a frame was decoded in place, and copies nothing.
             self._post.ring.pixels(header)[:] = frame.pixels
             self._post.bus.send(Captured(header))

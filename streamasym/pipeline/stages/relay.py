@@ -30,7 +30,7 @@ class Post:
 
 def give_way(ready: Ready) -> None:
     """On a file only throughput counts, so a stage that wakes waits its turn and pushes no other off its core."""
-    if sys.platform == "linux" and not ready.live:
+    if sys.platform == "linux" and not ready.live and os.sched_getscheduler(0) == os.SCHED_OTHER:
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
