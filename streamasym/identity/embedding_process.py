@@ -14,7 +14,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import PipelineError
-from streamasym.identity.matchers.embedding import CHIP_PX, embed_chip
+from streamasym.identity.descriptor import CHIP_PX, embed_chip
 
 DESCRIPTOR_BYTES = 128 * 4
 NICENESS = 10

@@ -1,17 +1,15 @@
 """dlib's face descriptor (King 2017): the strongest matcher, and by far the slowest."""
 
 from collections.abc import Callable
-from functools import cache
-from typing import Any
 
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import warp_filtered
-from streamasym.face import mesh, models
+from streamasym.face import mesh
+from streamasym.identity.descriptor import CHIP_PX, embed_chip
 from streamasym.identity.sample import Sample
 
-CHIP_PX = 150
 CHIP_PADDING = 0.25
 NOSE_BASE = 2
 CHIP_POINTS = [mesh.EYE_OUTER_LEFT, mesh.EYE_INNER_LEFT, mesh.EYE_OUTER_RIGHT, mesh.EYE_INNER_RIGHT, NOSE_BASE]
@@ -49,15 +47,3 @@ def face_chip(sample: Sample) -> Pixels:
     shift = points.mean() - turn * places.mean()
     matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
     return warp_filtered(sample.pixels, matrix, (CHIP_PX, CHIP_PX))
-
-
-def embed_chip(chip: Pixels) -> Floats:
-    """128 numbers. It holds the interpreter's lock for about a tenth of a second."""
-    return np.array(_network().compute_face_descriptor(chip), np.float32)
-
-
-@cache
-def _network() -> Any:
-    import dlib
-
-    return dlib.face_recognition_model_v1(str(models.model_path(models.EMBEDDING)))
