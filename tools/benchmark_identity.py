@@ -15,7 +15,8 @@ from scipy.stats import beta
 
 from streamasym.face.finder import FaceFinder
 from streamasym.identity.choices import MATCHERS, MatchSettings
-from streamasym.identity.matchers.embedding import embed_chip, face_chip
+from streamasym.identity.descriptor import embed_chip
+from streamasym.identity.matchers.embedding import face_chip
 from streamasym.identity.recogniser import Features, Recogniser
 from streamasym.identity.sample import Sample, flaw, take_sample
 from streamasym.media.sources import open_source
