@@ -34,7 +34,7 @@ def cohort(
 ) -> None:
     """Describe the asymmetry of groups of scans or photos, and test whether and where the groups differ."""
     from streamasym.cli.batch import Batch, ByPath, Spread
-    from streamasym.outputs.cohort_files import COHORT_FILES, REPORT_FILE, save_cohort
+    from streamasym.outputs.cohort_files import COHORT_FILES, REPORT_FILE, save_cohort, summary_fields
     from streamasym.outputs.folder import OutputFolder
     from streamasym.studies.cohort.kinds import SCANS
     from streamasym.studies.cohort.measuring import MeasureMember
@@ -60,7 +60,7 @@ def cohort(
     save_cohort(room.prepare(), printable(manifest.resolve().name), study)
     batch.finish()
     if as_json:
-        print_json(study.summary)
+        print_json(summary_fields(study))
     else:
         typer.echo(f"{study.summary.measured} of {len(members)} {kind.name} measured")
         for headline, text in (cautions(study) | conclusions(study)).items():

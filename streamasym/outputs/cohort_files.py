@@ -16,12 +16,16 @@ REPORT_FILE = "report.html"
 COHORT_FILES = (r"report\.html", r"summary\.json", r"members\.csv", r"maps\.npz")
 
 
+def summary_fields(study: Study) -> dict[str, object]:
+    return {"format_version": 1, **plain(study.summary)}
+
+
 def save_cohort(folder: Path, title: str, study: Study) -> None:
     keys = [measure.key for measure in study.kind.measures]
     columns = ("member", "path", "group", "status", *keys, "units", "coverage", "outlier_in", "reason")
     with contextlib.closing(Table(folder / "members.csv", columns)) as table:
         table.add(_rows(study, keys))
-    write_json(folder / "summary.json", {"format_version": 1, **plain(study.summary)})
+    write_json(folder / "summary.json", summary_fields(study))
     arrays = {name: array for name in study.maps.__slots__ if (array := getattr(study.maps, name)) is not None}
     if study.summary.comparison:
         arrays["groups"] = np.array(study.summary.comparison.groups)
