@@ -42,6 +42,8 @@ def on_a_full_disk(*arguments, **options):
     """No file can grow past 2 kB, even for root."""
     pytest.importorskip("resource")
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))"
+    # Python would leave bytecode that is cut off at the limit, and break every later import.
+    options["env"] = {**options.get("env", os.environ), "PYTHONDONTWRITEBYTECODE": "1"}
     return python(f"{limit}; from streamasym.__main__ import main; main()", *arguments, **options)
 
 
