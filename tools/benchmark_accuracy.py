@@ -29,38 +29,13 @@ from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
 from tools.data import data_folder, london
 from tools.fit_differences import coverage, rms, show
-from tools.peer import run_peer
+from tools.peer import PEER_POINTS, run_peer
 from tools.retakes import WEBCAM_SPAN_PX, Takes, hand_anatomy, noisy, resized
 
 FPS = 30
 STILL_FRAMES, SETTLING_FRAMES, STILL_PEOPLE = 70, 10, 8
 CLIP_FRAMES = 150
 CLIPS = ("clmtrackr/*.mp4", "cremad/*.flv", "pyfeat/*.mp4")
-# MediaPipe's point for each `Point`.
-PEER_POINTS = [
-    33,
-    263,
-    133,
-    362,
-    468,
-    473,
-    471,
-    474,
-    469,
-    476,
-    159,
-    386,
-    145,
-    374,
-    105,
-    334,
-    129,
-    358,
-    61,
-    291,
-    164,
-    152,
-]
 
 
 def values(face: Observation) -> np.ndarray:

@@ -21,33 +21,9 @@ from streamasym.media.images import read_image
 from tools.anatomy_examples import FINDER, UPPER_LIDS, photo, resized, true_anatomy
 from tools.data import hand_placed_points, london
 from tools.fit_anatomy import people, unseen_fit
-from tools.peer import run_peer
+from tools.peer import PEER_POINTS, run_peer
 from tools.warps import Warp, droop
 
-PEER_POINTS = [
-    33,
-    263,
-    133,
-    362,
-    468,
-    473,
-    471,
-    474,
-    469,
-    476,
-    159,
-    386,
-    145,
-    374,
-    105,
-    334,
-    129,
-    358,
-    61,
-    291,
-    164,
-    152,
-]
 GROUPS = {"eye corners": [0, 1, 2, 3], "mouth corners": [18, 19], "nose wings": [16, 17]}
 UP_AND_DOWN = [(0, -1), (0, 1), (0.34, -0.94), (-0.34, 0.94)]
 # Directions are (outward, down).

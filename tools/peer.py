@@ -14,6 +14,31 @@ from typing import Any
 from streamasym.face.models import MEDIAPIPE_WHEEL
 
 TOOLS = Path(__file__).parent
+# MediaPipe's point for each `Point`.
+PEER_POINTS = [
+    33,
+    263,
+    133,
+    362,
+    468,
+    473,
+    471,
+    474,
+    469,
+    476,
+    159,
+    386,
+    145,
+    374,
+    105,
+    334,
+    129,
+    358,
+    61,
+    291,
+    164,
+    152,
+]
 
 
 def peer_python() -> str:

@@ -13,32 +13,9 @@ from streamasym.face.landmarks import Point
 from streamasym.face.observation import PicturedFace
 from streamasym.face.pose import Pose, head_rotation
 from streamasym.face.quality import Quality
+from tools.peer import PEER_POINTS
 
 NAME = "mouth_height_mm"
-MESH_POINTS = [
-    33,
-    263,
-    133,
-    362,
-    468,
-    473,
-    471,
-    474,
-    469,
-    476,
-    159,
-    386,
-    145,
-    374,
-    105,
-    334,
-    129,
-    358,
-    61,
-    291,
-    164,
-    152,
-]
 GREY = np.full((128, 128), 100, np.float32)
 
 
@@ -51,7 +28,7 @@ def face(left=0.0, right=0.0, brow=0.0, shut=(0, 0), gap=0.0, yaw=0.0, score=0.5
     points = (2 * points @ np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]]) + 300).astype(np.float32)
     difference = Difference(None, None, withheld) if withheld else Difference(left - right, 0.8)
     return PicturedFace(
-        0, points, anatomy=points[MESH_POINTS], mm_per_px=0.5, pose=Pose(yaw, 0, 0), d_mean=1, d_even_mean=1,
+        0, points, anatomy=points[PEER_POINTS], mm_per_px=0.5, pose=Pose(yaw, 0, 0), d_mean=1, d_even_mean=1,
         s_mean=score, side_light=0, quality=Quality(score, 1, 1, 1, 1, 1, 1, ""), is_best=False,
         differences={figure.name: difference for figure in FIGURES}, normalised=normalised,
     )  # fmt: skip
