@@ -1,4 +1,4 @@
-"""Remakes the recording that the tests replay: python -m tools.make_recording
+"""Remakes the baseline of the regression test: python -m tools.make_recording
 
 Run it only after a change that is meant to move the pipeline's numbers. It shows the demo's public-domain portrait
 turning its head, with dropped frames, a restart, an empty frame and a passage at a door.
@@ -22,13 +22,12 @@ from streamasym.media.images import read_image
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.pipeline.settings import RunSettings
-from streamasym.recording.container import FORMAT
 from streamasym.recording.door_replay import UNASKED
 from streamasym.recording.recorder import Recorder
 from streamasym.recording.records import RECORDING_FILE
 from streamasym.views.text import matplotlib_data
 
-TARGET = Path(__file__).parents[1] / "tests" / "recording" / f"format-{FORMAT}.bin"
+TARGET = Path(__file__).parents[1] / "tests" / "recording" / "baseline.bin"
 FPS, SIZE_PX = 30, (128, 150)
 YAWS_DEG = {0: -12, 1: -9, 2: -6, 4: 0, 5: 3, 9: 9, 10: 12, 11: 14, 12: None}
 INTERRUPTED_FRAME, RESUMED_FRAME, RESUMED_TRACK = 5, 9, 101

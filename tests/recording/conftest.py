@@ -6,4 +6,4 @@ import pytest
 @pytest.fixture(scope="session")
 def kept():
     """The recording that tools/make_recording.py made."""
-    return Path(__file__).with_name("format-1.bin")
+    return Path(__file__).with_name("baseline.bin")

@@ -14,7 +14,7 @@ TOLERANCES = {"yaw_deg": 0.2, "pitch_deg": 0.2, "roll_deg": 0.1, "d_mean": 0.2, 
 TOLERANCES |= {"d_even_mean": 0.2, "side_light": 0.005, "mm_per_px": 0.005}
 
 
-def test_format_1_opens_whole_and_replays_to_its_recorded_numbers(kept):
+def test_the_baseline_replays_to_its_recorded_numbers(kept):
     assert kept.stat().st_size < 400_000
     with Recording(kept) as recording:
         assert recording.flaw is None

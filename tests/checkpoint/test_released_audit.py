@@ -1,0 +1,37 @@
+"""Release 0.1.0 wrote format-1.audit, beside the gallery's fixture. Never remake it: users hold such files."""
+
+import shutil
+import zlib
+from pathlib import Path
+
+import pytest
+
+from streamasym.checkpoint.audit import AuditLog
+from streamasym.checkpoint.events import Decision
+
+HERE = Path(__file__).parent
+GRACE, GONE = "968216ee5b38600b123d5b651d33c37a", "f7d65f9481e80134bea98c7d2e56ff90"
+EXPORT = f"""\
+"id","time_utc","granted","reason","person","name","claimed","score","has_picture"
+1,"2026-12-31T04:21:33.705Z",1,"verified","{GRACE}","Grâce Hopper",0,12.5,1
+2,"2026-12-31T04:21:33.708Z",0,"not recognised","","",0,-3.25,0
+3,"2026-12-31T04:21:33.710Z",1,"verified","{GONE}","erased",1,9.0,0
+4,"2026-12-31T04:21:33.713Z",0,"claim expired","{GRACE}","Grâce Hopper",1,"",0
+5,"2026-12-31T04:21:33.715Z",0,"no depth seen","{GRACE}","Grâce Hopper",1,11.0,0
+"""
+
+
+@pytest.fixture
+def log(tmp_path):
+    return AuditLog(Path(shutil.copy(HERE / "format-1.audit", tmp_path)))
+
+
+def test_it_opens_whole(log, tmp_path):
+    gallery = Path(shutil.copy(HERE.parent / "identity" / "format-1.db", tmp_path))
+    assert "".join(log.export_csv(gallery)) == EXPORT.replace("\n", "\r\n")
+    assert zlib.crc32(log.picture(1)) == 1736241182
+
+
+def test_it_can_be_added_to(log):
+    before = log.entries(9)
+    assert [log.append(Decision(0, 0.0, True, "verified", GRACE, False, 9.0), b"jpeg"), *before] == log.entries(9)

@@ -1,0 +1,54 @@
+"""Release 0.1.0 wrote format-1*.bin, of the demo's portrait. Never remake them: users hold such files."""
+
+import zlib
+from pathlib import Path
+
+import pytest
+
+from streamasym.checkpoint.events import Challenge, Claim, Decision, Interruption, Turn, Veto
+from streamasym.checkpoint.settings import DoorSettings
+from streamasym.identity.verdict import Verdict
+from streamasym.identity.verifier_step import VerifierStep
+from streamasym.recording.reader import Recording
+from streamasym.recording.replay import replay
+from streamasym.recording.setup import Overrides, set_up
+
+PLAIN, DOOR = (Path(__file__).with_name(name) for name in ("format-1.bin", "format-1-door.bin"))
+GRACE = "968216ee5b38600b123d5b651d33c37a"
+FRAMES = [0, 1, 2, 4, 5, 9, 10, 11, 12]
+PIXEL_CRCS = [314658104, 2121568055, 2166144880, 2733527042, 2693435880, 1666021956, 1729731264, 3740586687, 2328279820]
+
+
+def test_frames_and_measurements_open_whole():
+    with Recording(PLAIN) as recording:
+        assert recording.flaw is None
+        takes = [recording.take(position) for position in range(len(recording))]
+    assert [take.shot.frame for take in takes] == FRAMES
+    assert [zlib.crc32(take.pixels.tobytes()) for take in takes] == PIXEL_CRCS
+    assert [take.shot.frame for take in takes if take.shot.resumed] == [9]
+    (face,) = takes[0].shot.faces
+    brow = face.differences["brow_height_mm"]
+    assert face.points[1] == pytest.approx([54.176, 84.843, -21.016], abs=1e-3)
+    assert (face.pose.yaw_deg, brow.value, brow.error) == pytest.approx((-7.665, 1.031, 1.803), abs=1e-3)
+
+
+def test_settings_verdicts_and_every_kind_of_event_open_whole():
+    with Recording(DOOR) as recording:
+        assert recording.flaw is None
+        opening, shot = recording.opening, recording.take(1).shot
+    assert (opening.gallery, opening.matchers, opening.fmr) == (b"/door/people.db", ("asymmetry", "embedding"), 1e-4)
+    assert opening.door == DoorSettings("required", True, 15, 1, 4, 30)
+    assert shot.verdicts == [Verdict("match", "Grâce Hopper", 12.5, GRACE, (GRACE,), 0.0, 0.0, 1)]
+    assert shot.verifier_step == VerifierStep(False, True, bytes.fromhex("14b28a4fe569cf04d4c07c14f754dac1"))
+    assert recording.events == {
+        0: (Claim(GRACE, "mqtt"), Challenge((Turn("left", 0.5), Turn("right", 2.25)))),
+        1: (Veto("audit write failed"), Decision(1, 1 / 30, False, "audit write failed", GRACE, True, 12.5)),
+        2: (Interruption("no frames"),),
+    }
+
+
+@pytest.mark.parametrize(("path", "frames"), [(PLAIN, FRAMES), (DOOR, [0, 1])])
+def test_it_replays_to_its_end(path, frames):
+    with Recording(path) as recording:
+        setup = set_up(recording, Overrides())
+        assert [step.result.frame for step in replay(recording, setup.settings, setup.door)] == frames
