@@ -11,8 +11,7 @@ import msgspec
 from streamasym.checkpoint.audit_file import OLDEST_KEPT, audit_path, connect
 from streamasym.checkpoint.events import Decision
 from streamasym.identity.gallery import Gallery
-
-__all__ = ["AuditLog", "Entry", "audit_path", "forget_person"]
+from streamasym.media.spreadsheet import as_cell
 
 WAIT_S = 30.0
 APPEND_WAIT_S = 0.5
@@ -64,10 +63,9 @@ class AuditLog:
             row = db.execute("SELECT jpeg FROM pictures WHERE entry = ?", [_in_range(entry_id)]).fetchone()
         return row[0] if row else None
 
-    def export_csv(self, gallery: Gallery | Path) -> Iterator[str]:
+    def export_csv(self, gallery: Path) -> Iterator[str]:
         """Lines of CSV, the oldest first, with the names that the gallery has now."""
-        people = (gallery if isinstance(gallery, Gallery) else Gallery(gallery)).people()
-        names = {person.id: _as_text(person.name) for person in people}
+        names = {person.id: person.name for person in Gallery(gallery).people()}
         yield _csv_line(CSV_COLUMNS)
         after_id = 0
         while page := self._select("id > ? ORDER BY id", after_id, PAGE_ENTRIES):
@@ -75,8 +73,7 @@ class AuditLog:
             for entry in page:
                 cells = msgspec.structs.asdict(entry)
                 cells["name"] = entry.person and names.get(entry.person, "erased")
-                cells["score"] = entry.score and round(entry.score, 4)
-                yield _csv_line(cells[column] for column in CSV_COLUMNS)
+                yield _csv_line(as_cell(cells[column]) for column in CSV_COLUMNS)
 
     def expire(self, retention_days: int) -> None:
         """Erase the entries that are older, with their pictures."""
@@ -126,10 +123,6 @@ def now_utc() -> str:
 
 def _in_range(number: int) -> int:
     return min(max(number, 0), LAST_ID)
-
-
-def _as_text(name: str) -> str:
-    return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
 
 
 def _csv_line(cells: Iterable[object]) -> str:

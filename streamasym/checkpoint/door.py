@@ -15,10 +15,12 @@ import cv2
 import msgspec
 
 from streamasym.checkpoint import reasons
-from streamasym.checkpoint.audit import AuditLog, Entry, audit_path, now_utc
+from streamasym.checkpoint.audit import AuditLog, Entry, now_utc
+from streamasym.checkpoint.audit_file import audit_path
+from streamasym.checkpoint.challenge import draw_challenge
 from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorEvent, DoorStatus, Interruption, Veto
 from streamasym.checkpoint.outlet import Notice, Outlet
-from streamasym.checkpoint.policy import DoorPolicy, draw_challenge
+from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import AuditSettings, DoorSettings
 from streamasym.errors import InputError
 from streamasym.identity.gallery import Gallery, Person

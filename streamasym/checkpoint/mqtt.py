@@ -58,7 +58,6 @@ class MqttOutlet(Outlet):
     """
 
     def __init__(self, settings: MqttSettings, claim: Callable[[str], None]) -> None:
-        _check_names(settings)
         self._settings, self._claim = settings, claim
         self._held: deque[_Held] = deque()
         self._lock = threading.RLock()
@@ -180,16 +179,6 @@ class MqttOutlet(Outlet):
         if complaint != self._complaint:
             self._complaint = complaint
             _log.warning("the broker %s:%d %s; still trying", self._settings.host, self._port, complaint)
-
-
-def _check_names(settings: MqttSettings) -> None:
-    """paho meets either fault with an error that ends its thread, and then never connects again."""
-    if {"+", "#"} & set(settings.topic):
-        raise InputError(f"the MQTT topic {settings.topic!r} must not hold + or #")
-    try:
-        settings.host.encode("idna")
-    except UnicodeError as error:
-        raise InputError(f"the MQTT host {settings.host!r} is not a valid name") from error
 
 
 def uses_tls(settings: MqttSettings) -> bool:

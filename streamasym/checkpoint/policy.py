@@ -6,14 +6,11 @@ from collections.abc import Callable
 import msgspec
 
 from streamasym.checkpoint import reasons
-from streamasym.checkpoint.challenge import draw_challenge
 from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorStatus, Interruption, Veto
 from streamasym.checkpoint.lockout import Lockout
 from streamasym.checkpoint.passage import ONE_AT_A_TIME, Passage
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.pipeline.results import FaceResult, FrameResult
-
-__all__ = ["MOST_IDENTIFIED", "RECHECK_S", "DoorPolicy", "draw_challenge"]
 
 MOST_IDENTIFIED = 50
 """The largest gallery in which a face without a claim is looked for."""

@@ -11,7 +11,8 @@ app = typer.Typer(help="Read the door's audit log.", no_args_is_help=True)
 @app.command()
 def export(gallery: GalleryFile) -> None:
     """Print the log as UTF-8 CSV, the oldest entry first."""
-    from streamasym.checkpoint.audit import AuditLog, audit_path
+    from streamasym.checkpoint.audit import AuditLog
+    from streamasym.checkpoint.audit_file import audit_path
     from streamasym.identity.gallery import Gallery
 
     Gallery(gallery).revision()

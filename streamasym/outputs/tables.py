@@ -9,9 +9,8 @@ from typing import Any
 
 import msgspec
 
+from streamasym.media.spreadsheet import as_cell
 from streamasym.outputs.folder import writing
-
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Table:
@@ -35,15 +34,6 @@ class Table:
     def close(self) -> None:
         with writing(self._path):
             self._file.close()
-
-
-def as_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run gets a leading apostrophe; numbers keep four decimals."""
-    if isinstance(value, str):
-        return f"'{value}" if value.startswith(FORMULA_STARTS) else value
-    if isinstance(value, float):
-        return None if math.isnan(value) else round(value, 4) + 0.0
-    return value
 
 
 def plain(content: Any) -> Any:

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from streamasym.checkpoint import audit
-from streamasym.checkpoint.audit import AuditLog, audit_path
+from streamasym.checkpoint.audit import AuditLog
+from streamasym.checkpoint.audit_file import audit_path
 from streamasym.checkpoint.events import Decision
 from streamasym.errors import InputError
 from tests.support.commands import streamasym

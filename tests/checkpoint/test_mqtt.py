@@ -136,9 +136,3 @@ def test_a_refused_subscription_to_claims_is_reported_once(caplog):
     for answer in ("Granted QoS 0", "Not authorized", "Not authorized"):
         outlet._client.on_subscribe(outlet._client, None, 1, [ReasonCode(PacketTypes.SUBACK, answer)], None)
     assert caplog.messages == [f"the broker refuses to pass on {CLAIM}: Not authorized"]
-
-
-@pytest.mark.parametrize("typed", [{"topic": "door/#"}, {"topic": "door/+/a"}, {"host": "127.0..1"}])
-def test_a_name_that_paho_cannot_use_is_refused_at_once(typed):
-    with pytest.raises(InputError, match="the MQTT"):
-        mqtt.MqttOutlet(MqttSettings(**{"host": HOST} | typed), print)

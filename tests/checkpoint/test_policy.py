@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from streamasym.checkpoint import challenge, reasons
 from streamasym.checkpoint.events import Challenge, Claim, Interruption, Turn, Veto
-from streamasym.checkpoint.policy import MOST_IDENTIFIED, RECHECK_S, DoorPolicy, draw_challenge
+from streamasym.checkpoint.policy import MOST_IDENTIFIED, RECHECK_S, DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.pose import Pose
 from streamasym.face.quality import Quality
@@ -237,6 +237,6 @@ def test_walking_away_from_challenges_locks_out_for_a_while():
 
 
 def test_challenges_vary():
-    drawn = [draw_challenge() for _ in range(300)]
+    drawn = [challenge.draw_challenge() for _ in range(300)]
     assert len({tuple(turn.side for turn in each.turns) for each in drawn}) == 2**challenge.TURNS
     assert len(set(drawn)) == len(drawn)

@@ -113,8 +113,9 @@ class Api:
         return Response(_present(self._door.audit.picture(row.id), "such picture"), media_type="image/jpeg")
 
     def _export(self, _: Order) -> Response:
+        lines = self._door.audit.export_csv(_present(self._run.gallery, "gallery").path)
         # Excel takes a file for UTF-8 only if it starts with a byte order mark.
-        table = "".join(self._door.audit.export_csv(_present(self._run.gallery, "gallery"))).encode("utf-8-sig")
+        table = "".join(lines).encode("utf-8-sig")
         return Response(table, headers={"Content-Disposition": "attachment; filename=audit.csv"}, media_type="text/csv")
 
     def _route(self, method: str, path: str, kind: type[T], act: Callable[[T], Any]) -> Route:
