@@ -24,7 +24,6 @@ from streamasym.pipeline.settings import RunSettings, Triangle
 
 if TYPE_CHECKING:
     from streamasym.scan.analysis import ScanAnalysis
-    from streamasym.scan.files import ScanOptions
 
 
 def analyze(
@@ -73,16 +72,15 @@ def identify(
 def measure(image: str | Path | Pixels, *, mirrored: bool = False, points: Triangle | None = None) -> Measurement:
     """The largest face in an image file or an RGB array, or the one at `points`. Raises `NoFaceError` for none."""
     pixels = _upright(image, mirrored)
-    name = "the image" if isinstance(image, np.ndarray) else printable(image)
     if points is not None:
         try:
-            check_triangle(np.array(points, float), pixels.shape[1], pixels.shape[0])
+            check_triangle(triangle := _triangle(points), pixels.shape[1], pixels.shape[0])
         except InputError as error:
-            raise InputError(f"{name}: {error}") from error
-        return measure_face(pixels, face_from_triangle(np.array(points, float)))
+            raise InputError(f"{_name_of(image)}: {error}") from error
+        return measure_face(pixels, face_from_triangle(triangle))
     for sighting in thread_finder().find(pixels):
         return _measure_found(pixels, 0, sighting.points)
-    raise NoFaceError(f"{name}: no face found (for a thermal picture, a mask or a drawing, see --points)")
+    raise no_face_in(image)
 
 
 def measure_all(image: str | Path | Pixels, *, mirrored: bool = False) -> list[Measurement]:
@@ -92,7 +90,7 @@ def measure_all(image: str | Path | Pixels, *, mirrored: bool = False) -> list[M
     return [_measure_found(pixels, number, sighting.points) for number, sighting in enumerate(found)]
 
 
-def scan(
+def measure_scan(
     path: str | Path,
     *,
     units: str = "auto",
@@ -101,26 +99,24 @@ def scan(
     keep_pose: bool = False,
 ) -> "ScanAnalysis":
     """The asymmetry of a 3D scan, with the options of the `scan` command. Raises `InputError` or `NoFaceError`."""
-    from streamasym.scan.files import analyse_file
+    from streamasym.scan.files import analyse_file, scan_options
 
     return analyse_file(Path(path), scan_options(units, landmarks, decimate, keep_pose))
 
 
-measure_scan = scan
-"""Its name at the top of the package, where `scan` is the subpackage."""
+def no_face_in(image: str | Path | Pixels) -> NoFaceError:
+    return NoFaceError(f"{_name_of(image)}: no face found (for a thermal picture, a mask or a drawing, see --points)")
 
 
-def scan_options(units: str, landmarks: str | Path | None, decimate: float, keep_pose: bool) -> "ScanOptions":
-    """Checks them, and reads the file of landmarks."""
-    from streamasym.scan.files import ScanOptions
-    from streamasym.scan.landmark_file import read_landmarks
-    from streamasym.scan.units import MM_PER_UNIT
+def _name_of(image: str | Path | Pixels) -> str:
+    return "the image" if isinstance(image, np.ndarray) else printable(image)
 
-    if units not in ("auto", *MM_PER_UNIT):
-        raise InputError(f"units must be auto, mm, cm or m, not {units!r}")
-    if not 0 < decimate <= 1:
-        raise InputError(f"decimate is the share of the triangles to keep, above 0 and at most 1, not {decimate:g}")
-    return ScanOptions(units, None if landmarks is None else read_landmarks(Path(landmarks)), decimate, keep_pose)
+
+def _triangle(points: Triangle) -> Floats:
+    try:
+        return np.array(points, float)
+    except (ValueError, TypeError) as error:
+        raise InputError("three points are needed, each as x and y") from error
 
 
 def _measure_found(pixels: Pixels, number: int, points: Floats) -> Measurement:

@@ -1,6 +1,8 @@
 """`streamasym run` with many files. Each is run in one process, which gives the same rows as the five."""
 
 import contextlib
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -53,21 +55,38 @@ class ClipJob:
         except InputError as error:
             return ClipRecord(path, "unreadable", error=str(error))
         folder = OutputFolder(self.out / folder_name(number, path), RUN_FILES, overwrite=True).prepare()
-        files, broke = RunFiles(folder, printable(path)), None
-        overlay = Overlay(template=self.template) if self.save_video else None
-        with contextlib.closing(Screen(overlay, has_window=False)) as screen:
-            if overlay:
-                screen.record(folder / VIDEO_FILE, fps)
-            try:
-                for result in run_inline(replace(self.settings, source=path)):
-                    files.add(result)
-                    screen.add(result)
-            except InputError as error:
-                broke = str(error)
+        files = RunFiles(folder, printable(path))
+        try:
+            broke = self._run(path, files, folder / VIDEO_FILE, fps)
+        except InputError as error:
+            files.finish(str(error))
+            raise
         summary = files.finish(broke or "complete")
         status = "unreadable" if broke else "ok" if summary.tracks else "no_face"
         cause = f"{printable(path)}: no face found in {summary.frames_read} frames" if status == "no_face" else broke
         return ClipRecord(path, status, folder.name, summary.frames_read, len(summary.tracks), cause)
+
+    def saved_files(self, record: ClipRecord) -> list[str]:
+        folder = self.out / str(record.folder)
+        names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+        return [f"{record.folder}/{name}" for name in names if re.fullmatch("|".join(RUN_FILES), name)]
+
+    def _run(self, path: str, files: RunFiles, video: Path, fps: float | None) -> str | None:
+        """Why the file broke off, if it did. A failure to save is raised, as the next file would meet it too."""
+        overlay = Overlay(template=self.template) if self.save_video else None
+        with contextlib.closing(Screen(overlay, has_window=False)) as screen:
+            if overlay:
+                screen.record(video, fps)
+            results = run_inline(replace(self.settings, source=path))
+            while True:
+                try:
+                    result = next(results)
+                except StopIteration:
+                    return None
+                except InputError as error:
+                    return str(error)
+                files.add(result)
+                screen.add(result)
 
 
 def run_archive(sources: Sequence[str], job: ClipJob, spread: Spread, *, overwrite: bool) -> int:
@@ -76,9 +95,12 @@ def run_archive(sources: Sequence[str], job: ClipJob, spread: Spread, *, overwri
         raise InputError("a camera or a stream must be the only source")
     out, settings = job.out, job.settings
     revision = Gallery(settings.gallery).revision() if settings.gallery else None
-    batch = Batch(replace(job, gallery_revision=revision), sources, out, spread, worth_a_worker=1)
+    job = replace(job, gallery_revision=revision)
+    batch = Batch(job, sources, out, spread, worth_a_worker=1, saved_files=job.saved_files)
     overwrite = overwrite or batch.is_resuming
-    room = OutputFolder(out, [r"runs\.csv"], overwrite=overwrite)
+    room = OutputFolder(out, [re.escape(TABLE_FILE)], overwrite=overwrite)
+    if (out / TABLE_FILE).exists() and not any(map(os.path.exists, sources)):
+        raise InputError(f"{printable(sources[0])}: no such file, nor is any other source; {out} is left as it was")
     for number, source in enumerate(sources, start=1):
         OutputFolder(out / folder_name(number, source), RUN_FILES, overwrite=overwrite, inputs=sources)
     models.fetch_mediapipe_models(models.models_folder())

@@ -34,7 +34,8 @@ def cohort(
 ) -> None:
     """Describe the asymmetry of groups of scans or photos, and test whether and where the groups differ."""
     from streamasym.cli.batch import Batch, ByPath, Spread
-    from streamasym.outputs.cohort_files import COHORT_FILES, REPORT_FILE, save_cohort, summary_fields
+    from streamasym.face import models
+    from streamasym.outputs.cohort_files import COHORT_FILES, REPORT_FILE, TABLE_FILE, save_cohort, summary_fields
     from streamasym.outputs.folder import OutputFolder
     from streamasym.studies.cohort.kinds import SCANS
     from streamasym.studies.cohort.measuring import MeasureMember
@@ -45,9 +46,10 @@ def cohort(
     kind, members = read_members(manifest)
     if kind != SCANS and units != Unit.AUTO:
         raise InputError(f"{printable(manifest)}: holds photos, and --units is for scans")
-    room = OutputFolder(out, COHORT_FILES, overwrite=overwrite, inputs=[manifest])
     paths = [member.path for member in members]
     batch = Batch(ByPath(MeasureMember(kind, units.value)), paths, out, Spread(jobs, scheduler), worth_a_worker=8)
+    room = OutputFolder(out, COHORT_FILES, overwrite=overwrite or batch.was_saving(out / TABLE_FILE), inputs=[manifest])
+    models.fetch_mediapipe_models(models.models_folder())
     outcomes = list(batch.results(kind.name))
     for reason in filter(None, (outcome.reason for outcome in outcomes)):
         complain(reason)

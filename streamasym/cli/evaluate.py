@@ -39,15 +39,19 @@ def evaluate(
     settings, photos = MatchSettings.parse(matchers, fmr), read_photos(manifest)
 
     from streamasym.cli.batch import Batch, ByPath, Spread
-    from streamasym.outputs.evaluation_files import EVALUATION_FILES, REPORT_FILE, save_evaluation
+    from streamasym.face import models
+    from streamasym.outputs.evaluation_files import EVALUATION_FILES, REPORT_FILE, TABLE_FILE, save_evaluation
     from streamasym.outputs.folder import OutputFolder
     from streamasym.studies import evaluation
     from streamasym.studies.capture import CapturePhoto
 
-    room = OutputFolder(out, EVALUATION_FILES, overwrite=overwrite, inputs=[manifest])
-    settings.require_models()
     paths = [photo.path for photo in photos]
     batch = Batch(ByPath(CapturePhoto(settings)), paths, out, Spread(jobs, scheduler), worth_a_worker=8)
+    room = OutputFolder(
+        out, EVALUATION_FILES, overwrite=overwrite or batch.was_saving(out / TABLE_FILE), inputs=[manifest]
+    )
+    models.fetch_mediapipe_models(models.models_folder())
+    settings.require_models()
     captures = list(batch.results("photos"))
     unreadable = [capture.reason for capture in captures if capture.status == "unreadable"]
     for reason in unreadable:

@@ -32,13 +32,14 @@ def measure(
     """Measure the asymmetry of faces in photos. With --out, save a table and a report of each face."""
     from streamasym.cli.batch import Batch, Spread, unless_mistyped
     from streamasym.face import models
-    from streamasym.outputs.photo_files import PHOTO_COLUMNS, PHOTO_FILES, TABLE_FILE
+    from streamasym.outputs.photo_files import PHOTO_COLUMNS, PHOTO_FILES, TABLE_FILE, PhotoRecord
     from streamasym.outputs.tables import Table
 
     paths = [path for name in images for path in _photos_in(name)]
     out = unless_mistyped(out, paths, overwrite=overwrite)
     triangle = _triangle(points, paths, mirrored) if points else None
-    batch = Batch(_Job(out, every_face, mirrored, triangle), paths, out, Spread(jobs, scheduler), worth_a_worker=12)
+    job = _PhotoJob(out, every_face, mirrored, triangle)
+    batch = Batch(job, paths, out, Spread(jobs, scheduler), worth_a_worker=12, saved_files=PhotoRecord.saved_files)
     room = batch.output_folder(out, PHOTO_FILES, TABLE_FILE, overwrite=overwrite) if out else None
     if triangle is None:
         models.fetch_mediapipe_models(models.models_folder())
@@ -64,7 +65,7 @@ def measure(
 
 
 @dataclass(frozen=True)
-class _Job:
+class _PhotoJob:
     """Measures one photo."""
 
     folder: Path | None
@@ -74,11 +75,16 @@ class _Job:
 
     def __call__(self, number: int, path: str) -> "PhotoRecord":
         from streamasym import api
+        from streamasym.media.images import require_images
         from streamasym.outputs.photo_files import PhotoRecord, record_photo
 
         try:
-            faces = api.measure_all(path, mirrored=self.mirrored) if self.every_face and not self.points else []
-            faces = faces or [api.measure(path, mirrored=self.mirrored, points=self.points)]
+            if os.path.isdir(path):  # noqa: PTH112
+                require_images(Path(path))
+            if not self.every_face or self.points:
+                faces = [api.measure(path, mirrored=self.mirrored, points=self.points)]
+            elif not (faces := api.measure_all(path, mirrored=self.mirrored)):
+                raise api.no_face_in(path)
         except (InputError, NoFaceError) as error:
             return PhotoRecord(path, "no_face" if isinstance(error, NoFaceError) else "unreadable", [], str(error))
         return record_photo(path, number, faces, self.folder)
@@ -86,11 +92,11 @@ class _Job:
 
 def _photos_in(name: str) -> list[str]:
     """A folder's photos; anything else, an empty folder too, stands for itself and gets its own status."""
-    from streamasym.media.images import list_images
+    from streamasym.media.images import require_images
 
     with contextlib.suppress(InputError):
         if os.path.isdir(name):  # noqa: PTH112
-            return [str(path) for path in list_images(Path(name))] or [name]
+            return [str(path) for path in require_images(Path(name))]
     return [name]
 
 
@@ -110,7 +116,7 @@ def _print_record(record: "PhotoRecord") -> None:
         typer.echo(printable(record.path) + (f", face {number}" if len(record.faces) > 1 else ""))
         for figure in FIGURES:
             value, error = face[figure.name], face[f"{figure.name}_error"]
-            shown = "withheld" if value is None else f"{value:+5.1f} ± {error:.1f} {figure.unit}"
+            shown = "withheld" if value is None else f"{value:+z5.1f} ± {error:.1f} {figure.unit}"
             typer.echo(f"  {figure.label:20} {shown}")
         typer.echo(
             f"  Positive: more on the subject's left. {face['withheld'] and 'Withheld: '}{face['withheld']}".rstrip()

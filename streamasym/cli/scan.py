@@ -1,7 +1,7 @@
 """`streamasym scan`."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -52,10 +52,10 @@ def scan(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure the asymmetry of 3D face scans. With --out, save a table, and each scan's report, mesh and grids."""
-    from streamasym.api import scan_options
     from streamasym.cli.batch import Batch, Spread, unless_mistyped
     from streamasym.face import models
-    from streamasym.outputs.scan_files import SCAN_FILES, TABLE_FILE
+    from streamasym.outputs.scan_files import SCAN_FILES, TABLE_FILE, ScanRecord
+    from streamasym.scan.files import scan_options
 
     if compare and len(files) != 2:
         raise InputError(f"--compare takes two scans, the earlier first, not {len(files)}")
@@ -66,11 +66,11 @@ def scan(
     out = unless_mistyped(out, files, overwrite=overwrite, needs_all=compare)
     remark = "The grid, OHD, OOD and the sweep follow the file's own axes (--keep-pose)." if keep_pose else None
     job = ScanJob(out, options, remark)
-    batch = Batch(job, files, None if compare else out, Spread(jobs, scheduler), worth_a_worker=6)
+    batch = Batch(job, files, out, Spread(jobs, scheduler), worth_a_worker=6, saved_files=ScanRecord.saved_files)
     room = batch.output_folder(out, SCAN_FILES, TABLE_FILE, overwrite=overwrite, inputs=inputs) if out else None
     models.fetch_mediapipe_models(models.models_folder())
-    records = _compared(job, *files) if compare else batch.results("scans")
-    status = present(records, room.prepare() if room else None, as_json=as_json)
+    with contextlib.closing(_compared(job, *files) if compare else batch.results("scans")) as records:
+        status = present(records, room.prepare() if room else None, as_json=as_json)
     batch.finish()
     raise typer.Exit(status)
 
@@ -122,7 +122,7 @@ def present(records: Iterable["ScanRecord"], folder: Path | None, *, as_json: bo
     return status
 
 
-def _compared(job: ScanJob, first: str, second: str) -> Iterator["ScanRecord"]:
+def _compared(job: ScanJob, first: str, second: str) -> Generator["ScanRecord", None, None]:
     from streamasym.outputs.scan_files import record_change
 
     record, before = job.analysed(1, first)

@@ -21,3 +21,22 @@ def require_content(path: Path) -> None:
                 raise InputError(f"{printable(path)}: the file is empty")
     except OSError as error:
         raise InputError(f"{printable(path)}: {error.strerror}") from error
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """A table that a user saved as UTF-8, or InputError."""
+    require_content(path)
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"{printable(path)}: larger than {most_bytes // 10**6} MB, which is the limit for such a file")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{printable(path)}: not UTF-8 text; save it as 'CSV UTF-8'") from error
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    """What a file manager would show of a folder, by name."""
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"{printable(folder)}: {error.strerror}") from error

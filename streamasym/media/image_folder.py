@@ -3,10 +3,9 @@
 from collections.abc import Generator
 from pathlib import Path
 
-from streamasym.errors import InputError
 from streamasym.media.files import printable
 from streamasym.media.frame import NOMINAL_FPS, Frame, fit_frame
-from streamasym.media.images import list_images, read_image
+from streamasym.media.images import read_image, require_images
 from streamasym.media.source import Source
 
 
@@ -14,9 +13,7 @@ class ImageFolder(Source):
     """A frame per image, in the natural order of their names."""
 
     def __init__(self, folder: Path) -> None:
-        self._paths = list_images(folder)
-        if not self._paths:
-            raise InputError(f"{printable(folder)}: the folder holds no images")
+        self._paths = require_images(folder)
         super().__init__(printable(folder), live=False, fps=NOMINAL_FPS, frame_count=len(self._paths))
 
     def _read(self) -> Generator[Frame, None, None]:

@@ -1,7 +1,9 @@
 """Still images: read as upright RGB, listed in natural order, and written."""
 
 import io
+import os
 import re
+import struct
 import warnings
 from pathlib import Path
 from typing import Literal
@@ -12,7 +14,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import InputError
-from streamasym.media.files import printable, require_content
+from streamasym.media.files import printable, require_content, visible_entries
 
 MAX_IMAGE_PIXELS = 120_000_000
 IMAGE_SUFFIXES = frozenset(
@@ -41,13 +43,16 @@ def read_image(path: str | Path) -> Pixels:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise InputError(too_large)
+            # Pillow would encode the tags anew after turning, which fails on one of a type that it does not expect.
+            image.getexif()
+            image.info.pop("exif", None)
             ImageOps.exif_transpose(image, in_place=True)
             return _to_rgb(image)
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except UnidentifiedImageError as error:
         raise InputError(f"{name}: not an image, or damaged or cut short") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
         raise InputError(f"{name}: the image is damaged or cut short") from error
 
 
@@ -76,15 +81,16 @@ def _stretch(values: Floats) -> Pixels:
 
 def list_images(folder: str | Path) -> list[Path]:
     """The folder's own images, hidden ones left out, in natural order: 2 comes before 10."""
-    try:
-        paths = [
-            path
-            for path in Path(folder).iterdir()
-            if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
-        ]
-    except OSError as error:
-        raise InputError(f"{printable(folder)}: {error.strerror}") from error
+    entries = visible_entries(Path(folder))
+    paths = [path for path in entries if path.suffix.lower() in IMAGE_SUFFIXES and not os.path.isdir(path)]  # noqa: PTH112
     return sorted(paths, key=_natural_key)
+
+
+def require_images(folder: Path) -> list[Path]:
+    """Like `list_images`, but there must be one."""
+    if not (paths := list_images(folder)):
+        raise InputError(f"{printable(folder)}: the folder holds no images")
+    return paths
 
 
 def _natural_key(path: Path) -> tuple[list[str | int], str]:

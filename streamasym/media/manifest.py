@@ -5,13 +5,14 @@ import io
 import os
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from streamasym.errors import InputError
-from streamasym.media.files import printable, require_content
+from streamasym.media.files import printable, read_text
 
 MOST_BYTES = 20_000_000
 _SEPARATORS = ",;\t|"
@@ -29,8 +30,9 @@ class Row:
 
 def read_rows(path: Path, required: Sequence[str], *, most_rows: int) -> list[Row]:
     """The rows under the first line that names every required column. None of them lacks a required value."""
-    name, text = printable(path), _text(path)
+    name, text = printable(path), read_text(path, MOST_BYTES)
     separator, header_line, header = _find_header(name, text, required)
+    _require_closed_quotes(name, text, separator)
     rows: list[Row] = []
     for line, cells in _records(name, text, separator):
         if line <= header_line or not any(cells):
@@ -80,16 +82,6 @@ def labels(rows: Sequence[Row], column: str) -> list[str]:
     return [spellings.setdefault(text.casefold(), text) for text in texts]
 
 
-def _text(path: Path) -> str:
-    require_content(path)
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{printable(path)}: larger than {MOST_BYTES // 10**6} MB, which is the limit for a CSV file")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{printable(path)}: not UTF-8 text; save it as 'CSV UTF-8'") from error
-
-
 def _find_header(name: str, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
     for separator in _SEPARATORS:
         for line, cells in islice(_records(name, text, separator), _MOST_TITLE_ROWS):
@@ -99,6 +91,13 @@ def _find_header(name: str, text: str, required: Sequence[str]) -> tuple[str, in
                     raise InputError(f"{name}, line {line}: two columns are named {printable(twice[0])}")
                 return separator, line, header
     raise InputError(f"{name}: no header row names the columns {', '.join(required)}")
+
+
+def _require_closed_quotes(name: str, text: str, separator: str) -> None:
+    """An open quote makes one cell of all the rows after it, and so takes in an empty line put at the end."""
+    *before, (_, last_cells) = deque(_records(name, text + "\n\n", separator), maxlen=2)
+    if last_cells:
+        raise InputError(f"{name}, line {before[0][0] + 1 if before else 1}: a quote is never closed")
 
 
 def _records(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -12,7 +12,7 @@ from streamasym.outputs.tables import Table, plain, write_json
 from streamasym.studies.cohort.study import Study
 from streamasym.views.report.cohort import cohort_report
 
-REPORT_FILE = "report.html"
+TABLE_FILE, REPORT_FILE = "members.csv", "report.html"
 COHORT_FILES = (r"report\.html", r"summary\.json", r"members\.csv", r"maps\.npz")
 
 
@@ -23,7 +23,7 @@ def summary_fields(study: Study) -> dict[str, object]:
 def save_cohort(folder: Path, title: str, study: Study) -> None:
     keys = [measure.key for measure in study.kind.measures]
     columns = ("member", "path", "group", "status", *keys, "units", "coverage", "outlier_in", "reason")
-    with contextlib.closing(Table(folder / "members.csv", columns)) as table:
+    with contextlib.closing(Table(folder / TABLE_FILE, columns)) as table:
         table.add(_rows(study, keys))
     write_json(folder / "summary.json", summary_fields(study))
     arrays = {name: array for name in study.maps.__slots__ if (array := getattr(study.maps, name)) is not None}

@@ -15,7 +15,7 @@ from streamasym.studies.photos import Photo
 from streamasym.studies.verification import ScoreSheet
 from streamasym.views.report.evaluation import evaluation_report
 
-REPORT_FILE = "report.html"
+TABLE_FILE, REPORT_FILE = "photos.csv", "report.html"
 EVALUATION_FILES = (
     r"report\.html",
     r"summary\.json",
@@ -29,9 +29,7 @@ _ROWS_AT_ONCE = 100_000
 def save_evaluation(
     folder: Path, title: str, photos: Sequence[Photo], captures: Sequence[Capture], evaluation: Evaluation
 ) -> None:
-    with contextlib.closing(
-        Table(folder / "photos.csv", (*_PHOTO_COLUMNS, "status", "reason", "preselected"))
-    ) as table:
+    with contextlib.closing(Table(folder / TABLE_FILE, (*_PHOTO_COLUMNS, "status", "reason", "preselected"))) as table:
         table.add(
             asdict(photo)
             | {"photo": place, "path": str(photo.path), "status": capture.status, "reason": capture.reason}

@@ -7,16 +7,32 @@ import os
 import pickle
 import secrets
 import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from platformdirs import user_cache_path
 
+from streamasym.errors import InputError
+from streamasym.media.images import list_images
 from streamasym.outputs.folder import writing
 
 FOLDER = ".unfinished"
 SEAL_BYTES = 32
+
+Stamps: TypeAlias = dict[str, str | None]
+"""For each file, what any change to it would change; None for one that is not there."""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """`read` stamps the input as it was before the work, and `saved` the files that the work left."""
+
+    read: Stamps
+    saved: Stamps
+    result: Any
 
 
 class Journal:
@@ -27,49 +43,78 @@ class Journal:
 
     def __init__(self, out: Path, command: str) -> None:
         named = f"{version('streamasym')} {command}".encode(errors="backslashreplace")
-        self._folder = out / FOLDER / hashlib.sha256(named).hexdigest()[:16]
+        self._out, self._folder = out, out / FOLDER / hashlib.sha256(named).hexdigest()[:16]
         self.is_resuming = os.path.isdir(self._folder)  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
-        self._key = _own_key()
+        self._key = b""
 
     def begin(self) -> None:
+        self._key = _own_key()
         if not self.is_resuming:
             self.remove()
-        with writing(self._folder.parents[1]):
-            self._folder.parents[1].mkdir(0o700, parents=True, exist_ok=True)
+        with writing(self._out):
+            self._out.mkdir(0o700, parents=True, exist_ok=True)
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
 
-    def read(self, number: int, path: str) -> Any | None:
-        """The result for an input, unless there is none or the input has changed since."""
-        with contextlib.suppress(OSError):
-            entry = (self._folder / str(number)).read_bytes()
-            if hmac.compare_digest(entry[:SEAL_BYTES], self._seal(number, path, entry[SEAL_BYTES:])):
-                return pickle.loads(entry[SEAL_BYTES:])
+    def reuse(self, number: int, read: Stamps) -> Any | None:
+        """An input's result, if the input and the files saved for it are as they were. If not, those files go."""
+        try:
+            sealed = (self._folder / str(number)).read_bytes()
+        except OSError:
+            return None
+        if not hmac.compare_digest(sealed[:SEAL_BYTES], self._seal(number, sealed[SEAL_BYTES:])):
+            return None
+        entry: _Entry = pickle.loads(sealed[SEAL_BYTES:])
+        untouched = [name for name, stamp in entry.saved.items() if stamp and stamp == _stamp(self._out / name)]
+        if entry.read == read and len(untouched) == len(entry.saved):
+            return entry.result
+        with writing(self._out):
+            for name in untouched:
+                (self._out / name).unlink()
         return None
 
-    def write(self, number: int, path: str, result: Any) -> None:
-        content = pickle.dumps(result)
-        with writing(self._folder.parents[1]):
-            (self._folder / str(number)).write_bytes(self._seal(number, path, content) + content)
+    def write(self, number: int, read: Stamps, saved: Iterable[str], result: Any) -> None:
+        """`saved` are paths within the `--out` folder."""
+        content = pickle.dumps(_Entry(read, {name: _stamp(self._out / name) for name in saved}, result))
+        with writing(self._out):
+            (self._folder / str(number)).write_bytes(self._seal(number, content) + content)
 
     def remove(self) -> None:
+        """Any other command's too."""
         shutil.rmtree(self._folder.parent, ignore_errors=True)
 
-    def _seal(self, number: int, path: str, content: bytes) -> bytes:
-        stamp = None
-        with contextlib.suppress(OSError, ValueError):
-            status = Path(path).stat()
-            stamp = status.st_size, status.st_mtime_ns
-        return hmac.digest(self._key, f"{self._folder.name} {number} {stamp} ".encode() + content, "sha256")
+    def _seal(self, number: int, content: bytes) -> bytes:
+        return hmac.digest(self._key, f"{self._folder.name}/{number} ".encode() + content, "sha256")
+
+
+def input_stamps(path: Path) -> Stamps:
+    """A folder is read through its images, and a glTF file with its buffers."""
+    files = [path]
+    with contextlib.suppress(InputError):
+        if os.path.isdir(path):  # noqa: PTH112
+            files = list_images(path)
+        elif path.suffix.lower() == ".gltf":
+            from streamasym.scan.formats.gltf import buffer_files
+
+            files += buffer_files(path)
+    return {str(file): _stamp(file) for file in files}
+
+
+def _stamp(path: Path) -> str | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _own_key() -> bytes:
     """With nowhere to keep it, the key lasts for this process, and an interrupted batch starts over."""
     path, key = user_cache_path("streamasym") / "journal-key", secrets.token_bytes(SEAL_BYTES)
     with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as file:
-            file.write(key)
-    with contextlib.suppress(OSError):
         if len(kept := path.read_bytes()) == SEAL_BYTES:
             return kept
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        path.write_bytes(key)
     return key

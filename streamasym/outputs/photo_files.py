@@ -35,6 +35,9 @@ class PhotoRecord:
             return {**head, "error": self.error}
         return {**head, **self.faces[0], **({"faces": self.faces} if every_face else {})}
 
+    def saved_files(self) -> list[str]:
+        return [fields["report"] for fields in self.faces]
+
     def rows(self) -> list[dict[str, Any]]:
         head = {"path": self.path, "status": self.status, "error": self.error}
         return [{**head, "face": number, **fields} for number, fields in enumerate(self.faces)] or [head]

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,8 @@ from streamasym.views.report.scan import scan_report
 from streamasym.views.report.scan_change import change_report
 from streamasym.views.scan_wording import Greatest, greatest_asymmetry, greatest_change
 
-TABLE_FILE, CHANGE_TABLE, CHANGE_PAGE, CHANGE_MESH = (
-    "scans.csv",
-    "change.csv",
-    "reports/change.html",
-    "meshes/change.ply",
-)
+TABLE_FILE = "scans.csv"
+CHANGE_TABLE, CHANGE_PAGE, CHANGE_MESH = "change.csv", "reports/change.html", "meshes/change.ply"
 SCAN_FILES = (
     r"(scans|change)\.csv",
     r"reports/change\.html",
@@ -91,6 +87,9 @@ class ScanRecord:
         content = {name: value for name, value in asdict(self).items() if value is not None}
         figures, files = content.pop("figures", {}), content.pop("files", {})
         return content | figures | files
+
+    def saved_files(self) -> tuple[str, ...]:
+        return astuple(self.files) if self.files else ()
 
     def row(self) -> dict[str, Any]:
         content = self.as_json()

@@ -12,9 +12,11 @@ from streamasym.face.finder import thread_finder
 from streamasym.media.files import printable
 from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.analysis import ScanAnalysis, analyse_surface
+from streamasym.scan.landmark_file import read_landmarks
 from streamasym.scan.loading import load_surface
 from streamasym.scan.probe import import_open3d
 from streamasym.scan.surface import Surface
+from streamasym.scan.units import MM_PER_UNIT
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,20 @@ class ScanOptions:
     keep_pose: bool = False
 
 
+def scan_options(units: str, landmarks: str | Path | None, decimate: float, keep_pose: bool) -> ScanOptions:
+    """Checks them, and reads the file of landmarks."""
+    if units not in ("auto", *MM_PER_UNIT):
+        raise InputError(f"units must be auto, mm, cm or m, not {units!r}")
+    if not 0 < decimate <= 1:
+        raise InputError(f"decimate is the share of the triangles to keep, above 0 and at most 1, not {decimate:g}")
+    return ScanOptions(units, None if landmarks is None else read_landmarks(Path(landmarks)), decimate, keep_pose)
+
+
 def analyse_file(path: Path, options: ScanOptions) -> ScanAnalysis:
     """Every error names the file."""
-    surface = decimated(load_surface(path), options.decimate)
+    surface = load_surface(path)
     try:
+        surface = decimated(surface, options.decimate)
         return analyse_surface(
             surface, thread_finder(), units=options.units, landmarks=options.landmarks, keep_pose=options.keep_pose
         )
@@ -54,4 +66,6 @@ def decimated(surface: Surface, share: float) -> Surface:
     whole = open3d.geometry.TriangleMesh(vertices(surface.vertices), triangles(surface.triangles.astype(np.int32)))
     # Some formats repeat every corner, and an edge that joins nothing cannot collapse.
     less = whole.remove_duplicated_vertices().simplify_quadric_decimation(max(round(share * len(surface.triangles)), 1))
+    if not less.has_triangles():
+        raise InputError(f"no triangle is left of {len(surface.triangles):,}; give --decimate a larger share")
     return Surface(np.array(less.vertices), np.array(less.triangles))

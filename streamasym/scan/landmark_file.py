@@ -12,7 +12,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
-from streamasym.media.files import printable, require_content
+from streamasym.media.files import printable, read_text
 from streamasym.media.manifest import read_rows
 from streamasym.scan.alignment import LANDMARKS
 
@@ -48,14 +48,7 @@ class _Report(msgspec.Struct):
 
 def read_landmarks(path: Path) -> dict[str, Floats]:
     """From a CSV of name,x,y,z, seven rows of x,y,z in `BARE_ORDER`, or the output of `scan --json` for one scan."""
-    require_content(path)
-    name = printable(path)
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{name}: larger than {MOST_BYTES // 10**6} MB, which is the limit for a landmark file")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name}: not UTF-8 text; save it as 'CSV UTF-8'") from error
+    name, text = printable(path), read_text(path, MOST_BYTES)
     if text.lstrip().startswith(("{", "[")):
         entries = _from_json(name, text)
     elif any(map(_names_the_columns, text.split("\n"))):

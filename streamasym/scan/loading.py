@@ -1,6 +1,5 @@
 """Reads a scan of any supported format."""
 
-import codecs
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from streamasym.media.files import printable, require_content
 from streamasym.scan.formats.gltf import read_gltf
 from streamasym.scan.formats.obj import read_obj
 from streamasym.scan.formats.off import read_off
-from streamasym.scan.formats.parsing import MOST_BYTES, require_counts
+from streamasym.scan.formats.parsing import MALFORMED, NO_SUCH_VERTEX, require_counts, scan_bytes
 from streamasym.scan.formats.pcd import read_pcd
 from streamasym.scan.formats.ply import read_ply
 from streamasym.scan.formats.stl import read_stl
@@ -20,8 +19,6 @@ _READERS = {".obj": read_obj, ".ply": read_ply, ".stl": read_stl, ".off": read_o
 SCAN_SUFFIXES = frozenset({*_READERS, ".gltf", ".glb"})
 # Squares of coordinates must stay finite in float32.
 _LARGEST_COORDINATE = 1e15
-# What a header of the wrong shape raises as it is taken apart.
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RuntimeError)
 
 
 def load_surface(path: Path) -> Surface:
@@ -45,13 +42,11 @@ def _read(path: Path) -> Surface:
     suffix = path.suffix.lower()
     if suffix not in SCAN_SUFFIXES:
         raise InputError(f"not a scan format that is read; use one of {', '.join(sorted(SCAN_SUFFIXES))}")
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"larger than {MOST_BYTES // 10**6:,} MB, which is the limit for a scan")
-    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    data = scan_bytes(path)
     try:
         with np.errstate(all="ignore"):
             return _READERS[suffix](data) if suffix in _READERS else read_gltf(data, path.parent)
-    except _MALFORMED as error:
+    except MALFORMED as error:
         raise InputError(f"damaged, or not in the {suffix[1:].upper()} format") from error
 
 
@@ -66,4 +61,4 @@ def _check(surface: Surface) -> None:
     if max(vertices.max(), -vertices.min()) > _LARGEST_COORDINATE:
         raise InputError(f"has a coordinate beyond {_LARGEST_COORDINATE:g}; the file is damaged")
     if len(triangles) and not 0 <= triangles.min() <= triangles.max() < len(vertices):
-        raise InputError("a face refers to a vertex that the file does not have")
+        raise InputError(NO_SUCH_VERTEX)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamasym.errors import InputError
-from streamasym.identity.capture import visible_entries
-from streamasym.media.files import printable
+from streamasym.media.files import printable, visible_entries
 from streamasym.media.images import list_images
 from streamasym.media.manifest import Row, labels, listed_files, read_rows
 

@@ -1,14 +1,16 @@
 import os
-import pickle
 import signal
-from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
+from streamasym.cli.archive import ClipJob
+from streamasym.errors import InputError
 from streamasym.media.images import write_image
-from streamasym.outputs.journal import Journal
-from tests.support.commands import read_rows, start, streamasym, wait_until
+from streamasym.outputs.run_files import RunFiles
+from streamasym.pipeline.settings import RunSettings
+from tests.support.commands import read_rows, read_summary, start, streamasym, wait_until
 from tests.support.scenes import drifting, scene, write_clip
 
 COUNT = 30
@@ -36,7 +38,7 @@ def done_so_far(out):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_batch_goes_on_to_the_same_results(photos, expected, tmp_path, ending):
     first = start("measure", photos, "--out", tmp_path, "--jobs", 2)
-    wait_until(lambda: done_so_far(tmp_path) >= 3)
+    wait_until(lambda: done_so_far(tmp_path) >= 3 and any(tmp_path.glob(".unfinished/*/1")))
     workers = psutil.Process(first.pid).children()
     first.send_signal(ending)
     assert "Traceback" not in first.communicate(timeout=30)[1]
@@ -77,15 +79,16 @@ def test_many_clips_each_get_a_folder_and_a_status(portrait, tmp_path):
     assert (tmp_path / "many/1-face/overlay.mp4").exists()
 
 
-def test_a_journal_trusts_only_its_own_entries_for_unchanged_inputs(tmp_path):
-    source = tmp_path / "input"
-    source.write_text("a")
-    journal = Journal(tmp_path, "command")
-    journal.begin()
-    journal.write(1, str(source), ["result"])
-    assert Journal(tmp_path, "command").read(1, str(source)) == ["result"]
-    (entry,) = tmp_path.glob(".unfinished/*/1")
-    Path(entry.parent, "2").write_bytes(entry.read_bytes()[:32] + pickle.dumps("forged"))
-    assert journal.read(2, str(source)) is None
-    source.write_text("changed")
-    assert journal.read(1, str(source)) is None
+def test_mistyped_clips_cost_no_earlier_table(tmp_path):
+    (tmp_path / "runs.csv").write_text("earlier")
+    done = streamasym("run", "typo.mp4", "tpyo.mp4", "--out", tmp_path, "--overwrite")
+    assert done.returncode == 2 and "typo.mp4" in done.stderr
+    assert (tmp_path / "runs.csv").read_text() == "earlier"
+
+
+def test_a_failure_to_save_is_not_blamed_on_the_clip(tmp_path, monkeypatch):
+    write_clip(tmp_path / "wall.mp4", [scene([])] * 3)
+    monkeypatch.setattr(RunFiles, "add", Mock(side_effect=InputError("frames.csv: cannot be written")))
+    with pytest.raises(InputError, match="cannot be written"):
+        ClipJob(tmp_path, RunSettings(""), save_video=False, template=False)(1, str(tmp_path / "wall.mp4"))
+    assert "cannot be written" in read_summary(tmp_path / "1-wall")["ended"]

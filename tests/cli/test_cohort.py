@@ -1,7 +1,12 @@
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
+from typer.testing import CliRunner
 
+from streamasym.cli.main import app
+from streamasym.media.images import write_image
+from streamasym.outputs import cohort_files
 from tests.support.commands import json_lines, read_rows, read_summary, streamasym
 
 
@@ -35,3 +40,17 @@ def test_photos_in_one_group_and_a_missing_file_that_changes_nothing(data, tmp_p
     done = streamasym("cohort", manifest, "--out", out, "--overwrite")
     assert done.returncode == 2 and done.stderr.count("\n") == 1 and "gone.jpg" in done.stderr
     assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_a_cohort_that_was_interrupted_while_it_saved_goes_on(portrait, tmp_path, monkeypatch):
+    (tmp_path / "set/all").mkdir(parents=True)
+    for number in range(3):
+        write_image(tmp_path / f"set/all/{number}.png", portrait[number:])
+    command = ["cohort", str(tmp_path / "set"), "--out", str(tmp_path / "out")]
+    with monkeypatch.context() as patch:
+        patch.setattr(cohort_files, "write_page", Mock(side_effect=KeyboardInterrupt))
+        CliRunner().invoke(app, command)
+    assert (tmp_path / "out/members.csv").exists() and not (tmp_path / "out/report.html").exists()
+    assert CliRunner().invoke(app, command).exit_code == 0
+    assert (tmp_path / "out/report.html").exists()
+    assert "earlier results" in str(CliRunner().invoke(app, command).exception)

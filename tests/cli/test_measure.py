@@ -1,8 +1,11 @@
 import cv2
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import streamasym as api
+from streamasym.cli.main import app
+from streamasym.face.finder import FaceFinder
 from streamasym.media.images import write_image
 from tests.support.commands import json_lines, read_rows, streamasym
 from tests.support.scenes import scene
@@ -77,3 +80,19 @@ def test_a_mirror_image_declared_as_such_measures_the_same(portrait):
 def test_an_array_that_is_not_rgb_is_refused():
     with pytest.raises(api.InputError, match="uint8 RGB"):
         api.measure(np.zeros((9, 9)))
+
+
+def test_ragged_points_are_refused(portrait):
+    with pytest.raises(api.InputError, match="three points"):
+        api.measure(portrait, points=[(1, 2), (3, 4), (5,)])
+
+
+def test_a_faceless_photo_is_searched_once_and_an_empty_folder_is_named(tmp_path, monkeypatch):
+    searches = []
+    monkeypatch.setattr(FaceFinder, "find", lambda *_, **how: searches.append(how) or [])
+    write_image(tmp_path / "wall.png", scene([]))
+    (tmp_path / "empty").mkdir()
+    done = CliRunner().invoke(app, ["measure", str(tmp_path / "wall.png"), str(tmp_path / "empty"), "--all", "--json"])
+    wall, empty = json_lines(done)
+    assert (wall["status"], len(searches)) == ("no_face", 1)
+    assert empty["error"].endswith("empty: the folder holds no images")

@@ -12,6 +12,7 @@ from streamasym.outputs.scan_geometry import write_ply
 from streamasym.scan.files import ScanOptions
 from streamasym.scan.surface import Surface
 from tests.support.commands import json_lines, read_rows, streamasym
+from tools.scan_cases import box
 
 
 def scan_here(*arguments):
@@ -61,6 +62,12 @@ def test_a_bad_file_gets_a_cause_and_the_next_goes_on(demo, tmp_path):
     assert set(good["sweep"][0]) == {"plane_rad", "ohd_mm", "ood_rad"}
     vertices = package.measure_scan(good["path"]).surface.vertices
     assert np.linalg.norm(vertices - good["landmarks"]["mouth_left"], axis=1).min() < 1
+
+
+def test_a_scan_decimated_to_nothing_gets_a_cause(tmp_path):
+    write_ply(tmp_path / "box.ply", box(100))
+    (record,) = json_lines(scan_here(tmp_path / "box.ply", "--decimate", "0.01", "--json"))
+    assert "box.ply: no triangle is left" in record["error"]
 
 
 def test_a_comparison_with_a_scan_of_no_known_unit_is_marked(demo, tmp_path):

@@ -93,3 +93,12 @@ def test_encoding_and_a_failed_write(tmp_path):
         assert colour_error(np.array(image)) <= 3
     with pytest.raises(InputError, match="cannot write"):
         write_image(tmp_path / "missing" / "a.png", quadrants())
+
+
+def test_a_turned_photo_is_read_though_a_camera_gave_a_tag_the_wrong_type(tmp_path):
+    exif = Image.Exif()
+    exif.update({274: 6, 271: "Maker"})
+    # The maker's name now stands under the tag of the resolution's unit, which should be a number.
+    odd = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x28\x00\x02")
+    Image.new("RGB", (8, 4)).save(tmp_path / "odd.jpg", exif=odd)
+    assert read_image(tmp_path / "odd.jpg").shape == (8, 4, 3)

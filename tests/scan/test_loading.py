@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from streamasym.errors import InputError
-from streamasym.scan import loading
 from streamasym.scan.formats import parsing
 from streamasym.scan.formats.pcd import unpack_lzf
 from streamasym.scan.formats.rows import distinct_rows
@@ -216,10 +215,10 @@ def test_bad_input_names_the_file_and_the_cause(load, name, text, cause):
         load(name, text)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(loading, "MOST_BYTES"), (parsing, "MOST_VERTICES")])
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_VERTICES"])
 @pytest.mark.parametrize("form", FORMS)
-def test_limits_hold(sheet, tmp_path, monkeypatch, form, module, limit):
-    monkeypatch.setattr(module, limit, 63)
+def test_limits_hold(sheet, tmp_path, monkeypatch, form, limit):
+    monkeypatch.setattr(parsing, limit, 63)
     with pytest.raises(InputError, match="the limit"):
         load_surface(write_surface(sheet, tmp_path / "a", form))
 

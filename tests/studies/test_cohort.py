@@ -118,6 +118,13 @@ def test_textures_are_not_members(tmp_path):
     assert kind == SCANS and [member.path.name for member in members] == ["1.PLY", "2.stl", "head.obj"]
 
 
+def test_no_scan_in_a_folder_below_is_passed_over(tmp_path):
+    touch(tmp_path, ["set/a/1.obj", "set/a/1.mtl", "set/a/maps/skin.png", "set/a/bo/2.ply", "cy/3.ply"])
+    (tmp_path / "set/a/cy").symlink_to(tmp_path / "cy")
+    (tmp_path / "cy/up").symlink_to(tmp_path / "set")
+    assert [member.path.name for member in read_members(tmp_path / "set")[1]] == ["1.obj", "2.ply", "3.ply"]
+
+
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     manifest = touch(tmp_path, ["1.jpg", "2.jpg", "3.jpg"]) / "m.csv"
     manifest.write_text("Our study\nGroup;Path\nCases;1.jpg\n\ncases ;2.jpg\nCASES;3.jpg\n")

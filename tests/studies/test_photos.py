@@ -47,6 +47,7 @@ def test_a_manifest_as_people_save_it_reads_the_same(read, text):
         (CLEAN.replace("expression", "phase"), "line 3: phase is neutral, middle or peak"),
         (CLEAN.replace("expression", "session").replace("joy", ""), "line 3: no session"),
         (CLEAN.replace("Zoë", "Ann"), "two people"),
+        (CLEAN.replace("joy", '"joy'), "line 3: a quote is never closed"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
         pytest.param(CLEAN + "x,y\n" * MOST_PHOTOS, "more than 5,000 rows", id="too many"),
     ],

@@ -1,6 +1,7 @@
 """glTF 2.0 and GLB: the default scene's meshes, each moved by its nodes' transforms."""
 
 import base64
+import contextlib
 import json
 import struct
 from collections.abc import Iterator
@@ -47,12 +48,21 @@ def read_gltf(data: bytes, folder: Path) -> Surface:
             points = arrays.read(primitive["attributes"]["POSITION"], 3)
             corners = arrays.read(primitive["indices"], 1) if "indices" in primitive else np.arange(len(points))
             if corners.size and not 0 <= corners.min() <= corners.max() < len(points):
-                raise InputError("a face refers to a vertex that the file does not have")
+                raise InputError(parsing.NO_SUCH_VERTEX)
             triangles.append(_triangles(parsing.indices(corners).ravel(), mode) + vertex_count)
             vertices.append(points @ transform[:3, :3].T + transform[:3, 3])
             vertex_count, triangle_count = vertex_count + len(points), triangle_count + len(triangles[-1])
             parsing.require_counts(faces=triangle_count)
     return Surface(np.concatenate(vertices), np.concatenate(triangles))
+
+
+def buffer_files(path: Path) -> list[Path]:
+    """The other files that hold the mesh of a `.gltf` file; none if it cannot be read."""
+    with contextlib.suppress(InputError, OSError, *parsing.MALFORMED):
+        require_content(path)
+        uris = (buffer["uri"] for buffer in json.loads(parsing.scan_bytes(path))["buffers"])
+        return [_beside(path.parent.resolve(), uri) for uri in uris if not uri.startswith("data:")]
+    return []
 
 
 def _chunks(data: bytes) -> tuple[bytes, bytes]:
@@ -125,12 +135,17 @@ class _Arrays:
             return self._blob
         if uri.startswith("data:"):
             return base64.b64decode(uri.partition(",")[2], validate=True)
-        name = unquote(uri).replace("\\", "/")
-        # The spelling is judged first, since on Windows even resolving a network path opens a connection.
-        spelt_outside = ":" in name or name.startswith("/")
-        if spelt_outside or not (path := (self._folder / name).resolve()).is_relative_to(self._folder):
-            raise InputError(f"its buffer {printable(uri[:80])} lies outside the file's folder, and is not read")
+        path = _beside(self._folder, uri)
         require_content(path)
         if path.stat().st_size + sum(map(len, self._buffers.values())) > parsing.MOST_BYTES:
             raise InputError(f"its buffers are larger than {parsing.MOST_BYTES // 10**6:,} MB, which is the limit")
         return path.read_bytes()
+
+
+def _beside(folder: Path, uri: str) -> Path:
+    name = unquote(uri).replace("\\", "/")
+    # The spelling is judged first, since on Windows even resolving a network path opens a connection.
+    spelt_outside = ":" in name or name.startswith("/")
+    if spelt_outside or not (path := (folder / name).resolve()).is_relative_to(folder):
+        raise InputError(f"its buffer {printable(uri[:80])} lies outside the file's folder, and is not read")
+    return path

@@ -25,7 +25,7 @@ def read_off(data: bytes) -> Surface:
     if len(widths) < vertex_count + face_count:
         raise InputError(parsing.CUT_SHORT)
     if len(widths) > vertex_count + face_count:
-        raise InputError("the file is damaged: it holds more than its header declares")
+        raise InputError(parsing.TOO_LONG)
     starts = np.cumsum(widths) - widths
     sizes = parsing.indices(values[starts[vertex_count:]])
     if (widths[:vertex_count] < 3).any() or ((sizes < 0) | (sizes >= widths[vertex_count:])).any():

@@ -1,8 +1,10 @@
 """What the readers share: limits, numbers from text, and triangles from polygons and strips."""
 
+import codecs
 import io
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -13,8 +15,18 @@ MOST_BYTES = 1_000_000_000
 MOST_VERTICES = 5_000_000
 MOST_FACES = 10_000_000
 CUT_SHORT = "the file is cut short: it holds less than its header declares"
+TOO_LONG = "the file is damaged: it holds more than its header declares"
+NO_SUCH_VERTEX = "a face refers to a vertex that the file does not have"
 NO_TRIANGLES: Indices = np.empty((0, 3), np.intp)
+# What a header of the wrong shape raises as it is taken apart.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RuntimeError)
 _BLOCK_BYTES = 1 << 20
+
+
+def scan_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"larger than {MOST_BYTES // 10**6:,} MB, which is the limit for a scan")
+    return path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
 def require_counts(vertices: int = 0, faces: int = 0) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamasym.core.jit import kernel
 from streamasym.errors import InputError
-from streamasym.scan.formats.parsing import CUT_SHORT, MOST_BYTES, NO_TRIANGLES, numbers, require_counts
+from streamasym.scan.formats.parsing import CUT_SHORT, MOST_BYTES, NO_TRIANGLES, TOO_LONG, numbers, require_counts
 from streamasym.scan.surface import Surface
 
 _MOST_HEADER_BYTES = 1 << 16
@@ -40,7 +40,7 @@ def read_pcd(data: bytes) -> Surface:
     if len(body) < count * sum(widths):
         raise InputError(CUT_SHORT)
     if end[1] == b"ascii" and len(body) > count * sum(widths):
-        raise InputError("the file is damaged: it holds more than its header declares")
+        raise InputError(TOO_LONG)
     if end[1] == b"binary_compressed":
         columns = [np.frombuffer(body, kinds[axis], count, count * sum(widths[:axis])) for axis in axes]
     else:

@@ -72,7 +72,7 @@ def read_ply(data: bytes) -> Surface:
             else:
                 triangles.append(parsing.strip_triangles(np.insert(corners, np.cumsum(column.sizes), -1)))
     if len(body) if is_text else bytes(body).strip(b"\0 \r\n"):
-        raise InputError("the file is damaged: it holds more than its header declares")
+        raise InputError(parsing.TOO_LONG)
     return Surface(vertices, np.concatenate(triangles))
 
 

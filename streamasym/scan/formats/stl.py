@@ -6,7 +6,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
-from streamasym.scan.formats.parsing import CUT_SHORT, blocks, keyword_points, require_counts
+from streamasym.scan.formats.parsing import CUT_SHORT, TOO_LONG, blocks, keyword_points, require_counts
 from streamasym.scan.formats.rows import distinct_rows
 from streamasym.scan.surface import Surface
 
@@ -23,7 +23,7 @@ def read_stl(data: bytes) -> Surface:
     if spare_bytes < 0:
         raise InputError(f"not an STL file, or {CUT_SHORT}")
     if spare_bytes >= _FACET.itemsize and data[-spare_bytes:].strip(b"\0"):
-        raise InputError("the file is damaged: it holds more than its header declares")
+        raise InputError(TOO_LONG)
     require_counts(faces=count)
     return _joined(np.frombuffer(data, _FACET, count, _HEADER_BYTES)["corners"].reshape(-1, 3))
 

@@ -2,14 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from streamasym.errors import InputError
-from streamasym.identity.capture import visible_entries
-from streamasym.media.files import printable
+from streamasym.media.files import printable, visible_entries
 from streamasym.media.images import IMAGE_SUFFIXES
 from streamasym.media.manifest import labels, listed_files, read_rows
 from streamasym.scan.loading import SCAN_SUFFIXES
@@ -57,22 +56,26 @@ def _from_table(manifest: Path) -> list[Member]:
 
 def _from_folders(root: Path) -> list[Member]:
     groups = filter(os.path.isdir, visible_entries(root))
-    found = (Member(path, printable(group.name)) for group in groups for path in _faces_under(group))
+    found = (Member(path, printable(group.name)) for group in groups for path in _faces_under(group, [root]))
     members = list(islice(found, MOST_MEMBERS + 1))
     if len(members) > MOST_MEMBERS:
         raise InputError(f"{printable(root)}: holds more than {MOST_MEMBERS:,} files, which is the limit")
     return members
 
 
-def _faces_under(folder: Path) -> Iterator[Path]:
-    """A picture is a texture if it bears a scan's name, or lies beside a file that refers to textures."""
+def _faces_under(folder: Path, above: Sequence[Path], textured: bool = False) -> Iterator[Path]:
+    """A picture is a texture if it bears a scan's name, or lies beside or below a file that refers to textures.
+
+    A link that leads back to a folder `above`, or further up, is not followed.
+    """
+    if any(earlier.resolve().is_relative_to(folder.resolve()) for earlier in above):
+        return
     entries = visible_entries(folder)
     stems = {path.stem for path in entries if path.suffix.lower() in SCAN_SUFFIXES}
-    textured = any(path.suffix.lower() in (".mtl", ".gltf") for path in entries)
+    textured = textured or any(path.suffix.lower() in (".mtl", ".gltf") for path in entries)
     for path in entries:
         suffix = path.suffix.lower()
         if os.path.isdir(path):  # noqa: PTH112
-            if not path.is_symlink() and not textured:
-                yield from _faces_under(path)
+            yield from _faces_under(path, [*above, folder], textured)
         elif suffix in SCAN_SUFFIXES or (suffix in IMAGE_SUFFIXES and not textured and path.stem not in stems):
             yield path
