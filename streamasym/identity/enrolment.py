@@ -40,14 +40,20 @@ _log = logging.getLogger(__name__)
 
 
 def enroll(
-    name: str, sources: Sequence[SourceSpec], gallery: str | Path, *, mirrored: bool = False, force: bool = False
+    name: str,
+    sources: Sequence[SourceSpec] | SourceSpec,
+    gallery: str | Path,
+    *,
+    mirrored: bool = False,
+    force: bool = False,
 ) -> Person:
     """Add the face in every source to a person, or raise and write nothing.
 
     No usable face is a NoFaceError. Two faces in a picture are an InputError; so, unless `force` is set, are
     pictures that seem to show different people, and a face that is enrolled under another name.
     """
-    return Enroller(gallery, mirrored=mirrored, force=force).enroll(name, sources)
+    listed = [sources] if isinstance(sources, str | int | Path) else sources
+    return Enroller(gallery, mirrored=mirrored, force=force).enroll(name, listed)
 
 
 class Enroller:

@@ -14,15 +14,15 @@ LONGEST_GAP_S = 0.25
 class Guide:
     """Each step lasts for two seconds of usable frames. It goes by the frames' times."""
 
-    def __init__(self, steps: Sequence[str], step_s: float = STEP_S) -> None:
-        self._steps, self._step_s = steps, step_s
+    def __init__(self, steps: Sequence[str]) -> None:
+        self._steps = steps
         self._usable_s = 0.0
         self._last_s: float | None = None
 
     @property
     def progress(self) -> float:
         """From 0 to 1, which means done."""
-        return min(self._usable_s / (self._step_s * len(self._steps)), 1.0)
+        return min(self._usable_s / (STEP_S * len(self._steps)), 1.0)
 
     def step(self, time_s: float, faces: Sequence[Observation]) -> str:
         """What the person should do now."""
@@ -34,4 +34,4 @@ class Guide:
         if reason := flaw(face_size_px(face.points), face.pose, face.quality):
             return face.quality.hint or reason
         self._usable_s += gap_s
-        return self._steps[min(int(self._usable_s / self._step_s), len(self._steps) - 1)]
+        return self._steps[min(int(self._usable_s / STEP_S), len(self._steps) - 1)]

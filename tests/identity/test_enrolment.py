@@ -94,3 +94,8 @@ def test_a_camera_is_watched_until_the_person_has_been_led_through_every_step(pa
     prompts = {}
     assert Enroller(path, watcher=lambda *seen: prompts.setdefault(seen[2])).enroll("Grace", ["0"]).sample_count == 1
     assert list(prompts) == ["step in front of the camera", *ENROLMENT_STEPS]
+
+
+@pytest.mark.parametrize("kind", [str, lambda photo: photo])
+def test_a_lone_source_is_not_taken_letter_by_letter(tmp_path, path, portrait, kind):
+    assert enroll("Grace", kind(save(tmp_path, [portrait])), path).sample_count == 1
