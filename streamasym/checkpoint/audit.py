@@ -34,6 +34,13 @@ class Entry(msgspec.Struct, frozen=True):
     has_picture: bool
 
 
+class Denial(msgspec.Struct, frozen=True):
+    reason: str
+    person: str
+    score: float | None
+    age_s: float
+
+
 class AuditLog:
     """Makes the file if there is none. Holds nothing open, so any thread may call it; failures are InputError."""
 
@@ -57,6 +64,22 @@ class AuditLog:
         """The newest first."""
         return self._select("id < ? ORDER BY id DESC", LAST_ID if before_id is None else before_id, limit)
 
+    def denials_since_grants(self) -> list[Denial]:
+        """Each person's since they were last let in, the oldest first.
+
+        Where the clock was set back, as it can be by a power cut, no time is taken to have passed.
+        """
+        query = """SELECT reason, person, score, ifnull(86400 * (julianday(?) - julianday(time_utc)), 0)
+            FROM entries JOIN (SELECT person, max(id * granted) AS last_grant FROM entries GROUP BY person)
+            USING (person) WHERE id > last_grant ORDER BY id DESC"""
+        denials, age_s, later_clock_age_s = [], 0.0, 0.0
+        with connect(self.path, WAIT_S) as db:
+            for reason, person, score, clock_age_s in db.execute(query, [now_utc()]):
+                age_s += max(clock_age_s - later_clock_age_s, 0)
+                later_clock_age_s = clock_age_s
+                denials.append(Denial(reason, person, score, age_s))
+        return denials[::-1]
+
     def picture(self, entry_id: int) -> bytes | None:
         """A JPEG, if one was kept."""
         with connect(self.path, WAIT_S) as db:
@@ -74,6 +97,11 @@ class AuditLog:
                 cells = msgspec.structs.asdict(entry)
                 cells["name"] = entry.person and names.get(entry.person, "erased")
                 yield _csv_line(as_cell(cells[column]) for column in CSV_COLUMNS)
+
+    def retention_days(self) -> int:
+        """The period of the last expiry, or 0 before the first."""
+        with connect(self.path, WAIT_S) as db:
+            return db.execute("SELECT ifnull(max(days), 0) FROM retention").fetchone()[0]
 
     def expire(self, retention_days: int) -> None:
         """Erase the entries that are older, with their pictures."""

@@ -18,10 +18,19 @@ from streamasym.checkpoint import reasons
 from streamasym.checkpoint.audit import AuditLog, Entry, now_utc
 from streamasym.checkpoint.audit_file import audit_path
 from streamasym.checkpoint.challenge import draw_challenge
-from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorEvent, DoorStatus, Interruption, Veto
+from streamasym.checkpoint.events import (
+    Challenge,
+    Claim,
+    Decision,
+    DoorEvent,
+    DoorStatus,
+    EarlierFailures,
+    Interruption,
+    Veto,
+)
 from streamasym.checkpoint.outlet import Notice, Outlet
 from streamasym.checkpoint.policy import DoorPolicy
-from streamasym.checkpoint.settings import AuditSettings, DoorSettings
+from streamasym.checkpoint.settings import DEFAULT_RETENTION_DAYS, AuditSettings, DoorSettings
 from streamasym.errors import InputError
 from streamasym.identity.gallery import Gallery, Person
 from streamasym.pipeline.attachment import Attachment
@@ -33,11 +42,10 @@ SILENCE_S = 0.5
 STALE_MS = 500.0
 """Below the policy's own limit, so that a replay needs no frame's true age."""
 STALE_FRAME = Interruption(reasons.STALE_FRAME)
-HELD = Interruption("enrolment under way")
+HELD = Interruption(reasons.HELD)
 IN_PLACE_OF_A_FRAME = (STALE_FRAME, HELD)
 """In a journal, either says that the policy was not shown the frame that follows."""
-NO_FRAMES = Interruption("no frames")
-ERASED, NOT_LOGGED, LOGGED_LATE = Veto("no longer enrolled"), Veto("audit write failed"), Veto("audit write too slow")
+NO_FRAMES = Interruption(reasons.NO_FRAMES)
 NO_CAMERA = DoorStatus("waiting", "Waiting for the camera")
 
 MOST_WAITING_CLAIMS = 8
@@ -85,7 +93,8 @@ class Door(Attachment):
         self._claims: deque[_Waiting] = deque(maxlen=MOST_WAITING_CLAIMS)
         self._pipeline: Pipeline | None = None
         self._seen_at_s = math.inf
-        self.audit.expire(self._keeping.retention_days)
+        self.retention_days = self._keeping.retention_days or max(DEFAULT_RETENTION_DAYS, self.audit.retention_days())
+        self.audit.expire(self.retention_days)
         self._expired_at_s = time.monotonic()
 
     def claim(self, text: str, origin: Literal["badge", "console", "mqtt"]) -> None:
@@ -96,6 +105,13 @@ class Door(Attachment):
 
     def connect(self, pipeline: Pipeline, ready: Ready) -> None:
         self._pipeline = pipeline
+
+    def begin(self, folder: Path | None) -> None:
+        """Takes up the lockouts of earlier runs. The frames' time is 0 about now."""
+        for denial in self.audit.denials_since_grants():
+            self._policy.lockout.note(denial, -denial.age_s)
+        if counts := self._policy.lockout.counts(0.0):
+            self._journal(EarlierFailures(counts))
 
     def add(self, result: FrameResult) -> None:
         for _ in range(len(self._claims)):
@@ -135,16 +151,16 @@ class Door(Attachment):
         decided_at_s = time.monotonic()
         name = self._name_of(decision.person)
         if decision.granted and name is None:
-            decision = self._veto(ERASED)
+            decision = self._veto(reasons.ERASED)
         entry = self._write(decision, jpeg if name or not decision.person else None)
         # They may have been erased, pictures and all, just before the write.
         if name and decision.person and not (name := self._name_of(decision.person)) and jpeg:
             with _warning("a picture may be left"):
                 self.audit.erase_pictures(decision.person)
         if decision.granted and entry is None:
-            decision = self._veto(NOT_LOGGED)
+            decision = self._veto(reasons.NOT_LOGGED)
         elif decision.granted and (name is None or time.monotonic() - decided_at_s > LATEST_UNLOCK_S):
-            decision = self._veto(LOGGED_LATE if name else ERASED)
+            decision = self._veto(reasons.LOGGED_LATE if name else reasons.ERASED)
             entry = self._write(decision, None)
         notice = Notice(
             entry=entry.id if entry else None,
@@ -156,8 +172,8 @@ class Door(Attachment):
             outlet.announce(notice)
         self._journal(decision)
 
-    def _veto(self, veto: Veto) -> Decision:
-        self._journal(veto)
+    def _veto(self, reason: str) -> Decision:
+        self._journal(veto := Veto(reason))
         return self._policy.veto(veto)
 
     def _write(self, decision: Decision, jpeg: bytes | None) -> Entry | None:
@@ -175,7 +191,7 @@ class Door(Attachment):
         if self.status.state == "waiting" and time.monotonic() - self._expired_at_s > EXPIRY_GAP_S:
             self._expired_at_s = time.monotonic()
             with _warning("old entries stay for now"):
-                self.audit.expire(self._keeping.retention_days)
+                self.audit.expire(self.retention_days)
 
     def _name_of(self, person_id: str | None) -> str | None:
         return next((person.name for person in self._people() if person.id == person_id), None) if person_id else None

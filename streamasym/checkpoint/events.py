@@ -1,9 +1,9 @@
-"""What goes into the door's policy and what comes out. A recording stores these as they are.
+"""What goes into the door's policy and what comes out. Their names and fields are part of a recording's format.
 
 All times are the frames' own. People are known here by their opaque ids alone.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -54,6 +54,21 @@ class Veto(DoorEvent, frozen=True):
     """The grant just decided could not be logged, and is withdrawn."""
 
     reason: str
+
+
+class FailureCount(msgspec.Struct, frozen=True):
+    """One person's failures in a row. `locked_until_s` is minus infinity unless the last of them set a lock."""
+
+    person: str
+    failures: Annotated[int, msgspec.Meta(ge=1)]
+    locked_until_s: float
+    forget_at_s: float
+
+
+class EarlierFailures(DoorEvent, frozen=True):
+    """What still counts from before this run. It comes ahead of the first frame."""
+
+    counts: tuple[FailureCount, ...]
 
 
 class DoorStatus(msgspec.Struct, frozen=True):

@@ -24,7 +24,10 @@ ONE_AT_A_TIME = DoorStatus("guiding", "One person at a time")
 
 
 class Passage:
-    """`person` is who was claimed or, once a face without a claim is recognised, who that is."""
+    """`person` is who was claimed or, once a face without a claim is recognised, who that is.
+
+    `score` is the latest that the face has had.
+    """
 
     def __init__(
         self, settings: DoorSettings, draw: Callable[[], Challenge], lockout: Lockout, track: int, time_s: float
@@ -48,7 +51,8 @@ class Passage:
     def see(self, result: FrameResult, face: FaceResult, claim: Claim | None) -> str | None:
         """The reason why the passage ends with this frame, if it does."""
         verdict = face.verdict or Verdict("waiting")
-        self.score = verdict.score
+        if verdict.score is not None:
+            self.score = verdict.score
         if self.run:
             if len(result.faces) > 1:
                 return reasons.TWO_FACES

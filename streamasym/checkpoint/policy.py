@@ -39,7 +39,7 @@ class DoorPolicy:
     def __init__(self, settings: DoorSettings, draw: Callable[[], Challenge]) -> None:
         self.status = WAITING
         self._settings, self._draw = settings, draw
-        self._lockout = Lockout(settings.lockout_after, settings.lockout_s)
+        self.lockout = Lockout(settings.lockout_after, settings.lockout_s)
         self._frame, self._time_s = -1, 0.0
         self._new_claim: Claim | None = None
         self._claim: Claim | None = None
@@ -64,7 +64,7 @@ class DoorPolicy:
             self._let_in = None
 
         if self._new_claim:
-            if self._passage and self._passage.run and self._new_claim.person != self._passage.person:
+            if self._is_bound_to_another(self._new_claim):
                 return self._decide(reasons.CLAIM_CHANGED)
             self._claim, self._new_claim, self._claimed_at_s = self._new_claim, None, result.time_s
             self._refused_track = None
@@ -99,6 +99,11 @@ class DoorPolicy:
             return reasons.FRAME_GAP
         return None
 
+    def _is_bound_to_another(self, claim: Claim) -> bool:
+        """An attempt to pass as someone must end in a decision, or a new claim would hide its failure."""
+        passage = self._passage
+        return passage is not None and passage.is_an_attempt and passage.person not in (None, claim.person)
+
     def _halt(self, reason: str) -> Decision | None:
         if self._passage:
             return self._decide(reason)
@@ -112,7 +117,7 @@ class DoorPolicy:
         if len(result.faces) != 1:
             self.status = ONE_AT_A_TIME if result.faces else WAITING
         elif not self._turn_away(result.faces[0]):
-            self._passage = Passage(self._settings, self._draw, self._lockout, result.faces[0].track, result.time_s)
+            self._passage = Passage(self._settings, self._draw, self.lockout, result.faces[0].track, result.time_s)
             return self._follow(self._passage, result)
         return None
 
@@ -150,11 +155,9 @@ class DoorPolicy:
         person = claim.person if claim else passage.person if passage else None
         score = passage.score if passage else None
         decision = Decision(self._frame, self._time_s, granted, reason, person, claim is not None, score)
-        if person and passage and granted:
-            self._lockout.succeed(person)
+        self.lockout.note(decision, self._time_s)
+        if passage and granted:
             self._grant, self._let_in, self._granted_track = decision, person, passage.track
-        elif person and passage and passage.is_an_attempt:
-            self._lockout.fail(person, self._time_s)
         if passage and reason in _FINAL:
             self._refused_track = passage.track
         self._passage, self._claim, self._decided_at_s = None, None, self._time_s

@@ -22,3 +22,10 @@ FLAT = "no depth seen"
 STALE_FRAME = "stale frame"
 FRAME_GAP = "gap in frames"
 RESTARTED = "stage restarted"
+NO_FRAMES = "no frames"
+HELD = "enrolment under way"
+
+ERASED = "no longer enrolled"
+NOT_LOGGED = "audit write failed"
+LOGGED_LATE = "audit write too slow"
+VETOES = (ERASED, NOT_LOGGED, LOGGED_LATE)

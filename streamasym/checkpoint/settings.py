@@ -8,6 +8,7 @@ from msgspec import Meta
 from streamasym.identity.choices import DEFAULT_FMR
 
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
+DEFAULT_RETENTION_DAYS = 90
 SECRETS = ("password", "operator_token", "door_token")
 
 
@@ -42,7 +43,9 @@ class ConsoleSettings(Section, frozen=True):
 
 
 class AuditSettings(Section, frozen=True):
-    retention_days: Annotated[int, Meta(ge=1, le=36500)] = 90
+    """Unless `retention_days` is set, it is the default or the period that the log already has, whichever is longer."""
+
+    retention_days: Annotated[int, Meta(ge=1, le=36500)] | None = None
     pictures: bool = False
 
 

@@ -69,7 +69,7 @@ def checkpoint(
 def _attachments(
     run: RunSettings, gallery: Path, settings: "CheckpointSettings", *, record: bool
 ) -> "list[Attachment]":
-    """The door comes first, so that the recorder has a frame's events before the frame."""
+    """The door comes first, so that the recorder has its events before the opening and before each frame."""
     from streamasym.checkpoint.badge import BadgeReader
     from streamasym.checkpoint.door import Door
     from streamasym.checkpoint.json_lines import JsonLines
@@ -85,7 +85,7 @@ def _attachments(
     journal = recorder.note if recorder else lambda _: None
     door = Door(gallery, settings.door, settings.audit, journal=journal, outlets=outlets)
     console = open_console(run, settings.console, door=door)
-    say(f"decisions are logged in {door.audit.path} for {settings.audit.retention_days} days")
+    say(f"decisions are logged in {door.audit.path} for {door.retention_days} days")
     _warn(gallery, settings)
     badges = BadgeReader(lambda text: door.claim(text, "badge"))
     return [door, *([recorder] if recorder else []), console, badges, *outlets]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from streamasym.checkpoint.door import IN_PLACE_OF_A_FRAME
-from streamasym.checkpoint.events import Challenge, Claim, Decision, Interruption, Turn, Veto
+from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Turn, Veto
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.pipeline.results import FrameResult
@@ -18,8 +18,17 @@ UNASKED = Challenge((Turn("left", 0.5), Turn("right", 0.5), Turn("left", 0.5)))
 class DoorReplay:
     """`events` are a `Recording`'s. `ids` leads from a recorded person's id to theirs in the gallery now used."""
 
-    def __init__(self, settings: DoorSettings, events: Mapping[int, Sequence[Event]], ids: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        settings: DoorSettings,
+        events: Mapping[int, Sequence[Event]],
+        ids: Mapping[str, str],
+        earlier_failures: Sequence[FailureCount],
+    ) -> None:
         self._policy, self._ids = DoorPolicy(settings, self._draw), ids
+        self._policy.lockout.restore(
+            msgspec.structs.replace(count, person=self._id_of(count.person)) for count in earlier_failures
+        )
         self._challenges = {at: event for at in events for event in events[at] if isinstance(event, Challenge)}
         self._position = 0
 

@@ -1,8 +1,11 @@
-"""What a recording holds: an `Opening`, frames and door events as they happened, and a `Closing`."""
+"""What a recording holds: an `Opening`, frames and door events as they happened, and a `Closing`.
+
+Released recordings must go on opening: here, and in every type held here, a new field needs a default.
+"""
 
 import msgspec
 
-from streamasym.checkpoint.events import Challenge, Claim, Decision, Interruption, Veto
+from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Veto
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.observation import Observation
 from streamasym.identity.verdict import Verdict
@@ -30,6 +33,7 @@ class Opening(Record, frozen=True):
     recheck_s: float
     points: list[tuple[float, float]] | None
     door: DoorSettings | None
+    earlier_failures: tuple[FailureCount, ...] = ()
 
 
 class Shot(Record, frozen=True):

@@ -64,7 +64,8 @@ def set_up(recording: Recording, overrides: Overrides) -> Setup:
     if opening.door is None:
         return Setup(settings, None, remarks)
     ids = _ids_by_name(recording, own_gallery, overrides.gallery) if overrides.gallery else {}
-    return Setup(settings, DoorReplay(overrides.door or opening.door, recording.events, ids), remarks)
+    door = DoorReplay(overrides.door or opening.door, recording.events, ids, opening.earlier_failures)
+    return Setup(settings, door, remarks)
 
 
 def _ids_by_name(recording: Recording, own_gallery: Path | None, gallery: Path) -> dict[str, str]:

@@ -1,11 +1,13 @@
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
+from streamasym.checkpoint import audit
 from streamasym.checkpoint import door as doors
 from streamasym.checkpoint.audit import forget_person
 from streamasym.checkpoint.events import Challenge, Claim, Decision, Veto
@@ -28,11 +30,21 @@ class Porch(Outlet):
     """A door with the real policy, at which Ada is recognised on sight. It is its own outlet."""
 
     def __init__(self, folder, seen, *, liveness=False, pictures=False):
-        self.gallery, self._seen, self._frame = folder / "people.db", seen, 0
+        self.gallery, self._seen = folder / "people.db", seen
         self.ada, self.badge, self.bo, self.big_bo = enrol_names(self.gallery, "Ada", "0042", "Bo", "BO")
-        self.events, self.notices, self.logged, self.states = [], [], [], []
-        settings = DoorSettings(liveness=liveness), AuditSettings(pictures=pictures)
+        self.start(DoorSettings(liveness=liveness), AuditSettings(pictures=pictures))
+
+    def start(self, *settings):
+        self.events, self.notices, self.logged, self.states, self._frame = [], [], [], [], 0
         self.door = doors.Door(self.gallery, *settings, journal=self.events.append, outlets=[self])
+        self.door.begin(None)
+
+    def log(self, ago, reason):
+        """A decision on Ada by an earlier run."""
+        time_utc = (datetime.now(UTC) - ago).strftime("%Y-%m-%dT%H:%M:%S.000Z")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(audit, "now_utc", lambda: time_utc)
+            self.door.audit.append(Decision(0, 0.0, reason == "verified", reason, self.ada, False, 9.0))
 
     def announce(self, notice):
         self.notices.append(notice)
@@ -162,3 +174,52 @@ def test_a_frame_that_waited_for_this_process_is_stale(tmp_path, seen):
     porch.door.connect(SimpleNamespace(age_ms=lambda: 600), None)
     porch.look()
     assert porch.events == [doors.STALE_FRAME] and not porch.notices
+
+
+def test_a_restart_leaves_a_person_locked_out(tmp_path, seen):
+    porch = Porch(tmp_path, seen)
+    porch.start(DoorSettings(lockout_after=1))
+    porch.look(60)
+    assert porch.outcomes()[0] == (False, "turned too late")
+    porch.start(DoorSettings(lockout_after=1, liveness=False))
+    porch.look()
+    assert porch.outcomes() == [(False, "locked out")]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "reason"),
+    [
+        ({50: "face lost", 40: "no frames", 30: "not recognised"}, "locked out"),
+        ({90: "face lost", 80: "face lost", 70: "face lost", 30: "locked out"}, "verified"),
+        ({50: "face lost", 45: "verified", 40: "face lost", 30: "face lost"}, "verified"),
+        ({4000: "face lost", 40: "face lost", 30: "face lost"}, "verified"),
+        (dict.fromkeys([300, 290, 280, 120, 110, 100], "face lost"), "locked out"),
+    ],
+)
+def test_failures_before_a_restart_count_by_their_age(tmp_path, seen, earlier, reason):
+    porch = Porch(tmp_path, seen)
+    for ago_s, logged in earlier.items():
+        porch.log(timedelta(seconds=ago_s), logged)
+    porch.start(DoorSettings(liveness=False))
+    porch.look()
+    assert porch.notices[0].reason == reason
+
+
+def test_a_clock_that_was_set_back_neither_clears_a_lock_nor_lengthens_it(tmp_path, seen):
+    porch = Porch(tmp_path, seen)
+    porch.log(timedelta(days=-400), "face lost")
+    porch.start(DoorSettings(liveness=False, lockout_after=1, lockout_s=5))
+    porch.look(50)
+    porch.door.claim("Ada", "badge")
+    porch.look()
+    assert porch.outcomes() == [(False, "locked out"), (True, "verified")]
+
+
+@pytest.mark.parametrize(("first", "second", "left"), [(365, None, 2), (365, 90, 1), (None, None, 1), (7, None, 1)])
+def test_only_a_setting_shortens_the_logs_retention(tmp_path, seen, first, second, left):
+    porch = Porch(tmp_path, seen)
+    porch.start(DoorSettings(), AuditSettings(first) if first else AuditSettings())
+    for days in (400, 200, 30):
+        porch.log(timedelta(days), "verified")
+    porch.start(DoorSettings(), AuditSettings(second) if second else AuditSettings())
+    assert len(porch.door.audit.entries(9)) == left

@@ -225,6 +225,31 @@ def test_another_claim_ends_a_challenge():
     assert Door().claim("ada").reach(0.5).claim("bob").run().reason == reasons.CLAIM_CHANGED
 
 
+def test_another_claim_does_not_undo_a_failure():
+    door = Door(BOB)
+    for _ in range(3):
+        assert door.claim("ada").run(1.5) is None
+        assert door.claim(None).run().person == "ada"
+        assert door.run().person is None
+        door.run(3)
+    door.verdict = ADA
+    assert door.claim("ada").run().reason == reasons.LOCKED_OUT
+
+
+def test_a_mistyped_claim_can_be_put_right():
+    door = Door()
+    assert door.claim(None).run(1.5) is None
+    assert door.claim("ada").run().granted
+
+
+def test_a_challenge_that_ends_while_the_gallery_is_reloaded_is_a_failure():
+    door = Door(lockout_after=1).reach(0.5)
+    door.shown, door.sample, door.sampling = Verdict("waiting"), None, False
+    assert door.run().reason == reasons.NOT_CONFIRMED
+    door.sampling = True
+    assert door.run().reason == reasons.LOCKED_OUT
+
+
 def test_walking_away_from_challenges_locks_out_for_a_while():
     door = Door()
     for _ in range(3):

@@ -10,7 +10,11 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
+from streamasym.checkpoint.audit import AuditLog
+from streamasym.checkpoint.audit_file import audit_path
+from streamasym.checkpoint.events import Decision
 from streamasym.identity.choices import MatchSettings
+from streamasym.identity.gallery import Gallery
 from streamasym.media.images import write_image
 from streamasym.outputs.run_files import RunFiles
 from streamasym.pipeline.settings import RunSettings
@@ -99,6 +103,25 @@ def test_a_passage_replays_to_its_decision_and_to_another_once_the_person_is_era
     done = streamasym("replay", out, "--out", tmp_path / "other", "--headless")
     assert "has changed since the recording began" in done.stderr and "now 0 granted" in done.stderr
     assert {"decision", "verdict", "name"} <= {row["field"] for row in read_rows(tmp_path / "other" / "changes.csv")}
+
+
+def test_a_lock_from_before_the_recording_holds_and_replays(clip, gallery, tmp_path):
+    streamasym("enroll", "Grace", gallery.with_name("grace.png"), "--gallery", tmp_path / "other")
+    gallery, config, out = Path(shutil.copy(gallery, tmp_path)), tmp_path / "door.toml", tmp_path / "door"
+    config.write_text(
+        "[door]\nliveness = false\nlockout_after = 1\nlockout_s = 999\n[matching]\nmatchers = 'asymmetry'"
+    )
+    log, grace = AuditLog(audit_path(gallery)), Gallery(gallery).person("Grace").id
+    log.append(Decision(0, 0.0, False, "no depth seen", grace, False, 9.0))
+    door = start("checkpoint", clip, "--gallery", gallery, "--config", config, "--port", 0, "--out", out, "--record")
+    try:
+        wait_until(lambda: door.poll() is not None or log.entries(1)[0].reason in ("locked out", "verified"))
+    finally:
+        door.terminate()
+        door.communicate()
+    assert log.entries(1)[0].reason == "locked out"
+    for used in (gallery, tmp_path / "other"):
+        assert "decides as recorded: 0 granted" in streamasym("replay", out, "--headless", "--gallery", used).stderr
 
 
 def test_a_cut_recording_replays_what_is_whole_and_is_never_overwritten(tmp_path):

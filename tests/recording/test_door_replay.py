@@ -3,6 +3,7 @@ import pytest
 
 from streamasym.checkpoint.door import NO_FRAMES, STALE_FRAME
 from streamasym.checkpoint.events import Challenge, Claim, Decision, Turn, Veto
+from streamasym.checkpoint.lockout import Lockout
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.pipeline.results import practice_result
 from streamasym.recording import door_replay
@@ -17,6 +18,7 @@ def calls(monkeypatch):
 
     class Policy:
         claim = interrupt = calls.append
+        lockout = Lockout(1, 1)
 
         def __init__(self, _settings, draw):
             self.draw = draw
@@ -35,7 +37,7 @@ def calls(monkeypatch):
 def test_the_policy_is_told_what_the_recorded_one_was(calls):
     first, second = (Challenge((Turn(side, 1.0),)) for side in ("left", "right"))
     events = {0: [Claim("old", "badge"), first], 1: [STALE_FRAME], 2: [NO_FRAMES, second, Veto("audit write failed")]}
-    door = door_replay.DoorReplay(DoorSettings(), events, {"old": "new"})
+    door = door_replay.DoorReplay(DoorSettings(), events, {"old": "new"}, ())
     decisions = [door.see(position, events.get(position, []), practice_result()) for position in range(4)]
     assert calls == [Claim("new", "badge"), first, STALE_FRAME, NO_FRAMES, second, second]
     assert [[one.reason for one in some] for some in decisions] == [

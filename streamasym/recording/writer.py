@@ -1,0 +1,74 @@
+"""A recording's file while it is written. It never takes the last of the disk."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from streamasym.core.arrays import Pixels
+from streamasym.errors import InputError
+from streamasym.pipeline.messages import encoder
+from streamasym.recording.container import write_block, write_signature
+from streamasym.recording.lossless import compress
+from streamasym.recording.records import Closing
+
+# The smaller of these stays free for the audit log, the gallery and the run's results.
+RESERVE_BYTES, RESERVE_SHARE = 10**9, 0.1
+
+
+class RecordingFile:
+    """For one thread at a time. Any InputError closes it, and whatever is added after that is passed over."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            self._file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        except OSError as error:
+            raise self._refusal(error) from error
+        with self._writing():
+            write_signature(self._file)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._file.closed
+
+    def add(self, record: bytes) -> None:
+        if self.is_open:
+            with self._writing():
+                write_block(self._file, record, b"")
+
+    def add_frame(self, frame: int, record: bytes, pixels: Pixels) -> None:
+        """The file is finished if there is no room for another. So no door event is kept without its frame."""
+        if not self.is_open:
+            return
+        with self._writing():
+            write_block(self._file, record, compress(pixels))
+            disk = shutil.disk_usage(self._path.parent)
+        reserve_bytes = min(RESERVE_BYTES, RESERVE_SHARE * disk.total)
+        # Some network file systems give no size.
+        if disk.total and disk.free - len(record) - pixels.size < reserve_bytes:
+            self.finish()
+            raise InputError(
+                f"{self._path}: the recording ends at frame {frame}, "
+                f"to leave the last {reserve_bytes / 1e6:.0f} MB of the disk free"
+            )
+
+    def finish(self) -> None:
+        if self.is_open:
+            with self._writing():
+                write_block(self._file, encoder().encode(Closing()), b"")
+                os.fsync(self._file.fileno())
+                self._file.close()
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                self._file.close()
+            raise self._refusal(error) from error
+
+    def _refusal(self, error: OSError) -> InputError:
+        return InputError(f"{self._path}: cannot be written ({error.strerror or error})")
