@@ -18,7 +18,10 @@ PROFILE_SIGMA_PX = 2.0
 
 @dataclass(frozen=True, slots=True)
 class AsymFaces:
-    """The paper's Table 1, under its names. `edge_weight` (0..1) is the weight of `sh` in every mean of it."""
+    """The paper's Table 1, under its names. `edge_weight` (0..1) is the weight of `sh` in every mean of it.
+
+    A name that starts with `sd` or `ss` is the smoothed form of the rest.
+    """
 
     dh: Floats
     sh: Floats
@@ -27,12 +30,24 @@ class AsymFaces:
     dhy: Floats
     shx: Floats
     shy: Floats
-    sdhx: Floats
-    sdhy: Floats
-    sshx: Floats
-    sshy: Floats
     d_mean: float
     s_mean: float
+
+    @property
+    def sdhx(self) -> Floats:
+        return smooth(self.dhx)
+
+    @property
+    def sdhy(self) -> Floats:
+        return smooth(self.dhy)
+
+    @property
+    def sshx(self) -> Floats:
+        return smooth(self.shx)
+
+    @property
+    def sshy(self) -> Floats:
+        return smooth(self.shy)
 
     @property
     def d_face(self) -> Floats:
@@ -51,8 +66,7 @@ def asymfaces(face: Floats) -> AsymFaces:
     sh, edge_weight = s_face_half(face)
     dhx, dhy, _, d_mean = weighted_means(dh, np.ones_like(dh))
     shx, shy, s_mean, _ = weighted_means(sh, edge_weight)
-    smoothed = smooth(dhx), smooth(dhy), smooth(shx), smooth(shy)
-    return AsymFaces(dh, sh, edge_weight, dhx, dhy, shx, shy, *smoothed, d_mean, s_mean)
+    return AsymFaces(dh, sh, edge_weight, dhx, dhy, shx, shy, d_mean, s_mean)
 
 
 def unfold(half: Floats) -> Floats:

@@ -7,10 +7,16 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.core.jit import kernel
+from streamasym.face.mesh import IRIS_LEFT, IRIS_RIGHT
 
 PATCH_CELLS = 16
 CROP_PX_PER_FEATURE = 4.0
 REGION_MARGIN = 1.5
+# An eye's region starts with the points around the eye.
+EYE_RING_POINTS = 16
+
+Regions = tuple[tuple[Indices, int, int], ...]
+"""The fields of each `Region`, as a kernel takes them."""
 
 
 class Region(msgspec.Struct, frozen=True):
@@ -24,9 +30,39 @@ class Region(msgspec.Struct, frozen=True):
 class CutNetwork(msgspec.Struct, frozen=True):
     """The network without its custom operators. Regions are the lips, the right eye and the left eye."""
 
+    stem: list[bytes]
     trunk: bytes
     heads: bytes
     regions: list[Region]
+
+
+@kernel
+def cut_patches(features: Floats, mesh: Floats, regions: Regions, patches: tuple[Floats, ...]) -> Floats:
+    """Fill the heads' inputs, and return the matrix of each."""
+    matrices = np.empty((len(regions), 2, 3))
+    for index in range(len(regions)):
+        points, level_from, level_to = regions[index]
+        matrix = landmarks_to_transform_matrix(mesh, points, level_from, level_to)
+        transform_tensor_bilinear(features[0], matrix, patches[index][0])
+        for row in range(2):
+            for column in range(3):
+                matrices[index, row, column] = matrix[row, column]
+    return matrices
+
+
+@kernel
+def place_refined(found: tuple[Floats, ...], matrices: Floats, regions: Regions, mesh: Floats) -> None:
+    """Write the heads' outputs into the mesh: each region's, then each iris's."""
+    for index in range(len(regions)):
+        transform_landmarks(found[index], matrices[index], regions[index][0], mesh)
+    for eye, iris in ((1, IRIS_RIGHT), (2, IRIS_LEFT)):
+        transform_landmarks(found[eye + 2], matrices[eye], iris, mesh)
+        # The iris head gives no depth, so the iris takes that of the points around the eye.
+        depth = 0.0
+        for point in regions[eye][0][:EYE_RING_POINTS]:
+            depth += mesh[point, 2] / EYE_RING_POINTS
+        for point in iris:
+            mesh[point, 2] = depth
 
 
 @kernel

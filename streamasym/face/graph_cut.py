@@ -1,4 +1,4 @@
-"""Cuts the attention network into the two graphs that LiteRT can run.
+"""Cuts the attention network into the stem's weights and the two graphs that LiteRT runs.
 
 The published graph has three custom operators between its trunk and its heads. `attention.py`
 stands in for them.
@@ -8,18 +8,23 @@ import copy
 from pathlib import Path
 
 import flatbuffers
+import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from flatbuffers import flexbuffers
 
+from streamasym.core.arrays import Floats
+from streamasym.core.lanes import LANES
 from streamasym.face.attention import CutNetwork, Region
 
 IMAGE, FEATURES, MESH, FACE_LOGIT = 0, 35, 186, 710
+# The outputs of a convolution and its PReLU; and of each block's depthwise and pointwise convolution and PReLU.
+STEM_CONVOLUTION, STEM_BLOCKS = (3, 5), ((8, 11, 14), (17, 20, 23), (26, 30, FEATURES))
 PATCHES = (199, 200, 201)
 LIPS, RIGHT_EYE, RIGHT_IRIS, LEFT_EYE, LEFT_IRIS = 684, 687, 690, 693, 696
 
 
 def cut_network(path: Path) -> CutNetwork:
-    """The trunk, the heads, and the regions that the heads refine."""
+    """The stem, the trunk, the heads, and the regions that the heads refine."""
     model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
     regions = []
     for operator in model.subgraphs[0].operators:
@@ -27,13 +32,32 @@ def cut_network(path: Path) -> CutNetwork:
             options = flexbuffers.Loads(bytes(operator.customOptions))
             regions.append(Region(options["subset_idxs"], options["left_rotation_idx"], options["right_rotation_idx"]))
     return CutNetwork(
-        trunk=_extract(model, [IMAGE], [MESH, FACE_LOGIT, FEATURES]),
-        heads=_extract(model, list(PATCHES), [LIPS, RIGHT_EYE, LEFT_EYE, RIGHT_IRIS, LEFT_IRIS]),
+        stem=_stem_weights(model),
+        trunk=extract(model, [FEATURES], [MESH, FACE_LOGIT]),
+        heads=extract(model, list(PATCHES), [LIPS, RIGHT_EYE, LEFT_EYE, RIGHT_IRIS, LEFT_IRIS]),
         regions=regions,
     )
 
 
-def _extract(model: schema.ModelT, inputs: list[int], outputs: list[int]) -> bytes:
+def _stem_weights(model: schema.ModelT) -> list[bytes]:
+    """As `stem.py` reads them. The graph holds each as float16, and an operator of its own widens it."""
+    graph = model.subgraphs[0]
+    makers = {operator.outputs[0]: operator for operator in graph.operators}
+
+    def constants(output: int) -> list[Floats]:
+        tensors = (graph.tensors[makers[index].inputs[0]] for index in makers[output].inputs[1:])
+        return [model.buffers[tensor.buffer].data.view("<f2").reshape(-1, LANES) for tensor in tensors]
+
+    def convolution(output: int, activation: int) -> list[Floats]:
+        (taps, biases), (slopes,) = constants(output), constants(activation)
+        groups = taps.reshape(len(biases), LANES, -1)
+        return [np.vstack([group.T, bias, slope]) for group, bias, slope in zip(groups, biases, slopes, strict=True)]
+
+    blocks = [[*constants(depthwise), *convolution(*pointwise)] for depthwise, *pointwise in STEM_BLOCKS]
+    return [np.vstack(layer).astype("<f4").tobytes() for layer in (convolution(*STEM_CONVOLUTION), *blocks)]
+
+
+def extract(model: schema.ModelT, inputs: list[int], outputs: list[int]) -> bytes:
     """The smallest model that computes the output tensors from the input tensors."""
     source = model.subgraphs[0]
     wanted, operators = set(outputs), []

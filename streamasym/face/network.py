@@ -11,17 +11,12 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import Crop, warp_filtered, warp_quickly
 from streamasym.core.jit import kernel
 from streamasym.face import mesh, models
-from streamasym.face.attention import (
-    CutNetwork,
-    landmarks_to_transform_matrix,
-    transform_landmarks,
-    transform_tensor_bilinear,
-)
+from streamasym.face.attention import CutNetwork, cut_patches, place_refined
 from streamasym.face.runtime import Graph
+from streamasym.face.stem import CROP_PX, Stem
 
-CROP_PX = 192
 CROP_MARGIN = 1.5
-CUT_NETWORK_FILE = "face_landmark_with_attention.cut-1.msgpack"
+CUT_NETWORK_FILE = "face_landmark_with_attention.cut-2.msgpack"
 # The network's answer for the centre of the crop's first pixel. MediaPipe takes it to be 0, and the edge
 # convention gives 0.5; at 0.25 a straight and a flipped pass agree on average.
 ORIGIN_PX = 0.25
@@ -47,8 +42,8 @@ class LandmarkNetwork:
 
     def __init__(self) -> None:
         network = _load_cut_network()
-        self._trunk, self._heads = Graph(network.trunk), Graph(network.heads)
-        self._regions = [(np.array(part.points), part.level_from, part.level_to) for part in network.regions]
+        self._stem, self._trunk, self._heads = Stem(network.stem), Graph(network.trunk), Graph(network.heads)
+        self._regions = tuple((np.array(part.points), part.level_from, part.level_to) for part in network.regions)
 
     def look(self, image: Pixels, crop: Crop, *, flipped: bool = False, quick: bool = False) -> Sighting:
         """One pass. With `flipped` the network sees the crop's mirror image, and its answer is mirrored back."""
@@ -68,20 +63,13 @@ class LandmarkNetwork:
 
     def _infer(self, picture: Pixels) -> tuple[Floats, float]:
         trunk, heads = self._trunk, self._heads
-        _to_unit_range(picture.reshape(-1), trunk.inputs[0]().reshape(-1))
+        self._stem.run(picture, trunk.inputs[0]())
         trunk.run()
         points = np.empty((mesh.POINT_COUNT, 3), np.float32)
         points[: mesh.SURFACE_POINTS] = trunk.outputs[0]().reshape(-1, 3)
-        matrices = [landmarks_to_transform_matrix(points, *region) for region in self._regions]
-        for matrix, patch in zip(matrices, heads.inputs, strict=True):
-            transform_tensor_bilinear(trunk.outputs[2]()[0], matrix, patch()[0])
+        matrices = cut_patches(trunk.inputs[0](), points, self._regions, tuple(patch() for patch in heads.inputs))
         heads.run()
-        for index, (region, _, _) in enumerate(self._regions):
-            transform_landmarks(heads.outputs[index]().reshape(-1), matrices[index], region, points)
-        for index, iris in enumerate((mesh.IRIS_RIGHT, mesh.IRIS_LEFT), start=1):
-            transform_landmarks(heads.outputs[index + 2]().reshape(-1), matrices[index], iris, points)
-            # The iris head gives no depth, so the iris takes that of the 16 points around the eye.
-            points[iris, 2] = points[self._regions[index][0][:16], 2].sum() / 16
+        place_refined(tuple(found().reshape(-1) for found in heads.outputs), matrices, self._regions, points)
         return points, trunk.outputs[1]().item()
 
 
@@ -102,12 +90,6 @@ def _level_box(points: Floats, level_from: int, level_to: int) -> tuple[float, f
         low_u, high_u, low_v, high_v = min(low_u, u), max(high_u, u), min(low_v, v), max(high_v, v)
     u, v = (low_u + high_u) / 2, (low_v + high_v) / 2
     return cos * u - sin * v, sin * u + cos * v, max(high_u - low_u, high_v - low_v), angle
-
-
-@kernel
-def _to_unit_range(levels: Pixels, out: Floats) -> None:
-    for index in range(levels.size):
-        out[index] = np.float32(levels[index]) * np.float32(1 / 255)
 
 
 @kernel

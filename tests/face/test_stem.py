@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from ai_edge_litert import schema_py_generated as schema
+from numpy.lib.stride_tricks import sliding_window_view
+
+from streamasym.face import graph_cut, models
+from streamasym.face.runtime import Graph
+from streamasym.face.stem import Stem
+
+
+def windows(values, stride):
+    """(y, x, 9 taps, channel), padded as the network pads."""
+    padded = np.pad(values, [(2 - stride, 1), (2 - stride, 1), (0, 0)])
+    found = sliding_window_view(padded, (3, 3), axis=(0, 1))[::stride, ::stride]
+    return found.reshape(*found.shape[:3], 9).swapaxes(2, 3)
+
+
+def mixed(values, layer, shortcut=0):
+    *taps, bias, slope = layer
+    sums = values @ np.array(taps) + bias + shortcut
+    return np.where(sums < 0, sums * slope, sums)
+
+
+def plain_stem(picture, layers):
+    def depthwise(values, layer, stride):
+        return (windows(values, stride) * layer[:9]).sum(axis=2) + layer[9]
+
+    values = mixed(windows(picture / 255, 2).reshape(96, 96, 27), layers[0])
+    for layer in layers[1:3]:
+        values = mixed(depthwise(values, layer, 1), layer[10:], values)
+    halved, greatest = depthwise(values, layers[3], 2), values.reshape(48, 2, 48, 2, 16).max(axis=(1, 3))
+    return np.dstack([mixed(halved, layers[3][10:28], greatest), mixed(halved, layers[3][28:])])
+
+
+def pictures(seed):
+    """Several, since one picture must leave nothing behind for the next."""
+    return np.random.default_rng(seed).integers(0, 256, (2, 192, 192, 3), np.uint8)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_stem_equals_its_numpy_twin(seed):
+    rng = np.random.default_rng(seed)
+    layers = [rng.normal(0, 0.3, (rows, 16)).astype("<f4") for rows in (29, 28, 28, 46)]
+    stem, features = Stem([layer.tobytes() for layer in layers]), np.empty((48, 48, 32), np.float32)
+    for picture in pictures(seed):
+        stem.run(picture, features)
+        np.testing.assert_allclose(features, plain_stem(picture, layers), atol=1e-4)
+
+
+def test_the_stem_and_trunk_give_what_litert_makes_of_the_uncut_layers():
+    path = models.model_path(models.LANDMARKS)
+    network, model = graph_cut.cut_network(path), schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
+    uncut = Graph(graph_cut.extract(model, [graph_cut.IMAGE], [graph_cut.FEATURES, graph_cut.MESH]))
+    stem, trunk = Stem(network.stem), Graph(network.trunk)
+    for picture in pictures(0):
+        uncut.inputs[0]()[0] = picture / 255
+        uncut.run()
+        stem.run(picture, trunk.inputs[0]())
+        trunk.run()
+        np.testing.assert_allclose(trunk.inputs[0](), uncut.outputs[0](), atol=1e-4)
+        np.testing.assert_allclose(trunk.outputs[0](), uncut.outputs[1](), atol=1e-3)
