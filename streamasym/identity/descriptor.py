@@ -13,11 +13,11 @@ CHIP_PX = 150
 
 def embed_chip(chip: Pixels) -> Floats:
     """128 numbers. It holds the interpreter's lock for about a tenth of a second."""
-    return np.array(_network().compute_face_descriptor(chip), np.float32)
+    return np.array(load_network().compute_face_descriptor(chip), np.float32)
 
 
 @cache
-def _network() -> Any:
+def load_network() -> Any:
     import dlib
 
     return dlib.face_recognition_model_v1(str(models.model_path(models.EMBEDDING)))

@@ -14,7 +14,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import PipelineError
-from streamasym.identity.descriptor import CHIP_PX, embed_chip
+from streamasym.identity.descriptor import CHIP_PX, embed_chip, load_network
 
 DESCRIPTOR_BYTES = 128 * 4
 NICENESS = 10
@@ -49,6 +49,8 @@ class EmbeddingProcess:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # It loads while the verifier does, and before this process starts to give way.
+    load_network()
     if hasattr(os, "nice"):
         os.nice(NICENESS)
     while len(chip := sys.stdin.buffer.read(3 * CHIP_PX**2)) == 3 * CHIP_PX**2:

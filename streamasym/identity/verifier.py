@@ -84,7 +84,6 @@ class TrackVerifier:
 
     def step(
         self,
-        frame: int,
         time_s: float,
         pixels: Pixels,
         faces: Sequence[Observation],

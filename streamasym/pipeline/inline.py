@@ -30,7 +30,7 @@ def run_inline(settings: RunSettings) -> Iterator[FrameResult]:
                 located = [locate(pixels, face) for face in tracker.step(pixels, frame.time_s)]
                 normalised = [normalise_located(pixels, face) for face in located]
                 observed = estimator.step(pixels, located, normalised)
-                verdicts, step = judge(frame.index, frame.time_s, pixels, observed)
+                verdicts, step = judge(frame.time_s, pixels, observed)
                 faces = face_results(observed, normalised, verdicts)
                 latency_ms = 1000 * (time.perf_counter() - read_at_s)
                 dropped = frame.index - delivered

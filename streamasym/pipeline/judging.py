@@ -22,7 +22,6 @@ class Judge:
 
     def __call__(
         self,
-        frame: int,
         time_s: float,
         pixels: Pixels,
         faces: Sequence[Observation],
@@ -30,7 +29,7 @@ class Judge:
     ) -> tuple[list[Verdict | None], VerifierStep | None]:
         if self._verifier is None:
             return [None] * len(faces), None
-        return list(self._verifier.step(frame, time_s, pixels, faces, follow)), self._verifier.last_step
+        return list(self._verifier.step(time_s, pixels, faces, follow)), self._verifier.last_step
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def replay(
             normalised = [normalise_located(pixels, face) for face in located]
             observed = estimator.step(pixels, located, normalised)
             follow = shot.verifier_step if recording.opening.live else None
-            verdicts, step = judge(shot.frame, shot.time_s, pixels, observed, follow)
+            verdicts, step = judge(shot.time_s, pixels, observed, follow)
             faces = face_results(observed, normalised, verdicts)
             result = FrameResult(
                 shot.frame, shot.time_s, pixels, faces, shot.latency_ms, shot.frames_dropped, shot.resumed, step

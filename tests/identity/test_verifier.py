@@ -40,7 +40,7 @@ class Camera:
 
     def see(self, view, **changes):
         frame, (image, face) = next(self._frames), view
-        (self.verdict,) = self.verifier.step(frame, frame / 30, image, [msgspec.structs.replace(face, **changes)])
+        (self.verdict,) = self.verifier.step(frame / 30, image, [msgspec.structs.replace(face, **changes)])
         return self.verdict.name or self.verdict.state
 
     def settle(self, view):

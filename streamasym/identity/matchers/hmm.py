@@ -16,7 +16,14 @@ from streamasym.face.estimator import observe_still
 from streamasym.face.pose import head_rotation
 from streamasym.face.template_points import template_points
 from streamasym.identity.matchers.hmm_background import MOST_SAMPLES, Background, shipped_background
-from streamasym.identity.matchers.hmm_chain import AXIS_BINS, AXIS_FEATURE, axis_bins, baum_welch, build_hmm, repeats
+from streamasym.identity.matchers.hmm_chain import (
+    AXIS_BINS,
+    AXIS_FEATURE,
+    axis_bins,
+    build_hmm,
+    emission_shares,
+    repeats,
+)
 from streamasym.identity.sample import Sample
 
 # A person's centre is kept as one of this many steps along each axis.
@@ -43,7 +50,7 @@ class HmmMatcher:
 
     def template(self, features: Floats) -> Floats:
         """The step of the person's centre on each axis, then how many samples count. See `person_model`."""
-        emitted = baum_welch(features, self.variant)
+        emitted = emission_shares(features, self.variant)
         means = np.array([shares @ np.arange(len(shares)) for shares in emitted])
         counts = np.count_nonzero(features, axis=0)[AXIS_FEATURE]
         steps = self.background.centre(means, counts) / (AXIS_BINS - 1) * (CENTRE_STEPS - 1)
@@ -68,10 +75,6 @@ class HmmMatcher:
         *steps, samples = template.astype(int)
         axes = [self._emissions[axis][:, samples, step] for axis, step in enumerate(steps)]
         return build_hmm(axes, self.variant)
-
-    def background_model(self) -> Any:
-        """The model of a person of whom nothing is known."""
-        return self.person_model(np.zeros(len(AXIS_BINS) + 1))
 
     @cached_property
     def _emissions(self) -> list[Floats]:

@@ -52,12 +52,19 @@ def build_hmm(axes: list[Floats], variant: int) -> Any:
     return model
 
 
+def emission_shares(symbols: Floats, variant: int) -> list[Floats]:
+    """What `baum_welch` gives. Copies of one vector need no training, so matching a probe never loads hmmlearn."""
+    if (symbols != symbols[0]).any():
+        return baum_welch(symbols, variant)
+    return [
+        (np.arange(bins) == seen).astype(float) for bins, seen in zip(AXIS_BINS, axis_bins(symbols[0]), strict=True)
+    ]
+
+
 def baum_welch(symbols: Floats, variant: int) -> list[Floats]:
     """How often each axis's bins are emitted by a model trained on the rows of `symbols`; zeros if never."""
     model = build_hmm([np.full(bins, 1 / bins) for bins in AXIS_BINS], variant)
     sequences = [sequence(row, variant) for row in symbols if row.any()]
-    if not sequences:
-        return [np.zeros(bins) for bins in AXIS_BINS]
     # The symbols reveal the path, so the first step reaches the maximum.
     model.set_params(params="e", n_iter=1)
     log = logging.getLogger("hmmlearn.base")

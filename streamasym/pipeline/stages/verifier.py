@@ -13,7 +13,7 @@ def run(post: Post) -> None:
 
         def verify(message: Estimated) -> Verified:
             header = message.header
-            verdicts, step = judge(header.frame, header.time_s, post.ring.pixels(header), message.faces)
+            verdicts, step = judge(header.time_s, post.ring.pixels(header), message.faces)
             return Verified(header, message.faces, verdicts, 1000 * (time.perf_counter() - header.read_at_s), step)
 
         if ready:
