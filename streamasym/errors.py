@@ -11,6 +11,7 @@ class ExitStatus(IntEnum):
     BAD_INPUT = 2
     NO_FACE = 3
     FAILED = 4
+    PIPE_CLOSED = 141
 
     @classmethod
     def of(cls, status: str) -> "ExitStatus":

@@ -65,13 +65,18 @@ def run_command() -> None:
     except StreamasymError as error:
         complain(error)
         sys.exit(error.exit_status)
+    except SystemExit as exiting:
+        # Typer ends quietly when the reader of our output has left, but with the status of a rejection.
+        if isinstance(exiting.__context__, BrokenPipeError):
+            sys.exit(ExitStatus.PIPE_CLOSED)
+        raise
     except ImportError as error:
         complain(f"{error}; {doctor.mend_for_import(str(error))}")
         sys.exit(ExitStatus.BAD_INPUT)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        complain(f"{error.filename or 'standard output or a cache'}: cannot be written ({error.strerror})")
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        place = error.filename or ("standard output or a cache" if is_full else "the system")
+        complain(f"{place}: {f'cannot be written ({error.strerror})' if is_full else error.strerror or error}")
         with contextlib.suppress(OSError):
             sys.stdout.close()  # Python would try to flush it again on the way out.
         sys.exit(ExitStatus.BAD_INPUT)

@@ -23,7 +23,7 @@ class Bus:
     """Reads the process's own topic and writes the next one. `slots` is the length of the ring."""
 
     def __init__(self, process: str, addresses: Addresses, slots: int = MOST_SLOTS) -> None:
-        self._process, self._addresses, self._slots = process, addresses, slots
+        self._process, self._slots = process, slots
         self._restart = 0
         self._held: messages.Flush | None = None
         self._context = zmq.Context()
@@ -35,9 +35,13 @@ class Bus:
         self._inbox.maxmsgsize = LARGEST_MESSAGE_BYTES
         if addresses.keys:
             self._inbox.curve_server, self._inbox.curve_secretkey = True, addresses.keys[1]
-        self._inbox.bind(addresses.endpoints[process])
+        try:
+            self._inbox.bind(addresses.endpoints[process])
+        except zmq.ZMQError as error:
+            self.close()
+            raise PipelineError(f"the {process} process cannot listen: {error}") from error
         self._timeout_ms = -1
-        self._outbox = _connect(self._context, self._addresses, topics.written_by(process).reader)
+        self._outbox = _connect(self._context, addresses, topics.written_by(process).reader)
         self._encode = messages.encoder().encode
         self._decode = messages.decoder(topics.read_by(process).kinds).decode
 
@@ -78,11 +82,6 @@ class Bus:
         except zmq.Again:
             return None
 
-    def report(self, failure: messages.Failed) -> None:
-        """Tell the supervisor directly, past the stages in between."""
-        self._reporter = _connect(self._context, self._addresses, "supervisor")
-        self._reporter.send(self._encode(failure))
-
     def close(self) -> None:
         self._context.destroy()
 
@@ -102,6 +101,12 @@ class Uploader:
     def close(self) -> None:
         with self._lock:
             self._context.destroy()
+
+
+def report(failure: messages.Failed, addresses: Addresses) -> None:
+    """Tell the supervisor directly, past the stages in between. It returns once the message has left."""
+    with zmq.Context() as context, _connect(context, addresses, "supervisor") as outbox:
+        outbox.send(messages.encoder().encode(failure))
 
 
 def _is_in_range(message: Any, slots: int) -> bool:

@@ -1,6 +1,7 @@
 """Each stage's pulse and work, in shared memory, where the supervisor reads them without asking."""
 
 import ctypes
+import os
 import threading
 import time
 from dataclasses import dataclass
@@ -13,7 +14,12 @@ STUCK_S = 20.0
 
 
 class _Vitals(ctypes.Structure):
-    _fields_ = (("beats", ctypes.c_int64), ("messages", ctypes.c_int64), ("busy_s", ctypes.c_double))
+    _fields_ = (
+        ("pid", ctypes.c_int64),
+        ("beats", ctypes.c_int64),
+        ("messages", ctypes.c_int64),
+        ("busy_s", ctypes.c_double),
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +41,7 @@ class Pulse:
     """A stage's side. Work is timed by `with pulse:`."""
 
     def __init__(self, vitals: Any) -> None:
-        self._vitals = vitals
+        self._vitals, vitals.pid = vitals, os.getpid()
         self._busy_since_s: float | None = None
         threading.Thread(target=self._beat, daemon=True).start()
 

@@ -9,12 +9,13 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from streamasym.errors import PipelineError
+from streamasym.errors import ExitStatus, PipelineError
 from streamasym.pipeline.addresses import has_unix_sockets
 
 
@@ -47,9 +48,32 @@ def wake_server() -> None:
         from multiprocessing import forkserver
 
         # multiprocessing has no public name for the server's process.
-        if pid := getattr(forkserver._forkserver, "_forkserver_pid", None):
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGCONT)
+        wake(getattr(forkserver._forkserver, "_forkserver_pid", None))
+
+
+def wake(pid: int | None) -> None:
+    """Let a process go on if it is suspended."""
+    if pid and hasattr(signal, "SIGCONT"):
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal.SIGCONT)
+
+
+def follow_parent(last_step: Callable[[], None] = lambda: None) -> threading.Thread:
+    """In a child: leave Ctrl-C to the parent, and start a thread that ends this process when the parent is gone."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        try:
+            last_step()
+        finally:
+            os._exit(ExitStatus.FAILED)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    return watcher
 
 
 def _uses_server() -> bool:

@@ -3,15 +3,14 @@
 import contextlib
 import multiprocessing
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from streamasym.errors import ExitStatus, InputError, PipelineError
-from streamasym.pipeline.launcher import interrupts_held
+from streamasym.errors import InputError, PipelineError
+from streamasym.pipeline.launcher import follow_parent, interrupts_held
 
 CONNECT_TIMEOUT_S = 10
 MOST_CLUSTER_TASKS = 512
@@ -40,7 +39,7 @@ def usable_cores() -> int:
 def local_pool(workers: int) -> Iterator[Pool]:
     """On the way out, work that is under way is cut off."""
     others = set(multiprocessing.active_children())
-    executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
     try:
         yield Pool(executor, 4 * workers)
     except BrokenExecutor as error:
@@ -77,14 +76,3 @@ def _work(folder: str, job: Callable[..., Any], *arguments: Any) -> Any:
     """Paths are relative to where the command was typed, which a cluster's workers must see too."""
     with _one_at_a_time, contextlib.chdir(folder):
         return job(*arguments)
-
-
-def _follow_parent() -> None:
-    def die_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(ExitStatus.FAILED)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=die_with_parent, daemon=True).start()

@@ -5,18 +5,17 @@ Nothing numeric is imported at the top, so that the libraries' threads are cappe
 
 import contextlib
 import importlib
-import multiprocessing
 import multiprocessing.util
 import os
 import shutil
-import signal
-import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from streamasym.errors import ExitStatus, StreamasymError
 from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.health import Pulse
+from streamasym.pipeline.launcher import follow_parent, wake
 from streamasym.pipeline.settings import Resumption, RunSettings
 from streamasym.threads import use_one_thread
 
@@ -27,36 +26,34 @@ def work(
     stage: str, settings: RunSettings, resumption: Resumption | None, addresses: Addresses, memory: Any, vitals: Any
 ) -> None:
     """Run a stage until the supervisor ends it or dies."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(OSError):
         Path("/proc/self/comm").write_text(stage)  # The name that top shows on Linux.
-    watcher = threading.Thread(target=_die_with_parent, args=(addresses,), daemon=True)
-    watcher.start()
+    watcher = follow_parent(partial(_clear_up, addresses, vitals))
     pulse = Pulse(vitals[STAGES.index(stage)])
     use_one_thread()
 
-    from streamasym.pipeline.bus import Bus
+    from streamasym.pipeline.bus import Bus, report
     from streamasym.pipeline.messages import Failed
     from streamasym.pipeline.ring import Ring
     from streamasym.pipeline.stages.relay import Post
 
-    ring = Ring(memory)
-    bus = Bus(stage, addresses, len(ring))
     try:
-        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(Post(bus, ring, pulse, settings, resumption))
+        ring = Ring(memory)
+        post = Post(Bus(stage, addresses, len(ring)), ring, pulse, settings, resumption)
+        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(post)
     except StreamasymError as error:
-        bus.report(Failed(stage, str(error), error.exit_status))
+        report(Failed(stage, str(error), error.exit_status), addresses)
     except Exception as error:
-        bus.report(Failed(stage, f"the {stage} stage failed: {error!r}", ExitStatus.FAILED))
-    # Leaving now could lose the report, and would look like a death.
+        report(Failed(stage, f"the {stage} stage failed: {error!r}", ExitStatus.FAILED), addresses)
+    # Leaving now would look like a death.
     watcher.join()
 
 
-def _die_with_parent(addresses: Addresses) -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
+def _clear_up(addresses: Addresses, vitals: Any) -> None:
+    """What the supervisor would have done, had it not been killed."""
     addresses.remove()
     # multiprocessing keeps the fork server's socket in a folder that only a living parent would remove.
     shutil.rmtree(multiprocessing.util.get_temp_dir(), ignore_errors=True)
-    os._exit(ExitStatus.FAILED)
+    # A suspended stage or fork server could not notice that it is alone.
+    for pid in (os.getppid(), *(stage.pid for stage in vitals)):
+        wake(pid)

@@ -135,7 +135,7 @@ def test_a_reader_that_leaves_ends_a_command_quietly(tmp_path):
     with os.fdopen(writer, "wb") as pipe:
         command = [*COMMAND, "gallery", "list", "--gallery", tmp_path / "people.db"]
         done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, text=True, timeout=300)
-    assert done.returncode and not done.stderr
+    assert (done.returncode, done.stderr) == (141, "")
 
 
 def test_output_to_a_full_disk_gets_one_line(tmp_path):

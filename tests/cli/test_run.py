@@ -108,6 +108,7 @@ ENDINGS = {
     "sigterm": (lambda run, stages: run.terminate(), 0),
     "sigterm to the group": (lambda run, stages: os.killpg(run.pid, signal.SIGTERM), 0),
     "killed supervisor": (lambda run, stages: run.kill(), -9),
+    "killed supervisor, frozen stage": (lambda run, stages: (stages[1].suspend(), run.kill()), -9),
 }
 
 

@@ -2,14 +2,18 @@ import itertools
 import os
 import random
 import time
+from dataclasses import replace
 
 import pytest
 
 import streamasym
+from streamasym.errors import StreamasymError
 from streamasym.media.images import encode_image
 from streamasym.outputs.rows import frame_rows
+from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline
+from streamasym.pipeline.worker import STAGES
 from tests.support.commands import stages_of
 from tests.support.scenes import drifting, write_clip
 
@@ -60,6 +64,20 @@ def test_a_live_run_outlasts_the_death_or_freezing_of_each_stage(portrait, tmp_p
             assert resumed.frame > seen[-1][0] and resumed.faces[0].track > seen[-1][1]
             assert resumed.time_s == pytest.approx(resumed.frame / 10)
         assert [(stage.state, stage.restarts) for stage in pipeline.health()] == [("running", 1)] * 5
+
+
+@pytest.mark.parametrize("process", ["estimator", "supervisor"])
+def test_a_process_that_cannot_listen_says_so_in_one_line(clip, process, tmp_path, monkeypatch, capfd):
+    made = Addresses.create([*STAGES, "supervisor"])
+    broken = replace(made, endpoints=made.endpoints | {process: f"ipc://{tmp_path}/absent/socket"})
+    monkeypatch.setattr(Addresses, "create", lambda _: broken)
+    with (
+        pytest.raises(StreamasymError, match=f"the {process} process cannot listen"),
+        Pipeline(RunSettings(clip)) as pipeline,
+    ):
+        pipeline.launch()
+        pipeline.wait_until_ready()
+    assert not capfd.readouterr().err
 
 
 def test_a_browsers_pictures_are_a_live_source(portrait):
