@@ -15,15 +15,6 @@ from streamasym.media.images import read_image
 from tools.data import hand_placed_points, london
 from tools.warps import Warp, droop
 
-# For each `Point`, the hand-placed points whose mean it is.
-HAND_PLACED = [
-    *([index] for index in (18, 27, 22, 23, 0, 1, 4, 16, 8, 12, 20, 25, 29, 32)),
-    [74, 84],
-    [79, 85],
-    *([index] for index in (62, 67, 87, 93)),
-    [170, 171, 172, 173],
-    [129],
-]
 UPPER_LIDS = ([18, 19, 20, 21, 22], [23, 24, 25, 26, 27])
 FINDER = FaceFinder()
 
@@ -47,10 +38,6 @@ class Example:
     points: np.ndarray
     scale: float
     moves_px: np.ndarray
-
-
-def true_anatomy(hand_px: np.ndarray) -> np.ndarray:
-    return np.array([hand_px[indices].mean(axis=0) for indices in HAND_PLACED])
 
 
 def resized(points_px: np.ndarray, scale: float) -> np.ndarray:

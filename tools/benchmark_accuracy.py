@@ -27,10 +27,10 @@ from streamasym.face.steadying import Steadier
 from streamasym.face.tracker import Tracker
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
-from tools.data import data_folder, london
+from tools.data import data_folder, hand_anatomy, london
 from tools.fit_differences import coverage, rms, show
 from tools.peer import PEER_POINTS, run_peer
-from tools.retakes import WEBCAM_SPAN_PX, Takes, hand_anatomy, noisy, resized
+from tools.retakes import WEBCAM_SPAN_PX, Takes, noisy, resized
 
 FPS = 30
 STILL_FRAMES, SETTLING_FRAMES, STILL_PEOPLE = 70, 10, 8
@@ -90,7 +90,7 @@ def report_mirror() -> None:
             peers.append(np.abs(peer_values(peer, face.mm_per_px) + peer_values(peer_mirror, face.mm_per_px)))
             gaps_mm.append((mirror_gap_mm(face.anatomy, mirror.anatomy, face), mirror_gap_mm(peer, peer_mirror, face)))
             withheld.append(np.isnan(values(face)))
-    show("Photo against mirror image, mean (target 0.05 mm)", np.nanmean(ours, axis=0), ".4f")
+    show("Photo against mirror image, mean", np.nanmean(ours, axis=0), ".4f")
     show("The same, worst", np.nanmax(ours, axis=0), ".4f")
     show("The same, MediaPipe's mean", np.mean(peers, axis=0))
     show("Withheld on London's front views, %", 100 * np.mean(withheld, axis=0), ".0f")
@@ -108,7 +108,7 @@ def report_jitter(takes: Takes) -> None:
             ours.append(np.std([values(face) for face in faces], axis=0))
             peers.append(np.std([peer_values(one, faces[0].mm_per_px) for one in peer_anatomy(frames[:30])], axis=0))
             others.append(np.std([other_numbers(face) for face in faces], axis=0))
-        show(f"Jitter (SD), eye span {span_px} px (target 0.2 mm)", rms(ours))
+        show(f"Jitter (SD), eye span {span_px} px", rms(ours))
         show("The same, worst person", np.max(ours, axis=0))
         show("The same, MediaPipe frame by frame", rms(peers))
         show("Jitter of d_mean, d_even_mean, s_mean, mm_per_px in %", rms(others), ".3f")
@@ -129,7 +129,7 @@ def report_live() -> None:
                 still = observe_still(image, finder.settle(image, crop_around(face.points)).points)
                 gaps.append(values(face) - values(still))
         withheld += [np.isnan(values(face)) for face in live if face]
-    show("Live bias, mean over the worst clip (target 0.3 mm)", np.max([abs(np.nanmean(b, 0)) for b in biases], axis=0))
+    show("Live bias, mean over the worst clip", np.max([abs(np.nanmean(b, 0)) for b in biases], axis=0))
     show("Live bias, single frames (RMS)", rms(np.concatenate(biases)))
     show("Live bias, single frames, 95th percentile", np.nanpercentile(abs(np.concatenate(biases)), 95, axis=0))
     show("Live against a still of the frame, mean", np.nanmean(gaps, axis=0))

@@ -4,8 +4,6 @@ One photo is enrolled per person. Each probe is scored by models fitted without 
 all the people of the set; the equal error rate counts only pairs in which both people are held out.
 """
 
-import timeit
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -19,8 +17,10 @@ from streamasym.identity.matchers.cosine import CosineSearch
 from streamasym.identity.matchers.embedding import EmbeddingMatcher
 from streamasym.identity.matchers.fisher import FisherMatcher
 from streamasym.identity.sample import Sample
-from tools.fit_appearance import fit_asymmetry, fit_fisher, relit
+from tools.fit_appearance import fit_asymmetry, fit_fisher
 from tools.identity_corpus import FOLDS, Item, corpus
+from tools.lighting import relit
+from tools.scoring import equal_error_rate, least_ms
 
 GALLERY_PEOPLE = 10_000
 
@@ -71,15 +71,11 @@ def accuracy(by_fold: list[Matcher], enrolled: list[Item], probes: list[Item]) -
             genuine += list(scores[same])
             impostor += list(scores[held_out & ~same])
     mates, strangers = np.array(genuine), np.array(impostor)
-    equal_error = min(max((mates < score).mean(), (strangers >= score).mean()) for score in mates)
+    equal_error = equal_error_rate(mates, strangers)
     return (
         f"rank-1 {hits:3}/{len(probes):<3} EER {equal_error:5.1%}  "
         f"mates {mates.mean():.2f}  strangers {strangers.mean():5.2f} +- {strangers.std():.2f}"
     )
-
-
-def _least_ms(action: Callable[[], object], repeats: int = 50) -> float:
-    return 1000 * min(timeit.repeat(action, number=1, repeat=repeats))
 
 
 def main() -> None:
@@ -93,7 +89,7 @@ def main() -> None:
         for by_fold in matchers:
             print(f"{name:30} {by_fold[0].name:10} {accuracy(by_fold, enrolled, probes)}")
     sample = corpus()[0].sample
-    peer_ms = _least_ms(partial(EmbeddingMatcher().features, sample), 3)
+    peer_ms = least_ms(partial(EmbeddingMatcher().features, sample), 3)
     for matcher in (FisherMatcher(), AsymmetryMatcher()):
         probe = matcher.features(sample)
         templates = np.tile(matcher.template(probe[None]), (GALLERY_PEOPLE, 1))
@@ -101,7 +97,7 @@ def main() -> None:
             ("features", partial(matcher.features, sample)),
             (f"search of {GALLERY_PEOPLE}", partial(matcher.scores, probe, templates)),
         ):
-            took_ms = _least_ms(action)
+            took_ms = least_ms(action, 50)
             print(f"{matcher.name:10} {task:16} {took_ms:.2f} ms, {took_ms / peer_ms:.3f} of one embedding")
 
 

@@ -21,6 +21,7 @@ from streamasym.face import mesh
 from streamasym.face.finder import FaceFinder
 from streamasym.media.images import read_image
 from streamasym.scan.files import ScanOptions, analyse_file
+from streamasym.scan.surface import Surface
 from streamasym.studies.cohort.features import pooled, smoothed
 from streamasym.studies.cohort.kinds import PHOTOS, SCANS
 from streamasym.studies.cohort.measuring import MeasureMember
@@ -28,6 +29,7 @@ from streamasym.studies.cohort.members import Member
 from streamasym.studies.cohort.permutation import ALPHA, sign_flip_p
 from streamasym.studies.cohort.study import CELL, study_cohort
 from tools.data import data_folder, london
+from tools.mesh_writing import write_surface
 
 PEOPLE, SYMMETRIC = 60, 10
 SWELLING_MM, SWELLING_SIGMA_MM = 2.0, 9.0
@@ -61,13 +63,7 @@ class Heads:
         self.save(turn.apply(head + rng.normal(0, SCANNER_NOISE_MM, head.shape)), path)
 
     def save(self, head, path):
-        faces = np.column_stack([np.full(len(self.triangles), 3), self.triangles])
-        header = (
-            f"ply\nformat binary_little_endian 1.0\nelement vertex {len(head)}\n"
-            "property float x\nproperty float y\nproperty float z\n"
-            f"element face {len(faces)}\nproperty list int int vertex_indices\nend_header\n"
-        )
-        path.write_bytes(header.encode() + head.astype("<f4").tobytes() + faces.astype("<i4").tobytes())
+        write_surface(Surface(head, self.triangles), path.with_suffix(""), "ply")
 
 
 def measured(kind, path, write):

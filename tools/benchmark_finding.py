@@ -17,10 +17,9 @@ from streamasym.face.finder import FaceFinder
 from streamasym.face.network import crop_around
 from streamasym.face.thermal import is_thermal
 from streamasym.media.images import read_image
-from tools.data import data_folder, london
+from tools.data import OUTER_EYE_SPAN_MM, data_folder, london
 from tools.peer import run_peer
 
-EYE_SPAN_MM = 88.0
 UPRIGHT_DEG = 30.0
 
 
@@ -42,7 +41,7 @@ def mirror_gap_mm(finder: FaceFinder, image: Pixels, points: Floats) -> float:
         return math.inf
     back = mirrored[mesh.mirror_partners(), :2] * [-1, 1] + [image.shape[1] - 1, 0]
     span_px = math.dist(points[mesh.EYE_OUTER_RIGHT], points[mesh.EYE_OUTER_LEFT])
-    return float(np.linalg.norm(back - points[:, :2], axis=1).mean() * EYE_SPAN_MM / span_px)
+    return float(np.linalg.norm(back - points[:, :2], axis=1).mean() * OUTER_EYE_SPAN_MM / span_px)
 
 
 def report(name: str, paths: list[Path], finder: FaceFinder) -> None:

@@ -1,6 +1,5 @@
 """The hmm matcher on people whom its background has not seen, beside the paper: python -m tools.benchmark_hmm"""
 
-import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
@@ -14,6 +13,7 @@ from streamasym.identity.matchers.embedding import EmbeddingMatcher
 from streamasym.identity.matchers.hmm import HmmMatcher
 from tools.fit_hmm import fit_hmm, symbols, usable
 from tools.identity_corpus import FOLDS, Item, corpus
+from tools.scoring import least_ms
 
 # FAR / FRR in %, from Kubanek and Bobulski 2017, Table 3: 500 people, with no preselected images.
 PAPER = {1: "1.15 / 1.33 (MK), 2.07 / 2.14 (CASIA)", 2: "0.93 / 0.98 (MK), 1.99 / 2.03 (CASIA)"}
@@ -67,11 +67,11 @@ def run_case(case: Case, matchers: list[HmmMatcher], items: list[Item]) -> Resul
                 firsts.append(row[same][0] > row[~same].max())
                 scores.append(row[folds == fold])
                 genuine.append(same[folds == fold])
-    eer = equal_error_rate(np.concatenate(genuine), np.concatenate(scores))
+    eer = interpolated_eer(np.concatenate(genuine), np.concatenate(scores))
     return Result(len(people), len(firsts), eer, float(np.mean(firsts)))
 
 
-def equal_error_rate(genuine: Floats, scores: Floats) -> float:
+def interpolated_eer(genuine: Floats, scores: Floats) -> float:
     false_accepts, true_accepts, _ = roc_curve(genuine, scores)
     return float(np.interp(1, false_accepts + true_accepts, false_accepts))
 
@@ -81,20 +81,17 @@ def held_out(items: list[Item], coding: str, variant: int) -> list[HmmMatcher]:
 
 
 def print_speed(items: list[Item]) -> None:
-    def best_ms(job: Callable[[], object]) -> float:
-        return 1000 * min(timeit.repeat(job, number=1, repeat=15))
-
     matcher, sample = HmmMatcher(), items[0].sample
     features = np.array([symbols(item.sample, matcher.coding) for item in items[::10]])
     known = np.array([matcher.template(row[None]) for row in features])
     gallery = np.resize(known, (GALLERY_SIZE, known.shape[1]))
-    embedding_ms = best_ms(lambda: EmbeddingMatcher().features(sample))
+    embedding_ms = least_ms(lambda: EmbeddingMatcher().features(sample), 15)
     for title, job in {
         "features": lambda: matcher.features(sample),
         "template of 30 samples": lambda: matcher.template(features[:30]),
         f"search of {GALLERY_SIZE:,} people": lambda: matcher.scores(features[0], gallery),
     }.items():
-        took_ms = best_ms(job)
+        took_ms = least_ms(job, 15)
         print(f"{title}: {took_ms:.2f} ms, {took_ms / embedding_ms:.3f} of one embedding")
 
 

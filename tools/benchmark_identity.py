@@ -24,6 +24,7 @@ from tools import held_out_scores as held_out
 from tools.data import data_folder
 from tools.fit_fusion import SETS, Trials, fit_calibration, trials
 from tools.identity_corpus import CONDITIONS, FOLDS, corpus
+from tools.scoring import equal_error_rate
 
 CHECKED_RATES = (0.01, 0.001)
 SHOWN = [MATCHERS, ("embedding",), ("asymmetry", "fisher", "hmm"), ("asymmetry", "fisher"), *SETS[:3]]
@@ -71,11 +72,6 @@ def protocols(pairs: Trials) -> dict[str, np.ndarray]:
         ),
         "ORL, first photo to the other nine": protocol("1", clean & (faces.dataset == "orl") & (view != "1")),
     }
-
-
-def equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
-    passed = 1 - np.searchsorted(np.sort(impostor), np.sort(genuine)) / len(impostor)
-    return float(np.maximum(passed, np.arange(len(genuine)) / len(genuine)).min())
 
 
 def rate(errors: np.ndarray) -> str:
@@ -181,7 +177,7 @@ def speed() -> None:
     embedding_s = cpu_s(lambda: embed_chip(chip), 7)
     search_s = cpu_s(lambda: recogniser.scores(described[0], gallery), 31)
     print(f"search of {PEOPLE_SEARCHED} people {1e3 * search_s:.1f} ms, one embedding {1e3 * embedding_s:.0f} ms,")
-    print(f"ratio {search_s / embedding_s:.3f} (target: under 0.1)")
+    print(f"ratio {search_s / embedding_s:.3f}")
 
 
 if __name__ == "__main__":

@@ -18,8 +18,8 @@ from streamasym.face.landmarks import PARTNERS, Point
 from streamasym.face.mesh import IRIS_DIAMETER_MM
 from streamasym.face.tracker import Tracker
 from streamasym.media.images import read_image
-from tools.anatomy_examples import FINDER, UPPER_LIDS, photo, resized, true_anatomy
-from tools.data import hand_placed_points, london
+from tools.anatomy_examples import FINDER, UPPER_LIDS, photo, resized
+from tools.data import hand_placed_points, london, true_anatomy
 from tools.fit_anatomy import people, unseen_fit
 from tools.peer import PEER_POINTS, run_peer
 from tools.warps import Warp, droop

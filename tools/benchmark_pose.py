@@ -66,9 +66,9 @@ def report_sweeps(results: list[SweepResult]) -> None:
     broken = Counter(result.name for result in results if not result.one_track)
     errors = np.concatenate([result.yaw_errors_deg for result in results])
     print(f"{len(results)} sweeps")
-    print(f"mean yaw error: {errors.mean():.2f} degrees (target at most 5)")
-    print(f"best frame at pan 0: {1 - missed.total() / len(results):.0%} (target at least 85%); missed {dict(missed)}")
-    print(f"worst best frame: {max(result.best_off_deg for result in results)} degrees off (target at most 15)")
+    print(f"mean yaw error: {errors.mean():.2f} degrees")
+    print(f"best frame at pan 0: {1 - missed.total() / len(results):.0%}; missed {dict(missed)}")
+    print(f"worst best frame: {max(result.best_off_deg for result in results)} degrees off")
     print(f"one track: {len(results) - broken.total()} of {len(results)}; broken {dict(broken)}")
 
 

@@ -8,6 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+# The distance between an adult's outer eye corners, by which lengths in a photo are put in millimetres.
+OUTER_EYE_SPAN_MM = 88.0
+# For each `Point`, the hand-placed points of the London Set whose mean it is.
+HAND_POINTS = [
+    *([18], [27], [22], [23], [0], [1], [4], [16], [8], [12], [20], [25], [29], [32]),
+    *([74, 84], [79, 85], [62], [67], [87], [93], [170, 171, 172, 173], [129]),
+]
+
 
 def data_folder() -> Path:
     if not os.environ.get("STREAMASYM_DATA"):
@@ -24,6 +32,16 @@ def hand_placed_points(photo: Path) -> np.ndarray:
     """The points that the set's makers placed on a photo, (n, 2)."""
     lines = photo.with_suffix(".tem").read_text().splitlines()
     return np.loadtxt(lines[1 : 1 + int(lines[0])])
+
+
+def true_anatomy(hand_px: np.ndarray) -> np.ndarray:
+    """(x, y) of each `Point`, from all the hand-placed points."""
+    return np.array([hand_px[indices].mean(axis=0) for indices in HAND_POINTS])
+
+
+def hand_anatomy(person: str) -> np.ndarray:
+    """The true anatomy of a person's neutral front view."""
+    return true_anatomy(hand_placed_points(london("neutral_front")[person]))
 
 
 @dataclass(frozen=True)

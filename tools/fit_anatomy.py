@@ -13,8 +13,8 @@ from streamasym.face import anatomy
 from streamasym.face.anatomy import OUTWARD, SITES, AnatomyFit, Site, face_axes, place, side_axes
 from streamasym.face.landmarks import PARTNERS, Point
 from streamasym.face.refinement import FEATURES, LONGEST_STEP_CELLS, describe
-from tools.anatomy_examples import Example, examples_of, photo, resized, true_anatomy
-from tools.data import london
+from tools.anatomy_examples import Example, examples_of, photo, resized
+from tools.data import london, true_anatomy
 
 FOLDS = 5
 COPIES = {"neutral_front": 36, "smiling_front": 12}

@@ -5,20 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-import cv2
-import msgspec
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.extmath import randomized_svd
 
 from streamasym.core.arrays import Floats, Indices
-from streamasym.core.crop import transform
 from streamasym.identity.matchers import asymmetry, fisher
 from streamasym.identity.matchers.background import Background
 from streamasym.identity.matchers.flat_face import flat_face
 from streamasym.identity.sample import Sample
-from tools.identity_corpus import Item, corpus, lamp
+from tools.identity_corpus import Item, corpus
+from tools.lighting import relit
 
 KEPT_DIFFERENCES = 1200
 NUISANCE_DIRECTIONS = 150
@@ -37,16 +35,6 @@ side_differences = cache(asymmetry.side_differences)
 def _face_and_mirror(sample: Sample) -> Floats:
     face = flat_face(sample)
     return np.array([fisher.evenly_lit(face), fisher.evenly_lit(face[:, ::-1])])
-
-
-def relit(sample: Sample, *, bearing_deg: float, angle_deg: float, ambient: float) -> Sample:
-    """Under a lamp `angle_deg` off the camera's axis: at bearing 0 to the picture's right, at -90 above."""
-    size = sample.pixels.shape[1::-1]
-    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), bearing_deg, 1)
-    points = np.column_stack([transform(sample.points[:, :2], turn), sample.points[:, 2]])
-    light = lamp(np.full_like(sample.pixels, 200), points, side=1, angle_deg=angle_deg, ambient=ambient)
-    light = cv2.warpAffine(light, cv2.invertAffineTransform(turn), size, borderMode=cv2.BORDER_REPLICATE)
-    return msgspec.structs.replace(sample, pixels=np.clip(sample.pixels * (light / 200), 0, 255).astype(np.uint8))
 
 
 @cache

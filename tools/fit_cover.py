@@ -24,7 +24,9 @@ from streamasym.face.landmarks import TRIANGLE, Point
 from streamasym.face.network import crop_around
 from streamasym.face.withholding import reason_for_all
 from tools import occluders
-from tools.retakes import Take, Takes, noisy, resized, side_lit
+from tools.data import OUTER_EYE_SPAN_MM
+from tools.lighting import side_lit
+from tools.retakes import Take, Takes, noisy, resized
 
 SPAN_PX, PICTURE_PX = 90, 200
 EXAMPLES, HIDDEN_UNITS = 18000, 48
@@ -99,7 +101,7 @@ def practise(sitters: list[list[Take]], rng: np.random.Generator) -> tuple[np.nd
         if rng.random() < 0.6:
             kinds.append(rng.choice(occluders.KINDS, p=[0.6, 0.07, 0.04, 0.07, 0.07, 0.15]))
         made = example(face, kinds, other, rng)
-        mm = eye_span_px(made.points) / 88
+        mm = eye_span_px(made.points) / OUTER_EYE_SPAN_MM
         points = made.points + np.float32(rng.normal(0, mm, 3))
         anatomy = locate_anatomy(made.image, points)
         anatomy += rng.normal(0, 0.8 * mm, anatomy.shape)

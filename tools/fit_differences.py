@@ -19,7 +19,8 @@ from streamasym.face.estimator import observe_still
 from streamasym.face.face_frame import level, read_figures
 from streamasym.face.figures import FIGURES
 from streamasym.face.observation import Observation
-from tools.retakes import MOVES, Take, Takes, hand_anatomy
+from tools.data import hand_anatomy
+from tools.retakes import MOVES, Take, Takes
 
 FOLDS = 7
 Z_95 = 1.96

@@ -15,10 +15,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.interpolate import griddata
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.face import mesh
 from streamasym.face.eyes import eye_span_px
 from streamasym.face.finder import FaceFinder
 from streamasym.face.network import crop_around
@@ -26,6 +24,7 @@ from streamasym.identity.matchers.embedding import EmbeddingMatcher
 from streamasym.identity.sample import Sample, take_sample
 from streamasym.media.images import read_image
 from tools.data import data_folder, london, pointing04
+from tools.lighting import lamp, ramp
 
 FOLDS = 4
 Change = Callable[[Pixels, Floats], Pixels]
@@ -47,31 +46,6 @@ class Item:
         """All of a person's items lie in one fold."""
         number = int(self.person.rpartition("-")[2])
         return number % FOLDS
-
-
-def ramp(image: Pixels, points: Floats, *, side: int, darkest: float, width: float) -> Pixels:
-    """Light that falls off across the face, over `width` eye spans, to `darkest` of its level."""
-    across = side * (np.arange(image.shape[1]) - points[mesh.NOSE_TIP, 0]) / eye_span_px(points)
-    return (image * np.interp(across, [-width / 2, width / 2], [darkest, 1])[:, None]).astype(np.uint8)
-
-
-def lamp(image: Pixels, points: Floats, *, side: int, angle_deg: float, ambient: float) -> Pixels:
-    """A lamp to one side: shading by the mesh's normals, and the shadow that the nose casts."""
-    step = eye_span_px(points) / 60
-    grid = np.mgrid[: round(image.shape[0] / step), : round(image.shape[1] / step)][::-1].transpose(1, 2, 0)
-    surface = points[: mesh.SURFACE_POINTS] / step
-    inside, nearest = (griddata(surface[:, :2], -surface[:, 2], grid, method) for method in ("linear", "nearest"))
-    height = np.where(np.isnan(inside), cv2.GaussianBlur(nearest.astype(float), (0, 0), 3), inside)
-    height = cv2.GaussianBlur(height, (0, 0), 1.2)[:, ::side]
-    down, across = np.gradient(height)
-    sin, cos = np.sin(np.radians(angle_deg)), np.cos(np.radians(angle_deg))
-    rays = height - np.arange(height.shape[1]) * cos / sin
-    open_sky = np.clip(1 + (rays - np.maximum.accumulate(rays[:, ::-1], axis=1)[:, ::-1]) / 2, 0, 1)
-    direct = (
-        np.maximum(cos - sin * across, 0) / np.sqrt(1 + across**2 + down**2) * cv2.GaussianBlur(open_sky, (0, 0), 1)
-    )
-    light = cv2.resize((ambient + (1.15 - ambient) * direct)[:, ::side] ** (1 / 2.2), image.shape[1::-1])
-    return np.clip(image * light[..., None], 0, 255).astype(np.uint8)
 
 
 def blurred(image: Pixels, points: Floats) -> Pixels:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from streamasym.face.eyes import eye_span_px
-from tools.retakes import EYE_SPAN_MM
+from tools.data import OUTER_EYE_SPAN_MM
 from tools.warps import Warp, droop
 
 KINDS = ("hand", "mask", "cup", "hair", "sunglasses", "other")
@@ -21,7 +21,7 @@ def covered(
     image: np.ndarray, points: np.ndarray, kind: str, at_px: np.ndarray, other: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """A copy with a thing over `at_px`, and the thing's opacity. `other` is a picture to take texture from."""
-    px, shape, between = eye_span_px(points) / EYE_SPAN_MM, image.shape, rng.uniform
+    px, shape, between = eye_span_px(points) / OUTER_EYE_SPAN_MM, image.shape, rng.uniform
     x, y = (np.indices(shape)[::-1] - at_px[:, None, None]).astype(np.float32) / px
     angle = {"hand": between(0, 6.3), "other": between(0, 6.3), "hair": rng.normal(1.57, 0.4)}.get(kind, 0)
     cos, sin = float(np.cos(angle)), float(np.sin(angle))
@@ -67,7 +67,7 @@ def covered(
 
 def palsied(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """One mouth corner sags by 4 to 12 mm and the other is pulled up or out; a brow and a nose wing move too."""
-    px, side, points = eye_span_px(points) / EYE_SPAN_MM, rng.integers(2), points.copy()
+    px, side, points = eye_span_px(points) / OUTER_EYE_SPAN_MM, rng.integers(2), points.copy()
     for point, shift_mm, radius_mm in (
         ((61, 291)[side], (rng.uniform(-5, 5), rng.uniform(4, 12)), 30),
         ((291, 61)[side], (rng.uniform(0, 7) * (1 - 2 * side), rng.uniform(-7, 0)), 26),
@@ -91,7 +91,7 @@ def lids_lowered(image: np.ndarray, points: np.ndarray, rng: np.random.Generator
 
 def jaw_dropped(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The lips part by 3 to 25 mm over a dark gap, which may show teeth."""
-    px, (seam_x, seam_y) = eye_span_px(points) / EYE_SPAN_MM, points[LIP_SEAM, :2].T
+    px, (seam_x, seam_y) = eye_span_px(points) / OUTER_EYE_SPAN_MM, points[LIP_SEAM, :2].T
     x, y = np.meshgrid(*(np.arange(length, dtype=np.float32) for length in image.shape[::-1]))
     drop, below = rng.uniform(3, 25) * px, y - np.interp(x[0], seam_x, seam_y)
     across = (2 * x[0] - seam_x[0] - seam_x[-1]) / (seam_x[-1] - seam_x[0])
@@ -111,7 +111,7 @@ def jaw_dropped(image: np.ndarray, points: np.ndarray, rng: np.random.Generator)
 
 def bearded(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A moustache that may hang over the upper lip, and mostly a beard too. The lower lip stays in view."""
-    px, hair, lips = eye_span_px(points) / EYE_SPAN_MM, np.zeros_like(image), np.zeros_like(image)
+    px, hair, lips = eye_span_px(points) / OUTER_EYE_SPAN_MM, np.zeros_like(image), np.zeros_like(image)
     beard = [98, 2, 327, 436, 432, 422, 291, 13, 61, 202, 212, 216]
     if rng.random() < 0.75:
         beard = [98, 2, 327, 426, 411, 361, 397, 378, 152, 149, 172, 132, 187, 206]

@@ -12,24 +12,17 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.face import mesh
 from streamasym.face.eyes import eye_span_px
 from streamasym.face.finder import FaceFinder
 from streamasym.face.landmarks import Point
 from streamasym.face.network import crop_around
 from streamasym.media.images import read_image
-from tools.data import data_folder, hand_placed_points, london, pointing04
+from tools.data import OUTER_EYE_SPAN_MM, data_folder, hand_anatomy, london, pointing04
+from tools.lighting import side_lit
 from tools.warps import Warp
 
-EYE_SPAN_MM = 88.0
 WEBCAM_SPAN_PX = 120
 SENSOR_NOISE_LEVELS = 3.0
-DISPLAY_GAMMA = 2.2
-# For each `Point`, the hand-placed points of the London Set whose mean it is.
-HAND_POINTS = [
-    *([18], [27], [22], [23], [0], [1], [4], [16], [8], [12], [20], [25], [29], [32]),
-    *([74, 84], [79, 85], [62], [67], [87], [93], [170, 171, 172, 173], [129]),
-]
 # The point, its shift and the warp's radii, in mm along the picture's axes.
 MOVES = {
     "brow down 4 mm": (Point.BROW_LEFT, (0, 4), (34, 12)),
@@ -54,12 +47,6 @@ class Take:
     points: Floats
 
 
-def hand_anatomy(person: str) -> np.ndarray:
-    """(x, y) of each `Point` on a person's neutral front view, as the makers of the London Set placed it."""
-    placed = hand_placed_points(london("neutral_front")[person])
-    return np.array([placed[indices].mean(axis=0) for indices in HAND_POINTS])
-
-
 def resized(image: Pixels, points: Floats, span_px: float) -> tuple[Pixels, Floats]:
     """Shrunk until the outer eye corners lie `span_px` apart."""
     scale = span_px / eye_span_px(points)
@@ -69,13 +56,6 @@ def resized(image: Pixels, points: Floats, span_px: float) -> tuple[Pixels, Floa
 def noisy(image: Pixels, rng: np.random.Generator, levels: float = SENSOR_NOISE_LEVELS) -> Pixels:
     """With Gaussian noise in each channel."""
     return np.clip(image + levels * rng.standard_normal(image.shape, np.float32) + 0.5, 0, 255).astype(np.uint8)
-
-
-def side_lit(image: Pixels, points: Floats, ratio: float, side: int) -> Pixels:
-    """One side gets `ratio` times less light, with a soft edge along the nose. No shadow is cast."""
-    across_mm = (np.arange(image.shape[1]) - points[mesh.NOSE_TIP, 0]) * EYE_SPAN_MM / eye_span_px(points)
-    light = ratio ** ((np.tanh(side * across_mm / 25) - 1) / 2)
-    return (image * light[:, None] ** (1 / DISPLAY_GAMMA) + 0.5).astype(np.uint8)
 
 
 def degraded(image: Pixels, points: Floats, rng: np.random.Generator) -> Iterator[tuple[str, Pixels, Floats]]:
@@ -89,7 +69,7 @@ def degraded(image: Pixels, points: Floats, rng: np.random.Generator) -> Iterato
         yield f"eye span {span_px} px", filmed(small), moved
     small, moved = resized(image, points, WEBCAM_SPAN_PX)
     for blur_mm in (1, 2, 3):
-        blurred = cv2.GaussianBlur(small, (0, 0), blur_mm * WEBCAM_SPAN_PX / EYE_SPAN_MM)
+        blurred = cv2.GaussianBlur(small, (0, 0), blur_mm * WEBCAM_SPAN_PX / OUTER_EYE_SPAN_MM)
         yield f"blur {blur_mm} mm", filmed(blurred), moved
     for ratio in (2, 5, 20):
         yield f"side light {ratio}:1", filmed(side_lit(small, moved, ratio, rng.choice([-1, 1]))), moved
@@ -125,7 +105,7 @@ class Takes:
 
     def moved(self, front: Take) -> Iterator[tuple[Take, np.ndarray]]:
         """The photo under each of `MOVES`, and where that takes its hand-placed points."""
-        placed, px_per_mm = hand_anatomy(front.person), eye_span_px(front.points) / EYE_SPAN_MM
+        placed, px_per_mm = hand_anatomy(front.person), eye_span_px(front.points) / OUTER_EYE_SPAN_MM
         for name, (point, shift_mm, radii_mm) in MOVES.items():
             warp = Warp(placed[point], np.multiply(shift_mm, px_per_mm), np.multiply(radii_mm, px_per_mm))
             image = warp.apply(front.image)

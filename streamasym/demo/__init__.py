@@ -1,1 +1,1 @@
-"""A synthetic clip, for trying the pipeline without a camera."""
+"""A synthetic clip and scan, for trying the product without a camera or a scanner."""

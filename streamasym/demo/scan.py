@@ -7,8 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from streamasym.core.arrays import Floats
 from streamasym.face import mesh
-from streamasym.scan.search import mean_face
+from streamasym.scan.close_up import mean_face
 from streamasym.scan.surface import Surface
+from streamasym.scan.view import plane_mm
 
 SWELLING_MM, SWELLING_SIGMA_MM = 3.0, 11.0
 SIDES = {"right": -1, "left": 1}
@@ -23,9 +24,9 @@ GROOVE_MM, GROOVE_SIGMA_MM = 1.6, 1.0
 def synthetic_face(swelling_mm: float = SWELLING_MM, side: str = "left") -> Surface:
     """In face coordinates. The swelling is a Gaussian on one cheek, raised along the surface's normals."""
     points, count = mean_face(), round(2 * HALF_SIDE_MM / STEP_MM)
-    x, y = _plane_mm(count)
+    x, y = plane_mm(count, STEP_MM)
     relief = RBFInterpolator(points[:, :2], points[:, 2], smoothing=6.0)
-    coarse = relief(np.dstack(_plane_mm(count // COARSE)).reshape(-1, 2)).reshape(count // COARSE, -1)
+    coarse = relief(np.dstack(plane_mm(count // COARSE, COARSE * STEP_MM)).reshape(-1, 2)).reshape(count // COARSE, -1)
     z = cv2.resize(coarse, (count, count), interpolation=cv2.INTER_CUBIC)
     grooves = np.zeros((count, count), np.uint8)
     cv2.polylines(grooves, [_cells(points[list(line)], count) for line in (_LIDS, _LIPS)], False, 1, 2)
@@ -48,12 +49,6 @@ def synthetic_face(swelling_mm: float = SWELLING_MM, side: str = "left") -> Surf
 def posed_at_random(surface: Surface, rng: np.random.Generator) -> Surface:
     turn = Rotation.from_quat(rng.normal(size=4)).as_matrix()
     return Surface(surface.vertices @ turn + rng.uniform(-300, 300, 3), surface.triangles)
-
-
-def _plane_mm(count: int) -> tuple[Floats, Floats]:
-    steps = (np.arange(count) - (count - 1) / 2) * 2 * HALF_SIDE_MM / count
-    x, y = np.meshgrid(steps, -steps)
-    return x, y
 
 
 def _cells(points_mm: Floats, count: int) -> Floats:

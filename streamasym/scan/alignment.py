@@ -13,10 +13,11 @@ from streamasym.face import mesh
 from streamasym.face.anatomy import locate_anatomy
 from streamasym.face.finder import FaceFinder
 from streamasym.face.landmarks import Point
+from streamasym.scan.close_up import close_view, expected_crop, front_points, lift, mean_face
 from streamasym.scan.frame import Frame, axes_from, similarity
 from streamasym.scan.midplane import refine_midplane
 from streamasym.scan.probe import Probe
-from streamasym.scan.search import MOST_SHAPE_ERROR_MM, close_view, expected_crop, lift, mean_face
+from streamasym.scan.search import MOST_SHAPE_ERROR_MM
 from streamasym.scan.units import Units, infer_units
 from streamasym.scan.view import View, blur_known
 
@@ -97,7 +98,7 @@ def align(probe: Probe, finder: FaceFinder, frame: Frame, units: str, given: Map
         frame = _level(frame, outline_mm)
 
     found = dict(zip(places, _on_surface(probe, view, np.array(list(places.values()))), strict=True))
-    found["nose_tip"] = _nose_tip(probe, view, outline_mm[LANDMARKS["nose_tip"]])
+    found["nose_tip"] = _nose_tip(view, outline_mm[LANDMARKS["nose_tip"]])
     snapped = view.frame.to_file(probe.nearest(view.frame, np.array(list(found.values())))[0])
     landmarks = {**dict(zip(found, snapped, strict=True)), **given}
     inferred = infer_units(frame.mm_per_unit, units)
@@ -113,7 +114,7 @@ def _require_whole(probe: Probe, frame: Frame, given: Mapping[str, Floats]) -> N
             raise InputError("the landmarks do not lie on this scan's surface")
     if not np.isfinite(view.height_mm).any():
         raise NoFaceError("no face found")
-    inner = model[model[:, 2] > model[mesh.EYE_OUTER_LEFT, 2] - 4]
+    inner = model[front_points()]
     present = np.abs(lift(probe, view, view.pixel_of(inner))[:, 2] - inner[:, 2]) < 25
     for side, share in (("right", present[inner[:, 0] < -8].mean()), ("left", present[inner[:, 0] > 8].mean())):
         if share < LEAST_SHARE_OF_A_SIDE:
@@ -141,14 +142,13 @@ def _on_surface(probe: Probe, view: View, pixels: Floats) -> Floats:
 
 def _level(frame: Frame, points_mm: Floats) -> Frame:
     """Take pitch, height, depth and size from the mean face, and leave the midplane as it is."""
-    model = mean_face()
-    inner = model[:, 2] > model[mesh.EYE_OUTER_LEFT, 2] - 4
+    model, inner = mean_face(), front_points()
     scale, turn, shift = similarity(model[inner], points_mm[inner])
     moved = frame.moved(shift * [0, 1, 1], axes_from(np.array([1.0, 0, 0]), turn[1]))
     return replace(moved, mm_per_unit=frame.mm_per_unit / scale)
 
 
-def _nose_tip(probe: Probe, view: View, near_mm: Floats) -> Floats:
+def _nose_tip(view: View, near_mm: Floats) -> Floats:
     """The middle of the foremost millimetre or so, which is steadier than the foremost point."""
     points = view.points_mm
     points = points[np.linalg.norm(points - near_mm, axis=-1) < TIP_REACH_MM]

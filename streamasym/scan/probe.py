@@ -50,7 +50,7 @@ class Probe:
 
 
 def import_open3d() -> Any:
-    """Its import takes seconds, and fails without two system libraries."""
+    """Its import takes seconds, and fails without some system libraries."""
     try:
         import open3d
     except (ImportError, OSError) as error:

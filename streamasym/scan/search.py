@@ -4,24 +4,20 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
-from streamasym.core.arrays import Floats
-from streamasym.core.crop import Crop
 from streamasym.errors import NoFaceError
 from streamasym.face import mesh
 from streamasym.face.detector import whole_view
 from streamasym.face.finder import ALL_TURNS, FaceFinder
-from streamasym.face.network import Sighting, crop_around
+from streamasym.face.network import Sighting
+from streamasym.scan.close_up import close_view, expected_crop, front_points, lift, mean_face
 from streamasym.scan.frame import Frame, similarity
 from streamasym.scan.probe import Probe
 from streamasym.scan.surface import Surface
-from streamasym.scan.view import View, look
+from streamasym.scan.view import View
 from streamasym.scan.viewpoints import viewpoints
 
-CLOSE_PX = 224
-CLOSE_SIDE_MM, CLOSE_NEAR_MM, CLOSE_FAR_MM = 300.0, 75.0, -110.0
 APPROACHES = 3
 SURE_LOGIT, LEAST_LOGIT = 12.0, 4.0
 MOST_CANDIDATES = 40
@@ -38,11 +34,6 @@ class Found:
     logit: float
 
 
-def mean_face() -> Floats:
-    """The mean of the network's points, in face coordinates."""
-    return mesh.mean_face_mm() * [1, -1, -1]
-
-
 def find_face(surface: Surface, probe: Probe, finder: FaceFinder) -> Frame:
     """Raises NoFaceError if no view shows a face that is solid too."""
     best = None
@@ -55,26 +46,6 @@ def find_face(surface: Surface, probe: Probe, finder: FaceFinder) -> Frame:
     if best is None or best.logit < LEAST_LOGIT:
         raise NoFaceError("no face found")
     return best.frame
-
-
-def close_view(probe: Probe, frame: Frame, pixels: int = CLOSE_PX) -> View:
-    return look(probe, frame, CLOSE_SIDE_MM, pixels, CLOSE_NEAR_MM, CLOSE_FAR_MM)
-
-
-def expected_crop(view: View) -> Crop:
-    """Where the face is in a view from a found frame."""
-    return crop_around(np.column_stack([view.pixel_of(mean_face()), np.zeros(mesh.POINT_COUNT)]).astype(np.float32))
-
-
-def lift(probe: Probe, view: View, pixels: Floats) -> Floats:
-    """The points of the surface, in the view's frame, that show at these pixels; z is NaN where none does."""
-    places = view.place_mm(pixels)
-    # Each ray starts just above what the view shows around it, and so behind any stray piece.
-    top_mm = cv2.dilate(np.nan_to_num(view.height_mm, nan=np.nanmin(view.height_mm)), np.ones((3, 3), np.uint8))
-    columns, rows = np.clip(np.rint(pixels[:, :2]).astype(int), 0, len(top_mm) - 1).T
-    starts = np.column_stack([places, top_mm[rows, columns] + 2])
-    heights = starts[:, 2] - probe.cast(view.frame, starts, np.array([0.0, 0, -1]))
-    return np.column_stack([places, np.where(heights >= np.nanmin(view.height_mm), heights, np.nan)])
 
 
 def _candidates(surface: Surface, probe: Probe, finder: FaceFinder) -> Iterator[Frame]:
@@ -107,8 +78,7 @@ def _frame_of(probe: Probe, view: View, sighting: Sighting, *, rough: bool = Fal
 
     The inside of a mask looks like a face too, but is the mirror image of one, and fits only when seen from outside.
     """
-    model = mean_face()
-    inner = np.flatnonzero(model[:, 2] > model[mesh.EYE_OUTER_LEFT, 2] - 4)
+    model, inner = mean_face(), front_points()
     points = lift(probe, view, sighting.points)[inner]
     fits = []
     for rows in (inner, mesh.mirror_partners()[inner])[: 2 if rough else 1]:

@@ -27,7 +27,7 @@ class View:
     @property
     def points_mm(self) -> Floats:
         """(rows, columns, 3), in the frame."""
-        return np.dstack([*_plane_mm(len(self.height_mm), self.mm_per_px), self.height_mm])
+        return np.dstack([*plane_mm(len(self.height_mm), self.mm_per_px), self.height_mm])
 
     def place_mm(self, pixels: Floats) -> Floats:
         """(x, y) in the frame, of (column, row)."""
@@ -54,7 +54,7 @@ class View:
 
 def look(probe: Probe, frame: Frame, side_mm: float, pixels: int, near_mm: float, far_mm: float) -> View:
     """A square view of whatever lies between z = `near_mm` and z = `far_mm`, but for stray pieces."""
-    x, y = _plane_mm(pixels, side_mm / pixels)
+    x, y = plane_mm(pixels, side_mm / pixels)
 
     def heights_from(start_mm: Floats) -> Floats:
         height_mm = start_mm - probe.cast(frame, np.dstack([x, y, start_mm]), np.array([0.0, 0, -1]))
@@ -74,7 +74,8 @@ def blur_known(values: Floats, sigma: float | tuple[float, float]) -> Floats:
     return np.divide(total, weight, out=np.full_like(total, np.nan), where=weight > 1e-6)
 
 
-def _plane_mm(pixels: int, mm_per_px: float) -> tuple[Floats, Floats]:
+def plane_mm(pixels: int, mm_per_px: float) -> tuple[Floats, Floats]:
+    """x and y at each pixel of a square picture about the origin."""
     steps = (np.arange(pixels) - (pixels - 1) / 2) * mm_per_px
     x, y = np.meshgrid(steps, -steps)
     return x, y

@@ -21,7 +21,7 @@ from streamasym.studies.verification import (
     ScoreSheet,
     all_pairs,
     judge,
-    number,
+    numbered,
     one_photo_pairs,
     recognisers,
     score_pairs,
@@ -116,7 +116,7 @@ def _groups(
         members = labels == group
         within = members[sheet.pairs.enrolled] & members[sheet.pairs.probes]
         people = np.zeros(len(photos), np.intp)
-        people[members] = number([subjects[place] for place in np.flatnonzero(members)])
+        people[members] = numbered([subjects[place] for place in np.flatnonzero(members)])
         pairs = Pairs(sheet.pairs.enrolled[within], sheet.pairs.probes[within], people)
         scores, genuine = sheet.scores[matcher][within], pairs.genuine
         results[group] = GroupResult(

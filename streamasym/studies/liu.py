@@ -14,7 +14,7 @@ from streamasym.studies.discriminant import classify, held_out_merit, select, sh
 from streamasym.studies.photos import Photo
 from streamasym.studies.protocols import Protocol, key_frames, protocols
 from streamasym.studies.rates import Interval, Rate, error_rate, ratio, resampled_people
-from streamasym.studies.verification import number
+from streamasym.studies.verification import numbered
 
 DH_COMPONENTS = 60
 FACE_COMPONENTS = (10, 15)
@@ -70,7 +70,7 @@ class LiuStudy:
 
     def __init__(self, photos: Sequence[Photo], faces: Floats) -> None:
         self._photos, self._faces = photos, faces
-        self._people, self._blocks = number([p.subject for p in photos]), number([p.expression for p in photos])
+        self._people, self._blocks = numbered([p.subject for p in photos]), numbered([p.expression for p in photos])
         counts = np.bincount(self._people)
         self._dh = np.empty((len(faces), FACE_PX, FACE_PX // 2), np.float32)
         self._rows = np.empty((len(faces), 2 * FACE_PX))

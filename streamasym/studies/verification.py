@@ -60,7 +60,8 @@ class MatcherResult:
     det: Det
 
 
-def number(labels: Sequence[str]) -> Indices:
+def numbered(labels: Sequence[str]) -> Indices:
+    """Each label's place among the distinct ones."""
     return np.unique(labels, return_inverse=True)[1]
 
 
@@ -68,19 +69,19 @@ def sittings(photos: Sequence[Photo]) -> Indices:
     """Equal for photos that make no genuine pair: those of one person in one session."""
     if not any(photo.session for photo in photos):
         return np.arange(len(photos))
-    return number([photo.subject for photo in photos]) * len(photos) + number([photo.session for photo in photos])
+    return numbered([photo.subject for photo in photos]) * len(photos) + numbered([photo.session for photo in photos])
 
 
 def all_pairs(photos: Sequence[Photo], usable: Indices) -> Pairs:
     """Each pair once, with the earlier photo enrolled."""
     later, earlier = np.tril_indices(len(usable), -1)
-    pairs, sitting = Pairs(usable[earlier], usable[later], number([p.subject for p in photos])), sittings(photos)
+    pairs, sitting = Pairs(usable[earlier], usable[later], numbered([p.subject for p in photos])), sittings(photos)
     return pairs.only(sitting[pairs.enrolled] != sitting[pairs.probes])
 
 
 def one_photo_pairs(photos: Sequence[Photo], usable: Indices, *, one_probe: bool = False) -> Pairs:
     """Everybody's first photo is enrolled, and compared with every other photo, or with only one of each person."""
-    people, sitting = number([photo.subject for photo in photos]), sittings(photos)
+    people, sitting = numbered([photo.subject for photo in photos]), sittings(photos)
 
     def firsts(places: Indices) -> Indices:
         return np.sort(places[np.unique(people[places], return_index=True)[1]])

@@ -36,7 +36,7 @@ def differences_layer(viewport: Viewport, scene: Scene) -> None:
     for row, figure in enumerate(FIGURES):
         y, found = box.y + 35 + row * ROW_PX, scene.main.face.differences[figure.name]
         text.write(pane, figure.label, box.x + 10, y, text.SMALL, theme.MUTED)
-        shown = "withheld" if found.value is None else f"{found.value:+.1f} ±{found.error:.1f} {figure.unit}"
+        shown = "withheld" if found.value is None else f"{found.value:+z.1f} ±{found.error:.1f} {figure.unit}"
         text.write(pane, shown, box.right - 10, y, text.SMALL, theme.FAINT if found.withheld else theme.INK, "right")
 
 

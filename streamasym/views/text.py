@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from bisect import bisect
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -85,13 +86,7 @@ def _fit(text: str, style: Style, width_px: int) -> str:
     line = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in text)
     if len(line) <= MOST_CHARACTERS and _advance_px(line, style) <= width_px:
         return line
-    fits, too_long = 0, len(line)
-    while too_long - fits > 1:
-        middle = (fits + too_long) // 2
-        if _advance_px(line[:middle] + "…", style) <= width_px:
-            fits = middle
-        else:
-            too_long = middle
+    fits = bisect(range(1, len(line)), width_px, key=lambda count: _advance_px(line[:count] + "…", style))
     return line[:fits].rstrip() + "…"
 
 

@@ -14,10 +14,8 @@ from streamasym.views.report.markup import Content, Markup
 from streamasym.views.report.page import figure, row
 from streamasym.views.report.pictures import ColourScale, photo, svg
 from streamasym.views.report.portraits import HEADER, side_names
-from streamasym.views.theme import ramp
 
 SIDE, PIXELS = 306, 500
-_SIZE = ramp((250, 250, 250), (232, 142, 66), (128, 48, 6))
 _HOLE, _OUTLINE = (160, 160, 160), (24, 32, 44)
 
 
@@ -87,7 +85,7 @@ def _scale(values: Floats, unit: str, signed: bool) -> ColourScale:
     reach = float(f"{max(np.quantile(known, 0.995) if known.size else 0, 1e-3):.2g}")
     if signed:
         return ColourScale(palette.DIFFERENCE, -reach, reach, (f"\N{MINUS SIGN}{reach:g}", unit, f"+{reach:g}"))
-    return ColourScale(_SIZE, 0, reach, ("0", unit, f"{reach:g}"))
+    return ColourScale(palette.SIZE, 0, reach, ("0", unit, f"{reach:g}"))
 
 
 def _draw(study: Study, half: Floats, scale: ColourScale, region: Floats | None, opposite: bool) -> Markup:

@@ -14,9 +14,7 @@ from streamasym.views.report.markup import Markup
 from streamasym.views.report.page import figure, note, row, section
 from streamasym.views.report.pictures import ColourScale
 from streamasym.views.report.plots import Plot
-from streamasym.views.theme import ramp
 
-_SIZE = ramp((250, 250, 250), (232, 142, 66), (128, 48, 6))
 _ALONG_ROWS = Axis("Row", -0.5, FACE_PX - 0.5, names=ROWS.names)
 _ALONG_COLUMNS = Axis("Column", -0.5, FACE_PX / 2 - 0.5, names={0: "side", 39.5: "inner eye corner", 60: "midline"})
 
@@ -24,7 +22,7 @@ _ALONG_COLUMNS = Axis("Column", -0.5, FACE_PX / 2 - 0.5, names={0: "side", 39.5:
 def average_maps(averages: Averages) -> Markup:
     dh, size, sh = averages.dh, averages.dh_size, averages.sh
     reach = _reach(size)
-    size_scale = ColourScale(_SIZE, 0, reach, ("0", "grey levels", f"{reach:g}"))
+    size_scale = ColourScale(palette.SIZE, 0, reach, ("0", "grey levels", f"{reach:g}"))
     thirds = ColourScale(palette.DIFFERENCE, -1.5, 1.5, ("S-face", "neither or both", "D-face"))
     return section(
         "Liu et al. 2001, Figures 5, 6 and 8: the average face",

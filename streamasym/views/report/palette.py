@@ -8,4 +8,5 @@ SERIES = (BLUE, ORANGE, TEAL, PURPLE, INK, MUTED)
 
 # The hues of the live view's maps, with white for zero.
 DIFFERENCE = ramp((14, 56, 120), (84, 150, 216), (250, 250, 250), (232, 142, 66), (128, 48, 6))
+SIZE = ramp((250, 250, 250), (232, 142, 66), (128, 48, 6))
 AGREEMENT = ramp((112, 20, 100), (204, 124, 190), (250, 250, 250), (104, 190, 178), (4, 88, 86))

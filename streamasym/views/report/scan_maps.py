@@ -11,16 +11,14 @@ from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import figure
 from streamasym.views.report.pictures import ColourScale, photo, svg
 from streamasym.views.report.portraits import HEADER, side_names
-from streamasym.views.theme import ramp
 
 FACE_SIDE, GRID_SIDE = 470, 225
 # The same in every report, so that two can be compared.
 REACH_MM, REACH_RAD = 5.0, 0.6
 TOP_SHARE = 0.2
 UNMEASURED = (176, 180, 186)
-_SIZE = ramp((250, 250, 250), (232, 142, 66), (128, 48, 6))
-OD_SCALE = ColourScale(_SIZE, 0, REACH_RAD, ("0", "rad", f"{REACH_RAD:g}"))
-_TOP_SCALE = ColourScale(_SIZE, 0, 1.6, ())
+OD_SCALE = ColourScale(palette.SIZE, 0, REACH_RAD, ("0", "rad", f"{REACH_RAD:g}"))
+_TOP_SCALE = ColourScale(palette.SIZE, 0, 1.6, ())
 
 
 def length(value_mm: float, approximate: bool, *, signed: bool = False) -> str:
