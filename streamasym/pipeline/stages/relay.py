@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from streamasym.pipeline.bus import Bus
@@ -32,7 +33,8 @@ def give_way(ready: Ready) -> None:
     """On a file only throughput counts, so a stage that wakes waits its turn and pushes no other off its core."""
     if sys.platform == "linux" and not ready.live and os.sched_getscheduler(0) == os.SCHED_OTHER:
         with contextlib.suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            for thread in Path("/proc/self/task").iterdir():  # ZeroMQ's too.
+                os.sched_setscheduler(int(thread.name), os.SCHED_BATCH, os.sched_param(0))
 
 
 def relay(post: Post, handle: Callable[[Incoming], Message], flush: Callable[[Flush], None] | None = None) -> None:
