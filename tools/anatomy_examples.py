@@ -13,7 +13,6 @@ from streamasym.face.landmarks import Point
 from streamasym.face.network import crop_around
 from streamasym.media.images import read_image
 from tools.data import hand_placed_points, london
-from tools.data import true_anatomy as true_anatomy
 from tools.warps import Warp, droop
 
 UPPER_LIDS = ([18, 19, 20, 21, 22], [23, 24, 25, 26, 27])

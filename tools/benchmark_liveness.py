@@ -188,7 +188,7 @@ def visit_verified(visitor: Visitor, gallery: Path, seed: int) -> Trial:
             if landing and time_s >= landing.last_sample_s + LANDS_AFTER_S - 0.5 / FPS:
                 landing, shown = None, landing
             if not landing:
-                verdicts = verifier.step(round(time_s * FPS), time_s, pixels, faces)
+                verdicts = verifier.step(time_s, pixels, faces)
                 landing = next((verdict for verdict in verdicts if verdict.last_sample_s == time_s), None)
             return pixels, [msgspec.structs.replace(face, verdict=shown) for face in faces]
 

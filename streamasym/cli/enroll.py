@@ -44,8 +44,8 @@ def enroll(
 
 def _enroll_everyone(root: Path, gallery: Path, mirrored: bool, force: bool) -> None:
     """One refusal does not stop the others."""
-    from streamasym.identity.capture import visible_entries
     from streamasym.identity.enrolment import Enroller
+    from streamasym.media.files import visible_entries
 
     folders = list(filter(os.path.isdir, visible_entries(root)))
     if not folders:

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.errors import InputError
 from streamasym.face.estimator import Estimator
 from streamasym.face.finder import FaceFinder
 from streamasym.face.network import crop_around
@@ -25,7 +24,8 @@ from streamasym.media.files import printable
 from streamasym.media.frame import Frame
 from streamasym.media.images import IMAGE_SUFFIXES, read_image
 from streamasym.media.live import LatestFrame
-from streamasym.media.sources import Source, open_source, path_of
+from streamasym.media.source import Source
+from streamasym.media.sources import open_source, path_of
 
 SAMPLES_PER_TRACK = 5
 LONGEST_LIVE_S = 30.0
@@ -140,14 +140,6 @@ class Capturer:
                     if guide.progress == 1:
                         break
         return sampler.finish()
-
-
-def visible_entries(folder: Path) -> list[Path]:
-    """What a file manager would show of a folder, by name."""
-    try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise InputError(f"{printable(folder)}: {error.strerror}") from error
 
 
 def _for_a_while(source: Source) -> Generator[Frame, None, None]:

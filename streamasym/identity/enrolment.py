@@ -16,7 +16,6 @@ from streamasym.identity.capture import (
     Capturer,
     SourceSpec,
     Watcher,
-    visible_entries,
 )
 from streamasym.identity.choices import MATCHERS, PAPERS_MATCHERS, MatchSettings
 from streamasym.identity.evidence import OTHER_FACE_BELOW, View, likeness, score, view_of
@@ -26,7 +25,7 @@ from streamasym.identity.names import clean_name
 from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import Sample
 from streamasym.identity.selection import BestViews
-from streamasym.media.files import printable
+from streamasym.media.files import printable, visible_entries
 from streamasym.media.sources import path_of
 
 SAMPLES_PER_FOLDER = 10

@@ -7,8 +7,6 @@ from pathlib import Path
 from streamasym.errors import InputError
 from streamasym.media.source import Source
 
-__all__ = ["Source", "open_source", "path_of", "shown_name"]
-
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _MISTYPED_URL = re.compile(r"(?i)\W*(rtsp|rtmp|http)s?(:|//)|[^/\\]{2,}:.*@")
 

@@ -9,8 +9,7 @@ from streamasym.face.anatomy import SITES, face_axes, locate_anatomy, mm_per_px,
 from streamasym.face.finder import FaceFinder
 from streamasym.face.landmarks import PARTNERS, Point
 from streamasym.media.images import read_image
-from tools.anatomy_examples import true_anatomy
-from tools.data import hand_placed_points
+from tools.data import hand_placed_points, true_anatomy
 from tools.warps import Warp
 
 

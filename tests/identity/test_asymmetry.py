@@ -10,7 +10,7 @@ from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
 from streamasym.identity.matchers.background import Background
 from streamasym.media.images import read_image
 from tools.data import london
-from tools.fit_appearance import relit
+from tools.lighting import relit
 
 MATCHER = AsymmetryMatcher()
 

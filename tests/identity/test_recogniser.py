@@ -14,7 +14,8 @@ from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import flaw, take_sample
 from streamasym.media.images import read_image
 from tools.fit_fusion import SAFETY, SETS, fit_thresholds, fit_weights
-from tools.identity_corpus import grey, lamp
+from tools.identity_corpus import grey
+from tools.lighting import lamp
 
 every_set = pytest.mark.parametrize("names", SETS, ids=",".join)
 
