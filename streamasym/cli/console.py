@@ -1,6 +1,7 @@
 """What commands say. Results go to standard output; everything else goes to standard error."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -28,13 +29,14 @@ def print_json(content: Any) -> None:
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, and nothing elsewhere. Yields a function that takes the count done so far."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
     console = Console(stderr=True)
-    if not console.is_terminal:
-        yield lambda _: None
-        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, transient=True, refresh_per_second=5, redirect_stdout=False) as bar:
         task = bar.add_task(printable(label), total=total)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from streamasym.cli.console import progress, say
+from streamasym.core.jit import skip_blas_probe
 from streamasym.errors import ExitStatus, NoFaceError, StreamasymError
 from streamasym.face import expression
 from streamasym.outputs.folder import OutputFolder
@@ -19,7 +20,6 @@ from streamasym.pipeline.results import practice_result
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.stop import stop_on_signals
 from streamasym.pipeline.supervisor import Pipeline
-from streamasym.views.overlay import Overlay
 from streamasym.views.screen import Screen
 from streamasym.views.window import display_available
 
@@ -103,11 +103,15 @@ def _idle(attachments: Sequence[Attachment]) -> None:
 
 
 def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
-    """Everything is loaded while the stages start, so that it costs a live source no frames."""
+    """Everything is loaded before the stages are launched, so that it costs a live source no frames."""
+    skip_blas_probe()
     expression.warm_up()
     has_window = not presentation.headless and display_available()
     if not has_window and not presentation.save_video:
         return Screen(None, has_window=False)
+
+    from streamasym.views.overlay import Overlay
+
     if presentation.save_video:
         from streamasym.media import video_writer
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.asymfaces import asymfaces, d_face_half
+from streamasym.core.normalise import FACE_PX
 from streamasym.core.relight import even_out_light
 from streamasym.face import mesh
-from streamasym.face.anatomy import mm_per_px
+from streamasym.face.anatomy import ANCHORS, mm_per_px
 from streamasym.face.by_hand import judge_by_hand
 from streamasym.face.cover import UNCOVERED, Cover, find_cover
 from streamasym.face.differences import measure_differences
+from streamasym.face.face_frame import level, read_figures
 from streamasym.face.figures import FIGURES, Difference
 from streamasym.face.light import side_light
 from streamasym.face.normalizer import locate, normalise_located
@@ -32,6 +34,14 @@ class Estimator:
     def __init__(self) -> None:
         self._best_scores: dict[int, float] = {}
         self._covers: dict[int, Cover] = {}
+
+    def warm_up(self) -> None:
+        """Load every kernel, so that the first face costs no more than the next."""
+        image, points = practice_face()
+        anatomy = points[ANCHORS[:, 0]]
+        observe(image, LocatedFace(0, points, anatomy=anatomy), np.zeros((FACE_PX, FACE_PX), np.float32))
+        # A black face has its figures withheld before they are read.
+        read_figures(level(anatomy, 1.0), 0.0, 0.0)
 
     def step(
         self, image: Pixels, faces: Sequence[LocatedFace], normalised: Sequence[Floats] | Floats

@@ -1,9 +1,9 @@
 """The slots of shared memory in which frames and normalised faces stay while messages pass by."""
 
-import ctypes
 import math
+import os
 import shutil
-from multiprocessing.sharedctypes import RawArray
+from multiprocessing.heap import Arena
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +24,15 @@ SHARED_MEMORY = Path("/dev/shm")
 
 
 def allocate() -> Any:
-    """Memory to hand to the stages as they are spawned. It has no name, so no kill can leave it behind."""
+    """Memory, with a `buffer`, to hand to the stages as they start. It has no name, so no kill leaves it behind."""
     try:
-        return RawArray(ctypes.c_uint8, slots_that_fit() * SLOT_BYTES)
+        memory: Any = Arena(slots_that_fit() * SLOT_BYTES)
+        if hasattr(os, "posix_fallocate"):
+            # Unclaimed pages could be gone when a stage first touches them, and that is a bus error.
+            os.posix_fallocate(memory.fd, 0, memory.size)
     except OSError as error:
         raise InputError(f"shared memory for the frames cannot be made: {error.strerror}") from error
+    return memory
 
 
 def slots_that_fit() -> int:
@@ -48,8 +52,8 @@ def slots_that_fit() -> int:
 class Ring:
     """Views of the slots. A view is good until the supervisor frees its slot."""
 
-    def __init__(self, memory: Any) -> None:
-        self._slots = np.frombuffer(memory, np.uint8).reshape(-1, SLOT_BYTES)
+    def __init__(self, buffer: Any) -> None:
+        self._slots = np.frombuffer(buffer, np.uint8).reshape(-1, SLOT_BYTES)
 
     def __len__(self) -> int:
         return len(self._slots)

@@ -61,7 +61,7 @@ class Pipeline:
             Gallery(self._settings.gallery).revision()
             self._settings.matching.require_models()
         memory = ring.allocate()
-        self._ring = ring.Ring(memory)
+        self._ring = ring.Ring(memory.buffer)
         self._addresses = Addresses.create([*STAGES, "supervisor"])
         self._cleanup.callback(self._addresses.remove)
         self._bus = self._cleanup.enter_context(contextlib.closing(Bus("supervisor", self._addresses, len(self._ring))))

@@ -38,7 +38,7 @@ def work(
     from streamasym.pipeline.stages.relay import Post
 
     try:
-        ring = Ring(memory)
+        ring = Ring(memory.buffer)
         post = Post(Bus(stage, addresses, len(ring)), ring, pulse, settings, resumption)
         importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(post)
     except StreamasymError as error:

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from streamasym.pipeline.results import FrameResult
-from streamasym.views.overlay import Overlay
 from streamasym.views.window import Window
 
 if TYPE_CHECKING:
     from streamasym.media.video_writer import VideoWriter
+    from streamasym.views.overlay import Overlay
 
 # A file is processed far faster than a screen can show it.
 SHORTEST_REFRESH_S = 1 / 60
@@ -24,7 +24,7 @@ MOST_WAITING_PICTURES = 10
 class Screen:
     """Without an overlay it does nothing."""
 
-    def __init__(self, overlay: Overlay | None, *, has_window: bool) -> None:
+    def __init__(self, overlay: "Overlay | None", *, has_window: bool) -> None:
         self.has_window = has_window
         self._overlay = overlay
         self._window = Window("streamasym") if has_window else None

@@ -11,7 +11,6 @@ import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.views import window_process
-from streamasym.views.text import fonts_folder
 
 _PROBE = "import cv2; cv2.namedWindow('streamasym'); cv2.destroyAllWindows()"
 _PROBE_TIMEOUT_S = 10
@@ -43,6 +42,8 @@ class Window:
     """
 
     def __init__(self, title: str) -> None:
+        from streamasym.views.text import fonts_folder
+
         title = "".join(character if character.isprintable() else " " for character in title)
         command = [sys.executable, "-P", window_process.__file__, title, str(fonts_folder())]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

@@ -25,6 +25,7 @@ from tests.support.galleries import enrol_names
 from tests.support.scenes import drifting
 
 ROOT = Path(__file__).parents[2]
+FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))"
 
 
 @pytest.fixture
@@ -41,10 +42,9 @@ def python(code, *arguments, stdout=subprocess.PIPE, **options):
 def on_a_full_disk(*arguments, **options):
     """No file can grow past 2 kB, even for root."""
     pytest.importorskip("resource")
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))"
     # Python would leave bytecode that is cut off at the limit, and break every later import.
     options["env"] = {**options.get("env", os.environ), "PYTHONDONTWRITEBYTECODE": "1"}
-    return python(f"{limit}; from streamasym.__main__ import main; main()", *arguments, **options)
+    return python(f"{FULL_DISK}; from streamasym.__main__ import main; main()", *arguments, **options)
 
 
 def assert_one_line(done, words):
@@ -105,6 +105,19 @@ def test_a_kernel_runs_with_nowhere_to_cache(tmp_path):
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     done = python("from twice import twice; print(twice(21))", cwd=tmp_path, env=environment(**homes))
     assert (done.stdout, done.stderr) == ("42\n", "")
+
+
+def test_a_kernel_that_meets_a_full_disk_runs_and_leaves_no_stale_code(tmp_path):
+    pytest.importorskip("resource")
+    source = "from streamasym.core.jit import kernel\n@kernel\ndef times(x): return {} * x"
+    call, options = "from times import times; print(times(1))", {"cwd": tmp_path}
+    options["env"] = environment(PYTHONDONTWRITEBYTECODE="1")
+    (tmp_path / "times.py").write_text(source.format(2))
+    assert python(call, **options).stdout == "2\n"
+    (tmp_path / "times.py").write_text(source.format(30))
+    for limit in (FULL_DISK, "pass"):
+        done = python(f"{limit}; {call}", **options)
+        assert (done.stdout, done.stderr) == ("30\n", "")
 
 
 def test_a_models_folder_that_cannot_be_made_gets_one_line(photo):

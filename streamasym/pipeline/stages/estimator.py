@@ -1,13 +1,13 @@
 """The asymmetry and pose estimator. Takes `Normalised`; emits `Estimated`."""
 
-from streamasym.face.estimator import Estimator, observe_still, practice_face
+from streamasym.face.estimator import Estimator
 from streamasym.pipeline.messages import Estimated, Normalised
 from streamasym.pipeline.stages.relay import Post, relay
 
 
 def run(post: Post) -> None:
     estimator = Estimator()
-    observe_still(*practice_face())
+    estimator.warm_up()
 
     def estimate(message: Normalised) -> Estimated:
         header = message.header
