@@ -33,7 +33,7 @@ class Detector:
     def __init__(self, *, short_range: bool = False) -> None:
         model = models.SHORT_RANGE_DETECTOR if short_range else models.FULL_RANGE_DETECTOR
         self._graph = Graph(models.model_path(model).read_bytes())
-        self._size = self._graph.inputs[0]().shape[1]
+        self._size = self._graph.input_shapes[0][1]
         grids = [(16, 2), (8, 6)] if short_range else [(48, 1)]
         self._anchors = np.concatenate([_anchor_grid(cells, repeats) for cells, repeats in grids]) * self._size
 
@@ -69,11 +69,10 @@ class Detector:
 
     def _candidates(self, picture: Pixels) -> tuple[Floats, Floats]:
         """Rows of (box centre, box size, right eye, left eye), and their scores."""
-        self._graph.inputs[0]()[0] = picture * np.float32(2 / 255) - np.float32(1)
-        self._graph.run()
-        logits = self._graph.outputs[1]()[0, :, 0]
+        all_boxes, all_logits = self._graph.run(picture[None] * np.float32(2 / 255) - np.float32(1))
+        logits = all_logits[0, :, 0]
         found = np.flatnonzero(logits > math.log(LEAST_SCORE / (1 - LEAST_SCORE)))
-        boxes = self._graph.outputs[0]()[0, found, :8].reshape(-1, 4, 2).astype(float)
+        boxes = all_boxes[0, found, :8].reshape(-1, 4, 2).astype(float)
         boxes[:, [0, 2, 3]] += self._anchors[found, None] - 0.5
         return boxes, 1 / (1 + np.exp(-logits[found].astype(float)))
 

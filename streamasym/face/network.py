@@ -43,6 +43,7 @@ class LandmarkNetwork:
     def __init__(self) -> None:
         network = _load_cut_network()
         self._stem, self._trunk, self._heads = Stem(network.stem), Graph(network.trunk), Graph(network.heads)
+        self._patches = tuple(np.empty(shape, np.float32) for shape in self._heads.input_shapes)
         self._regions = tuple((np.array(part.points), part.level_from, part.level_to) for part in network.regions)
 
     def look(self, image: Pixels, crop: Crop, *, flipped: bool = False, quick: bool = False) -> Sighting:
@@ -62,15 +63,15 @@ class LandmarkNetwork:
         return Sighting((straight.points + flipped.points) / 2, (straight.logit + flipped.logit) / 2)
 
     def _infer(self, picture: Pixels) -> tuple[Floats, float]:
-        trunk, heads = self._trunk, self._heads
-        self._stem.run(picture, trunk.inputs[0]())
-        trunk.run()
+        features = self._stem.run(picture)
+        surface, logit = self._trunk.run(features)
         points = np.empty((mesh.POINT_COUNT, 3), np.float32)
-        points[: mesh.SURFACE_POINTS] = trunk.outputs[0]().reshape(-1, 3)
-        matrices = cut_patches(trunk.inputs[0](), points, self._regions, tuple(patch() for patch in heads.inputs))
-        heads.run()
-        place_refined(tuple(found().reshape(-1) for found in heads.outputs), matrices, self._regions, points)
-        return points, trunk.outputs[1]().item()
+        points[: mesh.SURFACE_POINTS] = surface.reshape(-1, 3)
+        matrices = cut_patches(features, points, self._regions, self._patches)
+        place_refined(
+            tuple(found.ravel() for found in self._heads.run(*self._patches)), matrices, self._regions, points
+        )
+        return points, logit.item()
 
 
 def crop_around(points: Floats) -> Crop:

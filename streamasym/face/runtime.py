@@ -1,4 +1,4 @@
-"""One LiteRT graph on one thread, with its tensors exposed as arrays."""
+"""One LiteRT graph on one thread."""
 
 import os
 from collections.abc import Iterator
@@ -6,17 +6,28 @@ from contextlib import contextmanager
 
 from ai_edge_litert.interpreter import Interpreter
 
+from streamasym.core.arrays import Floats
+
 
 class Graph:
-    """`inputs[i]()` and `outputs[i]()` are views of LiteRT's own memory; none may be held across `run`."""
+    """Tensors are copied in and out.
+
+    LiteRT refuses to run while a view of its memory is alive, and a profiler such as Dask's keeps old variables alive.
+    """
 
     def __init__(self, model: bytes) -> None:
         with _quiet_native_log():
-            interpreter = Interpreter(model_content=model, num_threads=1)
-            interpreter.allocate_tensors()
-        self.inputs = [interpreter.tensor(tensor["index"]) for tensor in interpreter.get_input_details()]
-        self.outputs = [interpreter.tensor(tensor["index"]) for tensor in interpreter.get_output_details()]
-        self.run = interpreter.invoke
+            self._interpreter = Interpreter(model_content=model, num_threads=1)
+            self._interpreter.allocate_tensors()
+        self._inputs = [tensor["index"] for tensor in self._interpreter.get_input_details()]
+        self._outputs = [tensor["index"] for tensor in self._interpreter.get_output_details()]
+        self.input_shapes = [tuple(tensor["shape"].tolist()) for tensor in self._interpreter.get_input_details()]
+
+    def run(self, *inputs: Floats) -> list[Floats]:
+        for index, values in zip(self._inputs, inputs, strict=True):
+            self._interpreter.set_tensor(index, values)
+        self._interpreter.invoke()
+        return list(map(self._interpreter.get_tensor, self._outputs))
 
 
 @contextmanager

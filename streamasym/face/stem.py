@@ -31,11 +31,13 @@ class Stem:
 
     def __init__(self, layers: Sequence[bytes]) -> None:
         self._weights = tuple(aligned(np.frombuffer(layer, "<f4")) for layer in layers)
-        shapes = (3, KEPT_ROWS, ROW), (ROW,), (3, LEVELS)
-        self._rows, self._line, self._levels = (aligned(np.zeros(shape)) for shape in shapes)
+        shapes = (3, KEPT_ROWS, ROW), (ROW,), (3, LEVELS), (1, SIDE // 2, SIDE // 2, 2 * LANES)
+        self._rows, self._line, self._levels, self._features = (aligned(np.zeros(shape)) for shape in shapes)
 
-    def run(self, picture: Pixels, features: Floats) -> None:
-        _run(picture.reshape(CROP_PX, -1), self._weights, self._rows, self._line, self._levels, features)
+    def run(self, picture: Pixels) -> Floats:
+        """The feature map, which is good until the next call."""
+        _run(picture.reshape(CROP_PX, -1), self._weights, self._rows, self._line, self._levels, self._features)
+        return self._features
 
 
 @kernel

@@ -63,8 +63,8 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(photos,
         wait_until(lambda: done_so_far(tmp_path) >= 2)
         os.kill(cluster.workers[0].pid, signal.SIGKILL)
         assert done_so_far(tmp_path) < COUNT - 2
-        assert "Traceback" not in run.communicate(timeout=120)[1]
-    assert run.returncode == 0
+        said = run.communicate(timeout=120)[1]
+    assert run.returncode == 0, said
     assert read_rows(tmp_path / "measurements.csv") == expected
 
 

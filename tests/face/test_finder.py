@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -65,3 +67,14 @@ def test_thermal_faces_come_from_the_negative_or_not_at_all(finder, portrait, da
     assert all(verdicts)
     grey = np.repeat(portrait[..., 1:2], 3, axis=2)
     assert not is_thermal(grey, finder.find(grey)[0].points)
+
+
+def test_a_profiler_that_keeps_finished_calls_alive_does_not_stop_the_networks(portrait):
+    finder, frames = FaceFinder(), []
+    expected = finder.find(portrait)[0].points
+    sys.setprofile(lambda frame, *_: frames.append(frame))
+    try:
+        found = finder.find(portrait)[0].points
+    finally:
+        sys.setprofile(None)
+    assert np.array_equal(found, expected)

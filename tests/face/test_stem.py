@@ -41,10 +41,9 @@ def pictures(seed):
 def test_the_stem_equals_its_numpy_twin(seed):
     rng = np.random.default_rng(seed)
     layers = [rng.normal(0, 0.3, (rows, 16)).astype("<f4") for rows in (29, 28, 28, 46)]
-    stem, features = Stem([layer.tobytes() for layer in layers]), np.empty((48, 48, 32), np.float32)
+    stem = Stem([layer.tobytes() for layer in layers])
     for picture in pictures(seed):
-        stem.run(picture, features)
-        np.testing.assert_allclose(features, plain_stem(picture, layers), atol=1e-4)
+        np.testing.assert_allclose(stem.run(picture)[0], plain_stem(picture, layers), atol=1e-4)
 
 
 def test_the_stem_and_trunk_give_what_litert_makes_of_the_uncut_layers():
@@ -53,9 +52,6 @@ def test_the_stem_and_trunk_give_what_litert_makes_of_the_uncut_layers():
     uncut = Graph(graph_cut.extract(model, [graph_cut.IMAGE], [graph_cut.FEATURES, graph_cut.MESH]))
     stem, trunk = Stem(network.stem), Graph(network.trunk)
     for picture in pictures(0):
-        uncut.inputs[0]()[0] = picture / 255
-        uncut.run()
-        stem.run(picture, trunk.inputs[0]())
-        trunk.run()
-        np.testing.assert_allclose(trunk.inputs[0](), uncut.outputs[0](), atol=1e-4)
-        np.testing.assert_allclose(trunk.outputs[0](), uncut.outputs[1](), atol=1e-3)
+        features, mesh = uncut.run(picture[None] / np.float32(255))
+        np.testing.assert_allclose(stem.run(picture), features, atol=1e-4)
+        np.testing.assert_allclose(trunk.run(stem.run(picture))[0], mesh, atol=1e-3)
