@@ -10,6 +10,7 @@ import cv2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from streamasym.checkpoint.audit import forget_person
 from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.events import Decision, DoorStatus
 from streamasym.identity.gallery import Gallery
@@ -129,3 +130,15 @@ def test_the_checkpoints_pages_and_a_replays_controls(page, serve, empty_gallery
     client.console.close()
     expect(page.locator("#prompt")).to_have_text("Not in service")
     expect(page.locator(".sign:visible")).to_have_count(0)
+
+
+def test_the_logs_names_follow_the_gallery_and_the_source_keeps_its_case(page, serve, empty_gallery, sample):
+    person, door = empty_gallery.add("Ada", [sample]), Door(empty_gallery.path)
+    door.audit.append(Decision(9, 1.0, True, "verified", person.id, False, 0.9))
+    door.status = DoorStatus("granted", "Come in")
+    client = serve(gallery=empty_gallery.path, door=door)
+    page.goto(f"{client.console.url}/#{client.tokens.operator}")
+    expect(page.locator("#entries bdi")).to_have_text("Ada", timeout=30_000)
+    forget_person(empty_gallery.path, "Ada")
+    expect(page.locator("#entries")).to_contain_text("erased", timeout=30_000)
+    assert page.locator("#source").evaluate("name => getComputedStyle(name, '::first-letter').textTransform") == "none"

@@ -30,8 +30,10 @@ export async function request(path, order) {
 export function refresher(path, draw) {
   let shown, latest;
   return async (anyway = false) => {
+    // A newer call may overtake this one, and must then draw in its place.
+    if (anyway) shown = undefined;
     const asked = (latest = request(path()));
     const text = await (await asked)?.text();
-    if (asked === latest && text && (anyway || text !== shown)) draw(JSON.parse((shown = text)));
+    if (asked === latest && text && text !== shown) draw(JSON.parse((shown = text)));
   };
 }

@@ -1,7 +1,7 @@
 // The door's state, the claim box and the audit log.
 import { refresher, request } from "./api.js";
 import { byId, cell, element, setText, show } from "./dom.js";
-import { nameOf } from "./gallery.js";
+import { nameOf, refreshPeople } from "./gallery.js";
 
 const STATES = {
   waiting: "Waiting", face_seen: "Face seen", guiding: "Guiding", challenge: "Challenge",
@@ -10,13 +10,16 @@ const STATES = {
 const pageEnds = [];
 let page = { entries: [] }, state;
 
-export const refreshAudit = refresher(() => (pageEnds.length ? `audit?before=${pageEnds.at(-1)}` : "audit"), (fetched) => {
+const refreshAudit = refresher(() => (pageEnds.length ? `audit?before=${pageEnds.at(-1)}` : "audit"), (fetched) => {
   page = fetched;
   byId("entries").replaceChildren(...page.entries.map(entryRow));
   setText("audit-note", page.entries.length ? "" : "No decisions yet.");
   byId("audit-newer").disabled = !pageEnds.length;
   byId("audit-older").disabled = !page.has_older;
 });
+
+// The people come first, since an entry whose person is not among them reads as erased.
+export const refreshLists = () => refreshPeople().then(() => state && refreshAudit());
 
 function entryRow({ id, time_utc, granted, reason, person, claimed, score, has_picture }) {
   const name = person && nameOf(person);
@@ -46,7 +49,7 @@ export function showDoor({ door }) {
   setText("door-state", STATES[door.state]);
   setText("door-prompt", door.prompt);
   byId("door-progress").value = door.progress;
-  if (door.state !== state && ["granted", "denied"].includes(door.state)) refreshAudit();
+  if (state && door.state !== state && ["granted", "denied"].includes(door.state)) refreshLists();
   state = door.state;
 }
 

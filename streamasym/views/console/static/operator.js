@@ -1,8 +1,8 @@
 // The operator's page: the picture, the camera and the stages, and the panels of the other modules.
 import { Camera } from "./camera.js";
-import { refreshAudit, showDoor } from "./checkpoint.js";
+import { refreshLists, showDoor } from "./checkpoint.js";
 import { byId, cell, element, setText, show } from "./dom.js";
-import { refreshPeople, showGallery } from "./gallery.js";
+import { showGallery } from "./gallery.js";
 import { showReplay } from "./replay.js";
 import { follow } from "./session.js";
 
@@ -54,7 +54,7 @@ function onReport(report) {
   for (const showPart of [showCamera, showStages, showGallery, showDoor, showReplay]) showPart(report);
   if (performance.now() < listsDueMs) return;
   listsDueMs = performance.now() + LISTS_GAP_MS;
-  if (report.has_gallery) refreshPeople().then(() => report.door && refreshAudit());
+  if (report.has_gallery) refreshLists();
 }
 
 function onLost(reason) {
