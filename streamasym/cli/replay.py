@@ -14,7 +14,7 @@ def replay(
     recording: Annotated[Path, typer.Argument(help="The --out folder of a run or checkpoint with --record.")],
     out: Out = None,
     headless: Headless = False,
-    serve: Annotated[bool, typer.Option("--serve", help="Play it in the web console.")] = False,
+    serve: Annotated[bool, typer.Option("--serve", help="Play it in a browser, in place of the window.")] = False,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="The console's port; 0 is any free one.")] = None,
     gallery: Annotated[Path | None, typer.Option(metavar="FILE", help="Match against another gallery.")] = None,
     matchers: Annotated[str | None, typer.Option(metavar="LIST", help="Use other matchers.")] = None,
@@ -44,5 +44,5 @@ def replay(
         door=settings.door if config else None,
     )
     console = settings.console if port is None else replace(settings.console, port=port)
-    presentation = Presentation(out, overwrite, headless, save_video)
+    presentation = Presentation(out, overwrite, headless or serve, save_video)
     raise typer.Exit(run_replay(recording, overrides, presentation, console if serve else None))

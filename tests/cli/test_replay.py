@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import shutil
@@ -163,3 +164,12 @@ def test_keys_move_through_the_window_and_leave_the_files_as_they_were(tmp_path)
             process.terminate()
     for name in ("frames.csv", "changes.csv", "decisions.jsonl"):
         assert (tmp_path / name).read_bytes() == (tmp_path / "plain" / name).read_bytes()
+
+
+def test_the_console_takes_the_place_of_the_window():
+    with start("replay", KEPT, "--serve", "--port", 0) as process:
+        said = list(itertools.takewhile(lambda line: not line.startswith("console: "), process.stderr))
+        served = process.poll() is None
+        process.kill()
+    assert served
+    assert "display" not in "".join(said)
