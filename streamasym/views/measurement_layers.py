@@ -12,6 +12,7 @@ from streamasym.views import text, theme
 from streamasym.views.preview import Viewport
 from streamasym.views.scene import Scene
 from streamasym.views.shapes import Box, dot, lines, plate
+from streamasym.views.wording import number
 
 TABLE_PX, ROW_PX = 246, 17
 CROSSING_COLOURS = dict(zip(CROSSING_LINES, (theme.ACCENT, theme.NOTICE, theme.GOOD, theme.BAD), strict=True))
@@ -36,7 +37,8 @@ def differences_layer(viewport: Viewport, scene: Scene) -> None:
     for row, figure in enumerate(FIGURES):
         y, found = box.y + 35 + row * ROW_PX, scene.main.face.differences[figure.name]
         text.write(pane, figure.label, box.x + 10, y, text.SMALL, theme.MUTED)
-        shown = "withheld" if found.value is None else f"{found.value:+z.1f} ±{found.error:.1f} {figure.unit}"
+        unit = figure.unit if figure.unit == "°" else f" {figure.unit}"
+        shown = "withheld" if found.value is None else f"{number(found.value, 1, signed=True)} ±{found.error:.1f}{unit}"
         text.write(pane, shown, box.right - 10, y, text.SMALL, theme.FAINT if found.withheld else theme.INK, "right")
 
 

@@ -5,9 +5,11 @@ import weakref
 import numpy as np
 import pytest
 
+from streamasym.face.figures import Difference
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.results import FrameResult
 from streamasym.views import layers, text, theme
+from streamasym.views.measurement_layers import differences_layer
 from streamasym.views.overlay import VIDEO_BOX, Overlay
 from streamasym.views.preview import Preview
 from streamasym.views.scene import MOST_TRACE_SAMPLES, TRACE_S, Scene
@@ -88,6 +90,15 @@ def test_the_r_mark_is_on_the_subjects_right(face_at, monkeypatch, mirror):
     pixels[:, :320] = 250  # The subject's right is on the picture's left.
     shown = pane(frame(pixels, [face_at(pixels, 320, 240, 200)]), layers.side_marks, mirror=mirror)
     assert (shown[20, places["R"], 0], shown[20, places["L"], 0]) == (250, 120)
+
+
+def test_the_differences_are_written_like_the_other_numbers(face_at, monkeypatch):
+    written, pixels = [], grey()
+    monkeypatch.setattr(text, "write", lambda canvas, words, *_: written.append(words))
+    face = face_at(pixels, 320, 340, 100)
+    face.differences.update(brow_height_mm=Difference(-1.26, 0.8), canthal_tilt_deg=Difference(0.01, 2.0))
+    pane(frame(pixels, [face]), differences_layer)
+    assert {"\N{MINUS SIGN}1.3 ±0.8 mm", "0.0 ±2.0°"} <= set(written)
 
 
 def test_mirroring_changes_the_video_alone(face_at, portrait):

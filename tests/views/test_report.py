@@ -90,6 +90,10 @@ def test_a_face_placed_by_hand_shows_three_points_and_no_scale(face, report):
     assert not re.search(r"\bmm\b|network|Head turn", page.text)
 
 
+def test_a_track_claims_the_mirror_image_for_its_best_frame_alone(face):
+    assert "Only the best frame is measured with its own mirror image" in Page(track(face)).text
+
+
 def test_side_light_is_announced_with_its_side(face):
     assert "Side light detected" not in photo(face)
     assert "right side is brighter" in Page(photo(replace(face, side_light=-0.3))).text

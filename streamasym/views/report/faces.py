@@ -150,6 +150,7 @@ def _method(face: Measurement) -> Content:
 
 def _track_method(best: Measurement, course: Course) -> Content:
     phases = (
+        "Only the best frame is measured with its own mirror image; the others take the bias from recent frames. "
         "Rest is the frontal frames nearest a neutral face. The peak is where the mouth, brows or one eyelid are "
         "furthest from rest, leaving out blinks, head turns and glitches. Their intervals are those of a single "
         "frame, because averaging does not remove systematic error. "
