@@ -5,15 +5,17 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, wait
+from dataclasses import dataclass, field
 from typing import Any
 
 from streamasym.errors import InputError, PipelineError
+from streamasym.media.files import printable
 from streamasym.pipeline.launcher import follow_parent, interrupts_held
 
 CONNECT_TIMEOUT_S = 10
 MOST_CLUSTER_TASKS = 512
+BLAME_WAIT_S = 0.5
 
 # The networks are loaded once in a process, and are not to be shared between a Dask worker's threads.
 _one_at_a_time = threading.Lock()
@@ -21,14 +23,22 @@ _one_at_a_time = threading.Lock()
 
 @dataclass(frozen=True)
 class Pool:
-    """`depth` is how many tasks to keep under way."""
+    """`depth` is how many tasks to keep under way. `unfinished` holds the paths that have no result, oldest first."""
 
     executor: Executor
     depth: int
+    unfinished: dict[Future[Any], str] = field(default_factory=dict)
 
-    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    def submit(self, job: Callable[[int, str], Any], number: int, path: str) -> Future[Any]:
         with interrupts_held():
-            return self.executor.submit(_work, os.getcwd(), job, *arguments)  # noqa: PTH109
+            future = self.executor.submit(_work, os.getcwd(), job, number, path)  # noqa: PTH109
+        self.unfinished[future] = path
+        future.add_done_callback(self._strike_off)
+        return future
+
+    def _strike_off(self, future: Future[Any]) -> None:
+        if future.cancelled() or future.exception() is None:
+            del self.unfinished[future]
 
 
 def usable_cores() -> int:
@@ -39,14 +49,24 @@ def usable_cores() -> int:
 def local_pool(workers: int) -> Iterator[Pool]:
     """On the way out, work that is under way is cut off."""
     others = set(multiprocessing.active_children())
-    executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
     try:
-        yield Pool(executor, 4 * workers)
+        executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
+    except OSError as error:
+        raise InputError(f"the workers' shared memory cannot be made: {error.strerror}; try --jobs 1") from error
+    pool = Pool(executor, 4 * workers)
+    try:
+        yield pool
     except BrokenExecutor as error:
-        raise PipelineError("a worker died, perhaps for lack of memory; try again with fewer --jobs") from error
+        # Tasks are taken in order, so none but the oldest can have begun.
+        begun = _either(list(pool.unfinished.values())[:workers])
+        raise PipelineError(
+            f"{begun}: a worker died, perhaps for lack of memory; try again with fewer --jobs"
+        ) from error
     finally:
         for process in set(multiprocessing.active_children()) - others:
             process.kill()
+        # While our own copy of the pipe's end is open, the executor waits for ever for the rest of a half-sent result.
+        executor._result_queue._writer.close()  # type: ignore[attr-defined]
         executor.shutdown(cancel_futures=True)
 
 
@@ -66,10 +86,21 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
         except TimeoutError as error:
             raise InputError(f"{address}: the Dask cluster has no workers") from error
+        pool = Pool(client.get_executor(pure=False), MOST_CLUSTER_TASKS)
         try:
-            yield Pool(client.get_executor(pure=False), MOST_CLUSTER_TASKS)
-        except (KilledWorker, CancelledError, OSError, ImportError) as error:
+            yield pool
+        except KilledWorker as error:
+            # The scheduler gives up on all that the worker held, and reports them one by one.
+            ended = wait(list(pool.unfinished), BLAME_WAIT_S).done
+            blamed = (future for future in ended if not future.cancelled() and future.exception())
+            held = _either(sorted(pool.unfinished[future] for future in blamed))
+            raise PipelineError(f"{held}: killed one worker of the cluster after another") from error
+        except (CancelledError, OSError, ImportError) as error:
             raise PipelineError(f"{address}: the cluster failed: {error!r}") from error
+
+
+def _either(paths: list[str]) -> str:
+    return " or ".join(map(printable, paths)) or "between two inputs"
 
 
 def _work(folder: str, job: Callable[..., Any], *arguments: Any) -> Any:

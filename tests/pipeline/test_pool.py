@@ -1,0 +1,53 @@
+import errno
+import subprocess
+import sys
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+from streamasym.errors import InputError, PipelineError
+from streamasym.pipeline import pool as pools
+from tests.support.jobs import die_on_poison
+
+PATHS = [*(f"{number}.png" for number in range(4)), "poison.png", *(f"{number}.png" for number in range(5, 12))]
+
+
+def suspects(opening):
+    with pytest.raises(PipelineError) as raised, opening as pool:
+        for future in [pool.submit(die_on_poison, number, path) for number, path in enumerate(PATHS)]:
+            future.result()
+    return str(raised.value).split(":")[0].split(" or ")
+
+
+def test_an_input_that_kills_its_worker_is_named_among_no_more_than_there_are_workers():
+    named = suspects(pools.local_pool(2))
+    assert "poison.png" in named and len(named) <= 2
+
+
+def test_an_input_that_kills_a_clusters_workers_is_named():
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, scheduler_kwargs={"allowed_failures": 0}, **options
+    ) as cluster:
+        named = suspects(pools.cluster_pool(cluster.scheduler_address))
+    assert "poison.png" in named and "0.png" not in named
+
+
+def test_a_pool_can_be_left_while_a_result_is_half_sent():
+    code = """import time
+from streamasym.pipeline.pool import local_pool
+from tests.support.jobs import large_result
+with local_pool(2) as pool:
+    [pool.submit(large_result, number, "") for number in range(30)][3].result()
+    time.sleep(0.02)"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_workers_that_find_no_shared_memory_say_so(monkeypatch):
+    monkeypatch.setattr(pools, "ProcessPoolExecutor", Mock(side_effect=OSError(errno.ENOSPC, "full")))
+    with pytest.raises(InputError, match=r"shared memory.*--jobs 1"), pools.local_pool(2):
+        pass
