@@ -6,6 +6,7 @@ among numba's public names, which is why pyproject.toml bounds its version close
 
 import contextlib
 import importlib
+import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -16,20 +17,22 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
+# A power cut can leave a file of the cache empty or cut short.
+_UNUSABLE = (OSError, EOFError, pickle.UnpicklingError)
 
 
 class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """numba would first load its whole compiler, which machine code does not need."""
         rtsys.initialize(target_context)
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(*_UNUSABLE):
             return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        """A full disk costs the next start its time, and this one nothing."""
+        """A full disk or a damaged index costs the next start its time, and this one nothing."""
         try:
             super().save_overload(sig, data)
-        except OSError:
+        except _UNUSABLE:
             # The index is written first, and could now point to the code of an older source.
             with contextlib.suppress(OSError):
                 Path(self._cache_file._index_path).unlink()

@@ -36,7 +36,8 @@ class Stem:
 
     def run(self, picture: Pixels) -> Floats:
         """The feature map, which is good until the next call."""
-        _run(picture.reshape(CROP_PX, -1), self._weights, self._rows, self._line, self._levels, self._features)
+        flat = picture.reshape(CROP_PX, 3 * CROP_PX)  # Refuses any other size, which the kernel would not.
+        _run(flat, self._weights, self._rows, self._line, self._levels, self._features)
         return self._features
 
 

@@ -5,17 +5,19 @@ restart and shares their memory. Elsewhere each is spawned. Nothing numeric is i
 """
 
 import contextlib
+import errno
 import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from streamasym.errors import ExitStatus, PipelineError
+from streamasym.errors import ExitStatus, InputError, PipelineError
 from streamasym.pipeline.addresses import has_unix_sockets
 
 
@@ -25,8 +27,14 @@ def prepare() -> None:
         from multiprocessing import forkserver
 
         forkserver.set_forkserver_preload(["streamasym.pipeline.preload"])
-        with interrupts_held():
-            forkserver.ensure_running()
+        try:
+            with interrupts_held():
+                forkserver.ensure_running()
+        except OSError as error:
+            # A socket's error names no file.
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise InputError(f"{tempfile.gettempdir()}: cannot be written ({error.strerror})") from error
+            raise
 
 
 def launch(name: str, target: Callable[..., None], *arguments: Any) -> BaseProcess:

@@ -1,15 +1,18 @@
 """Cramped and locked-down machines, imitated without a mount or another user."""
 
 import ast
+import errno
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import av
 import cv2
@@ -19,7 +22,7 @@ import streamasym as api
 from streamasym.errors import InputError
 from streamasym.media.images import write_image
 from streamasym.media.sources import open_source
-from streamasym.pipeline import ring
+from streamasym.pipeline import launcher, ring
 from tests.support.commands import COMMAND, environment, read_rows, streamasym
 from tests.support.galleries import enrol_names
 from tests.support.scenes import drifting
@@ -118,6 +121,24 @@ def test_a_kernel_that_meets_a_full_disk_runs_and_leaves_no_stale_code(tmp_path)
     for limit in (FULL_DISK, "pass"):
         done = python(f"{limit}; {call}", **options)
         assert (done.stdout, done.stderr) == ("30\n", "")
+
+
+def test_a_kernel_whose_cache_was_cut_short_runs_and_is_cached_again(tmp_path):
+    (tmp_path / "twice.py").write_text("from streamasym.core.jit import kernel\n@kernel\ndef twice(x): return 2 * x")
+    call = "from twice import twice; print(twice(21), len(twice.stats.cache_hits))"
+    options = {"cwd": tmp_path, "env": environment(NUMBA_CACHE_DIR=str(tmp_path / "cache"))}
+    python(call, **options)
+    os.truncate(next(tmp_path.rglob("*.nbc")), 0)
+    assert python(call, **options).stdout == "42 0\n"
+    os.truncate(next(tmp_path.rglob("*.nbi")), 40)
+    assert [python(call, **options).stdout for _ in range(3)] == ["42 0\n", "42 0\n", "42 1\n"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the fork server")
+def test_a_temporary_folder_with_no_room_for_a_socket_is_named(monkeypatch):
+    monkeypatch.setattr("multiprocessing.forkserver.ensure_running", Mock(side_effect=OSError(errno.ENOSPC, "full")))
+    with pytest.raises(InputError, match=re.escape(f"{tempfile.gettempdir()}: cannot be written")):
+        launcher.prepare()
 
 
 def test_a_models_folder_that_cannot_be_made_gets_one_line(photo):

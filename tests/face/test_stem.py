@@ -46,6 +46,11 @@ def test_the_stem_equals_its_numpy_twin(seed):
         np.testing.assert_allclose(stem.run(picture)[0], plain_stem(picture, layers), atol=1e-4)
 
 
+def test_a_grey_picture_is_refused_and_not_read_past_its_end():
+    with pytest.raises(ValueError, match="reshape"):
+        Stem([bytes(64 * rows) for rows in (29, 28, 28, 46)]).run(np.zeros((192, 192), np.uint8))
+
+
 def test_the_stem_and_trunk_give_what_litert_makes_of_the_uncut_layers():
     path = models.model_path(models.LANDMARKS)
     network, model = graph_cut.cut_network(path), schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)

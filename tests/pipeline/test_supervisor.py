@@ -10,6 +10,7 @@ import streamasym
 from streamasym.errors import StreamasymError
 from streamasym.media.images import encode_image
 from streamasym.outputs.rows import frame_rows
+from streamasym.pipeline import launcher
 from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline
@@ -64,6 +65,20 @@ def test_a_live_run_outlasts_the_death_or_freezing_of_each_stage(portrait, tmp_p
             assert resumed.frame > seen[-1][0] and resumed.faces[0].track > seen[-1][1]
             assert resumed.time_s == pytest.approx(resumed.frame / 10)
         assert [(stage.state, stage.restarts) for stage in pipeline.health()] == [("running", 1)] * 5
+
+
+@pytest.mark.parametrize("create", [Addresses.create, Addresses.on_loopback], ids=["macOS", "Windows"])
+def test_spawned_stages_give_results_and_outlast_a_death_before_the_first_frame(portrait, create, monkeypatch):
+    monkeypatch.setattr(launcher, "_uses_server", lambda: False)
+    monkeypatch.setattr(Addresses, "create", create)
+    with Pipeline(RunSettings(BROWSER)) as pipeline:
+        pipeline.launch()
+        pipeline.wait_until_ready()
+        stages_of(os.getpid())[STAGES.index("normalizer")].kill()
+        uploader, picture = pipeline.uploader(), encode_image(next(drifting(portrait, 1)), "jpeg")
+        pipeline.on_idle = lambda: uploader.send(picture)
+        result = next(iter(pipeline))
+        assert result.resumed and result.faces[0].normalised.any()
 
 
 @pytest.mark.parametrize("process", ["estimator", "supervisor"])
