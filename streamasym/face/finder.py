@@ -14,7 +14,7 @@ from streamasym.core.crop import Crop
 from streamasym.face import mesh
 from streamasym.face.detector import QUARTER_RAD, Detection, Detector, whole_view
 from streamasym.face.network import LandmarkNetwork, Sighting
-from streamasym.face.thermal import eye_warmth, is_grey, is_thermal, negatives
+from streamasym.face.thermal import eye_warmth, is_grey, is_smudge, is_thermal, negatives
 
 ALL_TURNS = (0, 1, 2, 3)
 # Detectors expect some room around a face, which a tight crop lacks.
@@ -31,6 +31,7 @@ CLOSE_LOOK_ROOM = 2.5
 SHARED_EYES_SHARE = 0.15
 # No thermal face reaches the first; below the second, the points on its negative are often wrong.
 PHOTO_LOGIT, LEAST_NEGATIVE_LOGIT = 24.0, 7.0
+SMUDGE_LOGIT = 14.0
 
 _per_thread = threading.local()
 
@@ -58,6 +59,7 @@ class FaceFinder:
         if not any(face.logit >= CERTAIN_LOGIT for face in faces):
             roomy = Crop(whole.x, whole.y, whole.side_px * TIGHT_CROP_ROOM)
             faces = _surest(faces + self._confirm(image, self.near.search(image, roomy, ALL_TURNS), []))
+        faces = _without_smudges(image, faces)
         if not faces and is_grey(image):
             faces = self._find_thermal(image)
         sides_px = [whole.side_px / 2**level for level in range(1, TILE_LEVELS + 1)]
@@ -123,7 +125,7 @@ class FaceFinder:
         self, image: Pixels, side_px: float, turns: Sequence[int], known: list[Sighting]
     ) -> list[Sighting]:
         detections = [found for tile in _tiles(image, side_px) for found in self.far.search(image, tile, turns)]
-        return self._confirm(image, detections, known)
+        return _without_smudges(image, self._confirm(image, detections, known))
 
     def _right_way_up(self, image: Pixels, sighting: Sighting) -> Sighting:
         """The network will also fit a face the wrong way up, though with less certainty than the true one."""
@@ -152,6 +154,11 @@ def thread_finder() -> FaceFinder:
     if not hasattr(_per_thread, "finder"):
         _per_thread.finder = FaceFinder()
     return _per_thread.finder
+
+
+def _without_smudges(image: Pixels, faces: list[Sighting]) -> list[Sighting]:
+    """The smooth blots of a thermal picture can pass for a face, though never for a certain one."""
+    return [face for face in faces if face.logit >= SMUDGE_LOGIT or not is_smudge(image, face.points)]
 
 
 def _surest(sightings: list[Sighting]) -> list[Sighting]:

@@ -12,6 +12,7 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.normalise import normalise
 from streamasym.face import mesh
+from streamasym.face.detail import fine_detail
 
 # Parts of the normalised face, the first two on the subject's right.
 INNER_EYE, CHEEK, MIDDLE = np.s_[45:57, 24:44], np.s_[62:76, 6:30], np.s_[32:100, 16:112]
@@ -19,6 +20,8 @@ INNER_EYE, CHEEK, MIDDLE = np.s_[45:57, 24:44], np.s_[62:76, 6:30], np.s_[32:100
 MOST_TINT_LEVELS = 3.0
 # With right points a thermal face has more `eye_warmth` than this; photos have about -1.
 THERMAL_WARMTH = 1.2
+# Faces made up of blots have less `fine_detail` than this; doubtful faces in grey photos have more.
+SMUDGE_DETAIL = 0.17
 GAMMAS = (1.0, 0.3)
 
 
@@ -37,6 +40,13 @@ def eye_warmth(image: Pixels, points: Floats) -> float:
 def is_thermal(image: Pixels, points: Floats) -> bool:
     """Whether the face shows heat, so that irises and lids cannot be seen and only its triangle can be used."""
     return is_grey(image) and eye_warmth(image, points) > THERMAL_WARMTH
+
+
+def is_smudge(image: Pixels, points: Floats) -> bool:
+    """Whether the points lie on a grey patch with neither a photo's detail nor a thermal face's warm eyes."""
+    if not is_grey(image) or is_thermal(image, points):
+        return False
+    return fine_detail(normalise(image, points[mesh.FACE_TRIANGLE])) < SMUDGE_DETAIL
 
 
 def negatives(image: Pixels) -> Iterator[Pixels]:

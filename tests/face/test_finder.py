@@ -6,7 +6,9 @@ import pytest
 from streamasym.face import mesh
 from streamasym.face.finder import FaceFinder
 from streamasym.face.thermal import is_thermal
+from streamasym.media.images import read_image
 from tests.support.scenes import head_of, scene
+from tools.benchmark_finding import deep_copy
 from tools.data import hand_placed_points
 
 
@@ -78,3 +80,9 @@ def test_a_profiler_that_keeps_finished_calls_alive_does_not_stop_the_networks(p
     finally:
         sys.setprofile(None)
     assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("name", ["S02_021", "S04_018", "S05_019"])
+def test_the_blots_of_a_stretched_thermal_picture_are_not_a_face(finder, data, tmp_path, name):
+    image = read_image(deep_copy(data / "thermal" / f"{name}adsgreg.tiff", tmp_path))
+    assert [face for face in finder.find(image) if not is_thermal(image, face.points)] == []
