@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import zlib
 
 import cv2
 import msgspec
@@ -16,7 +17,7 @@ from streamasym.face.runtime import Graph
 from streamasym.face.stem import CROP_PX, Stem
 
 CROP_MARGIN = 1.5
-CUT_NETWORK_FILE = "face_landmark_with_attention.cut-2.msgpack"
+CUT_NETWORK_FILE = "face_landmark_with_attention.cut-2"
 # The network's answer for the centre of the crop's first pixel. MediaPipe takes it to be 0, and the edge
 # convention gives 0.5; at 0.25 a straight and a flipped pass agree on average.
 ORIGIN_PX = 0.25
@@ -108,11 +109,14 @@ def _load_cut_network() -> CutNetwork:
     original = models.model_path(models.LANDMARKS)
     kept = original.with_name(CUT_NETWORK_FILE)
     with contextlib.suppress(OSError, msgspec.DecodeError):
-        return msgspec.msgpack.decode(kept.read_bytes(), type=CutNetwork)
+        checksum, content = msgspec.msgpack.decode(kept.read_bytes(), type=tuple[int, bytes])
+        if checksum == zlib.crc32(content):
+            return msgspec.msgpack.decode(content, type=CutNetwork)
 
     from streamasym.face.graph_cut import cut_network
 
     network = cut_network(original)
+    content = msgspec.msgpack.encode(network)
     with contextlib.suppress(OSError):
-        models.write_atomically(kept, msgspec.msgpack.encode(network))
+        models.write_atomically(kept, msgspec.msgpack.encode((zlib.crc32(content), content)))
     return network

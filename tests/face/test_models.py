@@ -4,6 +4,7 @@ import functools
 import hashlib
 import http.server
 import random
+import shutil
 import threading
 import zipfile
 
@@ -11,6 +12,7 @@ import pytest
 
 from streamasym.errors import ModelError
 from streamasym.face import models
+from streamasym.face.network import CUT_NETWORK_FILE, LandmarkNetwork
 
 
 @pytest.fixture
@@ -65,3 +67,13 @@ def test_dlibs_model_is_downloaded_whole_or_not_at_all(tmp_path, monkeypatch, ke
         with pytest.raises(ModelError) if kept_bytes else contextlib.nullcontext():
             models.fetch_embedding_model(tmp_path / "models")
     assert [path.read_bytes() for path in (tmp_path / "models").iterdir()] == ([] if kept_bytes else [content])
+
+
+def test_a_damaged_copy_of_the_cut_network_is_made_again(tmp_path, monkeypatch):
+    shutil.copy(models.model_path(models.LANDMARKS), tmp_path)
+    monkeypatch.setenv("STREAMASYM_MODELS", str(tmp_path))
+    LandmarkNetwork()
+    whole = (tmp_path / CUT_NETWORK_FILE).read_bytes()
+    (tmp_path / CUT_NETWORK_FILE).write_bytes(whole[:1000] + bytes(100) + whole[1100:])
+    LandmarkNetwork()
+    assert (tmp_path / CUT_NETWORK_FILE).read_bytes() == whole
