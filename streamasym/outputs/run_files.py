@@ -48,7 +48,9 @@ class RunFiles:
                 self._table.flush()
         self._counter.add(result)
         for number in self._open.keys() - {face.track for face in result.faces}:
-            self._end_track(number)
+            # Points given by hand keep their number while they are hidden, and may come back.
+            if result.faces or not self._open[number].best_face.by_hand:
+                self._end_track(number)
         for face in result.faces:
             if face.track not in self._open:
                 self._open[face.track] = TrackRecord(face, result)

@@ -22,6 +22,7 @@ class TrackRecord:
     def __init__(self, face: FaceResult, result: FrameResult) -> None:
         self.summary = TrackSummary(face.track, result.frame, result.frame, result.frame)
         self.history = TrackHistory()
+        self._best_score = face.quality.score
         self._keep(face, result)
 
     def add(self, face: FaceResult, result: FrameResult) -> None:
@@ -29,12 +30,14 @@ class TrackRecord:
         if verdict := face.verdict:
             self.summary.verdict = {"state": verdict.state, "name": verdict.name, "score": verdict.score}
         self.history.add(result.frame, result.time_s, face)
-        if face.is_best:
+        # After a gap in a track of points given by hand, `is_best` starts afresh.
+        if face.is_best and face.quality.score > self._best_score:
             self._keep(face, result)
 
     def _keep(self, face: FaceResult, result: FrameResult) -> None:
         self.best_pixels, self.best_face = result.pixels.copy(), TrackedFace(face.track, face.points, face.by_hand)
         self.summary.best_frame, self.summary.best_quality = result.frame, round(float(face.quality.score), 4)
+        self._best_score = face.quality.score
         corners = np.concatenate([face.points[:, :2].min(axis=0), face.points[:, :2].max(axis=0)])
         self.summary.best_box = np.rint(corners).astype(int).tolist()
 
