@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from streamasym.outputs.folder import write_page, writing
+from streamasym.outputs.folder import whole_file, write_page
 from streamasym.outputs.tables import Table, plain, write_json
 from streamasym.studies.cohort.study import Study
 from streamasym.views.report.cohort import cohort_report
@@ -29,8 +29,8 @@ def save_cohort(folder: Path, title: str, study: Study) -> None:
     arrays = {name: array for name in study.maps.__slots__ if (array := getattr(study.maps, name)) is not None}
     if study.summary.comparison:
         arrays["groups"] = np.array(study.summary.comparison.groups)
-    with writing(folder / "maps.npz"):
-        np.savez_compressed(folder / "maps.npz", format_version=1, map_names=np.array(study.kind.map_names), **arrays)
+    with whole_file(folder / "maps.npz") as file:
+        np.savez_compressed(file, format_version=1, map_names=np.array(study.kind.map_names), **arrays)
     write_page(folder / REPORT_FILE, cohort_report(study, title=title))
 
 

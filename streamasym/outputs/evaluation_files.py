@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from streamasym.outputs.folder import write_page, writing
+from streamasym.outputs.folder import whole_file, write_page
 from streamasym.outputs.tables import Table, plain, write_json
 from streamasym.studies.capture import Capture
 from streamasym.studies.evaluation import Evaluation
@@ -46,10 +46,8 @@ def _write_scores(path: Path, sheet: ScoreSheet) -> None:
     """Photos go by their numbers in photos.csv, which keeps millions of rows small and free of users' text."""
     columns = [sheet.pairs.enrolled, sheet.pairs.probes, sheet.pairs.genuine, *sheet.scores.values()]
     line = ",".join(["%d"] * 3 + ["%.7g"] * len(sheet.scores)) + "\n"
-    with writing(path):
-        path.parent.mkdir(exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(",".join(["enrolled", "probe", "genuine", *sheet.scores]) + "\n")
-            for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
-                rows = np.column_stack([column[start : start + _ROWS_AT_ONCE] for column in columns])
-                file.write(line * len(rows) % tuple(rows.ravel().tolist()))
+    with whole_file(path) as file:
+        file.write((",".join(["enrolled", "probe", "genuine", *sheet.scores]) + "\n").encode())
+        for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+            rows = np.column_stack([column[start : start + _ROWS_AT_ONCE] for column in columns])
+            file.write((line * len(rows) % tuple(rows.ravel().tolist())).encode())

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from streamasym.errors import InputError
 
@@ -73,7 +74,20 @@ def plain_name(stem: str) -> str:
     return words if len(words) <= 48 else f"{words[:36]}-{words[-11:]}"
 
 
-def write_page(path: Path, page: str) -> None:
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A file to write. If that fails, no part of it is left to pass for the whole."""
     with writing(path):
         path.parent.mkdir(exist_ok=True)
-        path.write_text(page, encoding="utf-8")
+        file = path.open("wb")
+        try:
+            with file:
+                yield file
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
+
+
+def write_page(path: Path, page: str) -> None:
+    with whole_file(path) as file:
+        file.write(page.encode())

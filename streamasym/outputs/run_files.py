@@ -6,6 +6,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from streamasym.errors import StreamasymError
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
 from streamasym.outputs.tables import Table, write_json
@@ -62,16 +63,22 @@ class RunFiles:
     def finish(self, ended: str) -> RunSummary:
         """Save whatever can still be saved, even if one part fails."""
         summary = self._counter.summarise(self._source, ended, self._tracks)
-        with contextlib.ExitStack() as last_steps:
-            if self._folder and self._table:
-                path = self._folder / SUMMARY_FILE
-                last_steps.callback(write_json, path, summary)
-                last_steps.callback(self._table.close)
-            last_steps.enter_context(self._saver)
-            for number in list(self._open):
-                self._end_track(number)
-            for saving in self._saving:
-                saving.result()
+        try:
+            with contextlib.ExitStack() as last_steps:
+                if self._table:
+                    last_steps.callback(self._table.close)
+                last_steps.enter_context(self._saver)
+                for number in list(self._open):
+                    self._end_track(number)
+                for saving in self._saving:
+                    saving.result()
+        except BaseException as error:
+            if ended in ("complete", "stopped"):
+                summary.ended = str(error) if isinstance(error, StreamasymError) else "failed"
+            raise
+        finally:
+            if self._folder:
+                write_json(self._folder / SUMMARY_FILE, summary)
         return summary
 
     def _end_track(self, number: int) -> None:

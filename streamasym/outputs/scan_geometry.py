@@ -6,7 +6,7 @@ import numpy as np
 
 from streamasym.core import cylinder
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.outputs.folder import writing
+from streamasym.outputs.folder import whole_file
 from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.mirror_map import REGIONS
 from streamasym.scan.surface import Surface
@@ -30,10 +30,8 @@ def write_ply(path: Path, surface: Surface, colours: Pixels | None = None, comme
         + "".join(f"property uchar {channel}\n" for channel in channels)
         + f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n"
     )
-    with writing(path):
-        path.parent.mkdir(exist_ok=True)
-        with path.open("wb") as file:
-            file.writelines([header.encode(), vertices.tobytes(), faces.tobytes()])
+    with whole_file(path) as file:
+        file.writelines([header.encode(), vertices.tobytes(), faces.tobytes()])
 
 
 def write_coloured_mesh(path: Path, scan: ScanAnalysis, values_mm: Floats, meaning: str) -> None:
@@ -57,10 +55,9 @@ def write_coloured_mesh(path: Path, scan: ScanAnalysis, values_mm: Floats, meani
 def write_grids(path: Path, scan: ScanAnalysis) -> None:
     """Rows run from the top down, and columns from the subject's right to their left. Holes are NaN."""
     frame, mirror = scan.alignment.frame, scan.mirror
-    with writing(path):
-        path.parent.mkdir(exist_ok=True)
+    with whole_file(path) as file:
         np.savez_compressed(
-            path,
+            file,
             format_version=GRIDS_FORMAT,
             approximate=scan.alignment.units.name is None,
             theta_rad=cylinder.THETA_RAD,

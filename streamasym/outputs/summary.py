@@ -66,7 +66,8 @@ class RunCounter:
         self._latencies[round(math.log(max(result.latency_ms, 1e-3), BIN_RATIO))] += 1
 
     def summarise(self, source: str, ended: str, tracks: list[TrackSummary]) -> RunSummary:
-        fps = (self._read - self._dropped) / (self._last_row_s - self._first_read_s) if self._read else 0.0
+        span_s = self._last_row_s - self._first_read_s
+        fps = (self._read - self._dropped) / span_s if span_s else 0.0
         latency = Latency(self._percentile(0.5), self._percentile(0.99))
         return RunSummary(source, ended, self._read, self._dropped, round(fps, 2), latency, tracks)
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from streamasym.media.spreadsheet import as_cell
-from streamasym.outputs.folder import writing
+from streamasym.outputs.folder import whole_file, writing
 
 
 class Table:
@@ -50,5 +50,5 @@ def _without_nan(content: Any) -> Any:
 
 
 def write_json(path: Path, content: Any) -> None:
-    with writing(path):
-        path.write_text(json.dumps(plain(content), indent=2) + "\n", encoding="utf-8")
+    with whole_file(path) as file:
+        file.write(f"{json.dumps(plain(content), indent=2)}\n".encode())

@@ -9,8 +9,8 @@ from streamasym.face.history import TrackHistory
 from streamasym.face.network import crop_around
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import Measurement, measure_face
-from streamasym.media.images import write_image
-from streamasym.outputs.folder import write_page, writing
+from streamasym.media.images import encode_image
+from streamasym.outputs.folder import whole_file, write_page
 from streamasym.outputs.rows import difference_fields, face_fields
 from streamasym.outputs.summary import TrackSummary
 from streamasym.pipeline.results import FaceResult, FrameResult
@@ -22,7 +22,6 @@ class TrackRecord:
     def __init__(self, face: FaceResult, result: FrameResult) -> None:
         self.summary = TrackSummary(face.track, result.frame, result.frame, result.frame)
         self.history = TrackHistory()
-        self._best_score = face.quality.score
         self._keep(face, result)
 
     def add(self, face: FaceResult, result: FrameResult) -> None:
@@ -30,14 +29,12 @@ class TrackRecord:
         if verdict := face.verdict:
             self.summary.verdict = {"state": verdict.state, "name": verdict.name, "score": verdict.score}
         self.history.add(result.frame, result.time_s, face)
-        # After a gap in a track of points given by hand, `is_best` starts afresh.
-        if face.is_best and face.quality.score > self._best_score:
+        if face.is_best:
             self._keep(face, result)
 
     def _keep(self, face: FaceResult, result: FrameResult) -> None:
         self.best_pixels, self.best_face = result.pixels.copy(), TrackedFace(face.track, face.points, face.by_hand)
         self.summary.best_frame, self.summary.best_quality = result.frame, round(float(face.quality.score), 4)
-        self._best_score = face.quality.score
         corners = np.concatenate([face.points[:, :2].min(axis=0), face.points[:, :2].max(axis=0)])
         self.summary.best_box = np.rint(corners).astype(int).tolist()
 
@@ -54,9 +51,8 @@ class TrackFiles:
 
         summary = track.summary
         image, page = f"tracks/track-{summary.track}-best.png", f"tracks/track-{summary.track}.html"
-        with writing(self._folder):
-            (self._folder / image).parent.mkdir(exist_ok=True)
-        write_image(self._folder / image, track.best_pixels)
+        with whole_file(self._folder / image) as file:
+            file.write(encode_image(track.best_pixels, "png"))
         summary.best_image = image
 
         best, course = self._measure_again(track), track.history.course()

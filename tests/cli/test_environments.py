@@ -22,8 +22,10 @@ import streamasym as api
 from streamasym.errors import InputError
 from streamasym.media.images import write_image
 from streamasym.media.sources import open_source
+from streamasym.outputs.run_files import RunFiles
 from streamasym.pipeline import launcher, ring
-from tests.support.commands import COMMAND, environment, read_rows, streamasym
+from streamasym.pipeline.results import practice_result
+from tests.support.commands import COMMAND, environment, read_rows, read_summary, streamasym
 from tests.support.galleries import enrol_names
 from tests.support.scenes import drifting
 
@@ -91,6 +93,16 @@ def test_two_runs_fit_in_64_mb_of_shared_memory_and_one_too_many_is_refused(tmp_
 def test_a_full_disk_ends_measure_with_one_line(photo, tmp_path):
     api.measure(photo)  # Fills the caches.
     assert_one_line(on_a_full_disk("measure", photo, "--out", tmp_path / "out"), str(tmp_path / "out"))
+    assert not list((tmp_path / "out").rglob("*.html"))
+
+
+def test_a_run_whose_track_cannot_be_saved_does_not_call_itself_complete(tmp_path):
+    (tmp_path / "tracks").touch()
+    files = RunFiles(tmp_path, "clip.mp4")
+    files.add(practice_result())
+    with pytest.raises(InputError):
+        files.finish("complete")
+    assert "track-0-best.png: cannot be written" in read_summary(tmp_path)["ended"]
 
 
 def test_a_full_disk_leaves_the_gallery_as_it_was(tmp_path):
