@@ -47,6 +47,8 @@ class Estimator:
         self, image: Pixels, faces: Sequence[LocatedFace], normalised: Sequence[Floats] | Floats
     ) -> list[Observation]:
         """Observe the faces of one frame, given their normalised images in the same order."""
+        if not faces:  # A face followed by hand may come back under its number.
+            return []
         earlier = self._best_scores
         seen = [
             observe(

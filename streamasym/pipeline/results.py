@@ -19,7 +19,7 @@ class FaceResult(PicturedFace, frozen=True, kw_only=True):
 
 
 class FrameResult(msgspec.Struct, frozen=True):
-    """One frame. A track that is absent from `faces` has ended, and its number is never used again.
+    """One frame. A track that is absent from `faces` has ended, unless it is followed by hand.
 
     `latency_ms` runs from the reading of the frame to the end of the last stage. `resumed` marks the first frame
     after a stage was restarted. `verifier_step` is None without a gallery.

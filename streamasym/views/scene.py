@@ -75,6 +75,8 @@ class Scene:
     def __init__(self) -> None:
         self.pixels: Pixels | None = None
         self.tracks: dict[int, Track] = {}
+        # Such a track may be hidden, and come back.
+        self._by_hand: dict[int, Track] = {}
         self.main: Track | None = None
         self.frame = 0
         self.time_s = 0.0
@@ -100,7 +102,9 @@ class Scene:
         self.frame, self.time_s, self.frames_dropped = result.frame, result.time_s, result.frames_dropped
         self._arrivals_s.append(time.perf_counter())
         self._latencies_ms.append(result.latency_ms)
-        self.tracks = {face.track: self.tracks.get(face.track) or Track(face) for face in result.faces}
+        known = self._by_hand | self.tracks
+        self._by_hand = {number: track for number, track in known.items() if track.face.by_hand}
+        self.tracks = {face.track: known.get(face.track) or Track(face) for face in result.faces}
         for face in result.faces:
             self.tracks[face.track].update(face, result)
         self.main = max(self.tracks.values(), key=self._prominence, default=None)

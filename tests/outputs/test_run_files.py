@@ -1,8 +1,11 @@
 from msgspec.structs import replace
 
 import streamasym
+from streamasym.face.estimator import Estimator
 from streamasym.media.images import write_image
 from streamasym.outputs.run_files import RunFiles
+from streamasym.pipeline.results import face_results
+from streamasym.views.scene import Scene
 
 
 def test_points_by_hand_that_are_hidden_for_a_while_stay_one_track(portrait, tmp_path):
@@ -12,11 +15,14 @@ def test_points_by_hand_that_are_hidden_for_a_while_stay_one_track(portrait, tmp
     write_image(frames / "0.png", portrait)
     (seen,) = streamasym.analyze(frames, points=points)
     (face,) = seen.faces
-    poorer = replace(face, is_best=True, quality=replace(face.quality, score=0.0))
 
-    files = RunFiles(tmp_path, "clip")
-    for frame, faces in enumerate([[face], [], [poorer]]):
-        files.add(replace(seen, frame=frame, time_s=frame / 30, faces=faces))
+    files, estimator, scene = RunFiles(tmp_path, "clip"), Estimator(), Scene()
+    for frame, pictures in enumerate([[face.normalised], [], [0 * face.normalised]]):
+        observed = estimator.step(portrait, [face] * len(pictures), pictures)
+        result = replace(seen, frame=frame, time_s=frame / 30, faces=face_results(observed, pictures, [None]))
+        files.add(result)
+        scene.update(result)
+    assert not result.faces[0].is_best and scene.main.best.frame == 0
     (track,) = files.finish("complete").tracks
     assert (track.first_frame, track.last_frame, track.best_frame) == (0, 2, 0)
     assert "in frame 0" in (tmp_path / track.report).read_text(encoding="utf-8")

@@ -69,6 +69,8 @@ class Feed:
         kept = _Kept(self._serial, detached(result)) if wanted or any(f.is_best for f in result.faces) else None
         with self._lock:
             bests = ((f.track, kept if f.is_best else self._bests.get(f.track)) for f in result.faces)
+            if not result.faces:  # A face followed by hand may come back.
+                bests = ((track, best) for track, best in self._bests.items() if best.result.faces[0].by_hand)
             self._bests = {track: best for track, best in bests if best and best.result.frame <= result.frame}
             if kept and wanted:
                 self._waiting.append(kept)
