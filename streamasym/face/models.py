@@ -105,9 +105,9 @@ def fetch_embedding_model(folder: Path) -> None:
             _install(EMBEDDING, unpacked.read(LARGEST_DOWNLOAD_BYTES), folder)
     except (OSError, EOFError, http.client.HTTPException) as error:
         raise ModelError(
-            f"the embedding matcher needs {EMBEDDING.name}, which cannot be fetched from {DLIB_FILES} ({error}); put "
-            f"it in the models folder {folder} (or name another in STREAMASYM_MODELS), or choose the weaker "
-            "--matchers asymmetry,fisher,hmm"
+            f"the embedding matcher needs {EMBEDDING.name}, which cannot be fetched from {DLIB_FILES} ({error}); "
+            f"unpack its .bz2 into the models folder {folder} (or name another in STREAMASYM_MODELS), or choose "
+            "the weaker --matchers asymmetry,fisher,hmm"
         ) from error
 
 

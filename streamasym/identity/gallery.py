@@ -182,7 +182,8 @@ class Gallery:
         for (person_id,) in db.execute("SELECT id FROM people WHERE name = ?", [name]):
             return person_id
         names = {person.name.casefold(): person.name for person in _people(db)}
-        hint = "".join(f'; there is a "{names[key]}"' for key in difflib.get_close_matches(name.casefold(), names, 1))
+        nearest = difflib.get_close_matches(name.casefold(), names, 1)
+        hint = "".join(f'; the nearest name is "{names[key]}"' for key in nearest)
         raise InputError(f'{printable(self.path)}: nobody is enrolled as "{name}"{hint}')
 
     def _record(self, db: sqlite3.Connection, sample_id: int) -> bytes:

@@ -22,7 +22,8 @@ def infer_units(typical_mm_per_unit: float, stated: str = "auto") -> Units:
     if stated != "auto":
         size = MM_PER_UNIT[stated] / typical_mm_per_unit
         if not SMALLEST_FACE / 2 <= size <= LARGEST_FACE * 2:
-            raise InputError(f"in {stated}, the face would be {size:.2g} times the typical size; check --units")
+            rounded = float(f"{size:.2g}")
+            raise InputError(f"in {stated}, the face would be {rounded:g} times the typical size; check --units")
         return Units(stated, MM_PER_UNIT[stated])
     for name, mm_per_unit in MM_PER_UNIT.items():
         if SMALLEST_FACE <= mm_per_unit / typical_mm_per_unit <= LARGEST_FACE:

@@ -58,7 +58,7 @@ def test_an_unknown_name_changes_nothing(folder):
     before = (folder / "people.db").read_bytes()
     done = streamasym("verify", "ada", "Ada.png", "--gallery", "people.db", cwd=folder)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
-    assert 'there is a "Ada"' in done.stderr
+    assert 'the nearest name is "Ada"' in done.stderr
     assert (folder / "people.db").read_bytes() == before
 
 

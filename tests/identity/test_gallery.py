@@ -133,7 +133,7 @@ def test_forget_leaves_no_byte_of_the_person(path, noise):
 def test_forgetting_a_misspelt_name_changes_nothing(path, noise):
     Gallery(path).add("Ada", [noise()])
     before = folder_bytes(path)
-    with pytest.raises(InputError, match='nobody is enrolled as "ada"; there is a "Ada"'):
+    with pytest.raises(InputError, match='nobody is enrolled as "ada"; the nearest name is "Ada"'):
         Gallery(path).forget("ada")
     assert folder_bytes(path) == before
 
