@@ -20,6 +20,8 @@ MOST_SCENE_CHANGE = 2.0
 CUT_CHANGE = 3.7
 # After calm frames a smaller jump is a cut too, unless the head has turned this far.
 CALM_CUT_CHANGE, CALM_CUT_RATIO = 2.4, 4.0
+# Of a new track it is not yet known how calm it is.
+FIRST_CUT_CHANGE = 3.0
 TURN_DEG, NOD_DEG = 6.0, 10.0
 TURN_COLOUR_CHANGE = 1.7
 # Two people in one pose differ in shape by less than this, and in their skin's pattern by more than that.
@@ -47,7 +49,7 @@ class Continuity:
 
     def __init__(self, first: Appearance) -> None:
         self._last = first
-        self._usual_change = CUT_CHANGE / CALM_CUT_RATIO
+        self._usual_change = FIRST_CUT_CHANGE / CALM_CUT_RATIO
 
     def continues(self, appearance: Appearance) -> bool:
         """Whether this is the same shot of the same face; if so it becomes the look to compare with."""

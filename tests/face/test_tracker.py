@@ -82,3 +82,9 @@ def test_round_letters_are_no_faces(data, clip, with_face):
     with open_source(data / "videos/pyfeat" / clip) as source:
         seen = numbers(frame.pixels for frame in source)
     assert seen == [[0] if index in with_face else [] for index in range(len(seen))]
+
+
+def test_a_cut_right_after_the_first_frame_starts_a_new_track(data):
+    tracker = Tracker()
+    photos = (read_image(data / "london" / "neutral_front" / f"{person}_03.jpg") for person in ("009", "011"))
+    assert [tracker.step(photo, index / 30)[0].track for index, photo in enumerate(photos)] == [0, 1]
