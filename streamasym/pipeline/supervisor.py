@@ -22,6 +22,8 @@ from streamasym.pipeline.worker import STAGES
 
 # Any more frames under way, and a live one would grow stale in a queue.
 LIVE_SLOTS = 3
+# The first frames bring the search for faces and the opening of files, so these many more slots are each used once.
+SPARE_SLOTS = 4
 POLL_S = 0.05
 LIVE_PATIENCE_S, FILE_PATIENCE_S = 0.8, 10.0
 MOST_FRUITLESS_RESTARTS = 8
@@ -105,7 +107,8 @@ class Pipeline:
                 latency_ms, step = message.latency_ms, message.verifier_step
                 yield FrameResult(header.frame, header.time_s, pixels, faces, latency_ms, dropped, resumed, step)
                 delivered, resumed = delivered + 1, False
-                self._bus.send(FreeSlot(header.slot))
+                if header.slot < LIVE_SLOTS or not self._live:
+                    self._bus.send(FreeSlot(header.slot))
         if message and message.error:
             raise InputError(message.error)
 
@@ -114,7 +117,7 @@ class Pipeline:
         return self._ready is not None and self._ready.live
 
     def _free_all_slots(self) -> None:
-        for slot in range(min(LIVE_SLOTS, len(self._ring)) if self._live else len(self._ring)):
+        for slot in range(min(LIVE_SLOTS + SPARE_SLOTS, len(self._ring)) if self._live else len(self._ring)):
             self._bus.send(FreeSlot(slot))
 
     def _receive(self) -> Any:
