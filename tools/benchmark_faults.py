@@ -68,7 +68,10 @@ def live_faults(scratch: Path, count: int, rng: random.Random) -> bool:
     streamasym.enroll("Ada", [scratch / "face.png"], scratch / "gallery.db")
     # The gap of a fault is read off the rows' times, which follow the clock in a paced file.
     clip, out = write_h264(scratch / "live.mp4", iter([still] * LIVE_FRAMES)), scratch / "live"
-    run = launch("checkpoint", clip, "--gallery", scratch / "gallery.db", "--out", out, "--port", "0", scratch=scratch)
+    # A lockout would keep the door shut whatever a fault did.
+    (scratch / "door.toml").write_text("[door]\nlockout_after = 100\nlockout_s = 1\n[console]\nport = 0\n")
+    options = "--gallery", scratch / "gallery.db", "--config", scratch / "door.toml", "--out", out
+    run = launch("checkpoint", clip, *options, scratch=scratch)
     wait_for(lambda: rows_of(out))
     gaps_s: dict[str, list[float]] = {"killed": [], "frozen": []}
     for number in range(count):
