@@ -30,7 +30,7 @@ from tools.clips import real_frames, write_h264
 from tools.models import with_embedding_model
 
 BACK_WITHIN_S = 3.0
-SIZE, FILE_FRAMES, LIVE_FRAMES = (400, 300), 300, 9000
+SIZE, FILE_FRAMES, LIVE_FRAMES = (400, 300), 1200, 9000
 
 
 def launch(*words: str | Path, scratch: Path) -> subprocess.Popen:
