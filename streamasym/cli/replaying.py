@@ -10,8 +10,9 @@ from streamasym.cli.console import complain, progress, say
 from streamasym.cli.playback import NOTE, Playback
 from streamasym.cli.running import Presentation
 from streamasym.errors import ExitStatus, StreamasymError
+from streamasym.media.files import writing
 from streamasym.outputs.changes import ChangeFiles
-from streamasym.outputs.folder import OutputFolder, writing
+from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.pipeline.attachment import Attachment
 from streamasym.pipeline.results import FrameResult

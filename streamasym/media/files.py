@@ -1,5 +1,7 @@
-"""What every reader of a user's file checks and says."""
+"""What every reader or writer of a user's file checks and says."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from streamasym.errors import InputError
@@ -40,3 +42,12 @@ def visible_entries(folder: Path) -> list[Path]:
         return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except OSError as error:
         raise InputError(f"{printable(folder)}: {error.strerror}") from error
+
+
+@contextmanager
+def writing(path: str | Path) -> Iterator[None]:
+    """Turn a full disk or a forbidden folder into one line."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error

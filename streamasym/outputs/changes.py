@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 
 from streamasym.checkpoint.events import Decision
+from streamasym.media.files import writing
 from streamasym.media.spreadsheet import as_cell
-from streamasym.outputs.folder import writing
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.run_files import CHANGES_FILE, DECISIONS_FILE
 from streamasym.outputs.tables import Table, plain

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from streamasym.errors import InputError
+from streamasym.media.files import writing
 
 
 class OutputFolder:
@@ -52,15 +53,6 @@ class OutputFolder:
             for path in sorted((self.path / pattern.rpartition("/")[0]).glob("*"))
             if re.fullmatch(pattern.rpartition("/")[2], path.name) and path.is_file()
         ]
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Turn a full disk or a forbidden folder into one line."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
 
 
 def report_name(kind: str, number: int, stem: str) -> str:

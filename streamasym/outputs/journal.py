@@ -16,8 +16,8 @@ from typing import Any, TypeAlias
 from platformdirs import user_cache_path
 
 from streamasym.errors import InputError
+from streamasym.media.files import writing
 from streamasym.media.images import list_images
-from streamasym.outputs.folder import writing
 
 FOLDER = ".unfinished"
 SEAL_BYTES = 32

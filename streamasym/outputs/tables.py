@@ -9,8 +9,9 @@ from typing import Any
 
 import msgspec
 
+from streamasym.media.files import writing
 from streamasym.media.spreadsheet import as_cell
-from streamasym.outputs.folder import whole_file, writing
+from streamasym.outputs.folder import whole_file
 
 
 class Table:

@@ -4,8 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from streamasym.errors import InputError
 from streamasym.face.normalizer import normalise_located
+from streamasym.media.files import writing
 from streamasym.pipeline.messages import decoder, encoder
 from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.recording.reader import Recording
@@ -31,12 +31,10 @@ class History:
             if face.is_best:
                 self._bests.setdefault(face.track, []).append(len(self))
         rest = memoryview(self._encoder.encode(shot_of(result)))
-        try:
+        with writing(self._folder):
             self._file.seek(0, os.SEEK_END)
             while rest:
                 rest = rest[self._file.write(rest) :]
-        except OSError as error:
-            raise InputError(f"{self._folder}: cannot be written ({error.strerror})") from error
         self._ends.append(self._file.tell())
 
     def result(self, position: int) -> FrameResult:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
+from streamasym.media.files import writing
 from streamasym.pipeline.messages import encoder
 from streamasym.recording.container import write_block, write_signature
 from streamasym.recording.lossless import compress
@@ -22,10 +23,8 @@ class RecordingFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        try:
+        with writing(path):
             self._file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-        except OSError as error:
-            raise self._refusal(error) from error
         with self._writing():
             write_signature(self._file)
 
@@ -63,12 +62,10 @@ class RecordingFile:
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            with contextlib.suppress(OSError):
-                self._file.close()
-            raise self._refusal(error) from error
-
-    def _refusal(self, error: OSError) -> InputError:
-        return InputError(f"{self._path}: cannot be written ({error.strerror or error})")
+        with writing(self._path):
+            try:
+                yield
+            except OSError:
+                with contextlib.suppress(OSError):
+                    self._file.close()
+                raise
