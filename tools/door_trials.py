@@ -15,7 +15,6 @@ from streamasym.checkpoint.events import DoorStatus
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.estimator import Estimator
-from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.tracker import Tracker
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.results import FaceResult, FrameResult, face_results
@@ -33,9 +32,8 @@ class Camera:
         _tracker().start_afresh(0)
 
     def faces(self, pixels: np.ndarray, time_s: float) -> list[FaceResult]:
-        located = [locate(pixels, face) for face in _tracker().step(pixels, time_s)]
-        normalised = [normalise_located(pixels, face) for face in located]
-        return face_results(self._estimator.step(pixels, located, normalised), normalised, [None] * len(located))
+        observed, normalised = self._estimator.from_tracked(pixels, _tracker().step(pixels, time_s))
+        return face_results(observed, normalised, [None] * len(observed))
 
 
 def recognised(faces: list[FaceResult], time_s: float) -> list[FaceResult]:

@@ -16,7 +16,6 @@ from streamasym.checkpoint.settings import DoorSettings
 from streamasym.demo.turning import TurningHead
 from streamasym.face.estimator import Estimator
 from streamasym.face.finder import FaceFinder
-from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.tracker import Tracker
 from streamasym.media.images import read_image
 from streamasym.pipeline.messages import Ready
@@ -42,9 +41,8 @@ def results():
         pixels = cv2.resize(picture[70:380, 130:395], SIZE_PX, interpolation=cv2.INTER_AREA)
         if frame == RESUMED_FRAME:
             tracker.start_afresh(RESUMED_TRACK)
-        located = [locate(pixels, face) for face in tracker.step(pixels, frame / FPS)]
-        normalised = [normalise_located(pixels, face) for face in located]
-        faces = face_results(estimator.step(pixels, located, normalised), normalised, [None] * len(located))
+        observed, normalised = estimator.from_tracked(pixels, tracker.step(pixels, frame / FPS))
+        faces = face_results(observed, normalised, [None] * len(observed))
         yield FrameResult(frame, frame / FPS, pixels, faces, 20.0, frame - delivered, frame == RESUMED_FRAME)
 
 

@@ -13,7 +13,6 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.estimator import Estimator
 from streamasym.face.finder import FaceFinder
 from streamasym.face.network import crop_around
-from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import Observation
 from streamasym.face.thermal import is_thermal
 from streamasym.face.tracker import Tracker
@@ -129,9 +128,7 @@ class Capturer:
         sampler = ClipSampler(source.name, self._finder)
         with contextlib.closing(_for_a_while(source) if source.live else (frame for frame in source)) as frames:
             for frame in frames:
-                located = [locate(frame.pixels, face) for face in tracker.step(frame.pixels, frame.time_s)]
-                normalised = [normalise_located(frame.pixels, face) for face in located]
-                faces = estimator.step(frame.pixels, located, normalised)
+                faces, normalised = estimator.from_tracked(frame.pixels, tracker.step(frame.pixels, frame.time_s))
                 sampler.add(frame.time_s, frame.pixels, faces, normalised)
                 if source.live:
                     prompt = guide.step(frame.time_s, faces)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from streamasym.face.estimator import Estimator
-from streamasym.face.normalizer import locate, normalise_located
 from streamasym.media.frame import Frame
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
@@ -27,9 +26,7 @@ def run_inline(settings: RunSettings) -> Iterator[FrameResult]:
             frames = _newest(source) if live else ((frame, time.perf_counter()) for frame in source)
             for delivered, (frame, read_at_s) in enumerate(frames):
                 pixels = np.require(frame.pixels, requirements=["C", "W"])
-                located = [locate(pixels, face) for face in tracker.step(pixels, frame.time_s)]
-                normalised = [normalise_located(pixels, face) for face in located]
-                observed = estimator.step(pixels, located, normalised)
+                observed, normalised = estimator.from_tracked(pixels, tracker.step(pixels, frame.time_s))
                 verdicts, step = judge(frame.time_s, pixels, observed)
                 faces = face_results(observed, normalised, verdicts)
                 latency_ms = 1000 * (time.perf_counter() - read_at_s)

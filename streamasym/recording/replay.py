@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from streamasym.checkpoint.events import Decision
 from streamasym.face.estimator import Estimator
-from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.point_tracker import PointTracker
 from streamasym.face.tracker import Tracker
 from streamasym.pipeline.following import open_tracker
@@ -38,10 +37,8 @@ def replay(
             take = recording.take(position)
             shot, pixels = take.shot, take.pixels
             restarts.follow(shot)
-            located = [locate(pixels, face) for face in tracker.step(pixels, shot.time_s)]
-            restarts.next_track = max([restarts.next_track, *(face.track + 1 for face in located)])
-            normalised = [normalise_located(pixels, face) for face in located]
-            observed = estimator.step(pixels, located, normalised)
+            observed, normalised = estimator.from_tracked(pixels, tracker.step(pixels, shot.time_s))
+            restarts.next_track = max([restarts.next_track, *(face.track + 1 for face in observed)])
             follow = shot.verifier_step if recording.opening.live else None
             verdicts, step = judge(shot.time_s, pixels, observed, follow)
             faces = face_results(observed, normalised, verdicts)
