@@ -102,7 +102,7 @@ def record_scan(path: str, number: int, scan: ScanAnalysis, folder: Path | None,
     units = scan.alignment.units
     figures = ScanFigures(
         units=units.name,
-        approximate=units.name is None,
+        approximate=units.approximate,
         mm_per_unit=units.mm_per_unit,
         ohd_mm=scan.ohd_mm,
         ood_rad=scan.ood_rad,

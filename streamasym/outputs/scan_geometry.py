@@ -36,7 +36,7 @@ def write_ply(path: Path, surface: Surface, colours: Pixels | None = None, comme
 
 def write_coloured_mesh(path: Path, scan: ScanAnalysis, values_mm: Floats, meaning: str) -> None:
     """The whole scan in face coordinates, coloured by a map on the pixels of its mirror map."""
-    view, approximate = scan.mirror.view, scan.alignment.units.name is None
+    view, approximate = scan.mirror.view, scan.alignment.units.approximate
     seen_mm = view.frame.to_face(scan.surface.vertices)
     pixels = view.pixel_of(seen_mm)
     columns, rows = np.rint(np.clip(pixels, 0, len(values_mm) - 1)).astype(np.intp).T
@@ -59,7 +59,7 @@ def write_grids(path: Path, scan: ScanAnalysis) -> None:
         np.savez_compressed(
             file,
             format_version=GRIDS_FORMAT,
-            approximate=scan.alignment.units.name is None,
+            approximate=scan.alignment.units.approximate,
             theta_rad=cylinder.THETA_RAD,
             z_mm=cylinder.Z_MM,
             radius_mm=scan.grid.radius_mm,

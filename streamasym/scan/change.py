@@ -9,7 +9,7 @@ from streamasym.core.arrays import Floats
 from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.frame import Frame
-from streamasym.scan.midplane import GAP_SCALE, LEAST_GAP_MM, surface_gaps
+from streamasym.scan.midplane import gap_discounts, surface_gaps
 from streamasym.scan.mirror_map import FURTHEST_MM, LEAST_REGION_PX, PEAK_SIGMA_MM, REGIONS, region_figures
 from streamasym.scan.probe import Probe
 from streamasym.scan.view import blur_known
@@ -52,7 +52,7 @@ def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
     """Rigidly, unless a scan's unit is unknown: then its size is fitted too."""
     view, labels = before.mirror.view, before.mirror.labels
     points_mm, normals = before.alignment.frame.to_face(view.frame.to_file(view.points_mm)), view.normals(1.0)
-    approximate = None in (before.alignment.units.name, after.alignment.units.name)
+    approximate = before.alignment.units.approximate or after.alignment.units.approximate
     steady, inside = np.isin(labels, [REGIONS.index(name) for name in STEADY_REGIONS]), labels >= 0
     frame = register(
         after.probe, after.alignment.frame, points_mm[steady][::3], normals[steady][::3], resize=approximate
@@ -87,8 +87,7 @@ def register(probe: Probe, frame: Frame, points_mm: Floats, outward: Floats, *, 
             raise IncompleteFaceError("the two scans share too little of the forehead and nose to be compared")
         points, normals, gaps_mm = points_mm[paired], normals[paired], gaps_mm[paired]
         slopes = np.column_stack([normals, np.cross(points, normals), resize * np.sum(points * normals, axis=1)])
-        scale_mm = GAP_SCALE * max(float(np.median(np.abs(gaps_mm))), LEAST_GAP_MM)
-        root_weights = 1 / (1 + (gaps_mm / scale_mm) ** 2)
+        root_weights = 1 / gap_discounts(gaps_mm)
         step = np.linalg.lstsq(slopes * root_weights[:, None], -gaps_mm * root_weights)[0]
         frame = frame.moved(step[:3], cv2.Rodrigues(step[3:6])[0].T)
         frame = replace(frame, mm_per_unit=frame.mm_per_unit / (1 + float(step[6]) * resize))

@@ -35,13 +35,18 @@ def refine_midplane(probe: Probe, frame: Frame) -> Frame:
         (x, y, z), (nx, ny, nz), gaps_mm = own[paired].T, mirrored_normals[paired].T, gaps_mm[paired]
         # How each gap changes as the plane shifts, and as its normal leans up and forward.
         slopes = -2 * np.column_stack([-nx, nx * y + ny * x, nx * z + nz * x])
-        scale_mm = GAP_SCALE * max(float(np.median(np.abs(gaps_mm))), LEAST_GAP_MM)
-        root_weights = np.sqrt(_bony(x, y)) / (1 + (gaps_mm / scale_mm) ** 2)
+        root_weights = np.sqrt(_bony(x, y)) / gap_discounts(gaps_mm)
         shift_mm, up, forward = np.linalg.lstsq(slopes * root_weights[:, None], -gaps_mm * root_weights)[0]
         frame = frame.moved(np.array([shift_mm, 0, 0]), axes_from(np.array([1, up, forward]), np.array([0.0, 1, 0])))
         if max(abs(shift_mm), 60 * abs(up), 60 * abs(forward)) < SETTLED_MM:
             break
     return frame
+
+
+def gap_discounts(gaps_mm: Floats) -> Floats:
+    """What to divide the root of each pair's weight by, so that the wide gaps hardly steer a fit."""
+    scale_mm = GAP_SCALE * max(float(np.median(np.abs(gaps_mm))), LEAST_GAP_MM)
+    return 1 + (gaps_mm / scale_mm) ** 2
 
 
 def _bony(x_mm: Floats, y_mm: Floats) -> Floats:

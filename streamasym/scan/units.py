@@ -16,6 +16,10 @@ class Units:
     name: str | None
     mm_per_unit: float
 
+    @property
+    def approximate(self) -> bool:
+        return self.name is None
+
 
 def infer_units(typical_mm_per_unit: float, stated: str = "auto") -> Units:
     """`typical_mm_per_unit` is the scale at which the face would be of typical size."""

@@ -26,7 +26,7 @@ from streamasym.views.scan_wording import APPROXIMATE, greatest_asymmetry, side_
 def scan_report(scan: ScanAnalysis, *, title: str, remark: str | None = None) -> str:
     """`remark` is something that the reader must know about where the scan came from."""
     units = scan.alignment.units
-    approximate, greatest = units.name is None, greatest_asymmetry(scan.mirror)
+    approximate, greatest = units.approximate, greatest_asymmetry(scan.mirror)
     summary = {
         "OHD": length(scan.ohd_mm, approximate),
         "OOD": _angle(scan.ood_rad),
