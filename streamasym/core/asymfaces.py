@@ -52,7 +52,7 @@ class AsymFaces:
     @property
     def d_face(self) -> Floats:
         """The whole D-face, whose halves are opposites."""
-        return np.hstack([self.dh, -self.dh[:, ::-1]])
+        return unfold_opposite(self.dh)
 
     @property
     def s_face(self) -> Floats:
@@ -72,6 +72,11 @@ def asymfaces(face: Floats) -> AsymFaces:
 def unfold(half: Floats) -> Floats:
     """The whole of a map whose halves are equal."""
     return np.hstack([half, half[:, ::-1]])
+
+
+def unfold_opposite(half: Floats) -> Floats:
+    """The whole of a map whose halves are opposites."""
+    return np.hstack([half, -half[:, ::-1]])
 
 
 @kernel

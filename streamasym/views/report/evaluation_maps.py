@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.asymfaces import unfold
+from streamasym.core.asymfaces import unfold, unfold_opposite
 from streamasym.core.normalise import FACE_PX
 from streamasym.studies.liu import Averages
 from streamasym.views.report import palette
@@ -27,9 +27,7 @@ def average_maps(averages: Averages) -> Markup:
     return section(
         "Liu et al. 2001, Figures 5, 6 and 8: the average face",
         row(
-            map_figure(
-                np.hstack([dh, -dh[:, ::-1]]), _signed(dh), "Mean D-face", "Light from one side shows here too."
-            ),
+            map_figure(unfold_opposite(dh), _signed(dh), "Mean D-face", "Light from one side shows here too."),
             map_figure(unfold(size), size_scale, "Mean size of the D-face", "Where single faces differ, either way."),
             map_figure(unfold(sh), S_FACE_SCALE, "Mean S-face", "Faded where edges are weak."),
             map_figure(

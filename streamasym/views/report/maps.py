@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.asymfaces import smooth, unfold
+from streamasym.core.asymfaces import smooth, unfold, unfold_opposite
 from streamasym.core.normalise import CANONICAL_TRIANGLE, FACE_PX
 from streamasym.face.still import Measurement
 from streamasym.views import theme
@@ -40,7 +40,7 @@ def maps(face: Measurement) -> Markup:
             f"The face minus its mirror image. Mean size {number(face.d_mean, 1)} grey levels.",
         ),
         map_figure(
-            np.hstack([even, -even[:, ::-1]]),
+            unfold_opposite(even),
             D_FACE_SCALE,
             "D-face, light evened out",
             f"Without one-sided light. Mean size {number(face.d_even_mean, 1)} grey levels.",
