@@ -8,12 +8,12 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import InputError, NoFaceError
-from streamasym.face import mesh
-from streamasym.face.by_hand import check_triangle, face_from_triangle
-from streamasym.face.finder import thread_finder
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.by_hand import check_triangle, face_from_triangle
+from streamasym.face.landmarks.finder import thread_finder
+from streamasym.face.landmarks.thermal import is_thermal
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import Measurement, measure_face
-from streamasym.face.thermal import is_thermal
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.identity.decisions import Examiner, Identification, Verification
 from streamasym.media.files import printable

@@ -1,6 +1,6 @@
 """Failures that the user can mend. Each is shown as one line, and sets the exit status."""
 
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
 
 class ExitStatus(IntEnum):
@@ -13,18 +13,27 @@ class ExitStatus(IntEnum):
     FAILED = 4
     PIPE_CLOSED = 141
 
-    @classmethod
-    def of(cls, status: str) -> "ExitStatus":
-        """For the `status` field of one input."""
-        return {"ok": cls.OK, "no_face": cls.NO_FACE, "low_quality": cls.NO_FACE, "incomplete": cls.NO_FACE}.get(
-            status, cls.BAD_INPUT
-        )
+
+class Status(StrEnum):
+    """What became of one input, or of one frame: the `status` of every table and result."""
+
+    OK = "ok"
+    NO_FACE = "no_face"
+    LOW_QUALITY = "low_quality"
+    INCOMPLETE = "incomplete"
+    UNREADABLE = "unreadable"
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        return {Status.OK: ExitStatus.OK, Status.UNREADABLE: ExitStatus.BAD_INPUT}.get(self, ExitStatus.NO_FACE)
 
 
 class StreamasymError(Exception):
     """Base of every error whose message is meant for the user."""
 
     exit_status: int = ExitStatus.BAD_INPUT
+    status = Status.UNREADABLE
+    """What a batch records for the input that raised it."""
 
     def __init__(self, message: str, *, exit_status: int | None = None) -> None:
         super().__init__(message)
@@ -44,6 +53,7 @@ class NoFaceError(StreamasymError):
     """The input is readable but shows no usable face."""
 
     exit_status = ExitStatus.NO_FACE
+    status = Status.NO_FACE
 
 
 class PipelineError(StreamasymError):

@@ -15,8 +15,8 @@ from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.demo.turning import TurningHead
 from streamasym.face.estimator import Estimator
-from streamasym.face.finder import FaceFinder
-from streamasym.face.tracker import Tracker
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.tracking.tracker import Tracker
 from streamasym.media.images import read_image
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult, face_results

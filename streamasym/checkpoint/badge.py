@@ -8,13 +8,13 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from streamasym.pipeline.attachment import Attachment
+from streamasym.pipeline.sink import Sink
 
 # More than any name takes, so that a line that is cut here names nobody.
-MOST_LINE_BYTES = 4096
+MAX_LINE_BYTES = 4096
 
 
-class BadgeReader(Attachment):
+class BadgeReader(Sink):
     """Reads from the first frame on. The end of the input ends only the reading."""
 
     def __init__(self, claim: Callable[[str], None], descriptor: int = 0) -> None:
@@ -30,13 +30,13 @@ class BadgeReader(Attachment):
         with contextlib.suppress(OSError):
             for line in _lines(self._descriptor):
                 if line:
-                    self._claim(line[:MOST_LINE_BYTES].decode("utf-8-sig", errors="replace"))
+                    self._claim(line[:MAX_LINE_BYTES].decode("utf-8-sig", errors="replace"))
 
 
 def _lines(descriptor: int) -> Iterator[bytes]:
     """A text file would hold back a line that ends in a bare carriage return, as many readers' do."""
     rest = b""
-    while typed := os.read(descriptor, MOST_LINE_BYTES):
-        *lines, rest = re.split(rb"[\r\n]", rest[:MOST_LINE_BYTES] + typed)
+    while typed := os.read(descriptor, MAX_LINE_BYTES):
+        *lines, rest = re.split(rb"[\r\n]", rest[:MAX_LINE_BYTES] + typed)
         yield from lines
     yield rest

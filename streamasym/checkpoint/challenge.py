@@ -12,7 +12,7 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.observation import Observation
 
 TURNS = 3
-LEAST_WAIT_S, MOST_WAIT_S = 0.5, 3.0
+MIN_WAIT_S, MAX_WAIT_S = 0.5, 3.0
 # From the cue: a turn must have begun, and must be complete. From then: the head must be back.
 BEGIN_WITHIN_S, TURN_WITHIN_S, BACK_WITHIN_S = 1.7, 3.0, 3.0
 # Yaw from where the challenge began.
@@ -28,7 +28,7 @@ def draw_challenge() -> Challenge:
 def challenge_from(chance: random.Random) -> Challenge:
     sides: tuple[Literal["left", "right"], ...] = ("left", "right")
     return Challenge(
-        tuple(Turn(chance.choice(sides), round(chance.uniform(LEAST_WAIT_S, MOST_WAIT_S), 3)) for _ in range(TURNS))
+        tuple(Turn(chance.choice(sides), round(chance.uniform(MIN_WAIT_S, MAX_WAIT_S), 3)) for _ in range(TURNS))
     )
 
 

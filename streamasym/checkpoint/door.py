@@ -33,9 +33,9 @@ from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DEFAULT_RETENTION_DAYS, AuditSettings, DoorSettings
 from streamasym.errors import InputError
 from streamasym.identity.gallery import Gallery, Person
-from streamasym.pipeline.attachment import Attachment
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.supervisor import Pipeline
 
 SILENCE_S = 0.5
@@ -48,8 +48,8 @@ IN_PLACE_OF_A_FRAME = (STALE_FRAME, HELD)
 NO_FRAMES = Interruption(reasons.NO_FRAMES)
 NO_CAMERA = DoorStatus("waiting", "Waiting for the camera")
 
-MOST_WAITING_CLAIMS = 8
-MOST_CLAIM_CHARACTERS = 400
+MAX_WAITING_CLAIMS = 8
+MAX_CLAIM_CHARACTERS = 400
 CLAIM_WAIT_S = 3.0
 """A claim that no frame follows within this time is dropped: whoever made it may have left."""
 GALLERY_WAIT_S = 0.5
@@ -66,7 +66,7 @@ class _Waiting:
     made_at_s: float
 
 
-class Door(Attachment):
+class Door(Sink):
     """`claim`, `status` and `audit` may be used from any thread.
 
     `journal` hears every event in order. A grant that is withdrawn appears there as a `Veto` and then the denial.
@@ -90,7 +90,7 @@ class Door(Attachment):
         self._gallery, self._keeping = Gallery(gallery, wait_s=GALLERY_WAIT_S), audit or AuditSettings()
         self._journal, self._outlets, self._draw = journal, outlets, draw
         self._policy = DoorPolicy(settings or DoorSettings(), self._draw_and_note)
-        self._claims: deque[_Waiting] = deque(maxlen=MOST_WAITING_CLAIMS)
+        self._claims: deque[_Waiting] = deque(maxlen=MAX_WAITING_CLAIMS)
         self._pipeline: Pipeline | None = None
         self._seen_at_s = math.inf
         self.retention_days = self._keeping.retention_days or max(DEFAULT_RETENTION_DAYS, self.audit.retention_days())
@@ -100,7 +100,7 @@ class Door(Attachment):
     def claim(self, text: str, origin: Literal["badge", "console", "mqtt"]) -> None:
         """`text` is an enrolled name or id. It goes no further than this call; only the id that it leads to does."""
         if text.strip():
-            person = _named(self._people(), text) if len(text) <= MOST_CLAIM_CHARACTERS else None
+            person = _named(self._people(), text) if len(text) <= MAX_CLAIM_CHARACTERS else None
             self._claims.append(_Waiting(Claim(person, origin), time.monotonic()))
 
     def connect(self, pipeline: Pipeline, ready: Ready) -> None:

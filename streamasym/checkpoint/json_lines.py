@@ -10,7 +10,7 @@ import msgspec
 
 from streamasym.checkpoint.outlet import Notice, Outlet
 
-MOST_WAITING = 1000
+MAX_WAITING = 1000
 CLOSE_WAIT_S = 2.0
 
 _log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class JsonLines(Outlet):
 
     def announce(self, notice: Notice) -> None:
         self._announced += 1
-        if self._waiting.qsize() < MOST_WAITING:
+        if self._waiting.qsize() < MAX_WAITING:
             self._waiting.put(notice)
         else:
             self._lose(notice, "is not being read")

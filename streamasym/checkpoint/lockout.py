@@ -7,7 +7,7 @@ from typing import Protocol
 from streamasym.checkpoint import reasons
 from streamasym.checkpoint.events import FailureCount
 
-MOST_DOUBLINGS = 4
+MAX_DOUBLINGS = 4
 FORGET_AFTER_S = 3600.0
 
 
@@ -55,5 +55,5 @@ class Lockout:
         earlier = self._counts.get(person)
         failures = earlier.failures + 1 if earlier and time_s < earlier.forget_at_s else 1
         locks, beyond = divmod(failures, self._after)
-        until_s = -math.inf if beyond else time_s + self._lock_s * 2 ** min(locks - 1, MOST_DOUBLINGS)
+        until_s = -math.inf if beyond else time_s + self._lock_s * 2 ** min(locks - 1, MAX_DOUBLINGS)
         self._counts[person] = FailureCount(person, failures, until_s, max(time_s, until_s) + FORGET_AFTER_S)

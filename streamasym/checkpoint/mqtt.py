@@ -30,7 +30,7 @@ from streamasym.pipeline.supervisor import Pipeline
 KEEPALIVE_S = 5
 ANSWER_WAIT_S = 1.0
 UNLOCK_LIFE_S = 2
-MOST_PACKET_BYTES = 16_384
+MAX_PACKET_BYTES = 16_384
 CLOSE_WAIT_S = 1.0
 
 _log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ class MqttOutlet(Outlet):
     def start(self) -> None:
         """Connects in the background, and again after every outage."""
         limits = Properties(PacketTypes.CONNECT)
-        limits.MaximumPacketSize = MOST_PACKET_BYTES
+        limits.MaximumPacketSize = MAX_PACKET_BYTES
         self._client.connect_async(self._settings.host, self._port, KEEPALIVE_S, clean_start=True, properties=limits)
         self._client.loop_start()
 

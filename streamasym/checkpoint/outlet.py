@@ -3,7 +3,7 @@
 import msgspec
 
 from streamasym.checkpoint.events import DoorStatus
-from streamasym.pipeline.attachment import Attachment
+from streamasym.pipeline.sink import Sink
 
 
 class Notice(msgspec.Struct, frozen=True):
@@ -21,7 +21,7 @@ class Notice(msgspec.Struct, frozen=True):
     time_s: float
 
 
-class Outlet(Attachment):
+class Outlet(Sink):
     """Called from the run's own thread, so no method may wait. Each does nothing unless overridden."""
 
     def announce(self, notice: Notice) -> None:

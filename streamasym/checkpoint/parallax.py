@@ -14,7 +14,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Indices, Pixels
 from streamasym.core.crop import transform, warp_filtered
-from streamasym.face import mesh
+from streamasym.face.landmarks import mesh
 
 VIEW_PX = 128
 MM_PER_PX = 1.25
@@ -24,11 +24,11 @@ HALF_WIDTH_MM, ABOVE_EYES_MM, BELOW_EYES_MM = 48.0, 28.0, 75.0
 FAR_SIDE_MM = 25.0
 CONTRAST_SIGMA_PX = 5.0
 
-LEAST_SHIFT, MOST_SHIFT = 0.05, 0.35
-LEAST_AGREEMENT = 0.35
-LEAST_MATCH = 0.7
+MIN_SHIFT, MAX_SHIFT = 0.05, 0.35
+MIN_AGREEMENT = 0.35
+MIN_MATCH = 0.7
 # A curled photo seen nearly edge-on mimics relief, but is far narrower than a head in the first 45 degrees of a turn.
-LEAST_NARROWING = 0.7
+MIN_NARROWING = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +46,7 @@ class Parallax:
 
     @property
     def is_solid(self) -> bool:
-        return (
-            LEAST_SHIFT <= self.shift <= MOST_SHIFT and self.agreement >= LEAST_AGREEMENT and self.match >= LEAST_MATCH
-        )
+        return MIN_SHIFT <= self.shift <= MAX_SHIFT and self.agreement >= MIN_AGREEMENT and self.match >= MIN_MATCH
 
 
 class FrontalView:
@@ -65,7 +63,7 @@ class FrontalView:
         """Between this view and a later frame, of the face turned to its left (`sign` 1) or its right (-1)."""
         to_frame = _affine(self._places, points[_inner_points(), :2])
         most, least = np.linalg.svd(to_frame[:, :2] @ np.linalg.pinv(self._to_frame[:, :2]), compute_uv=False)
-        if least < LEAST_NARROWING * most:
+        if least < MIN_NARROWING * most:
             return Parallax(0.0, 0.0, 0.0)
         turned = _contrast(pixels, to_frame)
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)

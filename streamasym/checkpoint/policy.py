@@ -12,7 +12,7 @@ from streamasym.checkpoint.passage import ONE_AT_A_TIME, Passage
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.pipeline.results import FaceResult, FrameResult
 
-MOST_IDENTIFIED = 50
+MAX_IDENTIFIED = 50
 """The largest gallery in which a face without a claim is looked for."""
 RECHECK_S = 0.4
 """How often the verifier must sample a face at the door."""
@@ -141,7 +141,7 @@ class DoorPolicy:
         is_let_in = verdict is not None and self._let_in in (*verdict.verified, verdict.person or "")
         if is_let_in and self._claim and self._claim.person == self._let_in:
             self._claim = None
-        is_too_many = verdict is not None and verdict.gallery_size > MOST_IDENTIFIED
+        is_too_many = verdict is not None and verdict.gallery_size > MAX_IDENTIFIED
         if is_let_in or face.track in (self._granted_track, self._refused_track):
             self.status = MOVE_ON
         elif self._claim is None and (self._settings.claims == "required" or is_too_many):

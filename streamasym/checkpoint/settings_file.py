@@ -21,7 +21,7 @@ from streamasym.errors import InputError
 from streamasym.identity.choices import MatchSettings
 from streamasym.media.files import printable
 
-MOST_BYTES = 100_000
+MAX_BYTES = 100_000
 _SECTIONS = {
     "door": DoorSettings,
     "matching": MatchingSettings,
@@ -37,9 +37,9 @@ def read_settings(path: Path) -> CheckpointSettings:
     """Paths in the file are relative to its folder. Raises InputError with the file, the key and the cause."""
     try:
         with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise InputError(f"settings take at most {MOST_BYTES} bytes")
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"settings take at most {MAX_BYTES} bytes")
         return _checked(tomllib.loads(content.decode("utf-8-sig")), path.absolute().parent)
     except OSError as error:
         cause = str(error.strerror)

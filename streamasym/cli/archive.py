@@ -11,7 +11,7 @@ import msgspec
 
 from streamasym.cli.batch import Batch, Spread
 from streamasym.cli.console import complain, say
-from streamasym.errors import ExitStatus, InputError
+from streamasym.errors import ExitStatus, InputError, Status
 from streamasym.face import models
 from streamasym.identity.gallery import Gallery
 from streamasym.media.files import printable
@@ -31,7 +31,7 @@ class ClipRecord(msgspec.Struct):
     """A row of the table. A file that breaks halfway is "unreadable", and keeps its rows."""
 
     source: str
-    status: str
+    status: Status
     folder: str | None = None
     frames_read: int = 0
     tracks: int = 0
@@ -53,7 +53,7 @@ class ClipJob:
             with open_source(path) as source:
                 fps = source.fps
         except InputError as error:
-            return ClipRecord(path, "unreadable", error=str(error))
+            return ClipRecord(path, Status.UNREADABLE, error=str(error))
         folder = OutputFolder(self.out / folder_name(number, path), RUN_FILES, overwrite=True).prepare()
         files = RunFiles(folder, printable(path))
         try:
@@ -62,8 +62,10 @@ class ClipJob:
             files.finish(str(error))
             raise
         summary = files.finish(broke or "complete")
-        status = "unreadable" if broke else "ok" if summary.tracks else "no_face"
-        cause = f"{printable(path)}: no face found in {summary.frames_read} frames" if status == "no_face" else broke
+        status = Status.UNREADABLE if broke else Status.OK if summary.tracks else Status.NO_FACE
+        cause = (
+            f"{printable(path)}: no face found in {summary.frames_read} frames" if status == Status.NO_FACE else broke
+        )
         return ClipRecord(path, status, folder.name, summary.frames_read, len(summary.tracks), cause)
 
     def saved_files(self, record: ClipRecord) -> list[str]:
@@ -112,7 +114,7 @@ def run_archive(sources: Sequence[str], job: ClipJob, spread: Spread, *, overwri
             table.add([msgspec.structs.asdict(record)])
             if record.error:
                 complain(record.error)
-            status = max(status, ExitStatus.of(record.status))
+            status = max(status, record.status.exit_status)
     batch.finish()
     say(f"the results are in {out}")
     return status

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from streamasym.cli.console import progress, say
+from streamasym.errors import Status
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.journal import Journal, Stamps, input_stamps
 from streamasym.pipeline.pool import Pool, cluster_pool, local_pool, usable_cores
@@ -23,7 +24,7 @@ class HasStatus(Protocol):
 
 Result = TypeVar("Result", bound=HasStatus)
 # A scan can take a gigabyte, so a large machine is not filled unasked.
-MOST_WORKERS_UNASKED = 8
+MAX_WORKERS_UNASKED = 8
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Batch(Generic[Result]):
                         task, result = under_way.pop(future), future.result()
                         done[task.number] = result
                         # The cause may lie outside the file, as with a share that one worker lacks.
-                        if journal and task.read is not None and result.status != "unreadable":
+                        if journal and task.read is not None and result.status != Status.UNREADABLE:
                             journal.write(task.number, task.read, self._saved_files(result), result)
                     advance(len(self._paths) - len(waiting) - len(under_way))
                 yield done.pop(number)
@@ -139,6 +140,6 @@ class Batch(Generic[Result]):
     def _pool(self) -> contextlib.AbstractContextManager[Pool | None]:
         if self._spread.scheduler:
             return cluster_pool(self._spread.scheduler)
-        fitting = min(usable_cores(), MOST_WORKERS_UNASKED, len(self._paths) // self._worth_a_worker)
+        fitting = min(usable_cores(), MAX_WORKERS_UNASKED, len(self._paths) // self._worth_a_worker)
         workers = min(self._spread.jobs or fitting, len(self._paths))
         return local_pool(workers) if workers > 1 else contextlib.nullcontext()

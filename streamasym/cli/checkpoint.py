@@ -13,7 +13,7 @@ from streamasym.pipeline.settings import RunSettings
 
 if TYPE_CHECKING:
     from streamasym.checkpoint.settings import CheckpointSettings
-    from streamasym.pipeline.attachment import Attachment
+    from streamasym.pipeline.sink import Sink
 
 
 def checkpoint(
@@ -63,12 +63,10 @@ def checkpoint(
         keep_trying=True,
     )
     presentation = Presentation(out, overwrite, headless=not window, save_video=False, unattended=True)
-    raise typer.Exit(run_pipeline(run, presentation, _attachments(run, gallery, settings, record=record)))
+    raise typer.Exit(run_pipeline(run, presentation, _sinks(run, gallery, settings, record=record)))
 
 
-def _attachments(
-    run: RunSettings, gallery: Path, settings: "CheckpointSettings", *, record: bool
-) -> "list[Attachment]":
+def _sinks(run: RunSettings, gallery: Path, settings: "CheckpointSettings", *, record: bool) -> "list[Sink]":
     """The door comes first, so that the recorder has its events before the opening and before each frame."""
     from streamasym.checkpoint.badge import BadgeReader
     from streamasym.checkpoint.door import Door
@@ -92,10 +90,10 @@ def _attachments(
 
 
 def _warn(gallery: Path, settings: "CheckpointSettings") -> None:
-    from streamasym.checkpoint.policy import MOST_IDENTIFIED
+    from streamasym.checkpoint.policy import MAX_IDENTIFIED
     from streamasym.identity.gallery import Gallery
 
     if not settings.door.liveness:
         say("liveness is off: a photo of an enrolled person opens the door")
-    if settings.door.claims == "optional" and len(Gallery(gallery).people()) > MOST_IDENTIFIED:
-        say(f"more than {MOST_IDENTIFIED} people are enrolled, so everyone must make a claim")
+    if settings.door.claims == "optional" and len(Gallery(gallery).people()) > MAX_IDENTIFIED:
+        say(f"more than {MAX_IDENTIFIED} people are enrolled, so everyone must make a claim")

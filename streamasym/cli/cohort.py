@@ -8,7 +8,7 @@ import typer
 from streamasym.cli.console import complain, print_json, progress, say
 from streamasym.cli.options import Jobs, Overwrite, Scheduler
 from streamasym.cli.scan import Unit
-from streamasym.errors import ExitStatus, InputError, NoFaceError
+from streamasym.errors import InputError, NoFaceError
 from streamasym.media.files import printable
 
 Manifest = Annotated[
@@ -68,4 +68,4 @@ def cohort(
         for headline, text in (cautions(study) | conclusions(study)).items():
             typer.echo(printable(f"{headline} {text}"))
     say(f"the report is {out / REPORT_FILE}")
-    raise typer.Exit(max(ExitStatus.of(outcome.status) for outcome in outcomes))
+    raise typer.Exit(max(outcome.status.exit_status for outcome in outcomes))

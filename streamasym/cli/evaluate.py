@@ -7,7 +7,7 @@ import typer
 
 from streamasym.cli.console import complain, progress, say
 from streamasym.cli.options import Fmr, Jobs, Matchers, Overwrite, Scheduler
-from streamasym.errors import ExitStatus, NoFaceError
+from streamasym.errors import ExitStatus, NoFaceError, Status
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.media.files import printable
 
@@ -53,7 +53,7 @@ def evaluate(
     models.fetch_mediapipe_models(models.models_folder())
     settings.require_models()
     captures = list(batch.results("photos"))
-    unreadable = [capture.reason for capture in captures if capture.status == "unreadable"]
+    unreadable = [capture.reason for capture in captures if capture.status == Status.UNREADABLE]
     for reason in unreadable:
         complain(reason)
     try:

@@ -57,7 +57,7 @@ def measure(
                 print_json(record.as_json(every_face=every_face))
             else:
                 _print_record(record)
-            status = max(status, ExitStatus.of(record.status))
+            status = max(status, record.status.exit_status)
     batch.finish()
     if out:
         say(f"the results are in {out}")
@@ -86,7 +86,7 @@ class _PhotoJob:
             elif not (faces := api.measure_all(path, mirrored=self.mirrored)):
                 raise api.no_face_in(path)
         except (InputError, NoFaceError) as error:
-            return PhotoRecord(path, "no_face" if isinstance(error, NoFaceError) else "unreadable", [], str(error))
+            return PhotoRecord(path, error.status, [], str(error))
         return record_photo(path, number, faces, self.folder)
 
 
@@ -110,14 +110,14 @@ def _triangle(points: str, paths: list[str], mirrored: bool) -> Triangle:
 
 
 def _print_record(record: "PhotoRecord") -> None:
-    from streamasym.face.figures import FIGURES
+    from streamasym.face.measurement.metrics import METRICS
 
     for number, face in enumerate(record.faces):
         typer.echo(printable(record.path) + (f", face {number}" if len(record.faces) > 1 else ""))
-        for figure in FIGURES:
-            value, error = face[figure.name], face[f"{figure.name}_error"]
-            shown = "withheld" if value is None else f"{value:+z5.1f} ± {error:.1f} {figure.unit}"
-            typer.echo(f"  {figure.label:20} {shown}")
+        for metric in METRICS:
+            value, error = face[metric.name], face[f"{metric.name}_error"]
+            shown = "withheld" if value is None else f"{value:+z5.1f} ± {error:.1f} {metric.unit}"
+            typer.echo(f"  {metric.label:20} {shown}")
         typer.echo(
             f"  Positive: more on the subject's left. {face['withheld'] and 'Withheld: '}{face['withheld']}".rstrip()
         )

@@ -4,8 +4,8 @@ import math
 import time
 from collections.abc import Iterator
 
-from streamasym.pipeline.attachment import Attachment
 from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.stop import Stop
 from streamasym.recording.history import History
 from streamasym.recording.player import Player, PlayerState
@@ -29,7 +29,7 @@ class Playback:
         history: History,
         player: Player,
         window: Window | None,
-        console: Attachment,
+        console: Sink,
     ) -> None:
         self._results, self._history, self._player = results, history, player
         self._window, self._console = window, console

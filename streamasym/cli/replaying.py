@@ -14,8 +14,8 @@ from streamasym.media.files import writing
 from streamasym.outputs.changes import ChangeFiles
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
-from streamasym.pipeline.attachment import Attachment
 from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.stop import stop_on_signals
 from streamasym.recording.history import History
 from streamasym.recording.player import Player
@@ -42,7 +42,7 @@ def run_replay(path: Path, overrides: Overrides, presentation: Presentation, con
             say("there is no display, so the replay is headless")
         steps = stack.enter_context(closing(replay(recording, setup.settings, setup.door)))
         first = next(steps)
-        player, served = Player(recording.moments), Attachment()
+        player, served = Player(recording.moments), Sink()
         if console:
             from streamasym.cli.serving import open_console
 

@@ -66,20 +66,20 @@ def run(
 
     from streamasym.cli.points import points_on_first_frame
     from streamasym.cli.running import Presentation, run_pipeline
-    from streamasym.pipeline.attachment import Attachment
+    from streamasym.pipeline.sink import Sink
 
     presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)
     triangle = points_on_first_frame(points, source, mirrored=mirrored) if points else None
     settings = RunSettings(source, realtime, mirrored, gallery, matching, triangle)
-    attachments: list[Attachment] = []
+    sinks: list[Sink] = []
     if record:
         from streamasym.recording.recorder import Recorder
 
-        attachments.append(Recorder(settings))
+        sinks.append(Recorder(settings))
     if serve:
         from streamasym.cli.serving import make_gallery_if_new, open_console
 
-        attachments.append(open_console(settings, console, template=template))
+        sinks.append(open_console(settings, console, template=template))
         if gallery:
             make_gallery_if_new(gallery)
-    raise typer.Exit(run_pipeline(settings, presentation, attachments))
+    raise typer.Exit(run_pipeline(settings, presentation, sinks))

@@ -11,19 +11,19 @@ from pathlib import Path
 from streamasym.cli.console import progress, say
 from streamasym.core.jit import skip_blas_probe
 from streamasym.errors import ExitStatus, NoFaceError, StreamasymError
-from streamasym.face import expression
+from streamasym.face.measurement import expression
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
-from streamasym.pipeline.attachment import Attachment
-from streamasym.pipeline.results import practice_result
+from streamasym.pipeline.results import warm_up_result
 from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.stop import stop_on_signals
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.views.screen import Screen
 from streamasym.views.window import display_available
 
-MOST_TRACKS_LISTED = 8
+MAX_TRACKS_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Presentation:
     """For a service: seeing no face is no error, and no names are printed, since they would stay in its log."""
 
 
-def run_pipeline(settings: RunSettings, presentation: Presentation, attachments: Sequence[Attachment] = ()) -> int:
+def run_pipeline(settings: RunSettings, presentation: Presentation, sinks: Sequence[Sink] = ()) -> int:
     """Run to the end, or until stopped, and return the exit status. The results so far are saved in any case."""
     with contextlib.ExitStack() as signals, contextlib.ExitStack() as stack:
-        for attachment in attachments:
-            stack.callback(attachment.close)
+        for sink in sinks:
+            stack.callback(sink.close)
         out = presentation.out and OutputFolder(
             presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[str(settings.source)]
         )
@@ -54,9 +54,9 @@ def run_pipeline(settings: RunSettings, presentation: Presentation, attachments:
         pipeline.launch()
         if (ready := pipeline.wait_until_ready()) is None:
             return 128 + stop.signal_number
-        for attachment in attachments:
-            attachment.connect(pipeline, ready)
-        pipeline.on_idle = partial(_idle, attachments)
+        for sink in sinks:
+            sink.connect(pipeline, ready)
+        pipeline.on_idle = partial(_idle, sinks)
         # A collection that walks all that was loaded takes three frames' time.
         gc.freeze()
         results = iter(pipeline)
@@ -69,12 +69,12 @@ def run_pipeline(settings: RunSettings, presentation: Presentation, attachments:
         try:
             if folder and presentation.save_video:
                 screen.record(folder / VIDEO_FILE, ready.fps)
-            for attachment in attachments:
-                attachment.begin(folder)
+            for sink in sinks:
+                sink.begin(folder)
             with progress(Path(ready.source_name).name, ready.frame_count) as advance:
                 for result in itertools.chain([first], results):
-                    for attachment in attachments:
-                        attachment.add(result)
+                    for sink in sinks:
+                        sink.add(result)
                     files.add(result)
                     if not screen.add(result):
                         stop.ask()
@@ -97,9 +97,9 @@ def run_pipeline(settings: RunSettings, presentation: Presentation, attachments:
     return 128 + stop.signal_number if stop.signal_number and not ready.live else ExitStatus.OK
 
 
-def _idle(attachments: Sequence[Attachment]) -> None:
-    for attachment in attachments:
-        attachment.idle()
+def _idle(sinks: Sequence[Sink]) -> None:
+    for sink in sinks:
+        sink.idle()
 
 
 def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
@@ -121,16 +121,16 @@ def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
     rehearsal, overlay = (
         Overlay(mirror=mirror, note=presentation.note, template=presentation.template) for _ in range(2)
     )
-    rehearsal.update(practice_result())
+    rehearsal.update(warm_up_result())
     rehearsal.draw()
     return Screen(overlay, has_window=has_window)
 
 
 def _tell(summary: RunSummary, folder: Path | None) -> None:
     say(f"{summary.frames_read} frames at {summary.fps:.0f} a second, {summary.frames_dropped} dropped")
-    for track in summary.tracks[:MOST_TRACKS_LISTED]:
+    for track in summary.tracks[:MAX_TRACKS_LISTED]:
         verdict = f", {track.verdict['name'] or track.verdict['state']}" if track.verdict else ""
         say(f"track {track.track}: frames {track.first_frame}-{track.last_frame}, best {track.best_frame}{verdict}")
-    if len(summary.tracks) > MOST_TRACKS_LISTED:
-        say(f"and {len(summary.tracks) - MOST_TRACKS_LISTED} more tracks")
+    if len(summary.tracks) > MAX_TRACKS_LISTED:
+        say(f"and {len(summary.tracks) - MAX_TRACKS_LISTED} more tracks")
     say(f"the results are in {folder}" if folder else "nothing was stored; add --out DIR to keep the results")

@@ -88,12 +88,12 @@ class ScanJob:
 
     def analysed(self, number: int, path: str) -> tuple["ScanRecord", "ScanAnalysis | None"]:
         from streamasym.outputs.scan_files import ScanRecord, record_scan
-        from streamasym.scan.files import analyse_file, status_of
+        from streamasym.scan.files import analyse_file
 
         try:
             analysis = analyse_file(Path(path), self.options)
         except (InputError, NoFaceError) as error:
-            return ScanRecord(path, status_of(error), error=str(error)), None
+            return ScanRecord(path, error.status, error=str(error)), None
         return record_scan(path, number, analysis, self.folder, self.remark), analysis
 
 
@@ -116,7 +116,7 @@ def present(records: Iterable["ScanRecord"], folder: Path | None, *, as_json: bo
             else:
                 for line in summary_lines(record):
                     typer.echo(line)
-            status = max(status, ExitStatus.of(record.status))
+            status = max(status, record.status.exit_status)
     if folder:
         say(f"the results are in {folder}")
     return status

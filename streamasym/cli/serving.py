@@ -9,9 +9,9 @@ from streamasym.identity.gallery import WAIT_S, Gallery
 from streamasym.identity.gallery_file import writing
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.recording.player import Player
-from streamasym.views.console.app import Console
-from streamasym.views.console.feed import Feed
-from streamasym.views.console.run_state import RunState
+from streamasym.web.app import Console
+from streamasym.web.feed import Feed
+from streamasym.web.run_state import RunState
 
 
 def open_console(

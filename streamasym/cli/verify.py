@@ -7,7 +7,7 @@ import typer
 from streamasym.cli.console import complain, print_json
 from streamasym.cli.options import Fmr, GalleryFile, Json, Matchers, Mirrored
 from streamasym.cli.prompting import prompter
-from streamasym.errors import ExitStatus
+from streamasym.errors import ExitStatus, Status
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.media.files import printable
 
@@ -36,7 +36,7 @@ def verify(
     elif result.score is not None:
         outcome = "accepted" if result.accepted else "rejected"
         typer.echo(f"{outcome} as {result.name} (score {result.score:.1f}, threshold {result.verify_threshold:.1f})")
-    raise typer.Exit(ExitStatus.of(result.status) or (ExitStatus.OK if result.accepted else ExitStatus.REJECTED))
+    raise typer.Exit(result.status.exit_status or (ExitStatus.OK if result.accepted else ExitStatus.REJECTED))
 
 
 def identify(
@@ -58,9 +58,9 @@ def identify(
                 complain(result.error)
             if as_json:
                 print_json(result)
-            elif result.status == "ok":
+            elif result.status == Status.OK:
                 best = f"best score {max(result.scores.values()):.1f}" if result.scores else "nobody is enrolled"
                 threshold = f"threshold {result.identify_threshold:.1f}"
                 typer.echo(f"{printable(result.source)}: {result.name or 'unknown'} ({best}, {threshold})")
-            status = max(status, ExitStatus.of(result.status))
+            status = max(status, result.status.exit_status)
     raise typer.Exit(status)

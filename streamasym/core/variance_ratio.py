@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from streamasym.core.arrays import Floats
 
 # As shares of a feature's variance and of its standard deviation.
-_LEAST_WITHIN = 1e-9
-_LEAST_GAP = 1e-6
+_MIN_WITHIN = 1e-9
+_MIN_GAP = 1e-6
 
 
 def variance_ratio(features: ArrayLike, labels: ArrayLike) -> Floats:
@@ -33,7 +33,5 @@ def variance_ratio(features: ArrayLike, labels: ArrayLike) -> Floats:
     order = means.argsort(axis=0)
     steps = np.diff(np.take_along_axis(means, order, axis=0), axis=0, prepend=-np.inf, append=np.inf)
     gaps = np.minimum(steps[:-1], steps[1:])
-    penalty = (
-        np.maximum(np.take_along_axis(within, order, axis=0), _LEAST_WITHIN) / np.maximum(gaps, _LEAST_GAP)
-    ).mean(0)
-    return np.where(gaps.max(axis=0) > _LEAST_GAP, spread / penalty, 0).reshape(given.shape[1:])
+    penalty = (np.maximum(np.take_along_axis(within, order, axis=0), _MIN_WITHIN) / np.maximum(gaps, _MIN_GAP)).mean(0)
+    return np.where(gaps.max(axis=0) > _MIN_GAP, spread / penalty, 0).reshape(given.shape[1:])

@@ -8,8 +8,8 @@ import cv2
 
 from streamasym.demo.turning import TurningHead
 from streamasym.errors import InputError, NoFaceError
-from streamasym.face.finder import FaceFinder
-from streamasym.face.pose import Pose
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.quality.pose import Pose
 from streamasym.media.files import printable
 from streamasym.media.images import read_image, write_image
 from streamasym.media.video_writer import VideoWriter

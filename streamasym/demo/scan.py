@@ -6,7 +6,7 @@ from scipy.interpolate import RBFInterpolator
 from scipy.spatial.transform import Rotation
 
 from streamasym.core.arrays import Floats
-from streamasym.face import mesh
+from streamasym.face.landmarks import mesh
 from streamasym.scan.close_up import mean_face
 from streamasym.scan.surface import Surface
 from streamasym.scan.view import plane_mm

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.face import mesh
+from streamasym.face.landmarks import mesh
 
 CELLS_PER_FACE = 64
 _TEMPLE_RIGHT, _TEMPLE_LEFT = 234, 454
@@ -31,7 +31,7 @@ _SURROUNDINGS = (
 class TurningHead:
     """A roughly upright, frontal portrait and its (478, 3) points. Angles add to the portrait's own pose.
 
-    Signs are those of `face.pose.Pose`.
+    Signs are those of `face.quality.pose.Pose`.
     """
 
     def __init__(self, image: Pixels, points: Floats) -> None:

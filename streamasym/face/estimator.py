@@ -10,22 +10,22 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.asymfaces import asymfaces, d_face_half
 from streamasym.core.normalise import FACE_PX
 from streamasym.core.relight import even_out_light
-from streamasym.face import mesh
-from streamasym.face.anatomy import ANCHORS, mm_per_px
-from streamasym.face.by_hand import judge_by_hand
-from streamasym.face.cover import UNCOVERED, Cover, find_cover
-from streamasym.face.differences import measure_differences
-from streamasym.face.face_frame import level, read_figures
-from streamasym.face.figures import FIGURES, Difference
-from streamasym.face.light import side_light
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.anatomy import ANCHORS, mm_per_px
+from streamasym.face.landmarks.by_hand import judge_by_hand
+from streamasym.face.measurement.differences import measure_differences
+from streamasym.face.measurement.face_frame import level, read_metrics
+from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.measurement.withholding import cover_behind
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
-from streamasym.face.pose import estimate_pose
-from streamasym.face.quality import assess
-from streamasym.face.withholding import cover_behind
+from streamasym.face.quality.light import side_light
+from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion, find_occlusion
+from streamasym.face.quality.pose import estimate_pose
+from streamasym.face.quality.score import assess
 
 # Enough for a clear frame to win, and not so much that a false alarm makes a turned head the best frame.
-COVERED_SHARE = 0.7
+OCCLUDED_SHARE = 0.7
 
 
 class Estimator:
@@ -33,15 +33,15 @@ class Estimator:
 
     def __init__(self) -> None:
         self._best_scores: dict[int, float] = {}
-        self._covers: dict[int, Cover] = {}
+        self._occlusions: dict[int, Occlusion] = {}
 
     def warm_up(self) -> None:
         """Load every kernel, so that the first face costs no more than the next."""
-        image, points = practice_face()
+        image, points = warm_up_input()
         anatomy = points[ANCHORS[:, 0]]
         observe(image, LocatedFace(0, points, anatomy=anatomy), np.zeros((FACE_PX, FACE_PX), np.float32))
         # A black face has its figures withheld before they are read.
-        read_figures(level(anatomy, 1.0), 0.0, 0.0)
+        read_metrics(level(anatomy, 1.0), 0.0, 0.0)
 
     def step(
         self, image: Pixels, faces: Sequence[LocatedFace], normalised: Sequence[Floats] | Floats
@@ -52,12 +52,16 @@ class Estimator:
         earlier = self._best_scores
         seen = [
             observe(
-                image, face, normalised[index], earlier.get(face.track, -1), self._covers.get(face.track, UNCOVERED)
+                image,
+                face,
+                normalised[index],
+                earlier.get(face.track, -1),
+                self._occlusions.get(face.track, UNOCCLUDED),
             )
             for index, face in enumerate(faces)
         ]
         self._best_scores = {face.track: max(face.quality.score, earlier.get(face.track, -1)) for face in seen}
-        self._covers = {face.track: cover_behind(face.differences) for face in seen}
+        self._occlusions = {face.track: cover_behind(face.differences) for face in seen}
         return seen
 
     def from_tracked(self, image: Pixels, faces: Sequence[TrackedFace]) -> tuple[list[Observation], list[Floats]]:
@@ -74,21 +78,25 @@ def observe_still(image: Pixels, points: Floats) -> Observation:
 
 
 def observe(
-    image: Pixels, face: LocatedFace, normalised: Floats, score_to_beat: float = -1, cover_before: Cover = UNCOVERED
+    image: Pixels,
+    face: LocatedFace,
+    normalised: Floats,
+    score_to_beat: float = -1,
+    occlusion_before: Occlusion = UNOCCLUDED,
 ) -> Observation:
     """Everything that is measured on every frame."""
     maps, light = asymfaces(normalised), side_light(normalised)
     if face.by_hand:
         pose, quality = judge_by_hand(face.points, normalised, maps)
-        differences = {figure.name: Difference(None, None, "only three points are known") for figure in FIGURES}
+        differences = {metric.name: Difference(None, None, "only three points are known") for metric in METRICS}
     else:
         pose = estimate_pose(face.points)
         quality = assess(face.points, normalised, maps, pose)
-        cover = find_cover(normalised, face.anatomy, cover_before)
-        if cover != UNCOVERED:
-            quality = msgspec.structs.replace(quality, score=COVERED_SHARE * quality.score)
+        occlusion = find_occlusion(normalised, face.anatomy, occlusion_before)
+        if occlusion != UNOCCLUDED:
+            quality = msgspec.structs.replace(quality, score=OCCLUDED_SHARE * quality.score)
         differences = measure_differences(
-            face.anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0]), cover
+            face.anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0]), occlusion
         )
     return Observation(
         face.track,
@@ -107,6 +115,6 @@ def observe(
     )
 
 
-def practice_face() -> tuple[Pixels, Floats]:
+def warm_up_input() -> tuple[Pixels, Floats]:
     """An image and points on which a process can load its kernels before the first frame."""
     return np.zeros((256, 256, 3), np.uint8), (mesh.mean_face_mm() + np.array([128, 128, 0])).astype(np.float32)

@@ -10,12 +10,12 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.core.asymfaces import smooth
 from streamasym.core.normalise import FACE_PX
-from streamasym.face.expression import POSTURE_SIZE, Phases, find_phases, held_postures, posture_mm
-from streamasym.face.figures import FIGURES, Difference
+from streamasym.face.measurement.expression import POSTURE_SIZE, Phases, find_phases, held_postures, posture_mm
+from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.observation import PicturedFace
 
 BATCH_FRAMES = 512
-MOST_EVEN_FRAMES = 600
+MAX_EVEN_FRAMES = 600
 NO_EXPRESSION = "no expression"
 NEVER_AT_REST = "the face is never at rest"
 NO_FRONTAL_FRAME = "no frame faces the camera"
@@ -33,7 +33,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Course:
+class TimeSeries:
     """Each array has a row for each of `frames`, which for a long track are a selection from `frame_count`.
 
     `expression_mm` is the distance from rest, and NaN in frames that cannot be a peak. `peak_frame` is None
@@ -100,7 +100,7 @@ class TrackHistory:
         )
         self._count += 1
 
-    def course(self) -> Course:
+    def course(self) -> TimeSeries:
         """The track so far, which must have a frame. More may be added afterwards."""
         if not self._count:
             raise ValueError("a track without frames has no course")
@@ -109,15 +109,15 @@ class TrackHistory:
         at_rest, at_peak = [samples[row] for row in phases.rest], [samples[row] for row in phases.peak]
         frontal = np.isfinite(phases.expression_mm).any()
         rest, peak = {}, {}
-        for name in (figure.name for figure in FIGURES):
+        for name in (metric.name for metric in METRICS):
             unseen = "" if frontal else _commonest_reason(samples, name) or NO_FRONTAL_FRAME
             rest[name] = _typical(at_rest, name) if at_rest else Difference(None, None, unseen or NEVER_AT_REST)
             peak[name] = _typical(at_peak, name) if at_peak else Difference(None, None, unseen or NO_EXPRESSION)
-        return Course(
+        return TimeSeries(
             frame_count=self._count,
             frames=frames,
             times_s=np.array([sample.time_s for sample in samples]),
-            curves={figure.name: _curve(samples, figure.name) for figure in FIGURES},
+            curves={metric.name: _curve(samples, metric.name) for metric in METRICS},
             s_mean=np.array([sample.s_mean for sample in samples]),
             yaw_deg=np.array([sample.yaw_deg for sample in samples]),
             sdhy=np.array([smooth(sample.dhy) for sample in samples]),
@@ -140,7 +140,7 @@ class TrackHistory:
 
     def _thin(self) -> None:
         samples, postures, phases = self._review()
-        while self._count > self._stride * MOST_EVEN_FRAMES:
+        while self._count > self._stride * MAX_EVEN_FRAMES:
             self._stride *= 2
         keep = np.array([sample.ordinal for sample in samples]) % self._stride == 0
         keep[np.argmax([sample.score for sample in samples])] = True

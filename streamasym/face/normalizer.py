@@ -4,9 +4,9 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.normalise import normalise
-from streamasym.face import mesh
-from streamasym.face.anatomy import locate_anatomy
-from streamasym.face.landmarks import TRIANGLE, Point
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.anatomy import locate_anatomy
+from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.observation import LocatedFace, TrackedFace
 
 

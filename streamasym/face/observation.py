@@ -5,9 +5,9 @@ import msgspec
 from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import AsymFaces, asymfaces, d_face_half
 from streamasym.core.relight import even_out_light
-from streamasym.face.figures import Difference
-from streamasym.face.pose import Pose
-from streamasym.face.quality import Quality
+from streamasym.face.measurement.metrics import Difference
+from streamasym.face.quality.pose import Pose
+from streamasym.face.quality.score import Quality
 
 
 class TrackedFace(msgspec.Struct, frozen=True):

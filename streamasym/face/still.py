@@ -5,10 +5,10 @@ import msgspec
 from streamasym.core.arrays import Pixels
 from streamasym.core.template import Template, build_template
 from streamasym.face.estimator import observe
-from streamasym.face.landmarks import TRIANGLE, Point
+from streamasym.face.landmarks.points import TRIANGLE, Point
+from streamasym.face.measurement.template_points import template_points
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import PicturedFace, TrackedFace
-from streamasym.face.template_points import template_points
 
 
 class Measurement(PicturedFace, frozen=True, kw_only=True):

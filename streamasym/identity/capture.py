@@ -11,11 +11,11 @@ from pathlib import Path
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.estimator import Estimator
-from streamasym.face.finder import FaceFinder
-from streamasym.face.network import crop_around
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.landmarks.network import crop_around
+from streamasym.face.landmarks.thermal import is_thermal
 from streamasym.face.observation import Observation
-from streamasym.face.thermal import is_thermal
-from streamasym.face.tracker import Tracker
+from streamasym.face.tracking.tracker import Tracker
 from streamasym.identity.guidance import Guide
 from streamasym.identity.sample import Sample, face_size_px, flaw, take_sample
 from streamasym.identity.selection import BestViews
@@ -80,7 +80,7 @@ class ClipSampler:
             self._prominence[face.track] += round(size_px)
             views = self._views.setdefault(face.track, BestViews(SAMPLES_PER_TRACK))
             if views.wants(face.quality.score, picture):
-                sighting = self._finder.settle(pixels, crop_around(face.points))
+                sighting = self._finder.refine(pixels, crop_around(face.points))
                 if sighting.logit > 0:
                     views.offer(take_sample(pixels, sighting.points))
 

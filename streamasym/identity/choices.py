@@ -10,7 +10,7 @@ from streamasym.errors import InputError
 PAPERS_MATCHERS = ("asymmetry", "fisher", "hmm")
 MATCHERS = (*PAPERS_MATCHERS, "embedding")
 DEFAULT_FMR = 0.001
-LEAST_FMR, MOST_FMR = 1e-6, 0.1
+MIN_FMR, MAX_FMR = 1e-6, 0.1
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,6 @@ def _rate(text: str) -> float:
         rate = float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
     except ValueError:
         rate = -1
-    if not LEAST_FMR <= rate <= MOST_FMR:
-        raise InputError(
-            f"the false-match rate must lie from {LEAST_FMR} to {MOST_FMR}, as 0.001 or 0.1%; not {text!r}"
-        )
+    if not MIN_FMR <= rate <= MAX_FMR:
+        raise InputError(f"the false-match rate must lie from {MIN_FMR} to {MAX_FMR}, as 0.001 or 0.1%; not {text!r}")
     return rate

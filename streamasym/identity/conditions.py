@@ -6,10 +6,10 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.core.normalise import normalise
-from streamasym.face import mesh
-from streamasym.face.eyes import eye_span_px
-from streamasym.face.light import side_light
-from streamasym.identity.sample import LEAST_FACE_PX, SAMPLE_PX, Sample
+from streamasym.face.landmarks import mesh
+from streamasym.face.quality.eyes import eye_span_px
+from streamasym.face.quality.light import side_light
+from streamasym.identity.sample import MIN_FACE_PX, SAMPLE_PX, Sample
 
 AMOUNTS = ("small", "soft", "grey", "ill_exposed", "side_lit", "turned", "teeth")
 DIRECTIONS = ("light", "yaw", "pitch")
@@ -36,7 +36,7 @@ class Conditions:
         yaw, pitch = (math.tanh(angle / _TURN_DEG) for angle in (sample.pose.yaw_deg, sample.pose.pitch_deg))
         lip_gap = math.dist(*sample.points[_INNER_LIPS, :2]) / eye_span_px(sample.points)
         amounts = (
-            min(1, LEAST_FACE_PX / sample.face_px),
+            min(1, MIN_FACE_PX / sample.face_px),
             1 - sample.quality.sharpness,
             math.exp(-((_colourfulness(sample) / _COLOUR_LEVELS) ** 2)),
             1 - sample.quality.exposure,

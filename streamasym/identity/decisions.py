@@ -1,13 +1,13 @@
 """Verifies a claim, or identifies a face, from a photo, a clip or a camera."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.errors import InputError
+from streamasym.errors import InputError, Status
 from streamasym.identity.capture import Capturer, SourceSpec, Watcher
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.evidence import clear_winner, score, view_of
@@ -15,8 +15,6 @@ from streamasym.identity.gallery import Gallery
 from streamasym.identity.guidance import VERIFICATION_STEPS
 from streamasym.identity.recogniser import Recogniser
 from streamasym.media.sources import shown_name
-
-Status = Literal["ok", "no_face", "low_quality", "unreadable"]
 
 
 class Verification(msgspec.Struct, frozen=True):
@@ -77,7 +75,7 @@ class Examiner:
     def verify(self, source: SourceSpec) -> Verification:
         """Whether the source shows the `only` person."""
         (person,), look, threshold = self._enrolled.people, self._look(source), self._recogniser.threshold()
-        found = float(look.scores[0]) if look.status == "ok" and look.scores is not None else None
+        found = float(look.scores[0]) if look.status == Status.OK and look.scores is not None else None
         accepted = found is not None and found >= threshold
         return Verification(look.source, look.status, person.name, accepted, found, threshold, look.error)
 
@@ -85,7 +83,7 @@ class Examiner:
         people, look = self._enrolled.people, self._look(source)
         threshold = self._recogniser.threshold(max(len(people), 1))
         scores = np.empty(0) if look.scores is None else look.scores
-        row = clear_winner(scores, threshold) if look.status == "ok" else None
+        row = clear_winner(scores, threshold) if look.status == Status.OK else None
         ranked = {people[row].name: float(scores[row]) for row in np.argsort(-scores, kind="stable")}
         name = None if row is None else people[row].name
         return Identification(
@@ -98,14 +96,16 @@ class Examiner:
         try:
             capture = self._capturer.capture(source)
         except InputError as error:
-            return _Look(shown, "unreadable", None, str(error))
+            return _Look(shown, Status.UNREADABLE, None, str(error))
         samples = capture.shots[0] if capture.shots else [capture.poor] if capture.poor else []
         if not samples:
-            return _Look(shown, "no_face", None, capture.refusal)
+            return _Look(shown, Status.NO_FACE, None, capture.refusal)
         each = [score(self._recogniser, view_of(self._recogniser, sample), self._enrolled) for sample in samples]
         scores = np.average(each, axis=0, weights=[sample.quality.score + 1e-6 for sample in samples])
         # A face can change within a track, so a view that speaks against someone is not averaged away.
         scores = np.where((worst := np.min(each, axis=0)) < 0, worst, scores)
         return (
-            _Look(shown, "ok", scores, None) if capture.shots else _Look(shown, "low_quality", scores, capture.refusal)
+            _Look(shown, Status.OK, scores, None)
+            if capture.shots
+            else _Look(shown, Status.LOW_QUALITY, scores, capture.refusal)
         )

@@ -29,7 +29,7 @@ from streamasym.media.files import printable, visible_entries
 from streamasym.media.sources import path_of
 
 SAMPLES_PER_FOLDER = 10
-MOST_SHOTS_COMPARED = 10
+MAX_SHOTS_COMPARED = 10
 # The share of newcomers who may be mistaken for someone enrolled, and refused.
 DUPLICATE_FMR = 1e-4
 # With the embedding, pictures count as one person's only if the odds favour it; the other matchers are less sure.
@@ -95,7 +95,7 @@ class Enroller:
                 raise NoFaceError(capture.refusal)
         samples = [sample for capture in captures for sample in capture.shots[0]]
         views = [view_of(self._recogniser, sample) for sample in samples]
-        others = [shot[0] for capture in captures for shot in capture.shots[1:MOST_SHOTS_COMPARED]]
+        others = [shot[0] for capture in captures for shot in capture.shots[1:MAX_SHOTS_COMPARED]]
         enrolled = self._known()
         if not self._force:
             if not self._show_one_person(views + [view_of(self._recogniser, sample) for sample in others]):

@@ -10,7 +10,7 @@ from streamasym.identity.recogniser import Features, Recogniser
 from streamasym.identity.sample import Sample
 from streamasym.identity.selection import nearly_same, thumbnail_of
 
-MOST_VIEWS = 5
+MAX_VIEWS = 5
 # Below this log-likelihood ratio, two views are taken to show two people.
 OTHER_FACE_BELOW = -2.0
 # Of two people who both pass, the first must lead by this much to be named.
@@ -65,7 +65,7 @@ class Evidence:
         if not self._views or likeness(self._recogniser, self.newest[0], view) < OTHER_FACE_BELOW:
             self._views, self.since_s = [], view.time_s
         different = [earlier for earlier in self._views if not nearly_same(earlier[0].thumbnail, view.thumbnail)]
-        self._views = [*different, (view, score(self._recogniser, view, enrolled))][-MOST_VIEWS:]
+        self._views = [*different, (view, score(self._recogniser, view, enrolled))][-MAX_VIEWS:]
 
     def rescore(self, enrolled: Enrolled) -> None:
         """Follow a change in the gallery."""

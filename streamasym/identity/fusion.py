@@ -17,12 +17,12 @@ KNEE, SLOPE_BELOW_KNEE = -1.0, 0.15
 """Low evidence counts little, so one matcher that is thrown by a pose or an expression cannot veto the others."""
 
 
-def evidence(scores: Floats, strangers: Floats, probe: Floats, templates: Floats) -> Floats:
+def evidence(scores: Floats, impostors: Floats, probe: Floats, templates: Floats) -> Floats:
     """One matcher's scores, measured from where strangers' upper tail begins under the conditions of both faces.
 
     `strangers` holds two bilinear forms of the conditions: the tail's start, and the logarithm of its width.
     """
-    start, log_width = strangers @ probe @ templates.T
+    start, log_width = impostors @ probe @ templates.T
     widths = (scores - start) * np.exp(-log_width)
     return np.maximum(widths, KNEE + SLOPE_BELOW_KNEE * (widths - KNEE))
 
@@ -50,7 +50,7 @@ class Calibration:
     """`versions` are those of the describers for which it was fitted."""
 
     versions: Mapping[str, int]
-    strangers: Mapping[str, Floats]
+    impostors: Mapping[str, Floats]
     fusions: Mapping[tuple[str, ...], Fusion]
 
     def save(self, path: Path) -> None:
@@ -62,7 +62,7 @@ class Calibration:
             path,
             describers=list(self.versions),
             versions=list(self.versions.values()),
-            strangers=[self.strangers[name] for name in MATCHERS],
+            impostors=[self.impostors[name] for name in MATCHERS],
             chosen=chosen,
             weights=weights,
             offsets=[fusion.offset for fusion in fusions],

@@ -5,7 +5,7 @@ import unicodedata
 from streamasym.errors import InputError
 from streamasym.media.files import printable
 
-MOST_NAME_CHARACTERS = 200
+MAX_NAME_CHARACTERS = 200
 _CONTROLS_AND_BREAKS = {"Cc", "Cs", "Zl", "Zp"}
 # These reorder the text that follows a name. Joiners and direction marks, which some scripts need, are allowed.
 _DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
@@ -14,8 +14,8 @@ _DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "
 def clean_name(text: str) -> str:
     """The name as it is stored and compared: trimmed and in NFC. Raises InputError if it cannot be one."""
     name = unicodedata.normalize("NFC", text).strip()
-    if len(name) > MOST_NAME_CHARACTERS:
-        raise InputError(f"{printable(name[:20])}...: a name has at most {MOST_NAME_CHARACTERS} characters")
+    if len(name) > MAX_NAME_CHARACTERS:
+        raise InputError(f"{printable(name[:20])}...: a name has at most {MAX_NAME_CHARACTERS} characters")
     if any(
         unicodedata.category(c) in _CONTROLS_AND_BREAKS or unicodedata.bidirectional(c) in _DIRECTION_CONTROLS
         for c in name

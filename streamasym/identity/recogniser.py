@@ -25,7 +25,7 @@ class Recogniser:
         self._matchers = [shipped_matcher(name, embed) for name in names]
         self.describers: list[Describer] = [*self._matchers, Conditions()]
         calibration = load_calibration()
-        self._strangers, self._fusion = calibration.strangers, calibration.fusions[names]
+        self._impostors, self._fusion = calibration.impostors, calibration.fusions[names]
 
     def describe(self, sample: Sample) -> Features:
         return {describer.name: describer.features(sample) for describer in self.describers}
@@ -39,7 +39,7 @@ class Recogniser:
         conditions = probe[Conditions.name], templates[Conditions.name]
         return self._fusion.log_likelihood_ratio(
             [
-                evidence(m.scores(probe[m.name], templates[m.name]), self._strangers[m.name], *conditions)
+                evidence(m.scores(probe[m.name], templates[m.name]), self._impostors[m.name], *conditions)
                 for m in self._matchers
             ]
         )

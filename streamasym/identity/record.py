@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from streamasym.face.pose import Pose
-from streamasym.face.quality import Quality
+from streamasym.face.quality.pose import Pose
+from streamasym.face.quality.score import Quality
 from streamasym.identity.sample import Sample
 from streamasym.media.images import encode_image
 

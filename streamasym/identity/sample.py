@@ -6,19 +6,19 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import transform, warp_filtered
 from streamasym.face.estimator import observe_still
-from streamasym.face.network import CROP_MARGIN, crop_around
-from streamasym.face.pose import Pose
-from streamasym.face.quality import Quality
+from streamasym.face.landmarks.network import CROP_MARGIN, crop_around
+from streamasym.face.quality.pose import Pose
+from streamasym.face.quality.score import Quality
 
 SAMPLE_PX = 256
 # Each limit lies just beyond the worst captures on which the fusion is calibrated.
-MOST_YAW_DEG = 25.0
-MOST_PITCH_DEG = 27.0
-LEAST_FACE_PX = 60.0
-LEAST_EXPOSURE = 0.25
-LEAST_SHARPNESS = 0.2
-LEAST_EVEN_LIGHT = 0.1
-_MOST_SAMPLES_PER_PIXEL = 16
+MAX_YAW_DEG = 25.0
+MAX_PITCH_DEG = 27.0
+MIN_FACE_PX = 60.0
+MIN_EXPOSURE = 0.25
+MIN_SHARPNESS = 0.2
+MIN_EVEN_LIGHT = 0.1
+_MAX_SAMPLES_PER_PIXEL = 16
 
 
 class Sample(msgspec.Struct, frozen=True, eq=False):
@@ -38,7 +38,7 @@ def take_sample(image: Pixels, points: Floats) -> Sample:
     """Copy a face out of an image. `points` must be mirror-exact, as `FaceFinder` gives them."""
     crop = crop_around(points)
     matrix = crop.matrix(SAMPLE_PX)
-    pixels = warp_filtered(image, matrix, (SAMPLE_PX, SAMPLE_PX), most=_MOST_SAMPLES_PER_PIXEL)
+    pixels = warp_filtered(image, matrix, (SAMPLE_PX, SAMPLE_PX), most=_MAX_SAMPLES_PER_PIXEL)
     to_crop = np.linalg.inv(np.vstack([matrix, [0, 0, 1]]))[:2]
     moved = np.column_stack([transform(points[:, :2], to_crop), points[:, 2] * SAMPLE_PX / crop.side_px])
     seen = observe_still(image, points)
@@ -52,14 +52,14 @@ def face_size_px(points: Floats) -> float:
 
 def flaw(face_px: float, pose: Pose, quality: Quality) -> str | None:
     """Why a face can be neither enrolled nor judged, or None if it can."""
-    if face_px < LEAST_FACE_PX:
-        return f"the face is {int(face_px)} pixels high and needs {LEAST_FACE_PX:.0f}"
-    if abs(pose.yaw_deg) > MOST_YAW_DEG or abs(pose.pitch_deg) > MOST_PITCH_DEG:
+    if face_px < MIN_FACE_PX:
+        return f"the face is {int(face_px)} pixels high and needs {MIN_FACE_PX:.0f}"
+    if abs(pose.yaw_deg) > MAX_YAW_DEG or abs(pose.pitch_deg) > MAX_PITCH_DEG:
         return "the face is turned away from the camera"
-    if quality.exposure < LEAST_EXPOSURE:
+    if quality.exposure < MIN_EXPOSURE:
         return "the face is too dark or too bright"
-    if quality.sharpness < LEAST_SHARPNESS:
+    if quality.sharpness < MIN_SHARPNESS:
         return "the face is blurred"
-    if quality.even_light < LEAST_EVEN_LIGHT:
+    if quality.even_light < MIN_EVEN_LIGHT:
         return "the light is one-sided"
     return None

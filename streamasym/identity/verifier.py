@@ -12,9 +12,9 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import InputError
-from streamasym.face.estimator import practice_face
-from streamasym.face.finder import FaceFinder
-from streamasym.face.network import crop_around
+from streamasym.face.estimator import warm_up_input
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.landmarks.network import crop_around
 from streamasym.face.observation import Observation
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.embedding_process import EmbeddingProcess
@@ -139,7 +139,7 @@ class TrackVerifier:
 
     def _match(self, track: _Track, time_s: float, pixels: Pixels, points: Floats) -> Callable[[], None]:
         """A job. Like `_reload`, it returns what must be done for its result to take effect."""
-        sighting = self._finder.settle(pixels, crop_around(points))
+        sighting = self._finder.refine(pixels, crop_around(points))
         if sighting.logit > 0:
             track.evidence.add(view_of(self._recogniser, take_sample(pixels, sighting.points), time_s), self._enrolled)
         return partial(self._judge, track)
@@ -181,7 +181,7 @@ class TrackVerifier:
         )
 
     def _warm_up(self) -> None:
-        pixels, points = practice_face()
-        self._finder.settle(pixels, crop_around(points))
+        pixels, points = warm_up_input()
+        self._finder.refine(pixels, crop_around(points))
         view = view_of(self._recogniser, take_sample(pixels, points))
         likeness(self._recogniser, view, view)

@@ -14,10 +14,10 @@ from pathlib import Path
 from streamasym.errors import InputError
 from streamasym.media.files import printable, read_text
 
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 _SEPARATORS = ",;\t|"
-_MOST_TITLE_ROWS = 50
-_MOST_NAMED = 5
+_MAX_TITLE_ROWS = 50
+_MAX_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Row:
 
 def read_rows(path: Path, required: Sequence[str], *, most_rows: int) -> list[Row]:
     """The rows under the first line that names every required column. None of them lacks a required value."""
-    name, text = printable(path), read_text(path, MOST_BYTES)
+    name, text = printable(path), read_text(path, MAX_BYTES)
     separator, header_line, header = _find_header(name, text, required)
     _require_closed_quotes(name, text, separator)
     rows: list[Row] = []
@@ -62,9 +62,9 @@ def listed_files(manifest: Path, rows: Sequence[Row], column: str = "path") -> l
         if not os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises on a forbidden or overlong path)
     ]
     if missing:
-        more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
+        more = f" and {len(missing) - _MAX_NAMED} more" if len(missing) > _MAX_NAMED else ""
         raise InputError(
-            f"{name}: {len(missing)} of {len(rows)} files not found: {', '.join(missing[:_MOST_NAMED])}{more}; "
+            f"{name}: {len(missing)} of {len(rows)} files not found: {', '.join(missing[:_MAX_NAMED])}{more}; "
             "paths count from the manifest's folder"
         )
     lines: dict[Path, int] = {}
@@ -84,7 +84,7 @@ def labels(rows: Sequence[Row], column: str) -> list[str]:
 
 def _find_header(name: str, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
     for separator in _SEPARATORS:
-        for line, cells in islice(_records(name, text, separator), _MOST_TITLE_ROWS):
+        for line, cells in islice(_records(name, text, separator), _MAX_TITLE_ROWS):
             header = list(map(_column_name, cells))
             if set(required) <= set(header):
                 if twice := [column for column in header if column and header.count(column) > 1]:

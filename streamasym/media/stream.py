@@ -27,7 +27,7 @@ CATCH_UP_S = 2.0
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 4.0
 GONE_S = 3.0
 """How long a server that ended its stream has to come back."""
-MOST_REFUSALS = 3
+MAX_REFUSALS = 3
 """More than one, for a camera that is still starting; few, as cameras lock an account after wrong passwords."""
 SCHEMES = ("http", "https", "rtsp", "rtsps", "rtmp", "rtmps", "rtp", "tcp", "udp")
 _ENDED_BY_CLOSING = ("http", "https", "tcp")
@@ -153,7 +153,7 @@ class _Reconnecting(Source):
                 self._connection = _Connection(self._url, self.name)
             except InputError as error:
                 refusals += isinstance(error, _RefusedError)
-                if refusals == MOST_REFUSALS:
+                if refusals == MAX_REFUSALS:
                     raise
             else:
                 hung_up = yield from self._fresh_frames()

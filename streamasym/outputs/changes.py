@@ -18,7 +18,7 @@ from streamasym.outputs.tables import Table, plain
 from streamasym.pipeline.results import face_results
 from streamasym.recording.replay import Replayed
 
-MOST_FIELDS_LISTED = 6
+MAX_FIELDS_LISTED = 6
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -89,8 +89,8 @@ class ChangeFiles:
     def summary(self) -> list[str]:
         lines = [f"all {self._frames} frames give the recorded rows"]
         if self._changed_frames:
-            fields = ", ".join(f"{field} in {count}" for field, count in self._fields.most_common(MOST_FIELDS_LISTED))
-            more = ", and more" if len(self._fields) > MOST_FIELDS_LISTED else ""
+            fields = ", ".join(f"{field} in {count}" for field, count in self._fields.most_common(MAX_FIELDS_LISTED))
+            more = ", and more" if len(self._fields) > MAX_FIELDS_LISTED else ""
             lines = [f"{self._changed_frames} of {self._frames} frames changed: {fields}{more}"]
         if self._has_door:
             then, now = (f"{one[True]} granted, {one[False]} denied" for one in (self._grants_then, self._grants_now))

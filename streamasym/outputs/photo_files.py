@@ -8,6 +8,7 @@ from typing import Any
 
 from streamasym.core.coding import CODINGS, CROSSING_REPEATS
 from streamasym.core.template import Template
+from streamasym.errors import Status
 from streamasym.face.still import Measurement
 from streamasym.media.files import printable
 from streamasym.outputs.folder import report_name, write_page
@@ -24,7 +25,7 @@ class PhotoRecord:
     """`faces` holds the fields of each face, largest first; it is empty unless `status` is "ok"."""
 
     path: str
-    status: str
+    status: Status
     faces: list[dict[str, Any]]
     error: str | None = None
 
@@ -53,7 +54,7 @@ def record_photo(path: str, number: int, faces: Sequence[Measurement], folder: P
             fields["report"] = report_name("photo", number, Path(path).stem + suffix)
             write_page(folder / fields["report"], photo_report(face, title=printable(Path(path).name + suffix)))
         described.append(fields)
-    return PhotoRecord(path, "ok", described)
+    return PhotoRecord(path, Status.OK, described)
 
 
 def template_fields(template: Template) -> dict[str, Any]:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from streamasym.face.figures import FIGURES, Difference
+from streamasym.errors import Status
+from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.observation import Observation
 from streamasym.pipeline.results import FrameResult
 
 QUALITY_REASONS = ("pose", "sharpness", "size", "exposure", "even_light", "eyes_open")
-DIFFERENCE_COLUMNS = (*(f"{figure.name}{suffix}" for figure in FIGURES for suffix in ("", "_error")), "withheld")
+DIFFERENCE_COLUMNS = (*(f"{metric.name}{suffix}" for metric in METRICS for suffix in ("", "_error")), "withheld")
 FACE_COLUMNS = (
     *("yaw_deg", "pitch_deg", "roll_deg", "d_mean", "s_mean", "quality", "d_even_mean", "side_light", "mm_per_px"),
     *DIFFERENCE_COLUMNS,
@@ -33,7 +34,7 @@ def face_fields(face: Observation) -> dict[str, Any]:
 
 def difference_fields(differences: Mapping[str, Difference]) -> dict[str, Any]:
     """The values of `DIFFERENCE_COLUMNS`. `withheld` lists why any are missing."""
-    ordered = [differences[figure.name] for figure in FIGURES]
+    ordered = [differences[metric.name] for metric in METRICS]
     reasons = "; ".join(dict.fromkeys(one.withheld for one in ordered if one.withheld))
     values = [number for one in ordered for number in (one.value, one.error)]
     return dict(zip(DIFFERENCE_COLUMNS, (*values, reasons), strict=True))
@@ -44,8 +45,8 @@ def frame_rows(result: FrameResult) -> list[dict[str, Any]]:
     when = {"frame": result.frame, "time_s": result.time_s}
     rows = []
     for face in result.faces:
-        row = {**when, "track": face.track, "status": "ok", **face_fields(face)}
+        row = {**when, "track": face.track, "status": Status.OK, **face_fields(face)}
         if face.verdict:
             row.update(verdict=face.verdict.state, name=face.verdict.name, score=face.verdict.score)
         rows.append(row)
-    return rows or [{**when, "status": "no_face"}]
+    return rows or [{**when, "status": Status.NO_FACE}]

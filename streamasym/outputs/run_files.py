@@ -22,9 +22,9 @@ RUN_FILES = (
 )
 FLUSH_EVERY_S = 0.25
 # Ended tracks that may wait for the disk, each with a frame in memory, before the run waits too.
-MOST_WAITING = 8
+MAX_WAITING = 8
 # A run that saves nothing may go on for months, and needs its tracks only for its last words.
-MOST_UNSAVED_TRACKS = 1000
+MAX_UNSAVED_TRACKS = 1000
 
 
 class RunFiles:
@@ -57,7 +57,7 @@ class RunFiles:
                 self._open[face.track] = TrackRecord(face, result)
                 self._tracks.append(self._open[face.track].summary)
                 if not self._folder:
-                    del self._tracks[:-MOST_UNSAVED_TRACKS]
+                    del self._tracks[:-MAX_UNSAVED_TRACKS]
             self._open[face.track].add(face, result)
 
     def finish(self, ended: str) -> RunSummary:
@@ -85,5 +85,5 @@ class RunFiles:
         track = self._open.pop(number)
         if self._track_files:
             self._saving.append(self._saver.submit(self._track_files.save, track))
-        while self._saving and (self._saving[0].done() or len(self._saving) > MOST_WAITING):
+        while self._saving and (self._saving[0].done() or len(self._saving) > MAX_WAITING):
             self._saving.pop(0).result()

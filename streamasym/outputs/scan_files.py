@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from streamasym.core.cylinder import PlaneFigures
+from streamasym.errors import Status
 from streamasym.media.files import printable
 from streamasym.outputs.folder import report_name, write_page
 from streamasym.outputs.scan_geometry import write_coloured_mesh, write_grids
@@ -77,7 +78,7 @@ class ScanRecord:
     """There are `figures` only if `status` is "ok". `change` belongs to the second scan of a comparison."""
 
     path: str
-    status: str
+    status: Status
     figures: ScanFigures | None = None
     files: SavedFiles | None = None
     change: ChangeFigures | None = None
@@ -115,13 +116,13 @@ def record_scan(path: str, number: int, scan: ScanAnalysis, folder: Path | None,
         sweep=scan.sweep,
     )
     if folder is None:
-        return ScanRecord(path, "ok", figures)
+        return ScanRecord(path, Status.OK, figures)
     report = report_name("scan", number, Path(path).stem)
     files = SavedFiles(report, f"meshes/{Path(report).stem}.ply", f"grids/{Path(report).stem}.npz")
     write_page(folder / files.report, scan_report(scan, title=printable(Path(path).name), remark=remark))
     write_coloured_mesh(folder / files.mesh, scan, scan.mirror.distance_mm, "distance to the mirror image")
     write_grids(folder / files.grids, scan)
-    return ScanRecord(path, "ok", figures, files)
+    return ScanRecord(path, Status.OK, figures, files)
 
 
 def record_change(before: ScanAnalysis, after: ScanAnalysis, title: str, folder: Path | None) -> ChangeFigures:

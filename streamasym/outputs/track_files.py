@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from streamasym.face.finder import FaceFinder
 from streamasym.face.history import TrackHistory
-from streamasym.face.network import crop_around
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.landmarks.network import crop_around
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import Measurement, measure_face
 from streamasym.media.images import encode_image
@@ -66,5 +66,5 @@ class TrackFiles:
         """The stream's landmarks keep a trace of bias, so a frame that is kept gets mirror-exact ones."""
         face = track.best_face
         if not face.by_hand:
-            face = TrackedFace(face.track, self._finder.settle(track.best_pixels, crop_around(face.points)).points)
+            face = TrackedFace(face.track, self._finder.refine(track.best_pixels, crop_around(face.points)).points)
         return measure_face(track.best_pixels, face)

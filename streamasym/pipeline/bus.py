@@ -8,13 +8,13 @@ import msgspec
 import zmq
 
 from streamasym.errors import PipelineError
-from streamasym.face.landmarks import Point
-from streamasym.face.mesh import MOST_FACES, POINT_COUNT
+from streamasym.face.landmarks.mesh import MAX_FACES, POINT_COUNT
+from streamasym.face.landmarks.points import Point
 from streamasym.face.observation import LocatedFace
 from streamasym.media.frame import MAX_FRAME_PIXELS
 from streamasym.pipeline import messages, topics
 from streamasym.pipeline.addresses import Addresses
-from streamasym.pipeline.ring import MOST_SLOTS
+from streamasym.pipeline.ring import MAX_SLOTS
 
 LARGEST_MESSAGE_BYTES = 1 << 20
 
@@ -22,7 +22,7 @@ LARGEST_MESSAGE_BYTES = 1 << 20
 class Bus:
     """Reads the process's own topic and writes the next one. `slots` is the length of the ring."""
 
-    def __init__(self, process: str, addresses: Addresses, slots: int = MOST_SLOTS) -> None:
+    def __init__(self, process: str, addresses: Addresses, slots: int = MAX_SLOTS) -> None:
         self._process, self._slots = process, slots
         self._restart = 0
         self._held: messages.Flush | None = None
@@ -120,7 +120,7 @@ def _is_in_range(message: Any, slots: int) -> bool:
         0 <= header.slot < slots
         and header.width > 0
         and 0 < header.width * header.height <= MAX_FRAME_PIXELS
-        and len(getattr(message, "verdicts", faces)) == len(faces) <= MOST_FACES
+        and len(getattr(message, "verdicts", faces)) == len(faces) <= MAX_FACES
         and all(face.points.shape == (POINT_COUNT, 3) for face in faces)
         and all(face.anatomy.shape == (len(Point), 3) for face in faces if isinstance(face, LocatedFace))
     )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamasym.face.point_tracker import PointTracker
-from streamasym.face.tracker import Tracker
+from streamasym.face.tracking.point_tracker import PointTracker
+from streamasym.face.tracking.tracker import Tracker
 from streamasym.pipeline.settings import RunSettings
 
 

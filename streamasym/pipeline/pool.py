@@ -14,7 +14,7 @@ from streamasym.media.files import printable
 from streamasym.pipeline.launcher import follow_parent, interrupts_held
 
 CONNECT_TIMEOUT_S = 10
-MOST_CLUSTER_TASKS = 512
+MAX_CLUSTER_TASKS = 512
 BLAME_WAIT_S = 0.5
 
 # The networks are loaded once in a process, and are not to be shared between a Dask worker's threads.
@@ -86,7 +86,7 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
         except TimeoutError as error:
             raise InputError(f"{address}: the Dask cluster has no workers") from error
-        pool = Pool(client.get_executor(pure=False), MOST_CLUSTER_TASKS)
+        pool = Pool(client.get_executor(pure=False), MAX_CLUSTER_TASKS)
         try:
             yield pool
         except KilledWorker as error:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.face.estimator import observe_still, practice_face
+from streamasym.face.estimator import observe_still, warm_up_input
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.observation import Observation, PicturedFace
 from streamasym.identity.verdict import Verdict
@@ -50,8 +50,8 @@ def observations(faces: Sequence[FaceResult]) -> list[Observation]:
     return [Observation(**{name: getattr(face, name) for name in Observation.__struct_fields__}) for face in faces]
 
 
-def practice_result() -> FrameResult:
+def warm_up_result() -> FrameResult:
     """A made-up frame on which a consumer of results can load its kernels."""
-    pixels, points = practice_face()
+    pixels, points = warm_up_input()
     faces = face_results([observe_still(pixels, points)], [normalise_face(pixels, points)], [None])
     return FrameResult(0, 0.0, pixels, faces, 0.0, 0)

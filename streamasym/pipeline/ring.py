@@ -12,14 +12,14 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.normalise import FACE_PX
 from streamasym.errors import InputError
-from streamasym.face.mesh import MOST_FACES
+from streamasym.face.landmarks.mesh import MAX_FACES
 from streamasym.media.frame import MAX_FRAME_PIXELS
 from streamasym.pipeline.messages import Header
 
-FACES_SHAPE = (MOST_FACES, FACE_PX, FACE_PX)
+FACES_SHAPE = (MAX_FACES, FACE_PX, FACE_PX)
 FACES_BYTES = 4 * math.prod(FACES_SHAPE)
 SLOT_BYTES = FACES_BYTES + 3 * MAX_FRAME_PIXELS
-FEWEST_SLOTS, MOST_SLOTS = 3, 10
+MIN_SLOTS, MAX_SLOTS = 3, 10
 SHARED_MEMORY = Path("/dev/shm")
 
 
@@ -37,15 +37,15 @@ def allocate() -> Any:
 
 def slots_that_fit() -> int:
     """They take at most half of what is free, which leaves room for a second run in a container's 64 MB."""
-    slots = MOST_SLOTS
+    slots = MAX_SLOTS
     if SHARED_MEMORY.is_dir():
         free_bytes = shutil.disk_usage(SHARED_MEMORY).free
-        if free_bytes <= FEWEST_SLOTS * SLOT_BYTES:
+        if free_bytes <= MIN_SLOTS * SLOT_BYTES:
             raise InputError(
                 f"{SHARED_MEMORY} has {free_bytes >> 20} MB free, "
-                f"and a run needs {(FEWEST_SLOTS * SLOT_BYTES >> 20) + 1} MB there"
+                f"and a run needs {(MIN_SLOTS * SLOT_BYTES >> 20) + 1} MB there"
             )
-        slots = min(max(free_bytes // 2 // SLOT_BYTES, FEWEST_SLOTS), MOST_SLOTS)
+        slots = min(max(free_bytes // 2 // SLOT_BYTES, MIN_SLOTS), MAX_SLOTS)
     return slots
 
 

@@ -12,9 +12,9 @@ from streamasym.identity.gallery import Gallery
 from streamasym.pipeline import ring
 from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.bus import Bus, Uploader
-from streamasym.pipeline.crew import Crew
 from streamasym.pipeline.health import StageHealth
 from streamasym.pipeline.messages import Ended, Failed, Flush, FreeSlot, Header, Ready, Verified
+from streamasym.pipeline.process_group import ProcessGroup
 from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.pipeline.settings import Resumption, RunSettings
 from streamasym.pipeline.stop import Stop
@@ -26,7 +26,7 @@ LIVE_SLOTS = 3
 SPARE_SLOTS = 4
 POLL_S = 0.05
 LIVE_PATIENCE_S, FILE_PATIENCE_S = 0.8, 10.0
-MOST_FRUITLESS_RESTARTS = 8
+MAX_FRUITLESS_RESTARTS = 8
 # More tracks than could have been started in the frames that were lost.
 TRACKS_SKIPPED = 100
 
@@ -67,10 +67,10 @@ class Pipeline:
         self._addresses = Addresses.create([*STAGES, "supervisor"])
         self._cleanup.callback(self._addresses.remove)
         self._bus = self._cleanup.enter_context(contextlib.closing(Bus("supervisor", self._addresses, len(self._ring))))
-        self._crew = Crew(self._settings, self._addresses, memory)
-        self._cleanup.callback(self._crew.end)
+        self._processes = ProcessGroup(self._settings, self._addresses, memory)
+        self._cleanup.callback(self._processes.end)
         for stage in STAGES:
-            self._crew.spawn(stage)
+            self._processes.spawn(stage)
 
     def wait_until_ready(self) -> Ready | None:
         """What capture says of the source, once every stage is ready; None if stopped before that."""
@@ -79,7 +79,7 @@ class Pipeline:
 
     def health(self) -> list[StageHealth]:
         """Safe to call from any thread."""
-        return self._crew.health()
+        return self._processes.health()
 
     def age_ms(self) -> float:
         """How long ago the latest result's frame was read. Its `latency_ms` leaves out the wait for this process."""
@@ -130,11 +130,13 @@ class Pipeline:
                 self._restart(message.stage, message.error)
             elif message is not None:
                 return message
-            elif casualty := self._crew.casualty(POLL_S, LIVE_PATIENCE_S if self._live else FILE_PATIENCE_S):
+            elif failed_stage := self._processes.failed_stage(
+                POLL_S, LIVE_PATIENCE_S if self._live else FILE_PATIENCE_S
+            ):
                 # A signal to the whole process group may reach a stage a moment before it reaches us.
                 time.sleep(POLL_S)
                 if not self.stop.asked:
-                    self._restart(casualty[0], f"the {casualty[0]} stage {casualty[1]}")
+                    self._restart(failed_stage[0], f"the {failed_stage[0]} stage {failed_stage[1]}")
             elif self._flushing:
                 # It is sent again and again, since one may be lost with the socket of the process that died.
                 self._bus.send(Flush(self._restarts, self._next_track))
@@ -145,7 +147,7 @@ class Pipeline:
         """Replace the process. Once a `Flush` has gone all the way round, no stage holds a slot or a track."""
         self._fruitless_restarts += 1
         # Points that were given by hand belong to the first frame, and cannot be taken up again.
-        if not self._live or self._settings.points is not None or self._fruitless_restarts > MOST_FRUITLESS_RESTARTS:
+        if not self._live or self._settings.points is not None or self._fruitless_restarts > MAX_FRUITLESS_RESTARTS:
             raise PipelineError(cause)
         _log.warning("%s; restarting it", cause)
         last = self._last
@@ -154,4 +156,4 @@ class Pipeline:
         )
         self._restarts, self._flushing = self._restarts + 1, True
         self._next_track += TRACKS_SKIPPED
-        self._crew.spawn(stage, resumption)
+        self._processes.spawn(stage, resumption)

@@ -35,12 +35,12 @@ def work(
     from streamasym.pipeline.bus import Bus, report
     from streamasym.pipeline.messages import Failed
     from streamasym.pipeline.ring import Ring
-    from streamasym.pipeline.stages.relay import Post
+    from streamasym.pipeline.stages.relay import StageContext
 
     try:
         ring = Ring(memory.buffer)
-        post = Post(Bus(stage, addresses, len(ring)), ring, pulse, settings, resumption)
-        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(post)
+        context = StageContext(Bus(stage, addresses, len(ring)), ring, pulse, settings, resumption)
+        importlib.import_module(f"streamasym.pipeline.stages.{stage}").run(context)
     except StreamasymError as error:
         report(Failed(stage, str(error), error.exit_status), addresses)
     except Exception as error:

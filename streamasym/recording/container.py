@@ -14,8 +14,8 @@ from streamasym.media.frame import MAX_FRAME_PIXELS
 SIGNATURE = b"streamasym recording\n"
 FORMAT = 1
 VERSION = struct.Struct("<I")
-MOST_RECORD_BYTES = 1 << 20
-MOST_PICTURE_BYTES = 3 * MAX_FRAME_PIXELS
+MAX_RECORD_BYTES = 1 << 20
+MAX_PICTURE_BYTES = 3 * MAX_FRAME_PIXELS
 
 _SIZES, _CHECK = struct.Struct("<IIII"), struct.Struct("<I")
 
@@ -59,7 +59,7 @@ def read_block(file: BinaryIO, offset: int) -> Block:
     record_bytes, record_crc, picture_bytes, picture_crc = _SIZES.unpack_from(head)
     if head[_SIZES.size :] != _check(head[: _SIZES.size], offset):
         raise DamageError
-    if record_bytes > MOST_RECORD_BYTES or picture_bytes > MOST_PICTURE_BYTES:
+    if record_bytes > MAX_RECORD_BYTES or picture_bytes > MAX_PICTURE_BYTES:
         raise DamageError
     record = _read(file, offset + len(head), record_bytes)
     if zlib.crc32(record) != record_crc:

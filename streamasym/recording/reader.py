@@ -11,7 +11,7 @@ import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
-from streamasym.face.figures import FIGURES
+from streamasym.face.measurement.metrics import METRICS
 from streamasym.face.observation import Observation
 from streamasym.media.files import printable, require_content
 from streamasym.media.frame import MAX_FRAME_PIXELS
@@ -175,7 +175,7 @@ def _is_sound_shot(shot: Shot, frame_before: int) -> bool:
             face.points.shape[1:] == (3,)
             and face.points.size
             and np.isfinite(face.points).all()
-            and all(figure.name in face.differences for figure in FIGURES)
+            and all(metric.name in face.differences for metric in METRICS)
             for face in shot.faces
         )
     )

@@ -13,21 +13,21 @@ import msgspec
 from streamasym.checkpoint.events import DoorEvent, EarlierFailures
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.errors import InputError
-from streamasym.pipeline.attachment import Attachment
 from streamasym.pipeline.messages import Ready, encoder
 from streamasym.pipeline.results import FrameResult, observations
 from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.records import RECORDING_FILE, Opening, Record, Shot
 from streamasym.recording.writer import RecordingFile
 
 # Records that may wait for the disk before the run waits too. A live run then drops frames before it processes them.
-MOST_WAITING = 8
+MAX_WAITING = 8
 
 _log = logging.getLogger(__name__)
 
 
-class Recorder(Attachment):
+class Recorder(Sink):
     """Keeps every processed frame in the `--out` folder, until the disk is nearly full or a write fails.
 
     That is raised, once, by a later call. At a `door`, which must go on working, it is only a warning.
@@ -62,13 +62,13 @@ class Recorder(Attachment):
             self._put(event)
 
     def add(self, result: FrameResult) -> None:
-        self._collect(MOST_WAITING - 1)
+        self._collect(MAX_WAITING - 1)
         if self._file and self._file.is_open:
             record, pixels = self._encoder.encode(shot_of(result)), result.pixels.copy()
             self._waiting.append(self._writer.submit(self._file.add_frame, result.frame, record, pixels))
 
     def idle(self) -> None:
-        self._collect(MOST_WAITING)
+        self._collect(MAX_WAITING)
 
     def close(self) -> None:
         with self._writer:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from streamasym.checkpoint.events import Decision
 from streamasym.face.estimator import Estimator
-from streamasym.face.point_tracker import PointTracker
-from streamasym.face.tracker import Tracker
+from streamasym.face.tracking.point_tracker import PointTracker
+from streamasym.face.tracking.tracker import Tracker
 from streamasym.pipeline.following import open_tracker
 from streamasym.pipeline.judging import open_judge
 from streamasym.pipeline.results import FrameResult, face_results

@@ -8,16 +8,16 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import THETA_RAD
-from streamasym.errors import InputError, NoFaceError
-from streamasym.face import mesh
-from streamasym.face.anatomy import locate_anatomy
-from streamasym.face.finder import FaceFinder
-from streamasym.face.landmarks import Point
+from streamasym.errors import InputError, NoFaceError, Status
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.anatomy import locate_anatomy
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.landmarks.points import Point
 from streamasym.scan.close_up import close_view, expected_crop, front_points, lift, mean_face
 from streamasym.scan.frame import Frame, axes_from, similarity
 from streamasym.scan.midplane import refine_midplane
-from streamasym.scan.probe import Probe
-from streamasym.scan.search import MOST_SHAPE_ERROR_MM
+from streamasym.scan.ray_caster import RayCaster
+from streamasym.scan.search import MAX_SHAPE_ERROR_MM
 from streamasym.scan.units import Units, infer_units
 from streamasym.scan.view import View, blur_known
 
@@ -37,16 +37,18 @@ LANDMARKS = {
 
 ROUNDS = 2
 LANDMARK_PX = 320
-LEAST_SHARE_OF_A_SIDE = 0.7
+MIN_SHARE_OF_A_SIDE = 0.7
 # A landmark's ray that sinks this far below its surroundings has slipped into an eye or mouth opening.
 DEEPEST_MM = 3.0
 # A typical nose tip stands 35 to 45 mm before the outer eye corners.
-LEAST_RELIEF_MM = 10.0
+MIN_RELIEF_MM = 10.0
 TIP_REACH_MM, TIP_SOFTNESS_MM = 12.0, 1.0
 
 
 class IncompleteFaceError(NoFaceError):
     """Too much of the face is missing for its sides to be compared."""
+
+    status = Status.INCOMPLETE
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +74,19 @@ def frame_from_landmarks(given: Mapping[str, Floats]) -> Frame:
     if not np.isfinite(points).all():
         raise InputError("a landmark's coordinate is not a number")
     scale, turn, shift = similarity(model, points)
-    if not np.linalg.norm(scale * model @ turn + shift - points, axis=1).mean() < 2 * MOST_SHAPE_ERROR_MM * scale:
+    if not np.linalg.norm(scale * model @ turn + shift - points, axis=1).mean() < 2 * MAX_SHAPE_ERROR_MM * scale:
         raise InputError("the landmarks do not lie as a face's do; check their names and order")
     return Frame(shift, turn, 1 / scale)
 
 
-def align(probe: Probe, finder: FaceFinder, frame: Frame, units: str, given: Mapping[str, Floats]) -> Alignment:
+def align(probe: RayCaster, finder: FaceFinder, frame: Frame, units: str, given: Mapping[str, Floats]) -> Alignment:
     """From a frame in which the face is of typical size. `given` landmarks override those that would be found."""
     _require_whole(probe, frame, given)
     for _ in range(ROUNDS):
         frame = refine_midplane(probe, frame)
         view = close_view(probe, frame, LANDMARK_PX)
         picture = view.picture(sigma_mm=1.0)
-        sighting = finder.settle(picture, expected_crop(view))
+        sighting = finder.refine(picture, expected_crop(view))
         if sighting.logit > 0:
             pixels, anatomy = sighting.points, locate_anatomy(picture, sighting.points)
             places = {name: anatomy[Point[name.upper()]] for name in LANDMARKS if name != "nose_tip"}
@@ -106,7 +108,7 @@ def align(probe: Probe, finder: FaceFinder, frame: Frame, units: str, given: Map
     return Alignment(frame, inferred, landmarks, view.frame.to_file(outline_mm))
 
 
-def _require_whole(probe: Probe, frame: Frame, given: Mapping[str, Floats]) -> None:
+def _require_whole(probe: RayCaster, frame: Frame, given: Mapping[str, Floats]) -> None:
     view, model = close_view(probe, frame, 64), mean_face()
     if given:
         points_mm = frame.to_face(np.array(list(given.values())))
@@ -117,7 +119,7 @@ def _require_whole(probe: Probe, frame: Frame, given: Mapping[str, Floats]) -> N
     inner = model[front_points()]
     present = np.abs(lift(probe, view, view.pixel_of(inner))[:, 2] - inner[:, 2]) < 25
     for side, share in (("right", present[inner[:, 0] < -8].mean()), ("left", present[inner[:, 0] > 8].mean())):
-        if share < LEAST_SHARE_OF_A_SIDE:
+        if share < MIN_SHARE_OF_A_SIDE:
             hint = ", unless the landmarks' left and right are swapped" if given else ""
             raise IncompleteFaceError(f"only {share:.0%} of the face's {side} side is there{hint}")
 
@@ -125,13 +127,13 @@ def _require_whole(probe: Probe, frame: Frame, given: Mapping[str, Floats]) -> N
 def _require_relief(outline_mm: Floats, given: Mapping[str, Floats]) -> None:
     """With left and right swapped, landmarks fit a face too: the hollow one, seen from inside."""
     eyes_mm = outline_mm[[mesh.EYE_OUTER_RIGHT, mesh.EYE_OUTER_LEFT], 2].mean()
-    if not outline_mm[LANDMARKS["nose_tip"], 2] - eyes_mm > LEAST_RELIEF_MM:
+    if not outline_mm[LANDMARKS["nose_tip"], 2] - eyes_mm > MIN_RELIEF_MM:
         if given:
             raise InputError("no face lies under the landmarks; left and right must be the subject's")
         raise NoFaceError("no face found")
 
 
-def _on_surface(probe: Probe, view: View, pixels: Floats) -> Floats:
+def _on_surface(probe: RayCaster, view: View, pixels: Floats) -> Floats:
     """Like `lift`, but a point over a hole or an opening takes the height around it."""
     points_mm = lift(probe, view, pixels)
     columns, rows = np.clip(np.rint(pixels[:, :2]).astype(int), 0, len(view.height_mm) - 1).T

@@ -8,19 +8,19 @@ import numpy as np
 from streamasym.core import cylinder
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
-from streamasym.face.finder import FaceFinder
+from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.alignment import Alignment, IncompleteFaceError, align, frame_from_landmarks
 from streamasym.scan.frame import Frame
-from streamasym.scan.grid import LEAST_RADIUS_MM, Grid, sample_grid
+from streamasym.scan.grid import MIN_RADIUS_MM, Grid, sample_grid
 from streamasym.scan.mirror_map import MirrorMap, mirror_map
-from streamasym.scan.probe import Probe
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.search import find_face
 from streamasym.scan.surface import Surface
 
-LEAST_COVERAGE = 0.6
+MIN_COVERAGE = 0.6
 # How far from the grid's place a face may lie if its pose is kept.
-MOST_PITCH_RAD, MOST_ROLL_RAD = 0.35, 0.1
-MOST_ASIDE_MM, MOST_RISE_MM, MOST_RADIUS_MM = 10.0, 40.0, 180.0
+MAX_PITCH_RAD, MAX_ROLL_RAD = 0.35, 0.1
+MAX_ASIDE_MM, MAX_RISE_MM, MAX_RADIUS_MM = 10.0, 40.0, 180.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class ScanAnalysis:
     """The maps and figures are about the plane theta = 0; `turn_rad` is where the sweep finds the least OHD."""
 
     surface: Surface
-    probe: Probe
+    probe: RayCaster
     alignment: Alignment
     grid: Grid
     signed_hd_mm: Floats
@@ -54,7 +54,7 @@ def analyse_surface(
 
     With `keep_pose` the grid is laid about the file's own y axis, facing z, and the face is not realigned for it.
     """
-    probe = Probe(surface)
+    probe = RayCaster(surface)
     start = frame_from_landmarks(landmarks) if landmarks else find_face(surface, probe, finder)
     alignment = align(probe, finder, start, units, landmarks or {})
     frame = Frame(np.zeros(3), np.eye(3), alignment.units.mm_per_unit) if keep_pose else alignment.frame
@@ -63,7 +63,7 @@ def analyse_surface(
         _require_placed(alignment.frame, tip)
     grid = sample_grid(probe, frame, float(np.hypot(tip[0], tip[2])))
     coverage = cylinder.coverage(grid.radius_mm)
-    if coverage < LEAST_COVERAGE:
+    if coverage < MIN_COVERAGE:
         raise IncompleteFaceError(f"only {coverage:.0%} of the grid's points have a partner on the other side")
     hd_mm, od_rad = cylinder.signed_hd_face(grid.radius_mm), cylinder.od_face(grid.normals)
     return ScanAnalysis(
@@ -85,9 +85,9 @@ def analyse_surface(
 
 def _require_placed(face: Frame, tip_mm: Floats) -> None:
     """A grid about the file's own axes would otherwise measure an ear, or the sweep stop short of the turn."""
-    upright = face.axes[1, 1] > np.cos(MOST_PITCH_RAD) and abs(face.axes[0, 1]) < MOST_ROLL_RAD
-    ahead = face.axes[0, 0] > np.cos(cylinder.FURTHEST_TURN_RAD) and abs(face.to_face(np.zeros(3))[0]) < MOST_ASIDE_MM
-    near = abs(tip_mm[1]) < MOST_RISE_MM and 2 * LEAST_RADIUS_MM < tip_mm[2] < MOST_RADIUS_MM
+    upright = face.axes[1, 1] > np.cos(MAX_PITCH_RAD) and abs(face.axes[0, 1]) < MAX_ROLL_RAD
+    ahead = face.axes[0, 0] > np.cos(cylinder.FURTHEST_TURN_RAD) and abs(face.to_face(np.zeros(3))[0]) < MAX_ASIDE_MM
+    near = abs(tip_mm[1]) < MAX_RISE_MM and 2 * MIN_RADIUS_MM < tip_mm[2] < MAX_RADIUS_MM
     if not (upright and ahead and near):
         raise InputError(
             "to keep its pose, the head must stand on the y axis, with its nose near y = 0 and within 25 degrees of z"

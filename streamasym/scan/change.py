@@ -10,13 +10,13 @@ from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.frame import Frame
 from streamasym.scan.midplane import gap_discounts, surface_gaps
-from streamasym.scan.mirror_map import FURTHEST_MM, LEAST_REGION_PX, PEAK_SIGMA_MM, REGIONS, region_figures
-from streamasym.scan.probe import Probe
+from streamasym.scan.mirror_map import FURTHEST_MM, MIN_REGION_PX, PEAK_SIGMA_MM, REGIONS, region_figures
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.view import blur_known
 
 STEADY_REGIONS = ("forehead", "nose")
-MOST_STEPS, SETTLED_MM = 60, 0.002
-LEAST_PAIRS = 200
+MAX_STEPS, SETTLED_MM = 60, 0.002
+MIN_PAIRS = 200
 LEVER_MM = 100.0
 # A worse fit than this is more than a scanner's noise.
 GOOD_FIT_MM = 0.5
@@ -66,7 +66,7 @@ def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
     for name, asymmetry in region_figures(view, asymmetry_mm, labels).items():
         chosen = (labels == REGIONS.index(name)) & np.isfinite(surface_mm)
         right, left = chosen & ~on_left, chosen & on_left
-        if min(right.sum(), left.sum()) >= LEAST_REGION_PX:
+        if min(right.sum(), left.sum()) >= MIN_REGION_PX:
             regions[name] = RegionChange(
                 right_mean_mm=float(surface_mm[right].mean()),
                 right_peak_mm=float(max(peaks_mm[right], key=abs)),
@@ -78,12 +78,12 @@ def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
     return Change(surface_mm, asymmetry_mm, regions, float(np.nanmean(np.abs(surface_mm[steady]))), approximate)
 
 
-def register(probe: Probe, frame: Frame, points_mm: Floats, outward: Floats, *, resize: bool) -> Frame:
+def register(probe: RayCaster, frame: Frame, points_mm: Floats, outward: Floats, *, resize: bool) -> Frame:
     """The frame, moved so that most of the points lie on the probe's surface: point to plane, with robust weights."""
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         gaps_mm, normals = surface_gaps(probe, frame, points_mm, outward)
         paired = np.isfinite(gaps_mm)
-        if paired.sum() < LEAST_PAIRS:
+        if paired.sum() < MIN_PAIRS:
             raise IncompleteFaceError("the two scans share too little of the forehead and nose to be compared")
         points, normals, gaps_mm = points_mm[paired], normals[paired], gaps_mm[paired]
         slopes = np.column_stack([normals, np.cross(points, normals), resize * np.sum(points * normals, axis=1)])

@@ -5,10 +5,10 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.core.crop import Crop
-from streamasym.face import mesh
-from streamasym.face.network import crop_around
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.network import crop_around
 from streamasym.scan.frame import Frame
-from streamasym.scan.probe import Probe
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.view import View, look
 
 CLOSE_PX = 224
@@ -26,7 +26,7 @@ def front_points() -> Indices:
     return np.flatnonzero(model[:, 2] > model[mesh.EYE_OUTER_LEFT, 2] - 4)
 
 
-def close_view(probe: Probe, frame: Frame, pixels: int = CLOSE_PX) -> View:
+def close_view(probe: RayCaster, frame: Frame, pixels: int = CLOSE_PX) -> View:
     return look(probe, frame, CLOSE_SIDE_MM, pixels, CLOSE_NEAR_MM, CLOSE_FAR_MM)
 
 
@@ -35,7 +35,7 @@ def expected_crop(view: View) -> Crop:
     return crop_around(np.column_stack([view.pixel_of(mean_face()), np.zeros(mesh.POINT_COUNT)]).astype(np.float32))
 
 
-def lift(probe: Probe, view: View, pixels: Floats) -> Floats:
+def lift(probe: RayCaster, view: View, pixels: Floats) -> Floats:
     """The points of the surface, in the view's frame, that show at these pixels; z is NaN where none does."""
     places = view.place_mm(pixels)
     # Each ray starts just above what the view shows around it, and so behind any stray piece.

@@ -8,13 +8,12 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError, NoFaceError
-from streamasym.face.finder import thread_finder
+from streamasym.face.landmarks.finder import thread_finder
 from streamasym.media.files import printable
-from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.analysis import ScanAnalysis, analyse_surface
 from streamasym.scan.landmark_file import read_landmarks
 from streamasym.scan.loading import load_surface
-from streamasym.scan.probe import import_open3d
+from streamasym.scan.ray_caster import import_open3d
 from streamasym.scan.surface import Surface
 from streamasym.scan.units import MM_PER_UNIT
 
@@ -48,13 +47,6 @@ def analyse_file(path: Path, options: ScanOptions) -> ScanAnalysis:
         )
     except (InputError, NoFaceError) as error:
         raise type(error)(f"{printable(path)}: {error}") from error
-
-
-def status_of(error: InputError | NoFaceError) -> str:
-    """The `status` of a file that could not be analysed."""
-    if isinstance(error, IncompleteFaceError):
-        return "incomplete"
-    return "no_face" if isinstance(error, NoFaceError) else "unreadable"
 
 
 def decimated(surface: Surface, share: float) -> Surface:

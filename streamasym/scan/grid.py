@@ -7,7 +7,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import THETA_RAD, THETA_STEP_RAD, Z_MM
 from streamasym.scan.frame import Frame
-from streamasym.scan.probe import Probe
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.strays import past_strays
 from streamasym.scan.view import blur_known
 
@@ -15,7 +15,7 @@ NORMAL_SIGMA_MM = 2.0
 # Rays start this far outside the nose tip, so that stray pieces further out do not count.
 CLEARANCE_MM = 12.0
 # A ray that gets this close to the axis has fallen through a hole.
-LEAST_RADIUS_MM = 20.0
+MIN_RADIUS_MM = 20.0
 TYPICAL_RADIUS_MM = 70.0
 
 
@@ -27,7 +27,7 @@ class Grid:
     normals: Floats
 
 
-def sample_grid(probe: Probe, frame: Frame, nose_radius_mm: float) -> Grid:
+def sample_grid(probe: RayCaster, frame: Frame, nose_radius_mm: float) -> Grid:
     """The frame's y axis is the cylinder's. Rays go inward, so the inside of a mouth or an eye is not seen."""
     theta, height_mm = np.meshgrid(THETA_RAD, Z_MM)
     outward = np.dstack([np.sin(theta), np.zeros_like(theta), np.cos(theta)])
@@ -35,7 +35,7 @@ def sample_grid(probe: Probe, frame: Frame, nose_radius_mm: float) -> Grid:
     def radii_from(start_mm: Floats) -> Floats:
         starts_mm = start_mm[..., None] * outward + height_mm[..., None] * [0, 1, 0]
         radius_mm = start_mm - probe.cast(frame, starts_mm, -outward)
-        return np.where(radius_mm >= LEAST_RADIUS_MM, radius_mm, np.nan)
+        return np.where(radius_mm >= MIN_RADIUS_MM, radius_mm, np.nan)
 
     cell_mm2 = TYPICAL_RADIUS_MM * THETA_STEP_RAD * float(Z_MM[0] - Z_MM[1])
     radius_mm = past_strays(radii_from, np.full_like(theta, nose_radius_mm + CLEARANCE_MM), cell_mm2)

@@ -16,7 +16,7 @@ from streamasym.media.files import printable, read_text
 from streamasym.media.manifest import read_rows
 from streamasym.scan.alignment import LANDMARKS
 
-MOST_BYTES = 1_000_000
+MAX_BYTES = 1_000_000
 BARE_ORDER = (
     "eye_outer_right",
     "eye_inner_right",
@@ -29,7 +29,7 @@ BARE_ORDER = (
 """What seven rows without names stand for."""
 
 _AXES = ("x", "y", "z")
-_MOST_ROWS = 1000
+_MAX_ROWS = 1000
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 
 
@@ -48,11 +48,11 @@ class _Report(msgspec.Struct):
 
 def read_landmarks(path: Path) -> dict[str, Floats]:
     """From a CSV of name,x,y,z, seven rows of x,y,z in `BARE_ORDER`, or the output of `scan --json` for one scan."""
-    name, text = printable(path), read_text(path, MOST_BYTES)
+    name, text = printable(path), read_text(path, MAX_BYTES)
     if text.lstrip().startswith(("{", "[")):
         entries = _from_json(name, text)
     elif any(map(_names_the_columns, text.split("\n"))):
-        rows = read_rows(path, ("name", *_AXES), most_rows=_MOST_ROWS)
+        rows = read_rows(path, ("name", *_AXES), most_rows=_MAX_ROWS)
         entries = [_Entry(f"{name}, line {r.line}", r.cells["name"], [r.cells[axis] for axis in _AXES]) for r in rows]
     else:
         entries = _from_plain_rows(name, text)

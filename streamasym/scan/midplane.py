@@ -4,29 +4,29 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.scan.frame import MIRROR, Frame, axes_from
-from streamasym.scan.probe import Probe
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.view import look
 
 SAMPLE_MM = 2.5
 # An oval from the forehead to the chin of a face of typical size: half its width and height.
 OVAL_MM = (70.0, 84.0)
-LEAST_FACING = 0.4
+MIN_FACING = 0.4
 CHEEK_WEIGHT = 0.003
-MOST_STEPS, SETTLED_MM = 25, 0.004
+MAX_STEPS, SETTLED_MM = 25, 0.004
 # A pair counts a quarter when its gap is this many times the median gap, and hardly at all beyond.
-GAP_SCALE, LEAST_GAP_MM = 2.0, 0.02
+GAP_SCALE, MIN_GAP_MM = 2.0, 0.02
 # A nearest point this far to the side of the normal is the rim of a hole, not a partner.
 RIM_MM, RIM_SLOPE = 0.75, 0.6
 
 
-def refine_midplane(probe: Probe, frame: Frame) -> Frame:
+def refine_midplane(probe: RayCaster, frame: Frame) -> Frame:
     """The frame, turned and shifted so that x = 0 is the plane about which most of the face is symmetric."""
     view = look(probe, frame, 68 * SAMPLE_MM, 68, 75, -70)
     points, normals = view.points_mm, view.normals(sigma_mm=1.0)
     used = (np.hypot(*(points[..., :2] / OVAL_MM).T).T < 1) & np.isfinite(view.height_mm)
-    used &= normals[..., 2] > LEAST_FACING
+    used &= normals[..., 2] > MIN_FACING
     points, normals = frame.to_file(points[used]), normals[used] @ frame.axes
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         own, outward = frame.to_face(points), normals @ frame.axes.T
         gaps_mm, mirrored_normals = mirror_gaps(probe, frame, own, outward)
         paired = np.isfinite(gaps_mm)
@@ -45,7 +45,7 @@ def refine_midplane(probe: Probe, frame: Frame) -> Frame:
 
 def gap_discounts(gaps_mm: Floats) -> Floats:
     """What to divide the root of each pair's weight by, so that the wide gaps hardly steer a fit."""
-    scale_mm = GAP_SCALE * max(float(np.median(np.abs(gaps_mm))), LEAST_GAP_MM)
+    scale_mm = GAP_SCALE * max(float(np.median(np.abs(gaps_mm))), MIN_GAP_MM)
     return 1 + (gaps_mm / scale_mm) ** 2
 
 
@@ -55,12 +55,12 @@ def _bony(x_mm: Floats, y_mm: Floats) -> Floats:
     return 1 - (1 - CHEEK_WEIGHT) * cheek
 
 
-def mirror_gaps(probe: Probe, frame: Frame, points_mm: Floats, outward: Floats) -> tuple[Floats, Floats]:
+def mirror_gaps(probe: RayCaster, frame: Frame, points_mm: Floats, outward: Floats) -> tuple[Floats, Floats]:
     """How far each point stands out beyond the other side's surface, and that surface's normal at the partner."""
     return surface_gaps(probe, frame, points_mm * MIRROR, outward * MIRROR)
 
 
-def surface_gaps(probe: Probe, frame: Frame, points_mm: Floats, outward: Floats) -> tuple[Floats, Floats]:
+def surface_gaps(probe: RayCaster, frame: Frame, points_mm: Floats, outward: Floats) -> tuple[Floats, Floats]:
     """The signed distance of points from a surface, NaN where it has a hole; and its normals, turned `outward`."""
     nearest, normals = probe.nearest(frame, points_mm)
     normals *= np.where(np.sum(normals * outward, axis=1) < 0, -1, 1)[:, None]

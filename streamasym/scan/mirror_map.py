@@ -12,18 +12,18 @@ from streamasym.core.arrays import Floats
 from streamasym.scan.alignment import Alignment
 from streamasym.scan.frame import MIRROR
 from streamasym.scan.midplane import mirror_gaps
-from streamasym.scan.probe import Probe
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.view import View, blur_known, look
 
 REGIONS = ("forehead", "eye", "nose", "cheek", "mouth", "jaw", "chin")
 MAP_PX = 224
 # In outer eye spans.
 MAP_SIDE, RIM = 2.5, 0.04
-LEAST_FACING = 0.3
+MIN_FACING = 0.3
 # Anything further from its partner is hair, a hand or a stray piece.
 FURTHEST_MM = 20.0
 PEAK_SIGMA_MM = 1.5
-LEAST_REGION_PX = 20
+MIN_REGION_PX = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class MirrorMap:
     regions: dict[str, RegionFigures]
 
 
-def mirror_map(probe: Probe, alignment: Alignment) -> MirrorMap:
+def mirror_map(probe: RayCaster, alignment: Alignment) -> MirrorMap:
     view, inside = face_view(probe, alignment)
     distance_mm = np.full(inside.shape, np.nan)
     distance_mm[inside] = mirror_gaps(probe, view.frame, view.points_mm[inside], view.normals(1.0)[inside])[0]
@@ -57,7 +57,7 @@ def mirror_map(probe: Probe, alignment: Alignment) -> MirrorMap:
     return MirrorMap(view, distance_mm, labels, region_figures(view, distance_mm, labels))
 
 
-def face_view(probe: Probe, alignment: Alignment) -> tuple[View, Floats]:
+def face_view(probe: RayCaster, alignment: Alignment) -> tuple[View, Floats]:
     """A frontal view, and which of its pixels show the face."""
     outline = alignment.frame.to_face(alignment.outline)
     frame = alignment.frame.moved(np.array([0, (outline[:, 1].min() + outline[:, 1].max()) / 2, 0]))
@@ -70,7 +70,7 @@ def face_view(probe: Probe, alignment: Alignment) -> tuple[View, Floats]:
     hull = cv2.convexHull(view.pixel_of(np.vstack([outline, outline * MIRROR])).astype(np.float32))
     inside = cv2.fillConvexPoly(np.zeros((MAP_PX, MAP_PX), np.uint8), np.rint(hull).astype(np.int32), 1)
     depth_px = cv2.distanceTransform(np.minimum(inside, inside[:, ::-1]), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    facing = view.normals(1.0)[..., 2] > LEAST_FACING
+    facing = view.normals(1.0)[..., 2] > MIN_FACING
     return view, (depth_px > RIM * MAP_PX / MAP_SIDE) & facing & np.isfinite(view.height_mm)
 
 
@@ -105,7 +105,7 @@ def region_figures(view: View, distance_mm: Floats, labels: Floats) -> dict[str,
     regions = {}
     for index, name in enumerate(REGIONS):
         chosen = (labels == index) & np.isfinite(folded) & (view.points_mm[..., 0] > 0)
-        if chosen.sum() >= LEAST_REGION_PX:
+        if chosen.sum() >= MIN_REGION_PX:
             values, peak = folded[chosen], peaks[chosen][np.abs(peaks[chosen]).argmax()]
             regions[name] = RegionFigures(float(values.mean()), float(np.abs(values).mean()), float(peak))
     return regions

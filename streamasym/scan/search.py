@@ -7,23 +7,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from streamasym.errors import NoFaceError
-from streamasym.face import mesh
-from streamasym.face.detector import whole_view
-from streamasym.face.finder import ALL_TURNS, FaceFinder
-from streamasym.face.network import Sighting
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.detector import whole_view
+from streamasym.face.landmarks.finder import ALL_TURNS, FaceFinder
+from streamasym.face.landmarks.network import Landmarks
 from streamasym.scan.close_up import close_view, expected_crop, front_points, lift, mean_face
 from streamasym.scan.frame import Frame, similarity
-from streamasym.scan.probe import Probe
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.surface import Surface
 from streamasym.scan.view import View
 from streamasym.scan.viewpoints import viewpoints
 
 APPROACHES = 3
-SURE_LOGIT, LEAST_LOGIT = 12.0, 4.0
-MOST_CANDIDATES = 40
+SURE_LOGIT, MIN_LOGIT = 12.0, 4.0
+MAX_CANDIDATES = 40
 # The surface under a face's points lies within this of the mean face, at its size.
-MOST_SHAPE_ERROR_MM = 6.0
-LEAST_SHARE_ON_SURFACE = 0.45
+MAX_SHAPE_ERROR_MM = 6.0
+MIN_SHARE_ON_SURFACE = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,46 +34,46 @@ class Found:
     logit: float
 
 
-def find_face(surface: Surface, probe: Probe, finder: FaceFinder) -> Frame:
+def find_face(surface: Surface, probe: RayCaster, finder: FaceFinder) -> Frame:
     """Raises NoFaceError if no view shows a face that is solid too."""
     best = None
-    for frame in itertools.islice(_candidates(surface, probe, finder), MOST_CANDIDATES):
+    for frame in itertools.islice(_candidates(surface, probe, finder), MAX_CANDIDATES):
         found = _approach(probe, finder, frame)
         if found and (best is None or found.logit > best.logit):
             best = found
             if best.logit >= SURE_LOGIT:
                 break
-    if best is None or best.logit < LEAST_LOGIT:
+    if best is None or best.logit < MIN_LOGIT:
         raise NoFaceError("no face found")
     return best.frame
 
 
-def _candidates(surface: Surface, probe: Probe, finder: FaceFinder) -> Iterator[Frame]:
+def _candidates(surface: Surface, probe: RayCaster, finder: FaceFinder) -> Iterator[Frame]:
     for view in viewpoints(surface, probe):
         picture = view.picture(sigma_mm=1.2)
         detections = finder.far.search(picture, whole_view(picture), ALL_TURNS[:1])
         detections += finder.near.search(picture, whole_view(picture), ALL_TURNS)
         for detection in sorted(detections, key=lambda each: -each.score)[:2]:
-            sighting = finder.network.look(picture, finder.network.look(picture, detection.crop).crop)
+            sighting = finder.network.infer(picture, finder.network.infer(picture, detection.crop).crop)
             if sighting.logit > -2 and (frame := _frame_of(probe, view, sighting, rough=True)):
                 yield frame
 
 
-def _approach(probe: Probe, finder: FaceFinder, frame: Frame) -> Found | None:
+def _approach(probe: RayCaster, finder: FaceFinder, frame: Frame) -> Found | None:
     """Look at a candidate from its own front, again and again."""
     for _ in range(APPROACHES):
         view = close_view(probe, frame)
         if not np.isfinite(view.height_mm).any():
             return None
         picture = view.picture(sigma_mm=1.2)
-        sighting = finder.network.look_both_ways(picture, finder.network.look(picture, expected_crop(view)).crop)
+        sighting = finder.network.infer_both_ways(picture, finder.network.infer(picture, expected_crop(view)).crop)
         if sighting.logit < -2 or not (better := _frame_of(probe, view, sighting)):
             return None
         frame = better
     return Found(frame, sighting.logit)
 
 
-def _frame_of(probe: Probe, view: View, sighting: Sighting, *, rough: bool = False) -> Frame | None:
+def _frame_of(probe: RayCaster, view: View, sighting: Landmarks, *, rough: bool = False) -> Frame | None:
     """Lay the mean face on the surface under the network's points, if that surface has a face's shape.
 
     The inside of a mask looks like a face too, but is the mirror image of one, and fits only when seen from outside.
@@ -83,7 +83,7 @@ def _frame_of(probe: Probe, view: View, sighting: Sighting, *, rough: bool = Fal
     fits = []
     for rows in (inner, mesh.mirror_partners()[inner])[: 2 if rough else 1]:
         used = np.isfinite(points[:, 2])
-        if used.mean() < LEAST_SHARE_ON_SURFACE:
+        if used.mean() < MIN_SHARE_ON_SURFACE:
             return None
         for _ in range(3):
             scale, turn, shift = similarity(model[rows][used], points[used])
@@ -91,6 +91,6 @@ def _frame_of(probe: Probe, view: View, sighting: Sighting, *, rough: bool = Fal
             used = errors_mm <= 2.5 * np.nanmedian(errors_mm)
         fits.append((float(np.sqrt(np.mean(errors_mm[used] ** 2))), scale, turn, shift))
     error_mm, scale, turn, shift = min(fits, key=lambda fit: fit[0])
-    if not error_mm < MOST_SHAPE_ERROR_MM * (2 if rough else 1):
+    if not error_mm < MAX_SHAPE_ERROR_MM * (2 if rough else 1):
         return None
     return replace(view.frame.moved(shift, turn), mm_per_unit=view.frame.mm_per_unit / scale)

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.scan.frame import Frame
-from streamasym.scan.probe import Probe
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.strays import past_strays
 
 SKIN = np.array([232, 190, 168])
@@ -52,7 +52,7 @@ class View:
         return np.nan_to_num(self.shading(sigma_mm)[..., None] * SKIN, nan=BACKGROUND).astype(np.uint8)
 
 
-def look(probe: Probe, frame: Frame, side_mm: float, pixels: int, near_mm: float, far_mm: float) -> View:
+def look(probe: RayCaster, frame: Frame, side_mm: float, pixels: int, near_mm: float, far_mm: float) -> View:
     """A square view of whatever lies between z = `near_mm` and z = `far_mm`, but for stray pieces."""
     x, y = plane_mm(pixels, side_mm / pixels)
 

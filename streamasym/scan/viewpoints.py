@@ -8,7 +8,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.scan.frame import Frame, axes_from
-from streamasym.scan.probe import Probe
+from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.surface import Surface
 from streamasym.scan.view import View, look
 
@@ -18,7 +18,7 @@ SAMPLES = 4000
 ALL_ROUND = sorted(itertools.product((0, 1, -1), repeat=3), key=np.count_nonzero)[1:]
 # As shares of a box's side: a wall's thickness, and how far two boxes must differ for both to be searched.
 WALL, SAME_BOX = 0.015, 0.25
-LEAST_WALL_SHARE = 0.3
+MIN_WALL_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Box:
         return apart < SAME_BOX * min(self.side, other.side)
 
 
-def viewpoints(surface: Surface, probe: Probe) -> Iterator[View]:
+def viewpoints(surface: Surface, probe: RayCaster) -> Iterator[View]:
     """From all round each part that may be the subject; then round the ends, where a bust or a body has its head."""
     boxes: list[Box] = []
     for box in map(_box_around, _subjects(surface)):
@@ -69,7 +69,7 @@ def _subjects(surface: Surface) -> Iterator[Floats]:
     thickness = WALL * _box_around(points[chosen]).side
     walls = (np.abs((points - points[each]) @ normals[each]) < thickness * areas[each] for each in chosen[:20])
     wall = max(walls, key=lambda on_it: on_it[chosen].sum())
-    if wall[chosen].mean() > LEAST_WALL_SHARE and (~wall).sum() > 100:
+    if wall[chosen].mean() > MIN_WALL_SHARE and (~wall).sum() > 100:
         yield points[~wall][:SAMPLES]
 
 
@@ -81,7 +81,7 @@ def _box_around(points: Floats) -> Box:
     return Box((low + high) / 2 @ axes, axes, high - low)
 
 
-def _views(probe: Probe, middle: Floats, axes: Floats, side: float, count: int) -> Iterator[View]:
+def _views(probe: RayCaster, middle: Floats, axes: Floats, side: float, count: int) -> Iterator[View]:
     for step in ALL_ROUND[:count]:
         up = axes[int(np.argmin(np.abs(step)))]
         frame = Frame(middle, axes_from(np.cross(up, np.array(step) @ axes), up), SIDE_MM / side)

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.errors import InputError
-from streamasym.face.finder import thread_finder
+from streamasym.errors import InputError, Status
+from streamasym.face.landmarks.finder import thread_finder
 from streamasym.face.normalizer import normalise_face
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.matchers.hmm import HmmMatcher, coded, face_template
@@ -29,7 +29,7 @@ class Capture:
     Only one that is ok has `features`, since the product would judge no other.
     """
 
-    status: str
+    status: Status
     reason: str = ""
     normalised: Floats | None = None
     observations: Mapping[str, Floats] = field(default_factory=dict)
@@ -47,18 +47,20 @@ class CapturePhoto:
         try:
             image = read_image(path)
         except InputError as error:
-            return Capture("unreadable", str(error))
+            return Capture(Status.UNREADABLE, str(error))
         faces = thread_finder().find(image)
         if not faces:
-            return Capture("no_face", "no face found")
+            return Capture(Status.NO_FACE, "no face found")
         sample = take_sample(image, faces[0].points)
         normalised = normalise_face(image, faces[0].points).astype(np.float16)
         template = face_template(sample)
         observations = {name: coded(template, matcher.coding) for name, matcher in hmm_matchers().items()}
         if reason := flaw(sample.face_px, sample.pose, sample.quality):
-            return Capture("low_quality", reason, normalised, observations)
+            return Capture(Status.LOW_QUALITY, reason, normalised, observations)
         clear = abs(sample.pose.yaw_deg) <= PRESELECTED_YAW_DEG and sample.quality.eyes_open >= PRESELECTED_EYES_OPEN
-        return Capture("ok", "", normalised, observations, _recogniser(self.settings).describe(sample), bool(clear))
+        return Capture(
+            Status.OK, "", normalised, observations, _recogniser(self.settings).describe(sample), bool(clear)
+        )
 
 
 def hmm_name(coding: str, variant: int) -> str:

@@ -9,9 +9,9 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.studies.rates import Interval, Rate, error_rate, ratio, resampled_people
 
-LEAST_EXPECTED_MATCHES = 3
+MIN_EXPECTED_MATCHES = 3
 TAIL_MODEL = "exponential"
-_TAIL_SHARE, _LEAST_TAIL, _MOST_TAIL = 0.1, 10, 100
+_TAIL_SHARE, _MIN_TAIL, _MAX_TAIL = 0.1, 10, 100
 _RESAMPLED_SCORES = 10_000
 _DET_POINTS = 200
 
@@ -65,7 +65,7 @@ class Comparisons:
     def at_shipped(self, threshold: float, target_fmr: float) -> OperatingPoint:
         """At a threshold that was set without these data."""
         point, tail = replace(self.at(threshold), target_fmr=target_fmr), self._tail()
-        if tail and point.fmr.errors < LEAST_EXPECTED_MATCHES:
+        if tail and point.fmr.errors < MIN_EXPECTED_MATCHES:
             return replace(point, tail_model=TAIL_MODEL, modelled_fmr=tail.fmr(threshold))
         return point
 
@@ -84,7 +84,7 @@ class Comparisons:
         points, tail = [], self._tail()
         for target, misses in zip(target_fmrs, resampled.T[1:], strict=True):
             least = np.nextafter(self.impostor[-1 - int(target * len(self.impostor) + 1e-9)], np.inf)
-            if target * len(self.impostor) >= LEAST_EXPECTED_MATCHES:
+            if target * len(self.impostor) >= MIN_EXPECTED_MATCHES:
                 point, interval = self.at(least), Interval.of(misses)
                 misses_rate = replace(point.fnmr, interval=interval, upper=max(point.fnmr.upper, interval.high))
                 points.append(replace(point, fnmr=misses_rate, target_fmr=target))
@@ -126,8 +126,8 @@ class Comparisons:
         return np.array(rows)
 
     def _tail(self) -> "_Tail | None":
-        count = min(int(_TAIL_SHARE * len(self.impostor)), _MOST_TAIL)
-        if count < _LEAST_TAIL:
+        count = min(int(_TAIL_SHARE * len(self.impostor)), _MAX_TAIL)
+        if count < _MIN_TAIL:
             return None
         start = float(self.impostor[-count - 1])
         scale = float(self.impostor[-count:].mean()) - start

@@ -17,9 +17,9 @@ from streamasym.core.variance_ratio import variance_ratio
 Merit = Callable[[Sequence[int]], float]
 
 EXHAUSTIVE_POOL, EXHAUSTIVE_SIZE = 10, 3
-MOST_SELECTED = 40
-LEAST_GAIN = 0.001
-_MOST_PEOPLE, _MOST_FRAMES = 100, 1000
+MAX_SELECTED = 40
+MIN_GAIN = 0.001
+_MAX_PEOPLE, _MAX_FRAMES = 100, 1000
 
 
 def exhaustive_search(merit: Merit, candidates: Sequence[int], size: int) -> list[int]:
@@ -32,9 +32,9 @@ def forward_selection(merit: Merit, candidates: Sequence[int], start: Sequence[i
     chosen = list(start)
     best = merit(chosen) if chosen else -np.inf
     for candidate in candidates:
-        if candidate in chosen or len(chosen) >= len(start) + MOST_SELECTED:
+        if candidate in chosen or len(chosen) >= len(start) + MAX_SELECTED:
             continue
-        if (tried := merit([*chosen, candidate])) > best + LEAST_GAIN:
+        if (tried := merit([*chosen, candidate])) > best + MIN_GAIN:
             chosen, best = [*chosen, candidate], tried
     return chosen
 
@@ -64,12 +64,12 @@ def held_out_merit(features: Floats, people: Indices, blocks: Indices) -> Merit:
     """
     names, counts = np.unique(people, return_counts=True)
     random = np.random.default_rng(0)
-    kept = np.isin(people, random.permutation(names[counts > 1])[:_MOST_PEOPLE])
+    kept = np.isin(people, random.permutation(names[counts > 1])[:_MAX_PEOPLE])
     values, blocks = _in_units_of_variation(features, people)[0][kept], blocks[kept]
     people = np.unique(people[kept], return_inverse=True)[1]
     means = _means(values, people)
     within = np.cov(values - means[people], rowvar=False).reshape(values.shape[1], -1)
-    scored = random.permutation(len(values))[:_MOST_FRAMES]
+    scored = random.permutation(len(values))[:_MAX_FRAMES]
     same = (people[scored, None] == people) & (scored[:, None] != np.arange(len(people)))
     apart = same & (blocks[scored, None] != blocks)
     rest = np.where(apart.any(axis=1, keepdims=True), apart, same)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.errors import NoFaceError
+from streamasym.errors import NoFaceError, Status
 from streamasym.identity.choices import MatchSettings
 from streamasym.studies.capture import Capture
 from streamasym.studies.curves import EqualError
@@ -68,7 +68,7 @@ def evaluate(photos: Sequence[Photo], captures: Sequence[Capture], settings: Mat
     found = [photo for photo, capture in zip(photos, captures, strict=True) if capture.normalised is not None]
     if reason := too_few(found):
         raise NoFaceError(f"faces were found in {len(found)} of {len(photos)} photos; {reason}")
-    failed = np.array([capture.status != "ok" for capture in captures])
+    failed = np.array([capture.status != Status.OK for capture in captures])
     sessions = bool(photos[0].session)
 
     sheets: dict[str, ScoreSheet] = {}

@@ -18,7 +18,7 @@ from streamasym.studies.verification import numbered
 
 DH_COMPONENTS = 60
 FACE_COMPONENTS = (10, 15)
-MOST_FACE_COMPONENTS = 100
+MAX_FACE_COMPONENTS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +107,7 @@ class LiuStudy:
                 ("2+3", every, self._rows, every.select(self._rows)),
             )
         ]
-        face = _components(self._faces, few.train, MOST_FACE_COMPONENTS)
+        face = _components(self._faces, few.train, MAX_FACE_COMPONENTS)
         most = min(face.shape[1], len(np.unique(self._people[few.train])) - 1)
         counts = sorted({min(count, face.shape[1]) for count in (*FACE_COMPONENTS, max(most, FACE_COMPONENTS[0]))})
         table_3 = [_combine(few, face[:, :count], dh) for count in counts]

@@ -10,9 +10,9 @@ from streamasym.media.files import printable, visible_entries
 from streamasym.media.images import list_images
 from streamasym.media.manifest import Row, labels, listed_files, read_rows
 
-MOST_PHOTOS = 5_000
-MOST_GROUPS = 50
-MOST_EXPRESSIONS = 12
+MAX_PHOTOS = 5_000
+MAX_GROUPS = 50
+MAX_EXPRESSIONS = 12
 NEUTRAL, MIDDLE, PEAK = "neutral", "middle", "peak"
 _PHASES = {"": "", NEUTRAL: NEUTRAL, MIDDLE: MIDDLE, "mid": MIDDLE, PEAK: PEAK, "apex": PEAK}
 
@@ -35,7 +35,7 @@ def read_photos(manifest: Path) -> list[Photo]:
     photos = _from_folders(manifest) if os.path.isdir(manifest) else _from_table(manifest)  # noqa: PTH112
     if reason := too_few(photos):
         raise InputError(f"{name}: {reason}")
-    for kind, most in (("group", MOST_GROUPS), ("expression", MOST_EXPRESSIONS)):
+    for kind, most in (("group", MAX_GROUPS), ("expression", MAX_EXPRESSIONS)):
         if (count := len({getattr(photo, kind) for photo in photos} - {""})) > most:
             raise InputError(f"{name}: has {count} {kind}s, and the limit is {most}")
     return photos
@@ -53,15 +53,15 @@ def _from_folders(root: Path) -> list[Photo]:
     photos: list[Photo] = []
     for folder in filter(os.path.isdir, visible_entries(root)):
         photos += [Photo(path, printable(folder.name)) for path in list_images(folder)]
-        if len(photos) > MOST_PHOTOS:
-            raise InputError(f"{printable(root)}: holds more than {MOST_PHOTOS:,} photos, which is the limit")
+        if len(photos) > MAX_PHOTOS:
+            raise InputError(f"{printable(root)}: holds more than {MAX_PHOTOS:,} photos, which is the limit")
     if not photos:
         raise InputError(f"{printable(root)}: holds no folders of photos; give one folder per person, or a CSV file")
     return photos
 
 
 def _from_table(manifest: Path) -> list[Photo]:
-    rows = read_rows(manifest, ("path", "subject"), most_rows=MOST_PHOTOS)
+    rows = read_rows(manifest, ("path", "subject"), most_rows=MAX_PHOTOS)
     paths, sessions = listed_files(manifest, rows), labels(rows, "session")
     if any(sessions) and not all(sessions):
         line = rows[sessions.index("")].line

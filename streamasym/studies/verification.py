@@ -14,7 +14,7 @@ from streamasym.studies.rates import Rate, error_rate
 
 FUSION = "fusion"
 FIXED_FMRS = (0.01, 0.001, 0.0001)
-MOST_RANK = 20
+MAX_RANK = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +124,7 @@ def judge(name: str, recogniser: Recogniser, verification: ScoreSheet, identific
     comparisons, fmr = verification.pairs.comparisons(verification.scores[name]), recogniser.settings.fmr
     eer, fixed = comparisons.trade_off(sorted({*FIXED_FMRS, fmr}, reverse=True))
     pairs, scores = identification.pairs, identification.scores[name]
-    places = np.arange(1, min(MOST_RANK, len(np.unique(pairs.enrolled))) + 1)
+    places = np.arange(1, min(MAX_RANK, len(np.unique(pairs.enrolled))) + 1)
     cmc = (ranks(pairs, scores)[:, None] <= places).mean(axis=0)
     shipped = comparisons.at_shipped(recogniser.threshold(), fmr)
     return MatcherResult(eer, shipped, fixed, rank1_error(pairs, scores), cmc, comparisons.det())

@@ -42,12 +42,12 @@ class Header:
         if scene.pixels is None:
             return
         right, y = self.box.right - 2, self.box.middle_y
-        text.write(canvas, f"frame {scene.frame}", right - 340, y, text.FIGURES, theme.MUTED, "right")
+        text.write(canvas, f"frame {scene.frame}", right - 340, y, text.METRICS, theme.MUTED, "right")
         if scene.fps is not None:
-            text.write(canvas, f"{scene.fps:.0f} fps", right - 256, y, text.FIGURES, theme.INK, "right")
-        text.write(canvas, f"{scene.latency_ms:.0f} ms latency", right - 124, y, text.FIGURES, theme.INK, "right")
+            text.write(canvas, f"{scene.fps:.0f} fps", right - 256, y, text.METRICS, theme.INK, "right")
+        text.write(canvas, f"{scene.latency_ms:.0f} ms latency", right - 124, y, text.METRICS, theme.INK, "right")
         colour = theme.NOTICE if scene.frames_dropped else theme.MUTED
-        text.write(canvas, f"{scene.frames_dropped} dropped", right, y, text.FIGURES, colour, "right")
+        text.write(canvas, f"{scene.frames_dropped} dropped", right, y, text.METRICS, colour, "right")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ class VerdictCard:
         if face.verdict and face.verdict.score is not None:
             text.write(canvas, number(face.verdict.score, 2), right, box.y + 29, text.LARGE_FIGURES, align="right")
             track = f"score of {track}"
-        text.write(canvas, track, right, box.y + 54, text.FIGURES, theme.MUTED, "right")
+        text.write(canvas, track, right, box.y + 54, text.METRICS, theme.MUTED, "right")
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +133,7 @@ class QualityCard:
             bar = self._bar(index)
             filled = Box(bar.x, bar.y, max(bar.height, round(bar.width * value)), bar.height)
             plate(canvas, filled, _grade(value), 3)
-            text.write(canvas, number(value, 2), right, bar.middle_y, text.FIGURES, theme.MUTED, "right")
+            text.write(canvas, number(value, 2), right, bar.middle_y, text.METRICS, theme.MUTED, "right")
 
     def _bar(self, index: int) -> Box:
         return Box(self.box.x + 100, self.box.y + 48 + 22 * index, self.box.width - 156, 6)

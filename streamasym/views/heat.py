@@ -11,7 +11,7 @@ from streamasym.views import theme
 from streamasym.views.shapes import Sprite
 
 FULL_HEAT_GREY_LEVELS = 80.0
-MOST_OPACITY = 0.72
+MAX_OPACITY = 0.72
 _CELLS = FACE_PX // 2
 _CELL_TO_FACE = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
 _CORNERS = np.array([[0, 0], [_CELLS, 0], [0, _CELLS], [_CELLS, _CELLS]], float)
@@ -26,7 +26,7 @@ def _soft_oval() -> Floats:
 
 
 _OVAL = _soft_oval()
-_OPACITY = (255 * MOST_OPACITY * np.clip(np.arange(256) / 110, 0, 1) ** 1.2).astype(np.float32)
+_OPACITY = (255 * MAX_OPACITY * np.clip(np.arange(256) / 110, 0, 1) ** 1.2).astype(np.float32)
 
 
 def draw_heat(picture: Pixels, dh: Floats, face_to_picture: Floats) -> None:

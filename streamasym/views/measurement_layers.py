@@ -6,8 +6,8 @@ import numpy as np
 from streamasym.core.coding import GRID_COLUMNS, GRID_ROWS, PAPER, Grid
 from streamasym.core.crop import transform
 from streamasym.core.template import CROSSING_LINES, build_template
-from streamasym.face.figures import FIGURES
-from streamasym.face.template_points import template_points
+from streamasym.face.measurement.metrics import METRICS
+from streamasym.face.measurement.template_points import template_points
 from streamasym.views import text, theme
 from streamasym.views.preview import Viewport
 from streamasym.views.scene import Scene
@@ -28,13 +28,13 @@ def differences_layer(viewport: Viewport, scene: Scene) -> None:
     faces = [
         Box(*cv2.boundingRect(viewport.place(track.face.points).astype(np.float32))) for track in scene.tracks.values()
     ]
-    corners = (Box(x, 10, TABLE_PX, ROW_PX * len(FIGURES) + 34) for x in (10, pane.shape[1] - TABLE_PX - 10))
+    corners = (Box(x, 10, TABLE_PX, ROW_PX * len(METRICS) + 34) for x in (10, pane.shape[1] - TABLE_PX - 10))
     box = next((corner for corner in corners if not any(map(corner.overlaps, faces))), None)
     if box is None:
         return
     plate(pane, box, theme.CARD, 8, 0.85)
     text.write(pane, "Left minus right", box.x + 10, box.y + 15, text.SMALL)
-    for row, figure in enumerate(FIGURES):
+    for row, figure in enumerate(METRICS):
         y, found = box.y + 35 + row * ROW_PX, scene.main.face.differences[figure.name]
         text.write(pane, figure.label, box.x + 10, y, text.SMALL, theme.MUTED)
         unit = figure.unit if figure.unit == "°" else f" {figure.unit}"

@@ -15,7 +15,7 @@ from streamasym.views.text import Style, fonts_folder, write
 from streamasym.views.window_process import NAME, SIZE, is_closed
 
 WIDTH_PX, HEIGHT_PX, HEADER_PX = 880, 600, 64
-MOST_ZOOM = 32
+MAX_ZOOM = 32
 PROMPTS = (
     "1 of 3: click the inner corner of one eye, next to the nose",
     "2 of 3: click the inner corner of the other eye",
@@ -58,7 +58,7 @@ class Picking:
     def zoom(self, *, closer: bool) -> None:
         """What lies under the pointer stays there, until the whole picture is in view again."""
         held, pointer = transform(self._pointer, self._view()), self._pointer
-        self._zoom = min(self._zoom * 2, MOST_ZOOM) if closer else max(self._zoom // 2, 1)
+        self._zoom = min(self._zoom * 2, MAX_ZOOM) if closer else max(self._zoom // 2, 1)
         if self._zoom == 1:
             held, pointer = (self._size - 1) / 2, np.array([WIDTH_PX - 1, HEIGHT_PX - 1]) / 2
         self._corner = held - pointer * self._whole_scale / self._zoom

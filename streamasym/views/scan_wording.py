@@ -9,7 +9,7 @@ from streamasym.scan.mirror_map import MirrorMap
 APPROXIMATE = "No unit (mm, cm or m) gives the face a human size, so it is taken to be of typical size."
 POOR_FIT = "Forehead and nose differ between them, so the figures may not be a change in one person's face."
 # Below this, a side or a region would be named by rounding errors.
-LEAST_NAMED_MM = 0.05
+MIN_NAMED_MM = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Greatest:
 
 def side_of(distance_mm: float) -> str | None:
     """The side that stands further out."""
-    if abs(distance_mm) < LEAST_NAMED_MM:
+    if abs(distance_mm) < MIN_NAMED_MM:
         return None
     return "left" if distance_mm > 0 else "right"
 

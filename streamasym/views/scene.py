@@ -10,11 +10,11 @@ import numpy as np
 from streamasym.core.arrays import Pixels
 from streamasym.core.asymfaces import AsymFaces
 from streamasym.core.crop import Crop, warp_filtered
-from streamasym.face.network import crop_around
+from streamasym.face.landmarks.network import crop_around
 from streamasym.pipeline.results import FaceResult, FrameResult
 
 TRACE_S = 10.0
-MOST_TRACE_SAMPLES = 1200
+MAX_TRACE_SAMPLES = 1200
 PORTRAIT_PX = 156
 RATE_FRAMES = 30
 # The panels stay with their face until another is this much larger.
@@ -38,8 +38,8 @@ class Track:
     def __init__(self, face: FaceResult) -> None:
         self.face = face
         self.best: BestFrame | None = None
-        self.times_s: deque[float] = deque(maxlen=MOST_TRACE_SAMPLES)
-        self.s_means: deque[float] = deque(maxlen=MOST_TRACE_SAMPLES)
+        self.times_s: deque[float] = deque(maxlen=MAX_TRACE_SAMPLES)
+        self.s_means: deque[float] = deque(maxlen=MAX_TRACE_SAMPLES)
         self._maps: AsymFaces | None = None
 
     @property

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # A file is processed far faster than a screen can show it.
 SHORTEST_REFRESH_S = 1 / 60
 # The video is encoded on a thread, so that a slow key frame costs a live source no frames.
-MOST_WAITING_PICTURES = 10
+MAX_WAITING_PICTURES = 10
 
 
 class Screen:
@@ -47,7 +47,7 @@ class Screen:
         if self._video:
             picture = self._overlay.draw()
             self._encoding.append(self._encoder.submit(self._video.write, picture, result.time_s))
-            self._await_encoder(MOST_WAITING_PICTURES)
+            self._await_encoder(MAX_WAITING_PICTURES)
         if self._window is None or time.monotonic() - self._shown_s < SHORTEST_REFRESH_S:
             return True
         self._shown_s = time.monotonic()

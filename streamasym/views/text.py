@@ -18,7 +18,7 @@ from streamasym.views import theme
 from streamasym.views.shapes import Sprite
 from streamasym.views.theme import Colour
 
-MOST_CHARACTERS = 200
+MAX_CHARACTERS = 200
 # Glyphs are rendered large and shrunk, which keeps their shapes and spacing free of hinting.
 _OVERSAMPLING = 4
 
@@ -38,7 +38,7 @@ BODY = Style(15)
 LABEL = Style(13, bold=True)
 SMALL = Style(12)
 MARK = Style(11, bold=True)
-FIGURES = Style(12, figures=True)
+METRICS = Style(12, figures=True)
 LARGE_FIGURES = Style(18, figures=True)
 
 
@@ -78,13 +78,13 @@ def width_of(text: str, style: Style) -> int:
 
 def fit(text: str, style: Style, width_px: int) -> str:
     """Any text as one line no wider than `width_px`, with an ellipsis where it is cut."""
-    return _fit(text[: MOST_CHARACTERS + 1], style, width_px)
+    return _fit(text[: MAX_CHARACTERS + 1], style, width_px)
 
 
 @lru_cache(maxsize=128)
 def _fit(text: str, style: Style, width_px: int) -> str:
     line = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in text)
-    if len(line) <= MOST_CHARACTERS and _advance_px(line, style) <= width_px:
+    if len(line) <= MAX_CHARACTERS and _advance_px(line, style) <= width_px:
         return line
     fits = bisect(range(1, len(line)), width_px, key=lambda count: _advance_px(line[:count] + "…", style))
     return line[:fits].rstrip() + "…"

@@ -98,7 +98,7 @@ class BestFrameCard:
         _finish_tile(canvas, tile)
         readings = str(best.frame), f"{best.time_s:.2f} s", number(best.s_mean, 2), number(best.score, 2)
         for index, reading in enumerate(readings):
-            text.write(canvas, reading, tile.right, self._row(index), text.FIGURES, align="right")
+            text.write(canvas, reading, tile.right, self._row(index), text.METRICS, align="right")
 
     def _tile(self) -> Box:
         return Box(self.box.x + PADDING_PX, self.box.y + 42, PORTRAIT_PX, PORTRAIT_PX)

@@ -14,7 +14,7 @@ from streamasym.views import window_process
 
 _PROBE = "import cv2; cv2.namedWindow('streamasym'); cv2.destroyAllWindows()"
 _PROBE_TIMEOUT_S = 10
-_MOST_KEYS = 64
+_MAX_KEYS = 64
 
 
 def display_available() -> bool:
@@ -49,7 +49,7 @@ class Window:
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._process.stdin is not None
         self._pipe = self._process.stdin
-        self._keys: deque[str] = deque(maxlen=_MOST_KEYS)
+        self._keys: deque[str] = deque(maxlen=_MAX_KEYS)
         threading.Thread(target=self._read_keys, daemon=True).start()
 
     @property

@@ -1,7 +1,7 @@
 import os
 import queue
 
-from streamasym.checkpoint.badge import MOST_LINE_BYTES, BadgeReader
+from streamasym.checkpoint.badge import MAX_LINE_BYTES, BadgeReader
 
 
 def test_a_line_is_a_claim_as_soon_as_it_ends():
@@ -11,7 +11,7 @@ def test_a_line_is_a_claim_as_soon_as_it_ends():
         (b"0042\r", "0042"),
         ("\nZoë\r\n".encode(), "Zoë"),
         (b"\xff\n", "\ufffd"),
-        (b"x" * 200_000 + b"0042\n", "x" * MOST_LINE_BYTES),
+        (b"x" * 200_000 + b"0042\n", "x" * MAX_LINE_BYTES),
     ]:
         os.write(writing, typed)
         assert claims.get(timeout=30) == claim

@@ -14,7 +14,7 @@ from streamasym.checkpoint.events import Challenge, Claim, Decision, Veto
 from streamasym.checkpoint.outlet import Outlet
 from streamasym.checkpoint.settings import AuditSettings, DoorSettings
 from streamasym.face.estimator import observe_still
-from streamasym.face.finder import FaceFinder
+from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.results import FrameResult, face_results
 from tests.support.galleries import enrol_names
@@ -146,7 +146,7 @@ def test_claims_wait_in_bounded_number_and_not_for_long(tmp_path, seen, monkeypa
     monkeypatch.setattr(doors, "CLAIM_WAIT_S", -1)
     porch.door.claim("Bo", "mqtt")
     porch.look()
-    assert len(porch.events) == doors.MOST_WAITING_CLAIMS
+    assert len(porch.events) == doors.MAX_WAITING_CLAIMS
 
 
 def test_silence_ends_the_passage_once(tmp_path, seen, monkeypatch):

@@ -1,9 +1,9 @@
 import pytest
 
 from streamasym.checkpoint.parallax import FrontalView
-from streamasym.face.finder import FaceFinder
-from tools.benchmark_liveness import visit, visit_with_yaw_granted
-from tools.visitors import FlatPhoto, Hold, Visitor
+from streamasym.face.landmarks.finder import FaceFinder
+from tools.benchmarks.liveness import visit, visit_with_yaw_granted
+from tools.synthetic.visitors import FlatPhoto, Hold, Visitor
 
 
 @pytest.fixture(scope="module")

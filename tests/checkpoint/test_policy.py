@@ -8,20 +8,20 @@ from msgspec.structs import replace
 
 from streamasym.checkpoint import challenge, reasons
 from streamasym.checkpoint.events import Challenge, Claim, Interruption, Turn, Veto
-from streamasym.checkpoint.policy import MOST_IDENTIFIED, RECHECK_S, DoorPolicy
+from streamasym.checkpoint.policy import MAX_IDENTIFIED, RECHECK_S, DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
-from streamasym.face.pose import Pose
-from streamasym.face.quality import Quality
+from streamasym.face.quality.pose import Pose
+from streamasym.face.quality.score import Quality
 from streamasym.identity.verdict import Verdict
-from streamasym.pipeline.results import FrameResult, practice_result
-from tools.visitors import Obedience
+from streamasym.pipeline.results import FrameResult, warm_up_result
+from tools.synthetic.visitors import Obedience
 
 FPS = 20
 ASKED = Challenge((Turn("left", 0.6), Turn("left", 1.0), Turn("right", 0.8)))
 ADA = Verdict("match", "Ada", 9.0, "ada", ("ada",), 0.0, None, 2)
 BOB = replace(ADA, name="Bob", person="bob", verified=("bob",))
 STRANGER = replace(ADA, state="unknown", name=None, person=None, verified=())
-FACE = replace(practice_result().faces[0], quality=Quality(*[1.0] * 7, ""))
+FACE = replace(warm_up_result().faces[0], quality=Quality(*[1.0] * 7, ""))
 
 
 @pytest.fixture(autouse=True)
@@ -114,7 +114,7 @@ def test_a_claim_expires():
     assert door.run() is None
 
 
-@pytest.mark.parametrize(("size", "claims"), [(2, "required"), (MOST_IDENTIFIED + 1, "optional")])
+@pytest.mark.parametrize(("size", "claims"), [(2, "required"), (MAX_IDENTIFIED + 1, "optional")])
 def test_a_badge_is_asked_for(size, claims):
     door = Door(replace(ADA, gallery_size=size), claims=claims)
     assert door.run() is None

@@ -11,7 +11,7 @@ from tests.support.commands import json_lines, read_rows, read_summary, streamas
 
 
 def test_scans_in_folders_show_a_swelling_on_its_side_despite_a_bad_file(data, tmp_path):
-    from tools.benchmark_cohort import Heads
+    from tools.benchmarks.cohort import Heads
 
     heads, rng, out = Heads(), np.random.default_rng(0), tmp_path / "out"
     for group, height_mm in (("plain", 0), ("swollen", 4)):

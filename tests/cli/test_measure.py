@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 import streamasym as api
 from streamasym.cli.main import app
-from streamasym.face.finder import FaceFinder
+from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.media.images import write_image
 from tests.support.commands import json_lines, read_rows, streamasym
 from tests.support.scenes import scene

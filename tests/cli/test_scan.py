@@ -12,7 +12,7 @@ from streamasym.outputs.scan_geometry import write_ply
 from streamasym.scan.files import ScanOptions
 from streamasym.scan.surface import Surface
 from tests.support.commands import json_lines, read_rows, streamasym
-from tools.scan_cases import box
+from tools.synthetic.scan_cases import box
 
 
 def scan_here(*arguments):

@@ -6,7 +6,7 @@ import pytest
 
 from streamasym.core.coding import CODINGS, PAPER, REPAIRED, Grid, paper_positions, signed_measures
 from streamasym.core.template import TemplatePoints, build_template
-from tools.benchmark_template import from_hand_placed
+from tools.benchmarks.template import from_hand_placed
 from tools.data import hand_placed_points
 
 # The subject's left side, in pixels of a tenth of a Muld; A is at the origin.

@@ -3,8 +3,8 @@ import pytest
 
 from streamasym.demo.clip import write_demo_clip
 from streamasym.errors import InputError
-from streamasym.face.finder import FaceFinder
-from streamasym.face.pose import estimate_pose
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.quality.pose import estimate_pose
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
 

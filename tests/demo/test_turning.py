@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from streamasym.demo.turning import TurningHead
-from streamasym.face import mesh
-from streamasym.face.finder import FaceFinder
-from streamasym.face.pose import estimate_pose
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.quality.pose import estimate_pose
 
 FEATURES = [*mesh.FACE_TRIANGLE, mesh.MOUTH_RIGHT, mesh.MOUTH_LEFT, mesh.NOSE_TIP]
 

@@ -6,14 +6,16 @@ import pytest
 
 import streamasym
 from streamasym.core.asymfaces import asymfaces
-from streamasym.face import expression, history, mesh
-from streamasym.face.figures import FIGURES, Difference
+from streamasym.face import history
 from streamasym.face.history import TrackHistory
-from streamasym.face.landmarks import Point
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.points import Point
+from streamasym.face.measurement import expression
+from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.observation import PicturedFace
-from streamasym.face.pose import Pose, head_rotation
-from streamasym.face.quality import Quality
-from tools.peer import PEER_POINTS
+from streamasym.face.quality.pose import Pose, head_rotation
+from streamasym.face.quality.score import Quality
+from tools.benchmarks.peer import PEER_POINTS
 
 NAME = "mouth_height_mm"
 GREY = np.full((128, 128), 100, np.float32)
@@ -30,7 +32,7 @@ def face(left=0.0, right=0.0, brow=0.0, shut=(0, 0), gap=0.0, yaw=0.0, score=0.5
     return PicturedFace(
         0, points, anatomy=points[PEER_POINTS], mm_per_px=0.5, pose=Pose(yaw, 0, 0), d_mean=1, d_even_mean=1,
         s_mean=score, side_light=0, quality=Quality(score, 1, 1, 1, 1, 1, 1, ""), is_best=False,
-        differences={figure.name: difference for figure in FIGURES}, normalised=normalised,
+        differences={metric.name: difference for metric in METRICS}, normalised=normalised,
     )  # fmt: skip
 
 

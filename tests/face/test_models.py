@@ -12,7 +12,7 @@ import pytest
 
 from streamasym.errors import ModelError
 from streamasym.face import models
-from streamasym.face.network import CUT_NETWORK_FILE, LandmarkNetwork
+from streamasym.face.landmarks.network import CUT_NETWORK_FILE, LandmarkNetwork
 
 
 @pytest.fixture

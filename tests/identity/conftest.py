@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from streamasym.face.finder import FaceFinder
-from streamasym.face.pose import Pose
-from streamasym.face.quality import Quality
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.quality.pose import Pose
+from streamasym.face.quality.score import Quality
 from streamasym.identity.sample import Sample, take_sample
 
 

@@ -5,12 +5,12 @@ import msgspec
 import numpy as np
 import pytest
 
-from streamasym.face import mesh
+from streamasym.face.landmarks import mesh
 from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
 from streamasym.identity.matchers.background import Background
 from streamasym.media.images import read_image
 from tools.data import london
-from tools.lighting import relit
+from tools.synthetic.lighting import relit
 
 MATCHER = AsymmetryMatcher()
 

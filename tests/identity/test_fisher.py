@@ -6,7 +6,7 @@ from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
 from streamasym.identity.matchers.fisher import FisherMatcher
 from streamasym.media.images import read_image
 from tools.data import london
-from tools.lighting import relit
+from tools.synthetic.lighting import relit
 
 MATCHER = FisherMatcher()
 

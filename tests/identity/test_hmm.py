@@ -13,7 +13,7 @@ from streamasym.face.estimator import observe_still
 from streamasym.identity.matchers import hmm
 from streamasym.identity.matchers.hmm import HmmMatcher, face_template
 from streamasym.identity.matchers.hmm_chain import FIRST_SYMBOL, axis_bins, baum_welch, emission_shares, sequence
-from tools.fit_hmm import fit_background
+from tools.fitting.hmm import fit_background
 
 KINDS = list(product(CODINGS, (1, 2)))
 USUAL = np.array([20] * 11 + [27] * 4, np.float32)

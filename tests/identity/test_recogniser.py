@@ -6,16 +6,16 @@ import cv2
 import numpy as np
 import pytest
 
-from streamasym.face.finder import FaceFinder
-from streamasym.identity.choices import LEAST_FMR, MATCHERS, MOST_FMR, MatchSettings
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.identity.choices import MATCHERS, MAX_FMR, MIN_FMR, MatchSettings
 from streamasym.identity.conditions import NAMES, Conditions
 from streamasym.identity.fusion import RATES, load_calibration
 from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import flaw, take_sample
 from streamasym.media.images import read_image
-from tools.fit_fusion import SAFETY, SETS, fit_thresholds, fit_weights
-from tools.identity_corpus import grey
-from tools.lighting import lamp
+from tools.fitting.fusion import SAFETY, SETS, fit_thresholds, fit_weights
+from tools.fitting.identity_corpus import grey
+from tools.synthetic.lighting import lamp
 
 every_set = pytest.mark.parametrize("names", SETS, ids=",".join)
 
@@ -35,7 +35,7 @@ def described(portrait, sample_of):
 
 def test_the_calibration_was_made_for_these_matchers():
     versions = {describer.name: describer.version for describer in Recogniser(MatchSettings()).describers}
-    assert load_calibration().versions == versions, "run python -m tools.fit_fusion"
+    assert load_calibration().versions == versions, "run python -m tools.fitting.fusion"
 
 
 @every_set
@@ -47,7 +47,7 @@ def test_the_enrolled_photo_and_the_next_frame_match(names, described):
 
 @every_set
 def test_the_threshold_rises_with_strictness_and_with_the_gallery(names):
-    rates = np.geomspace(MOST_FMR, LEAST_FMR, 16)
+    rates = np.geomspace(MAX_FMR, MIN_FMR, 16)
     assert (np.diff([Recogniser(MatchSettings(names, rate)).threshold() for rate in rates]) > 0).all()
     strict = Recogniser(MatchSettings(names, 1e-5)).threshold()
     assert Recogniser(MatchSettings(names, 1e-3)).threshold(100) == pytest.approx(strict)

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from streamasym.face import mesh
-from streamasym.face.finder import FaceFinder
-from streamasym.face.network import crop_around
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.landmarks.network import crop_around
 from streamasym.identity.sample import SAMPLE_PX
 
 
@@ -16,7 +16,7 @@ def test_a_mirrored_photo_gives_the_mirrored_sample(portrait, sample_of):
 
 def test_the_network_finds_the_same_points_in_the_crop(portrait, sample_of):
     sample = sample_of(portrait)
-    again = FaceFinder().settle(sample.pixels, crop_around(sample.points)).points
+    again = FaceFinder().refine(sample.pixels, crop_around(sample.points)).points
     assert np.linalg.norm(again - sample.points, axis=1).mean() < 1
 
 

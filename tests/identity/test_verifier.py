@@ -10,8 +10,8 @@ import pytest
 
 from streamasym.errors import InputError, PipelineError
 from streamasym.face.estimator import observe_still
-from streamasym.face.finder import FaceFinder
-from streamasym.face.pose import Pose
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.quality.pose import Pose
 from streamasym.identity import verifier as module
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.evidence import clear_winner
@@ -43,7 +43,7 @@ class Camera:
         (self.verdict,) = self.verifier.step(frame / 30, image, [msgspec.structs.replace(face, **changes)])
         return self.verdict.name or self.verdict.state
 
-    def settle(self, view):
+    def refine(self, view):
         deadline = time.monotonic() + 60
         while (answer := self.see(view, is_best=False)) == "waiting" and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -82,16 +82,16 @@ def test_few_frames_are_sampled_and_equal_ones_add_no_evidence(camera, views, mo
 @pytest.mark.parametrize("live", [False, True])
 def test_erasure_acts_on_the_next_frame_and_enrolment_only_when_live(camera, gallery, views, sample_of, live):
     camera = camera(live)
-    assert camera.settle(views["ada"]) == "Ada"
+    assert camera.refine(views["ada"]) == "Ada"
     gallery.forget("Ada")
-    assert camera.settle(views["ada"]) == "unknown"
+    assert camera.refine(views["ada"]) == "unknown"
     gallery.add("Lovelace", [sample_of(views["ada"][0])])
-    assert camera.settle(views["ada"]) == ("Lovelace" if live else "unknown")
+    assert camera.refine(views["ada"]) == ("Lovelace" if live else "unknown")
 
 
 def test_nobody_matches_while_a_live_gallery_cannot_be_read(camera, gallery, views, caplog):
     camera = camera(live=True)
-    assert camera.settle(views["ada"]) == "Ada"
+    assert camera.refine(views["ada"]) == "Ada"
     with closing(sqlite3.connect(gallery.path, isolation_level=None)) as db:
         db.execute("BEGIN EXCLUSIVE")
         assert [camera.see(views["ada"], is_best=False) for _ in range(17)][-1] == "waiting"
@@ -107,7 +107,7 @@ def test_a_live_embedding_runs_in_a_process_of_low_priority_whose_death_is_an_er
     assert helper.nice() > psutil.Process().nice()
     helper.kill()
     with pytest.raises(PipelineError, match="embedding process died"):
-        camera.settle(views["ada"])
+        camera.refine(views["ada"])
 
 
 def test_a_missing_gallery_stops_the_start(path):

@@ -177,7 +177,7 @@ def test_a_changed_password_is_not_tried_for_ever():
         pytest.raises(InputError, match="check the user name and password"),
     ):
         list(source)
-    assert len(camera.requests) == 1 + stream.MOST_REFUSALS
+    assert len(camera.requests) == 1 + stream.MAX_REFUSALS
 
 
 @pytest.mark.parametrize("trouble", [{"held": range(10, 10**6)}, {"frames": 10, "later_status": 503}])

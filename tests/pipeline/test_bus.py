@@ -10,7 +10,7 @@ import pytest
 import zmq
 
 from streamasym.errors import PipelineError
-from streamasym.face.estimator import observe_still, practice_face
+from streamasym.face.estimator import observe_still, warm_up_input
 from streamasym.face.observation import TrackedFace
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline import messages, topics
@@ -94,7 +94,7 @@ def test_a_slot_size_or_shape_out_of_range_is_refused(addresses, change, shape):
 
 
 def test_a_mutated_message_is_usable_or_refused_in_one_line(addresses):
-    face, rng = observe_still(*practice_face()), random.Random(0)
+    face, rng = observe_still(*warm_up_input()), random.Random(0)
     whole = messages.encoder().encode(messages.Verified(HEADER, [face], [Verdict("match", "Zoë")], 1.0))
     # Any bytes are valid coordinates, so the mutations go around them.
     start = whole.index(face.points.astype("<f4").tobytes())

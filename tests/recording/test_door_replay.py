@@ -5,7 +5,7 @@ from streamasym.checkpoint.door import NO_FRAMES, STALE_FRAME
 from streamasym.checkpoint.events import Challenge, Claim, Decision, Turn, Veto
 from streamasym.checkpoint.lockout import Lockout
 from streamasym.checkpoint.settings import DoorSettings
-from streamasym.pipeline.results import practice_result
+from streamasym.pipeline.results import warm_up_result
 from streamasym.recording import door_replay
 
 GRANT = Decision(0, 0.0, True, "granted", "new", True, 9.0)
@@ -38,7 +38,7 @@ def test_the_policy_is_told_what_the_recorded_one_was(calls):
     first, second = (Challenge((Turn(side, 1.0),)) for side in ("left", "right"))
     events = {0: [Claim("old", "badge"), first], 1: [STALE_FRAME], 2: [NO_FRAMES, second, Veto("audit write failed")]}
     door = door_replay.DoorReplay(DoorSettings(), events, {"old": "new"}, ())
-    decisions = [door.see(position, events.get(position, []), practice_result()) for position in range(4)]
+    decisions = [door.see(position, events.get(position, []), warm_up_result()) for position in range(4)]
     assert calls == [Claim("new", "badge"), first, STALE_FRAME, NO_FRAMES, second, second]
     assert [[one.reason for one in some] for some in decisions] == [
         ["granted"],

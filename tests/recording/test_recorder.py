@@ -65,7 +65,7 @@ def test_a_slow_disk_holds_the_run_up_instead_of_filling_the_memory(tmp_path, mo
     disk.set()
     run.join()
     recorder.close()
-    assert held <= module.MOST_WAITING
+    assert held <= module.MAX_WAITING
     with Recording(tmp_path) as recording:
         assert len(recording) == 30
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from streamasym.errors import InputError, NoFaceError
-from streamasym.face.finder import FaceFinder
+from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.analysis import analyse_surface
 from streamasym.scan.files import ScanOptions, analyse_file, status_of
 from streamasym.scan.loading import load_surface
 from streamasym.scan.units import MM_PER_UNIT, infer_units
-from tools import scan_cases as cases
-from tools.mesh_writing import write_surface
+from tools.synthetic import scan_cases as cases
+from tools.synthetic.mesh_writing import write_surface
 
 
 @pytest.fixture(scope="module")

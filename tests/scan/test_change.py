@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from streamasym.demo.scan import posed_at_random, synthetic_face
-from streamasym.face.finder import FaceFinder
+from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.analysis import analyse_surface
 from streamasym.scan.change import GOOD_FIT_MM, compare
 from streamasym.scan.loading import load_surface

@@ -9,9 +9,9 @@ from streamasym.scan.formats import parsing
 from streamasym.scan.formats.pcd import unpack_lzf
 from streamasym.scan.formats.rows import distinct_rows
 from streamasym.scan.loading import load_surface
-from streamasym.scan.probe import import_open3d
+from streamasym.scan.ray_caster import import_open3d
 from streamasym.scan.surface import Surface
-from tools.mesh_writing import CLOUD_FORMS, MESH_FORMS, as_cloud, write_surface
+from tools.synthetic.mesh_writing import CLOUD_FORMS, MESH_FORMS, as_cloud, write_surface
 
 FORMS = sorted({*MESH_FORMS, *CLOUD_FORMS})
 POINTS = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [2, 2, 1]]
@@ -215,7 +215,7 @@ def test_bad_input_names_the_file_and_the_cause(load, name, text, cause):
         load(name, text)
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_VERTICES"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_VERTICES"])
 @pytest.mark.parametrize("form", FORMS)
 def test_limits_hold(sheet, tmp_path, monkeypatch, form, limit):
     monkeypatch.setattr(parsing, limit, 63)

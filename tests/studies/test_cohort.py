@@ -12,7 +12,7 @@ from streamasym.outputs.tables import plain
 from streamasym.studies.cohort import paper
 from streamasym.studies.cohort.kinds import PHOTOS, SCANS
 from streamasym.studies.cohort.measuring import Face, MeasureMember, Outcome
-from streamasym.studies.cohort.members import MOST_MEMBERS, Member, read_members
+from streamasym.studies.cohort.members import MAX_MEMBERS, Member, read_members
 from streamasym.studies.cohort.permutation import group_p, sign_flip_p
 from streamasym.studies.cohort.prediction import nested_prediction
 from streamasym.studies.cohort.study import study_cohort
@@ -138,7 +138,7 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
         (["a/1.ply", "a/2.ply", "a/3.ply", "b/1.ply"], "'b' has 1"),
         (["1.ply"], "no scans or photos in groups"),
         ([f"{n}/1.ply" for n in range(13)], "13 groups"),
-        ([f"a/{n}.ply" for n in range(MOST_MEMBERS + 1)], "the limit"),
+        ([f"a/{n}.ply" for n in range(MAX_MEMBERS + 1)], "the limit"),
     ],
 )
 def test_a_cohort_that_cannot_be_studied_is_refused(tmp_path, names, cause):

@@ -18,7 +18,7 @@ BAND = np.s_[40:64]
 @pytest.fixture(autouse=True)
 def few_components(monkeypatch):
     monkeypatch.setattr(liu, "DH_COMPONENTS", 20)
-    monkeypatch.setattr(liu, "MOST_FACE_COMPONENTS", 10)
+    monkeypatch.setattr(liu, "MAX_FACE_COMPONENTS", 10)
 
 
 def generated(asymmetry, people=8, expressions=("anger", "disgust", "joy"), phases=PHASES, band=BAND):

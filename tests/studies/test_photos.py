@@ -1,7 +1,7 @@
 import pytest
 
 from streamasym.errors import InputError
-from streamasym.studies.photos import MOST_PHOTOS, read_photos
+from streamasym.studies.photos import MAX_PHOTOS, read_photos
 
 CLEAN = "path,subject,expression\np/1.png,Ann,neutral\np/2.png,Ann,joy\np/3.png,Zoë,neutral\n"
 
@@ -49,7 +49,7 @@ def test_a_manifest_as_people_save_it_reads_the_same(read, text):
         (CLEAN.replace("Zoë", "Ann"), "two people"),
         (CLEAN.replace("joy", '"joy'), "line 3: a quote is never closed"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
-        pytest.param(CLEAN + "x,y\n" * MOST_PHOTOS, "more than 5,000 rows", id="too many"),
+        pytest.param(CLEAN + "x,y\n" * MAX_PHOTOS, "more than 5,000 rows", id="too many"),
     ],
 )
 def test_a_bad_manifest_is_named_with_the_cause(read, text, cause):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamasym.face.pose import Pose
-from streamasym.face.quality import Quality
+from streamasym.face.quality.pose import Pose
+from streamasym.face.quality.score import Quality
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.sample import Sample
 

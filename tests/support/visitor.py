@@ -5,6 +5,6 @@ pixels = visitor.frame(policy.status, time_s)
 FlatPhoto(visitor.picture(0)).frame(policy.status, time_s)
 """
 
-from tools.visitors import FlatPhoto, Visitor, empty_frame
+from tools.synthetic.visitors import FlatPhoto, Visitor, empty_frame
 
 __all__ = ["FlatPhoto", "Visitor", "empty_frame"]

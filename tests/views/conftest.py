@@ -2,11 +2,11 @@ import msgspec
 import numpy as np
 import pytest
 
-from streamasym.face import mesh
 from streamasym.face.estimator import observe_still
+from streamasym.face.landmarks import mesh
 from streamasym.face.normalizer import normalise_face
-from streamasym.face.pose import Pose
-from streamasym.face.quality import Quality
+from streamasym.face.quality.pose import Pose
+from streamasym.face.quality.score import Quality
 from streamasym.pipeline.results import FaceResult
 
 

@@ -5,14 +5,14 @@ import weakref
 import numpy as np
 import pytest
 
-from streamasym.face.figures import Difference
+from streamasym.face.measurement.metrics import Difference
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.results import FrameResult
 from streamasym.views import layers, text, theme
 from streamasym.views.measurement_layers import differences_layer
 from streamasym.views.overlay import VIDEO_BOX, Overlay
 from streamasym.views.preview import Preview
-from streamasym.views.scene import MOST_TRACE_SAMPLES, TRACE_S, Scene
+from streamasym.views.scene import MAX_TRACE_SAMPLES, TRACE_S, Scene
 from streamasym.views.wording import number
 
 NAMES = ["Zoë Ångström", "محمد علي", "山田太郎 🙂", "W" * 100_000, "two\nlines\0\udcff", "e" + "\u0301" * 5000, ""]
@@ -140,7 +140,7 @@ def test_a_long_track_keeps_a_short_trace_and_its_best_frame(face_at, fps):
     later = face_at(dark, 32, 24, 20)
     for index in range(1, 1500):
         scene.update(frame(dark, [later], index, fps))
-    assert len(scene.main.times_s) <= min(MOST_TRACE_SAMPLES, TRACE_S * fps + 1)
+    assert len(scene.main.times_s) <= min(MAX_TRACE_SAMPLES, TRACE_S * fps + 1)
     assert scene.main.best.frame == 0
     assert (scene.main.best.portrait == 200).all()
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import streamasym
-from streamasym.face.figures import FIGURES, Difference
 from streamasym.face.history import TrackHistory
-from streamasym.face.landmarks import Point
-from streamasym.face.pose import Pose
+from streamasym.face.landmarks.points import Point
+from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.quality.pose import Pose
 from streamasym.views.report import photo_report, track_report
 from streamasym.views.report.portraits import WIDTH_PX, upright
 
@@ -40,7 +40,7 @@ class Page(HTMLParser):
 
 @pytest.fixture(scope="module")
 def face(portrait):
-    differences = {figure.name: Difference(-2.34, 0.81) for figure in FIGURES}
+    differences = {metric.name: Difference(-2.34, 0.81) for metric in METRICS}
     differences["eye_opening_mm"] = Difference(None, None, "an eye is hidden")
     return replace(streamasym.measure(portrait), differences=differences, side_light=0.0)
 
@@ -63,7 +63,7 @@ both = pytest.mark.parametrize("report", [photo, track])
 def test_a_page_gives_each_number_its_sign_and_its_reason(face, report):
     page = Page(report(face))
     expected = ["\N{MINUS SIGN}2.3 ± 0.8 mm", "an eye is hidden", "not a diagnosis", version("streamasym")]
-    assert [text for text in expected + [figure.positive for figure in FIGURES] if text not in page.text] == []
+    assert [text for text in expected + [metric.positive for metric in METRICS] if text not in page.text] == []
     assert not page.shows_nan
 
 

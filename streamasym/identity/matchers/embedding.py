@@ -6,7 +6,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import warp_filtered
-from streamasym.face import mesh
+from streamasym.face.landmarks import mesh
 from streamasym.identity.descriptor import CHIP_PX, embed_chip
 from streamasym.identity.sample import Sample
 

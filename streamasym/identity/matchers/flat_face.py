@@ -8,7 +8,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import d_face_half, unfold
 from streamasym.core.normalise import CANONICAL_TRIANGLE, FACE_PX
-from streamasym.face import mesh
+from streamasym.face.landmarks import mesh
 from streamasym.identity.sample import Sample
 
 _MM_PER_PX = 1.25

@@ -13,9 +13,9 @@ from streamasym.core.coding import CODINGS, FEATURES
 from streamasym.core.jit import kernel
 from streamasym.core.template import Template, build_template
 from streamasym.face.estimator import observe_still
-from streamasym.face.pose import head_rotation
-from streamasym.face.template_points import template_points
-from streamasym.identity.matchers.hmm_background import MOST_SAMPLES, Background, shipped_background
+from streamasym.face.measurement.template_points import template_points
+from streamasym.face.quality.pose import head_rotation
+from streamasym.identity.matchers.hmm_background import MAX_SAMPLES, Background, shipped_background
 from streamasym.identity.matchers.hmm_chain import (
     AXIS_BINS,
     AXIS_FEATURE,
@@ -54,7 +54,7 @@ class HmmMatcher:
         means = np.array([shares @ np.arange(len(shares)) for shares in emitted])
         counts = np.count_nonzero(features, axis=0)[AXIS_FEATURE]
         steps = self.background.centre(means, counts) / (AXIS_BINS - 1) * (CENTRE_STEPS - 1)
-        samples = min(counts.max(), MOST_SAMPLES)
+        samples = min(counts.max(), MAX_SAMPLES)
         return np.append(np.clip(np.round(steps), 0, CENTRE_STEPS - 1), samples).astype(np.float32)
 
     def scores(self, probe: Floats, templates: Floats) -> Floats:
@@ -65,7 +65,7 @@ class HmmMatcher:
         """
         bins = axis_bins(probe)
         times = repeats(self.variant)[AXIS_FEATURE]
-        ratios = np.zeros((len(AXIS_BINS), MOST_SAMPLES + 1, CENTRE_STEPS), np.float32)
+        ratios = np.zeros((len(AXIS_BINS), MAX_SAMPLES + 1, CENTRE_STEPS), np.float32)
         for axis in np.flatnonzero(~np.isnan(bins)):
             ratios[axis] = times[axis] * self._log_ratios[axis][int(bins[axis])]
         return _path_sums(ratios, templates)
@@ -81,7 +81,7 @@ class HmmMatcher:
         """For each axis, (bins, samples, steps): a logistic bell about every centre, its tails in the end bins."""
         tables = []
         for bins, mean, spreads in zip(AXIS_BINS, self.background.mean, self.background.spreads.T, strict=True):
-            centres = np.tile(np.linspace(0, bins - 1, CENTRE_STEPS), (MOST_SAMPLES + 1, 1))
+            centres = np.tile(np.linspace(0, bins - 1, CENTRE_STEPS), (MAX_SAMPLES + 1, 1))
             centres[0] = mean
             edges = np.arange(bins - 1)[:, None, None] + 0.5 - centres
             below = (1 + np.tanh(edges * np.pi / (np.sqrt(12) * spreads[:, None]))) / 2

@@ -10,7 +10,7 @@ from streamasym.core.arrays import Floats
 
 BACKGROUND_FILE = Path(__file__).with_name("hmm_background.npz")
 # Samples of one sitting share their errors, so more than this many teach nothing new about the spread.
-MOST_SAMPLES = 3
+MAX_SAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Background:
     """Everything is in bins, on the axes of `hmm_chain`.
 
     `between` and `within` are the covariances of people's centres and of a person's samples about theirs.
-    `spreads` (MOST_SAMPLES + 1, axes) is the standard deviation of a new sample about a model's centre, by the
+    `spreads` (MAX_SAMPLES + 1, axes) is the standard deviation of a new sample about a model's centre, by the
     number of samples behind the model; with none, the model is the background's own.
     """
 
@@ -31,14 +31,14 @@ class Background:
         """A person's most probable centre, given the mean of `counts` samples on each axis."""
         seen = np.flatnonzero(counts)
         block = np.ix_(seen, seen)
-        samples = np.minimum(counts[seen], MOST_SAMPLES)
+        samples = np.minimum(counts[seen], MAX_SAMPLES)
         covariance = self.between[block] + self.within[block] / np.maximum.outer(samples, samples)
         return self.mean + self.between[:, seen] @ np.linalg.solve(covariance, (means - self.mean)[seen])
 
 
 @cache
 def shipped_background(coding: str, variant: int) -> Background:
-    """As tools/fit_hmm.py wrote it."""
+    """As tools/fitting/hmm.py wrote it."""
     prefix = f"{coding}_{variant}_"
     with np.load(BACKGROUND_FILE) as file:
         return Background(**{key.removeprefix(prefix): file[key] for key in file if key.startswith(prefix)})

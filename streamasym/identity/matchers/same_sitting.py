@@ -4,7 +4,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.identity.matchers.hmm import HmmMatcher
-from streamasym.identity.matchers.hmm_background import MOST_SAMPLES
+from streamasym.identity.matchers.hmm_background import MAX_SAMPLES
 from streamasym.identity.sample import Sample
 
 # At 1.5 steps apart, which about one pair of strangers in 10,000 reaches, this equals the best of strangers' scores.
@@ -31,7 +31,7 @@ class SameSitting:
 
     def scores(self, probe: Floats, templates: Floats) -> Floats:
         # A model of more samples is drawn less toward the mean face, so the probe's is made of as many.
-        counts, rows = np.unique(np.clip(templates[:, -1], 1, MOST_SAMPLES).astype(int), return_inverse=True)
+        counts, rows = np.unique(np.clip(templates[:, -1], 1, MAX_SAMPLES).astype(int), return_inverse=True)
         own = np.array([self.template(np.tile(probe, (count, 1))) for count in counts], np.float32)
         steps = np.abs(templates - own.reshape(-1, templates.shape[1])[rows])[:, :-1].mean(axis=1)
         return np.maximum(self._hmm.scores(probe, templates), SCORE_IF_EQUAL - SCORE_PER_STEP * steps)

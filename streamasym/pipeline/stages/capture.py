@@ -12,35 +12,35 @@ from streamasym.media.sources import open_source
 from streamasym.media.uploads import UploadSource
 from streamasym.pipeline.messages import Captured, Ended, Flush, FreeSlot, Header, Ready, Upload
 from streamasym.pipeline.settings import BROWSER
-from streamasym.pipeline.stages.relay import Post, give_way
+from streamasym.pipeline.stages.relay import StageContext, give_way
 
 POLL_S = 0.1
 UPLOAD_POLL_S = 0.002
 
 
-def run(post: Post) -> None:
-    spec = post.settings.source
-    with UploadSource() if spec == BROWSER else open_source(spec, keep_trying=post.settings.keep_trying) as source:
-        source.mirrored = post.settings.mirrored
-        live = source.live or post.settings.realtime
-        with post.pulse:
-            post.bus.send(ready := Ready(source.name, live, source.fps, source.frame_count))
+def run(context: StageContext) -> None:
+    spec = context.settings.source
+    with UploadSource() if spec == BROWSER else open_source(spec, keep_trying=context.settings.keep_trying) as source:
+        source.mirrored = context.settings.mirrored
+        live = source.live or context.settings.realtime
+        with context.pulse:
+            context.bus.send(ready := Ready(source.name, live, source.fps, source.frame_count))
             give_way(ready)
-        capture, error = _Capture(post, source), None
+        capture, error = _Capture(context, source), None
         try:
             capture.send_newest() if live else capture.send_all()
         except InputError as failure:
             error = str(failure)
     # A stage that is being replaced may lose the end, so each flush is answered with it again.
     while True:
-        post.bus.send(Ended(error))
-        while not isinstance(post.bus.receive(), Flush):
+        context.bus.send(Ended(error))
+        while not isinstance(context.bus.receive(), Flush):
             pass
 
 
 class _Capture:
-    def __init__(self, post: Post, source: Source) -> None:
-        self._post, self._source = post, source
+    def __init__(self, context: StageContext, source: Source) -> None:
+        self._context, self._source = context, source
         self._slots: deque[int] = deque()
         self._first_index, self._first_s = 0, 0.0
 
@@ -48,7 +48,7 @@ class _Capture:
         while True:
             while not self._slots:
                 self._listen(None)
-            self._source.room = self._post.ring.room(self._slots[0])
+            self._source.room = self._context.ring.room(self._slots[0])
             if (frame := next(self._source, None)) is None:
                 return
             self._send(frame, time.perf_counter())
@@ -58,7 +58,7 @@ class _Capture:
         while not self._slots:
             self._listen(None)
         skip_s = 0.0
-        if earlier := self._post.resumption:
+        if earlier := self._context.resumption:
             # Frame numbers and times go on as if the frames of the gap had been dropped.
             gap_s = time.perf_counter() - earlier.read_at_s
             if self._source.live:
@@ -78,21 +78,21 @@ class _Capture:
 
     def _listen(self, timeout_s: float | None) -> None:
         """Wait that long for a message, then take all that have come."""
-        while message := self._post.bus.receive(timeout_s):
+        while message := self._context.bus.receive(timeout_s):
             timeout_s = 0
             if isinstance(message, FreeSlot):
                 self._slots.append(message.slot)
             elif isinstance(message, Flush):
                 self._slots.clear()
-                self._post.bus.send(message)
+                self._context.bus.send(message)
             elif isinstance(message, Upload) and isinstance(self._source, UploadSource):
                 self._source.put(message.jpeg)
 
     def _send(self, frame: Frame, read_at_s: float) -> None:
-        with self._post.pulse:
+        with self._context.pulse:
             height, width = frame.pixels.shape[:2]
             index, time_s = self._first_index + frame.index, self._first_s + frame.time_s
             header = Header(index, time_s, read_at_s, self._slots.popleft(), width, height)
             # numpy sees when a frame was decoded in place, and copies nothing.
-            self._post.ring.pixels(header)[:] = frame.pixels
-            self._post.bus.send(Captured(header))
+            self._context.ring.pixels(header)[:] = frame.pixels
+            self._context.bus.send(Captured(header))

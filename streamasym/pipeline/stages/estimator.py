@@ -2,15 +2,15 @@
 
 from streamasym.face.estimator import Estimator
 from streamasym.pipeline.messages import Estimated, Normalised
-from streamasym.pipeline.stages.relay import Post, relay
+from streamasym.pipeline.stages.relay import StageContext, relay
 
 
-def run(post: Post) -> None:
+def run(context: StageContext) -> None:
     estimator = Estimator()
     estimator.warm_up()
 
     def estimate(message: Normalised) -> Estimated:
         header = message.header
-        return Estimated(header, estimator.step(post.ring.pixels(header), message.faces, post.ring.faces(header)))
+        return Estimated(header, estimator.step(context.ring.pixels(header), message.faces, context.ring.faces(header)))
 
-    relay(post, estimate)
+    relay(context, estimate)

@@ -19,7 +19,7 @@ Incoming = TypeVar("Incoming", bound=Message)
 
 
 @dataclass(frozen=True)
-class Post:
+class StageContext:
     """A stage's place in a run. `resumption` is set if it replaces a process of a live run."""
 
     bus: Bus
@@ -37,15 +37,17 @@ def give_way(ready: Ready) -> None:
                 os.sched_setscheduler(int(thread.name), os.SCHED_BATCH, os.sched_param(0))
 
 
-def relay(post: Post, handle: Callable[[Incoming], Message], flush: Callable[[Flush], None] | None = None) -> None:
+def relay(
+    context: StageContext, handle: Callable[[Incoming], Message], flush: Callable[[Flush], None] | None = None
+) -> None:
     """Answer each frame's message with the next stage's, and pass every other along."""
     # A collection that walks all that was loaded takes three frames' time.
     gc.freeze()
     while True:
-        message = post.bus.receive()
-        with post.pulse:
+        message = context.bus.receive()
+        with context.pulse:
             if isinstance(message, Ready):
                 give_way(message)
             if flush and isinstance(message, Flush):
                 flush(message)
-            post.bus.send(message if isinstance(message, Ready | Flush | Ended) else handle(message))
+            context.bus.send(message if isinstance(message, Ready | Flush | Ended) else handle(message))

@@ -1,19 +1,19 @@
 """The tracker. Takes `Captured`; emits `Tracked`."""
 
-from streamasym.face.tracker import Tracker
+from streamasym.face.tracking.tracker import Tracker
 from streamasym.pipeline.following import open_tracker
 from streamasym.pipeline.messages import Captured, Flush, Tracked
-from streamasym.pipeline.stages.relay import Post, relay
+from streamasym.pipeline.stages.relay import StageContext, relay
 
 
-def run(post: Post) -> None:
-    tracker = open_tracker(post.settings)
+def run(context: StageContext) -> None:
+    tracker = open_tracker(context.settings)
 
     def track(message: Captured) -> Tracked:
-        return Tracked(message.header, tracker.step(post.ring.pixels(message.header), message.header.time_s))
+        return Tracked(message.header, tracker.step(context.ring.pixels(message.header), message.header.time_s))
 
     def flush(message: Flush) -> None:
         if isinstance(tracker, Tracker):
             tracker.start_afresh(message.next_track)
 
-    relay(post, track, flush)
+    relay(context, track, flush)

@@ -21,7 +21,7 @@ from streamasym.scan.surface import Surface
 _KINDS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
 _COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
-_MOST_PARTS = 100_000
+_MAX_PARTS = 100_000
 
 
 def read_gltf(data: bytes, folder: Path) -> Surface:
@@ -42,8 +42,8 @@ def read_gltf(data: bytes, folder: Path) -> Surface:
             mode = primitive.get("mode", _TRIANGLES)
             if mode not in (_POINTS, _TRIANGLES, _STRIP, _FAN) or "POSITION" not in primitive["attributes"]:
                 continue
-            if len(vertices) > _MOST_PARTS:
-                raise InputError(f"has more than {_MOST_PARTS:,} parts, which is the limit")
+            if len(vertices) > _MAX_PARTS:
+                raise InputError(f"has more than {_MAX_PARTS:,} parts, which is the limit")
             parsing.require_counts(vertex_count + document["accessors"][primitive["attributes"]["POSITION"]]["count"])
             points = arrays.read(primitive["attributes"]["POSITION"], 3)
             corners = arrays.read(primitive["indices"], 1) if "indices" in primitive else np.arange(len(points))
@@ -137,8 +137,8 @@ class _Arrays:
             return base64.b64decode(uri.partition(",")[2], validate=True)
         path = _beside(self._folder, uri)
         require_content(path)
-        if path.stat().st_size + sum(map(len, self._buffers.values())) > parsing.MOST_BYTES:
-            raise InputError(f"its buffers are larger than {parsing.MOST_BYTES // 10**6:,} MB, which is the limit")
+        if path.stat().st_size + sum(map(len, self._buffers.values())) > parsing.MAX_BYTES:
+            raise InputError(f"its buffers are larger than {parsing.MAX_BYTES // 10**6:,} MB, which is the limit")
         return path.read_bytes()
 
 

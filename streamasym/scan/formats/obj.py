@@ -10,8 +10,8 @@ from streamasym.scan.formats.parsing import NO_TRIANGLES, blocks, keyword_points
 from streamasym.scan.surface import Surface
 
 _NEWLINE, _SPACE = b"\n "
-_MOST_DIGITS = 10
-_LEAST_SHARE_USED = 0.99
+_MAX_DIGITS = 10
+_MIN_SHARE_USED = 0.99
 
 
 def read_obj(data: bytes) -> Surface:
@@ -59,7 +59,7 @@ def _triangles(text: np.ndarray, line_ends: Indices, vertices_before: Indices) -
     backward = text[at] == ord("-")
     at += backward
     values = np.zeros(len(at), np.intp)
-    for _ in range(_MOST_DIGITS):
+    for _ in range(_MAX_DIGITS):
         digits = text[at] - np.uint8(ord("0"))
         if not (going := digits < 10).any():
             break
@@ -76,5 +76,5 @@ def _check_end(data: bytes, surface: Surface) -> None:
         raise InputError("the file seems cut short: it has texture coordinates but no faces")
     if data[data.rfind(b"\n") + 1 :].lstrip().startswith((b"f", b"v")):
         used = np.isin(np.arange(len(surface.vertices)), surface.triangles)
-        if used.sum() < _LEAST_SHARE_USED * len(used):
+        if used.sum() < _MIN_SHARE_USED * len(used):
             raise InputError("the file seems cut short within its last line; if it is whole, end it with a line break")

@@ -11,9 +11,9 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.errors import InputError
 
-MOST_BYTES = 1_000_000_000
-MOST_VERTICES = 5_000_000
-MOST_FACES = 10_000_000
+MAX_BYTES = 1_000_000_000
+MAX_VERTICES = 5_000_000
+MAX_FACES = 10_000_000
 CUT_SHORT = "the file is cut short: it holds less than its header declares"
 TOO_LONG = "the file is damaged: it holds more than its header declares"
 NO_SUCH_VERTEX = "a face refers to a vertex that the file does not have"
@@ -24,14 +24,14 @@ _BLOCK_BYTES = 1 << 20
 
 
 def scan_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"larger than {MOST_BYTES // 10**6:,} MB, which is the limit for a scan")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"larger than {MAX_BYTES // 10**6:,} MB, which is the limit for a scan")
     return path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
 def require_counts(vertices: int = 0, faces: int = 0) -> None:
     """To be called before room is made for them."""
-    for count, most, what in ((vertices, MOST_VERTICES, "vertices"), (faces, MOST_FACES, "faces")):
+    for count, most, what in ((vertices, MAX_VERTICES, "vertices"), (faces, MAX_FACES, "faces")):
         if count < 0:
             raise InputError(f"declares a negative number of {what}")
         if count > most:

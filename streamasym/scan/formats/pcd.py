@@ -7,16 +7,16 @@ import numpy as np
 
 from streamasym.core.jit import kernel
 from streamasym.errors import InputError
-from streamasym.scan.formats.parsing import CUT_SHORT, MOST_BYTES, NO_TRIANGLES, TOO_LONG, numbers, require_counts
+from streamasym.scan.formats.parsing import CUT_SHORT, MAX_BYTES, NO_TRIANGLES, TOO_LONG, numbers, require_counts
 from streamasym.scan.surface import Surface
 
-_MOST_HEADER_BYTES = 1 << 16
+_MAX_HEADER_BYTES = 1 << 16
 
 
 def read_pcd(data: bytes) -> Surface:
     """An organised cloud, or one that was flattened, marks an empty cell with NaN for all of x, y and z."""
     if not (
-        end := re.search(rb"\ndata[ \t]+(ascii|binary|binary_compressed)[ \t\r]*\n", data[:_MOST_HEADER_BYTES].lower())
+        end := re.search(rb"\ndata[ \t]+(ascii|binary|binary_compressed)[ \t\r]*\n", data[:_MAX_HEADER_BYTES].lower())
     ):
         raise InputError("not a PCD file, or its header is cut short")
     lines = map(str.split, data[: end.start()].decode("latin-1").lower().split("\n"))
@@ -33,7 +33,7 @@ def read_pcd(data: bytes) -> Surface:
     if end[1] == b"ascii":
         kinds, body = [np.dtype(float)] * len(fields), numbers(data, end.end()).view(np.uint8).data
     widths = [kind.itemsize * repeat for kind, repeat in zip(kinds, repeats, strict=True)]
-    if min(widths) < 1 or count * sum(widths) > MOST_BYTES or any(kind.kind not in "fiu" for kind in kinds):
+    if min(widths) < 1 or count * sum(widths) > MAX_BYTES or any(kind.kind not in "fiu" for kind in kinds):
         raise InputError("its header is damaged")
     if end[1] == b"binary_compressed":
         body = _unpacked(body, count * sum(widths))

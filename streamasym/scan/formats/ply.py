@@ -12,7 +12,7 @@ from streamasym.errors import InputError
 from streamasym.scan.formats import parsing
 from streamasym.scan.surface import Surface
 
-_MOST_HEADER_BYTES = 1 << 20
+_MAX_HEADER_BYTES = 1 << 20
 _ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _CODES = {
     **dict(zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd", strict=True)),
@@ -49,7 +49,7 @@ def read_ply(data: bytes) -> Surface:
     """Text is first turned into float64, and then read as binary is."""
     if data[:3].lower() != b"ply":
         raise InputError("not a PLY file")
-    if not (end := re.search(rb"\nend_header[ \t\r]*\n", data[:_MOST_HEADER_BYTES])):
+    if not (end := re.search(rb"\nend_header[ \t\r]*\n", data[:_MAX_HEADER_BYTES])):
         raise InputError("the file is cut short: its header has no end")
     is_text, elements = _header(data[: end.start()].decode("latin-1"))
     body = parsing.numbers(data, end.end()).view(np.uint8).data if is_text else memoryview(data)[end.end() :]

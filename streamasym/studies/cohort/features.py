@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from streamasym.core.arrays import Floats
 
-LEAST_KNOWN_SHARE = 0.8
+MIN_KNOWN_SHARE = 0.8
 SIGMA_POINTS = 2.0
 
 
@@ -38,12 +38,12 @@ def unpooled(cells: Floats, cell: int, shape: tuple[int, ...]) -> Floats:
 
 def well_known(values: Floats) -> Floats:
     """Whether enough members have each point for it to be tested."""
-    return np.isfinite(values).mean(axis=0) >= LEAST_KNOWN_SHARE
+    return np.isfinite(values).mean(axis=0) >= MIN_KNOWN_SHARE
 
 
 def centred(values: Floats) -> Floats:
     """About the mean of all members. A hole is put at that mean, and so is all of a point that too few have."""
-    return np.nan_to_num(values - known_mean(values, least_share=LEAST_KNOWN_SHARE))
+    return np.nan_to_num(values - known_mean(values, least_share=MIN_KNOWN_SHARE))
 
 
 def standardised(values: Floats) -> Floats:

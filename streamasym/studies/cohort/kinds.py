@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class Measure:
     """A map that is zero on a symmetric face, and its mean. `key` names that mean's column.
 
-    `noise_floor` is the most that an exactly symmetric face scores in tools/benchmark_cohort.py, rounded up.
+    `noise_floor` is the most that an exactly symmetric face scores in tools/benchmarks/cohort.py, rounded up.
     """
 
     map_name: str

@@ -7,17 +7,17 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import GRID_POINTS
-from streamasym.errors import InputError, NoFaceError
-from streamasym.face.finder import thread_finder
+from streamasym.errors import InputError, NoFaceError, Status
+from streamasym.face.landmarks.finder import thread_finder
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import measure_face
 from streamasym.identity.sample import face_size_px, flaw
 from streamasym.media.files import printable
 from streamasym.media.images import read_image
-from streamasym.scan.files import ScanOptions, analyse_file, status_of
+from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.studies.cohort.kinds import SCANS, Kind
 
-MOST_YAW_DEG = 10.0
+MAX_YAW_DEG = 10.0
 APPROXIMATE = "approximate"
 
 
@@ -40,7 +40,7 @@ class Face:
 class Outcome:
     """Only a file whose `status` is ok has a face. `reason` names any other, and the cause."""
 
-    status: str
+    status: Status
     reason: str = ""
     face: Face | None = None
 
@@ -56,7 +56,7 @@ class MeasureMember:
         try:
             return _measure_scan(path, self.units) if self.kind == SCANS else _measure_photo(path)
         except (InputError, NoFaceError) as error:
-            return Outcome(status_of(error), str(error))
+            return Outcome(error.status, str(error))
 
 
 def _measure_scan(path: Path, units: str) -> Outcome:
@@ -70,7 +70,7 @@ def _measure_scan(path: Path, units: str) -> Outcome:
         units=scan.alignment.units.name or APPROXIMATE,
         coverage=scan.coverage,
     )
-    return Outcome("ok", face=face)
+    return Outcome(Status.OK, face=face)
 
 
 def _measure_photo(path: Path) -> Outcome:
@@ -80,12 +80,12 @@ def _measure_photo(path: Path) -> Outcome:
     if not found:
         raise NoFaceError(f"{name}: no face found")
     if len(found) > 1:
-        return Outcome("low_quality", f"{name}: shows {len(found)} faces; crop it to the member's")
+        return Outcome(Status.LOW_QUALITY, f"{name}: shows {len(found)} faces; crop it to the member's")
     seen = measure_face(image, TrackedFace(0, found[0].points))
-    if abs(seen.pose.yaw_deg) > MOST_YAW_DEG:
-        return Outcome("low_quality", f"{name}: the head is turned by more than {MOST_YAW_DEG:.0f} degrees")
+    if abs(seen.pose.yaw_deg) > MAX_YAW_DEG:
+        return Outcome(Status.LOW_QUALITY, f"{name}: the head is turned by more than {MAX_YAW_DEG:.0f} degrees")
     if reason := flaw(face_size_px(found[0].points), seen.pose, seen.quality):
-        return Outcome("low_quality", f"{name}: {reason}")
+        return Outcome(Status.LOW_QUALITY, f"{name}: {reason}")
     dh, faces = seen.even_dh, seen.asymfaces
     maps = np.array([dh, np.abs(dh), (1 - faces.sh) * faces.edge_weight], np.float32)
-    return Outcome("ok", face=Face(maps, np.array([seen.d_even_mean, 1 - seen.s_mean]), seen.normalised / 255))
+    return Outcome(Status.OK, face=Face(maps, np.array([seen.d_even_mean, 1 - seen.s_mean]), seen.normalised / 255))

@@ -14,9 +14,9 @@ from streamasym.media.manifest import labels, listed_files, read_rows
 from streamasym.scan.loading import SCAN_SUFFIXES
 from streamasym.studies.cohort.kinds import PHOTOS, SCANS, Kind
 
-MOST_MEMBERS = 1_000
-MOST_GROUPS = 12
-LEAST_IN_GROUP = 3
+MAX_MEMBERS = 1_000
+MAX_GROUPS = 12
+MIN_IN_GROUP = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,25 +41,25 @@ def read_members(manifest: Path) -> tuple[Kind, list[Member]]:
     if not scans and not photos:
         raise InputError(f"{name}: holds no scans or photos in groups; give one folder per group, or a CSV file")
     sizes = Counter(member.group for member in members)
-    if len(sizes) > MOST_GROUPS:
-        raise InputError(f"{name}: has {len(sizes)} groups, and the limit is {MOST_GROUPS}")
+    if len(sizes) > MAX_GROUPS:
+        raise InputError(f"{name}: has {len(sizes)} groups, and the limit is {MAX_GROUPS}")
     group, size = sizes.most_common()[-1]
-    if size < LEAST_IN_GROUP:
-        raise InputError(f"{name}: a group needs {LEAST_IN_GROUP} members or more, and '{printable(group)}' has {size}")
+    if size < MIN_IN_GROUP:
+        raise InputError(f"{name}: a group needs {MIN_IN_GROUP} members or more, and '{printable(group)}' has {size}")
     return SCANS if scans else PHOTOS, members
 
 
 def _from_table(manifest: Path) -> list[Member]:
-    rows = read_rows(manifest, ("path", "group"), most_rows=MOST_MEMBERS)
+    rows = read_rows(manifest, ("path", "group"), most_rows=MAX_MEMBERS)
     return list(map(Member, listed_files(manifest, rows), labels(rows, "group")))
 
 
 def _from_folders(root: Path) -> list[Member]:
     groups = filter(os.path.isdir, visible_entries(root))
     found = (Member(path, printable(group.name)) for group in groups for path in _faces_under(group, [root]))
-    members = list(islice(found, MOST_MEMBERS + 1))
-    if len(members) > MOST_MEMBERS:
-        raise InputError(f"{printable(root)}: holds more than {MOST_MEMBERS:,} files, which is the limit")
+    members = list(islice(found, MAX_MEMBERS + 1))
+    if len(members) > MAX_MEMBERS:
+        raise InputError(f"{printable(root)}: holds more than {MAX_MEMBERS:,} files, which is the limit")
     return members
 
 

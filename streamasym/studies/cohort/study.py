@@ -11,10 +11,10 @@ from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import TABLE_1_PLANES_RAD
 from streamasym.errors import NoFaceError
 from streamasym.studies.cohort import paper
-from streamasym.studies.cohort.features import LEAST_KNOWN_SHARE, known_mean, pooled, smoothed, unpooled
+from streamasym.studies.cohort.features import MIN_KNOWN_SHARE, known_mean, pooled, smoothed, unpooled
 from streamasym.studies.cohort.kinds import Kind
 from streamasym.studies.cohort.measuring import APPROXIMATE, Outcome
-from streamasym.studies.cohort.members import LEAST_IN_GROUP, Member
+from streamasym.studies.cohort.members import MIN_IN_GROUP, Member
 from streamasym.studies.cohort.permutation import ALPHA, group_p, sign_flip_p
 from streamasym.studies.cohort.prediction import OUTER_FOLDS, nested_prediction
 from streamasym.studies.cohort.results import (
@@ -33,7 +33,7 @@ SEED = 2003
 SHUFFLES = 999
 CELL = 2
 OUTLIER_Z = 3.5
-LEAST_FOR_OUTLIERS = 8
+MIN_FOR_OUTLIERS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +51,20 @@ def study_cohort(
     """Raises NoFaceError if too few were measured. A group left with too few is described but not compared."""
     numbers = np.flatnonzero([outcome.face is not None for outcome in outcomes])
     faces = [outcome.face for outcome in outcomes if outcome.face]
-    if len(faces) < LEAST_IN_GROUP:
-        raise NoFaceError(f"{len(faces)} of {len(members)} files could be measured, and {LEAST_IN_GROUP} are needed")
+    if len(faces) < MIN_IN_GROUP:
+        raise NoFaceError(f"{len(faces)} of {len(members)} files could be measured, and {MIN_IN_GROUP} are needed")
     rng, keys = np.random.default_rng(seed), [measure.key for measure in kind.measures]
     groups = np.array([members[number].group for number in numbers.tolist()])
     halves, overall = np.array([face.maps for face in faces]), np.array([face.overall for face in faces])
     sizes = Counter(groups.tolist())
-    mean = known_mean(halves, least_share=LEAST_KNOWN_SHARE)
+    mean = known_mean(halves, least_share=MIN_KNOWN_SHARE)
     maps = Maps(
         shade=known_mean(np.array([face.shade for face in faces])),
         mean=mean,
         top_20_percent=np.array([paper.top_share(each, 0.2) for each in smoothed(mean[1:])]),
         directional_p=unpooled(sign_flip_p(pooled(smoothed(halves[:, 0]), CELL), shuffles, rng), CELL, halves.shape),
     )
-    comparison, compared = None, np.array([sizes[group] >= LEAST_IN_GROUP for group in groups])
+    comparison, compared = None, np.array([sizes[group] >= MIN_IN_GROUP for group in groups])
     if len(set(groups[compared])) > 1:
         comparison, maps = _compare(kind, groups[compared], halves[compared], overall[compared], maps, shuffles, rng)
     sweeps = np.array([face.sweep for face in faces if face.sweep is not None])
@@ -127,7 +127,7 @@ def _outlying(overall: Floats, groups: Floats) -> Floats:
     """By Iglewicz and Hoaglin's modified z-score, within each group that is large enough to have a spread."""
     far = np.zeros(overall.shape, bool)
     for inside in (groups == name for name in set(groups)):
-        if inside.sum() >= LEAST_FOR_OUTLIERS:
+        if inside.sum() >= MIN_FOR_OUTLIERS:
             distances = np.abs(overall[inside] - np.median(overall[inside], axis=0))
             far[inside] = 0.6745 * distances > OUTLIER_Z * np.median(distances, axis=0)
     return far

@@ -5,7 +5,7 @@ import math
 from streamasym.studies.cohort.kinds import SCANS
 from streamasym.studies.cohort.measuring import APPROXIMATE
 from streamasym.studies.cohort.results import Comparison, Spread
-from streamasym.studies.cohort.study import LEAST_FOR_OUTLIERS, OUTLIER_Z, Study
+from streamasym.studies.cohort.study import MIN_FOR_OUTLIERS, OUTLIER_Z, Study
 from streamasym.views.report import cohort_maps, cohort_plots
 from streamasym.views.report.cohort_wording import cautions, conclusions, labelled, p_value
 from streamasym.views.report.markup import Content, Markup, tag
@@ -174,7 +174,7 @@ def _members(study: Study) -> Markup:
         table(headings, rows, numeric=(2, 3)) if rows else tag("p", "None."),
         note(
             f"An outlier is more than {OUTLIER_Z} robust standard deviations from the median of its group, in a group "
-            f"of {LEAST_FOR_OUTLIERS} or more. Outliers stay in every test. members.csv has a row for each file."
+            f"of {MIN_FOR_OUTLIERS} or more. Outliers stay in every test. members.csv has a row for each file."
         ),
         keep_together=False,
     )

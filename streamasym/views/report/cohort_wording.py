@@ -1,7 +1,7 @@
 """What a cohort's sound tests allow one to say, for the report and the terminal alike."""
 
 from streamasym.studies.cohort.kinds import Measure
-from streamasym.studies.cohort.members import LEAST_IN_GROUP
+from streamasym.studies.cohort.members import MIN_IN_GROUP
 from streamasym.studies.cohort.permutation import ALPHA
 from streamasym.studies.cohort.prediction import OUTER_FOLDS
 from streamasym.studies.cohort.results import Comparison
@@ -27,8 +27,8 @@ def cautions(study: Study) -> dict[str, str]:
             "Their lengths, and every figure in mm that includes them, are approximate."
         )
     sizes = {member.group: 0 for member in study.members} | {name: g.measured for name, g in summary.groups.items()}
-    if small := [name for name, size in sizes.items() if size < LEAST_IN_GROUP]:
-        said["Groups not compared."] = f"Fewer than {LEAST_IN_GROUP} members were measured in: {', '.join(small)}."
+    if small := [name for name, size in sizes.items() if size < MIN_IN_GROUP]:
+        said["Groups not compared."] = f"Fewer than {MIN_IN_GROUP} members were measured in: {', '.join(small)}."
     return said
 
 

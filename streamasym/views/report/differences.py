@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from streamasym.face.figures import FIGURES, Difference, Figure
+from streamasym.face.measurement.metrics import METRICS, Difference, Metric
 from streamasym.views.report.axes import Axis, round_up
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import table
@@ -22,12 +22,12 @@ class Column:
 
 def difference_table(columns: Sequence[Column]) -> Markup:
     """A row for each figure. Error bars of the same unit share a scale."""
-    reach = dict.fromkeys((each.unit for each in FIGURES), 2.0)
-    for each in FIGURES:
+    reach = dict.fromkeys((each.unit for each in METRICS), 2.0)
+    for each in METRICS:
         for value, error, _ in filter(None, _intervals(columns, each)):
             reach[each.unit] = max(reach[each.unit], round_up(abs(value) + error + 1e-9))
 
-    def cells(each: Figure) -> list[Content]:
+    def cells(each: Metric) -> list[Content]:
         intervals, axis = _intervals(columns, each), Axis("", -reach[each.unit], reach[each.unit])
         bars = error_bars(axis, intervals, label=f"{each.label}: 95 % interval") if any(intervals) else None
         values = [_value(column.differences[each.name], each.unit) for column in columns]
@@ -36,12 +36,12 @@ def difference_table(columns: Sequence[Column]) -> Markup:
     headings = [tag("span", column.heading, style=f"color:{column.colour}") for column in columns]
     return table(
         ["Difference", *headings, "95 % interval", "Above zero means"],
-        map(cells, FIGURES),
+        map(cells, METRICS),
         numeric=range(1, len(columns) + 1),
     )
 
 
-def _intervals(columns: Sequence[Column], each: Figure) -> list[tuple[float, float, str] | None]:
+def _intervals(columns: Sequence[Column], each: Metric) -> list[tuple[float, float, str] | None]:
     found = [(column.differences[each.name], column.colour) for column in columns]
     return [None if one.value is None else (one.value, one.error or 0, colour) for one, colour in found]
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from streamasym.errors import Status
 from streamasym.identity.fusion import RATES
-from streamasym.studies.curves import LEAST_EXPECTED_MATCHES, OperatingPoint
+from streamasym.studies.curves import MIN_EXPECTED_MATCHES, OperatingPoint
 from streamasym.studies.evaluation import Evaluation, Summary
 from streamasym.studies.rates import RESAMPLES
 from streamasym.studies.verification import FUSION, MatcherResult
@@ -19,9 +20,9 @@ from streamasym.views.report.markup import Content, Markup
 from streamasym.views.report.page import facts, figure, note, notice, page, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
 
-_FAILURES = {"low_quality": "Too poor to judge", "no_face": "No face", "unreadable": "Unreadable"}
+_FAILURES = {Status.LOW_QUALITY: "Too poor to judge", Status.NO_FACE: "No face", Status.UNREADABLE: "Unreadable"}
 _COLOURS = dict(zip(("asymmetry", "fisher", "hmm", "embedding", FUSION), palette.SERIES, strict=False))
-_LEAST_MODELLED_FMR = 1e-6
+_MIN_MODELLED_FMR = 1e-6
 
 
 def evaluation_report(evaluation: Evaluation, *, title: str) -> str:
@@ -91,8 +92,8 @@ def _matchers(summary: Summary) -> Content:
 def _modelled(point: OperatingPoint) -> list[str]:
     if point.modelled_fmr is None:
         return []
-    below = "below " if point.modelled_fmr < _LEAST_MODELLED_FMR else ""
-    return [f"{point.tail_model} tail: {below}{percent(max(point.modelled_fmr, _LEAST_MODELLED_FMR))}"]
+    below = "below " if point.modelled_fmr < _MIN_MODELLED_FMR else ""
+    return [f"{point.tail_model} tail: {below}{percent(max(point.modelled_fmr, _MIN_MODELLED_FMR))}"]
 
 
 def _fixed_fmr(results: Mapping[str, MatcherResult]) -> Markup:
@@ -111,7 +112,7 @@ def _fixed_fmr(results: Mapping[str, MatcherResult]) -> Markup:
         "False non-matches at a fixed false-match rate",
         table(headings, rows, numeric=range(1, len(headings))) if targets else paragraph("There are too few pairs."),
         note(
-            f"These thresholds are set on this set's own scores. Where fewer than {LEAST_EXPECTED_MATCHES} false "
+            f"These thresholds are set on this set's own scores. Where fewer than {MIN_EXPECTED_MATCHES} false "
             "matches are expected or seen, the rate lies beyond what the data can show. An exponential tail is then "
             "fitted to the highest impostor scores (a tenth of them, at most 100). That is an extrapolation, and "
             "the bounds leave out its error."

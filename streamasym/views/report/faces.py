@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from streamasym.face.history import Course
-from streamasym.face.mesh import IRIS_DIAMETER_MM
+from streamasym.face.history import TimeSeries
+from streamasym.face.landmarks.mesh import IRIS_DIAMETER_MM
 from streamasym.face.still import Measurement
-from streamasym.views.report import courses, palette
+from streamasym.views.report import palette, time_series
 from streamasym.views.report.differences import Column, difference_table
 from streamasym.views.report.maps import maps, row_profile
 from streamasym.views.report.markup import Content, Markup
@@ -35,14 +35,14 @@ def photo_report(face: Measurement, *, title: str) -> str:
     )
 
 
-def track_report(best: Measurement, course: Course, *, title: str, best_frame: int) -> str:
+def track_report(best: Measurement, course: TimeSeries, *, title: str, best_frame: int) -> str:
     """One self-contained HTML page, to be saved as UTF-8. `best` is the face in frame `best_frame`."""
     columns = [
-        Column("Best frame", courses.BEST_COLOUR, best.differences),
-        Column("At rest", courses.REST_COLOUR, course.rest),
-        Column("At peak", courses.PEAK_COLOUR, course.peak),
+        Column("Best frame", time_series.BEST_COLOUR, best.differences),
+        Column("At rest", time_series.REST_COLOUR, course.rest),
+        Column("At peak", time_series.PEAK_COLOUR, course.peak),
     ]
-    curves = courses.figure_curves(course)
+    curves = time_series.metric_curves(course)
     span = f"{_frames(course.frame_count)}, from {course.times_s[0]:.2f} s to {course.times_s[-1]:.2f} s"
     return page(
         _notices(best),
@@ -50,7 +50,7 @@ def track_report(best: Measurement, course: Course, *, title: str, best_frame: i
         _differences(best, columns, _phases(course)),
         section("Differences over time", curves) if curves else None,
         section("Asymmetry maps of the best frame", maps(best)),
-        section("Symmetry over time", courses.row_sheet(course), courses.view_curves(course, best_frame)),
+        section("Symmetry over time", time_series.row_sheet(course), courses.view_curves(course, best_frame)),
         section("Conditions in the best frame", _conditions(best)),
         section("How the numbers were made", _method(best), _track_method(best, course)),
         title=title,
@@ -103,7 +103,7 @@ def _differences(face: Measurement, columns: Sequence[Column], phases: Content =
     return section("Left-right differences", body)
 
 
-def _phases(course: Course) -> str:
+def _phases(course: TimeSeries) -> str:
     rest = f"Rest is the median of {_frames(len(course.rest_frames))}. " if len(course.rest_frames) else ""
     return rest + ("" if course.peak_frame is None else f"Peak expression is at {_moment(course, course.peak_frame)}.")
 
@@ -148,7 +148,7 @@ def _method(face: Measurement) -> Content:
     )
 
 
-def _track_method(best: Measurement, course: Course) -> Content:
+def _track_method(best: Measurement, course: TimeSeries) -> Content:
     phases = (
         "Only the best frame is measured with its own mirror image; the others take the bias from recent frames. "
         "Rest is the frontal frames nearest a neutral face. The peak is where the mouth, brows or one eyelid are "
@@ -163,7 +163,7 @@ def _track_method(best: Measurement, course: Course) -> Content:
     )
 
 
-def _moment(course: Course, frame: int) -> str:
+def _moment(course: TimeSeries, frame: int) -> str:
     return f"frame {frame} ({course.time_of(frame):.2f} s)"
 
 

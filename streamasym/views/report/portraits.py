@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.face.landmarks import Point
+from streamasym.face.landmarks.points import Point
 from streamasym.face.still import Measurement
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.pictures import photo, svg

@@ -1,0 +1,1 @@
+"""Turns a face's points into metrics with their errors."""

@@ -1,0 +1,91 @@
+"""Left-right differences in millimetres and degrees, each with its error. docs/accuracy.md has the method."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.face.landmarks.anatomy import mm_per_px
+from streamasym.face.measurement import withholding
+from streamasym.face.measurement.face_frame import level, read_metrics
+from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion
+from streamasym.face.quality.pose import Pose, rigid_pose
+from streamasym.face.quality.score import Quality
+
+CALIBRATION_FILE = Path(__file__).with_name("differences_calibration.npz")
+CAUSES = (withholding.TURNED, withholding.NODDING, withholding.SMALL, withholding.BLURRED, withholding.SIDE_LIT)
+# A figure is withheld once the conditions make its error this many times that of an ideal photo.
+MAX_ERROR_GROWTH = 4.0
+# Beyond this yaw the error grows faster than the turn.
+STEEPER_FROM_DEG = 20.0
+
+
+@dataclass(frozen=True)
+class DifferenceCalibration:
+    """What tools/fitting/differences.py learns, a row for each figure.
+
+    `turn_weights` weigh the terms of `read_metrics`. A 95 % half-width adds in squares the `floor`, each of
+    `adversities` times its `growth`, and the value times its `share`.
+    """
+
+    turn_weights: Floats
+    floor: Floats
+    growth: Floats
+    share: Floats
+
+
+def measure_differences(
+    anatomy: Floats,
+    points: Floats,
+    pose: Pose,
+    quality: Quality,
+    side_light: float,
+    frame_size: tuple[int, int],
+    occlusion: Occlusion = UNOCCLUDED,
+) -> dict[str, Difference]:
+    """Every figure of `METRICS`, by name and in that order. `frame_size` is (width, height)."""
+    scale = mm_per_px(anatomy)
+    if reason := withholding.reason_for_all(pose, quality, side_light, scale):
+        return {metric.name: Difference(None, None, reason) for metric in METRICS}
+
+    calibration, face_mm = shipped_calibration(), level(anatomy, scale)
+    values, terms = read_metrics(face_mm, *turn_rad(points))
+    values -= (terms * calibration.turn_weights).sum(axis=1)
+    added = calibration.growth * adversities(pose, quality, side_light, scale)
+    reasons = withholding.reasons_by_metric(anatomy, face_mm, scale, frame_size, occlusion)
+    rows = zip(values.tolist(), calibration.floor.tolist(), added.tolist(), calibration.share.tolist(), strict=True)
+    return {
+        metric.name: Difference(None, None, reason) if reason else _with_error(*row)
+        for metric, reason, row in zip(METRICS, reasons, rows, strict=True)
+    }
+
+
+def turn_rad(points: Floats) -> tuple[float, float]:
+    """The rigid yaw and pitch of the upper face. The calibrated yaw would take part of a real deviation for a turn."""
+    rigid = rigid_pose(points)[0]
+    return math.radians(rigid.yaw_deg), math.radians(rigid.pitch_deg)
+
+
+def adversities(pose: Pose, quality: Quality, side_light: float, scale_mm_per_px: float) -> list[float]:
+    """How much there is of each of `CAUSES`; all are zero in an ideal photo."""
+    turned = abs(pose.yaw_deg) * math.hypot(1, pose.yaw_deg / STEEPER_FROM_DEG)
+    return [turned, abs(pose.pitch_deg), scale_mm_per_px, 1 - quality.sharpness, abs(side_light)]
+
+
+@cache
+def shipped_calibration() -> DifferenceCalibration:
+    with np.load(CALIBRATION_FILE) as file:
+        return DifferenceCalibration(**file)
+
+
+def _with_error(value: float, floor: float, added: list[float], share: float) -> Difference:
+    if not math.isfinite(value):
+        return Difference(None, None, withholding.UNCLEAR)
+    error = math.hypot(floor, *added)
+    if error > MAX_ERROR_GROWTH * floor:
+        return Difference(None, None, CAUSES[added.index(max(added))])
+    return Difference(value, math.hypot(error, share * value))

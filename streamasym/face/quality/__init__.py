@@ -1,0 +1,1 @@
+"""Judges how a face is seen: its pose, light, sharpness and occlusion."""

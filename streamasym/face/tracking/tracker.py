@@ -1,0 +1,133 @@
+"""Follows up to four faces through a video, running the detector only now and then."""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.crop import Crop
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.landmarks.mesh import MAX_FACES
+from streamasym.face.landmarks.network import Landmarks, crop_around
+from streamasym.face.observation import TrackedFace
+from streamasym.face.quality.pose import rigid_pose
+from streamasym.face.tracking.continuity import Continuity, appearance_of
+from streamasym.face.tracking.smoother import Smoother
+
+DETECT_EVERY_S = 0.5
+# The network looks again when the face lay further than this share of its crop from the middle.
+OFF_CENTRE = 0.04
+MAX_INFERENCES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class _Inference:
+    """A sighting, the crop that the network was shown, and the crop that the sighting asks for."""
+
+    landmarks: Landmarks
+    shown: Crop
+    crop: Crop
+
+
+@dataclass(slots=True)
+class _Track:
+    number: int
+    crop: Crop
+    continuity: Continuity
+    smoother: Smoother = field(default_factory=Smoother)
+    points: Floats = field(init=False)
+
+
+class Tracker:
+    """The same frames give the same faces. A cut or a lost face ends a track; numbers are never reused."""
+
+    def __init__(self) -> None:
+        self._finder = FaceFinder()
+        self._tracks: list[_Track] = []
+        self._numbers = itertools.count()
+        self._detected_s = -math.inf
+
+    def warm_up(self) -> None:
+        """Load the networks and every kernel, so that the first face costs no more than the next."""
+        blank = np.zeros((64, 64, 3), np.uint8)
+        self._detect(blank, thoroughly=True)
+        inference = self._infer(blank, Crop(32.0, 32.0, 48.0))
+        track = _Track(-1, inference.crop, Continuity(appearance_of(blank, inference.landmarks.points, inference.crop)))
+        self._advance(track, blank, inference)
+        self._continue(track, blank, inference)
+        rigid_pose(inference.landmarks.points)
+
+    def start_afresh(self, next_track: int) -> None:
+        """End every track, and give the next this number."""
+        self._tracks, self._numbers = [], itertools.count(next_track)
+
+    def step(self, image: Pixels, time_s: float) -> list[TrackedFace]:
+        """The faces in the next frame, oldest track first."""
+        image = np.ascontiguousarray(image)
+        followed: list[_Track] = []
+        lost: list[_Track] = []
+        for track in self._tracks:
+            inference = self._infer(image, track.crop)
+            found = inference.landmarks.logit > 0 and not _is_taken(inference.crop, followed)
+            (followed if found and self._continue(track, image, inference) else lost).append(track)
+
+        due = not 0 <= time_s - self._detected_s < DETECT_EVERY_S
+        if lost or not followed or (due and len(followed) < MAX_FACES):
+            self._detected_s = time_s
+            self._search(image, followed, lost)
+        self._tracks = sorted(followed, key=lambda track: track.number)
+        return [TrackedFace(track.number, track.points) for track in self._tracks]
+
+    def _search(self, image: Pixels, followed: list[_Track], lost: list[_Track]) -> None:
+        """Add the detector's faces to `followed`: as a track that jumped out of its crop, or as a new one."""
+        for crop in self._detect(image, thoroughly=not followed):
+            if len(followed) == MAX_FACES or _is_taken(crop, followed):
+                continue
+            inference = self._infer(image, crop)
+            if inference.landmarks.logit <= 0 or _is_taken(inference.crop, followed):
+                continue
+            nearest = min(lost, key=lambda track: inference.crop.offset_from(track.crop), default=None)
+            if nearest and inference.crop.offset_from(nearest.crop) < 0.5 and self._continue(nearest, image, inference):
+                lost.remove(nearest)
+                followed.append(nearest)
+            elif self._finder.is_face(
+                image, self._finder.network.infer_both_ways(image, inference.shown), thorough=False
+            ):
+                continuity = Continuity(appearance_of(image, inference.landmarks.points, inference.crop))
+                followed.append(_Track(next(self._numbers), inference.crop, continuity))
+                self._advance(followed[-1], image, inference)
+
+    def _detect(self, image: Pixels, *, thoroughly: bool) -> list[Crop]:
+        """Largest first, so that the nearest four are the ones followed."""
+        found = self._finder.far.detect(image)
+        if thoroughly and not found:
+            found = self._finder.near.detect(image)
+        return sorted((detection.crop for detection in found), key=lambda crop: -crop.side_px)
+
+    def _infer(self, image: Pixels, crop: Crop) -> _Inference:
+        for _ in range(MAX_INFERENCES):
+            landmarks = self._finder.network.infer(image, crop, quick=True)
+            shown, crop = crop, landmarks.crop
+            if crop.offset_from(shown) < OFF_CENTRE:
+                break
+        return _Inference(landmarks, shown, crop)
+
+    def _continue(self, track: _Track, image: Pixels, inference: _Inference) -> bool:
+        if not track.continuity.continues(appearance_of(image, inference.landmarks.points, inference.crop)):
+            return False
+        self._advance(track, image, inference)
+        return True
+
+    def _advance(self, track: _Track, image: Pixels, inference: _Inference) -> None:
+        straight = inference.landmarks.points
+        if track.smoother.needs_flipped_pass(straight):
+            flipped = self._finder.network.infer(image, inference.shown, flipped=True, quick=True)
+            track.smoother.learn_bias(straight, flipped.points, inference.shown)
+        track.points = track.smoother.smooth(straight, inference.shown)
+        track.crop = crop_around(track.points)
+
+
+def _is_taken(crop: Crop, tracks: list[_Track]) -> bool:
+    return any(track.crop.covers(crop) for track in tracks)

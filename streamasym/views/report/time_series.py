@@ -1,0 +1,96 @@
+"""A track's plots over time."""
+
+import numpy as np
+
+from streamasym.face.history import TimeSeries
+from streamasym.face.measurement.expression import MIN_EXPRESSION_MM
+from streamasym.face.measurement.metrics import METRICS, Metric
+from streamasym.views.report import palette
+from streamasym.views.report.axes import Axis, round_up
+from streamasym.views.report.maps import ROWS
+from streamasym.views.report.markup import Content, Markup
+from streamasym.views.report.page import figure, note, row
+from streamasym.views.report.pictures import ColourScale
+from streamasym.views.report.plots import Plot
+
+REST_COLOUR, PEAK_COLOUR, BEST_COLOUR = palette.TEAL, palette.ORANGE, palette.PURPLE
+SHEET_COLUMNS = 440
+
+
+def metric_curves(course: TimeSeries) -> Content:
+    """Each figure that was ever measured, and the expression that rest and peak were chosen by. None if none was."""
+    curves = [_metric_curve(course, each) for each in METRICS if np.isfinite(course.curves[each.name].values).any()]
+    if not curves:
+        return None
+    key = note(
+        "Bands are 95 % intervals, and gaps are frames in which the number was withheld. "
+        "A dashed horizontal line is a figure's resting value, if the face came to rest."
+    )
+    return key, row(curves, _expression(course) if np.isfinite(course.expression_mm).any() else None, columns=2)
+
+
+def row_sheet(course: TimeSeries) -> Markup:
+    """Liu et al. 2001, Figure 7, seen from above."""
+    time = _time(course)
+    moments = time.start + (np.arange(SHEET_COLUMNS) + 0.5) * (time.end - time.start) / SHEET_COLUMNS
+    nearest = np.rint(np.interp(moments, course.times_s, np.arange(len(course.frames)))).astype(np.intp)
+    reach = round_up(max(float(np.quantile(np.abs(course.sdhy[nearest]), 0.98)), 5))
+    labels = f"\N{MINUS SIGN}{reach:g} subject's left brighter", "0", f"subject's right brighter +{reach:g}"
+    plot = Plot(time, ROWS, width=960, height=260, left=64)
+    plot.heat(course.sdhy[nearest].T, ColourScale(palette.DIFFERENCE, -reach, reach, labels))
+    _mark_peak(plot, course)
+    caption = "The smoothed mean of each row of the raw half D-face (SDhy), in grey levels (Liu et al. 2001, Figure 7)."
+    return figure(plot.draw("Row profile over time"), "Row profile over time", caption)
+
+
+def view_curves(course: TimeSeries, best_frame: int) -> Markup:
+    """Liu et al. 2001, Figure 9; and beside it the head's turn, where that is known."""
+    has_yaw, best_s = np.isfinite(course.yaw_deg).any(), course.time_of(best_frame)
+
+    def draw(name: str, axis: Axis, values: np.ndarray, caption: str) -> Markup:
+        plot = Plot(_time(course), axis, width=470 if has_yaw else 960)
+        plot.line(course.times_s, values)
+        plot.moment(best_s, "best frame", BEST_COLOUR)
+        plot.dots([best_s], [np.interp(best_s, course.times_s, values)], BEST_COLOUR)
+        return figure(plot.draw(name), name, caption)
+
+    s_axis = Axis.around("mean S-face", course.s_mean, least_span=0.1)
+    s_curve = draw("S-face", s_axis, course.s_mean, "Highest in frontal views (Liu et al. 2001, Figure 9).")
+    if not has_yaw:
+        return row(s_curve)
+    yaw_axis = Axis.around("yaw (degrees)", course.yaw_deg, 0, least_span=10)
+    return row(s_curve, draw("Head turn", yaw_axis, course.yaw_deg, "Above zero, toward the subject's left."))
+
+
+def _metric_curve(course: TimeSeries, each: Metric) -> Markup:
+    curve, rest = course.curves[each.name], course.rest[each.name].value
+    low, high = curve.values - curve.errors, curve.values + curve.errors
+    plot = Plot(_time(course), Axis.around(each.unit.replace("°", "degrees"), low, high, 0, least_span=4), height=180)
+    plot.band(course.times_s, low, high)
+    plot.level(0)
+    if rest is not None:
+        plot.level(rest, REST_COLOUR, dashed=True)
+    plot.line(course.times_s, curve.values)
+    _mark_peak(plot, course)
+    return figure(plot.draw(f"{each.label} over time"), each.label, f"Above zero, {each.positive}.")
+
+
+def _expression(course: TimeSeries) -> Markup:
+    plot = Plot(_time(course), Axis.around("mm", course.expression_mm, 0, MIN_EXPRESSION_MM), height=180)
+    plot.level(MIN_EXPRESSION_MM, dashed=True)
+    plot.line(course.times_s, course.expression_mm, palette.INK)
+    at_rest = np.isin(course.frames, course.rest_frames)
+    plot.dots(course.times_s[at_rest], course.expression_mm[at_rest], REST_COLOUR, radius=2.5)
+    _mark_peak(plot, course)
+    caption = "Movement from the stillest frames (dots); a peak passes the dashes."
+    return figure(plot.draw("Expression over time"), "Expression", caption)
+
+
+def _mark_peak(plot: Plot, course: TimeSeries) -> None:
+    if course.peak_frame is not None:
+        plot.moment(course.time_of(course.peak_frame), "peak", PEAK_COLOUR)
+
+
+def _time(course: TimeSeries) -> Axis:
+    start, end = float(course.times_s[0]), float(course.times_s[-1])
+    return Axis("time (s)", start, end if end > start else start + 1)

@@ -1,0 +1,158 @@
+"""What the operator can ask for and do. Every route here needs the operator's token."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from streamasym.checkpoint.audit import Entry, forget_person
+from streamasym.checkpoint.door import Door
+from streamasym.errors import StreamasymError
+from streamasym.recording.player import Player
+from streamasym.web.access import Tokens
+from streamasym.web.run_state import RunState
+
+LARGEST_REQUEST_BYTES = 4096
+REQUEST_S = 10.0
+AUDIT_PAGE = 25
+
+T = TypeVar("T")
+RowId = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+
+
+class ApiRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A request's JSON body, or its query. This base is the one with no fields."""
+
+
+class Named(ApiRequest, frozen=True):
+    name: str
+
+
+class Claimed(ApiRequest, frozen=True):
+    text: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
+
+
+class Page(ApiRequest, frozen=True):
+    before: RowId | None = None
+
+
+class Row(ApiRequest, frozen=True):
+    id: RowId
+
+
+class Pause(ApiRequest, frozen=True):
+    paused: bool
+
+
+class Step(ApiRequest, frozen=True):
+    frames: Annotated[int, msgspec.Meta(ge=-1000, le=1000)]
+
+
+class Seek(ApiRequest, frozen=True):
+    frame: RowId
+
+
+class Speed(ApiRequest, frozen=True):
+    speed: Annotated[float, msgspec.Meta(gt=0)]
+
+
+class AuditPage(msgspec.Struct, frozen=True):
+    entries: list[Entry]
+    has_older: bool
+
+
+class Api:
+    """The actions may wait for a file, so they run in worker threads."""
+
+    def __init__(self, run: RunState, tokens: Tokens) -> None:
+        self._run, self._tokens = run, tokens
+        route = self._route
+        self.routes = [
+            route("GET", "state", ApiRequest, lambda _: run.for_operator()),
+            route("GET", "gallery", ApiRequest, lambda _: _present(run.gallery, "gallery").people()),
+            route("POST", "gallery/erase", Named, self._erase),
+            route("POST", "enrolment", Named, lambda order: _present(run.enrolling, _CHANGEABLE).start(order.name)),
+            route("POST", "enrolment/cancel", ApiRequest, lambda _: _present(run.enrolling, _CHANGEABLE).cancel()),
+            route("POST", "claim", Claimed, self._claim),
+            route("GET", "audit", Page, self._audit_page),
+            route("GET", "audit/picture", Row, self._picture),
+            route("GET", "audit.csv", ApiRequest, self._export),
+            route("POST", "replay/pause", Pause, lambda order: self._player.pause(order.paused)),
+            route("POST", "replay/step", Step, lambda order: self._player.step(order.frames)),
+            route("POST", "replay/seek", Seek, lambda order: self._player.seek(order.frame)),
+            route("POST", "replay/speed", Speed, lambda order: self._player.set_speed(order.speed)),
+            route("POST", "replay/best", ApiRequest, lambda _: self._player.jump_to_best()),
+        ]
+
+    @property
+    def _door(self) -> Door:
+        return _present(self._run.door, "door")
+
+    @property
+    def _player(self) -> Player:
+        return _present(self._run.player, "recording to play")
+
+    def _erase(self, order: Named) -> str:
+        gallery = _present(None if self._run.player else self._run.gallery, _CHANGEABLE)
+        return forget_person(gallery.path, order.name)
+
+    def _claim(self, order: Claimed) -> None:
+        self._door.claim(order.text, "console")
+
+    def _audit_page(self, page: Page) -> AuditPage:
+        entries = self._door.audit.entries(AUDIT_PAGE + 1, page.before)
+        return AuditPage(entries[:AUDIT_PAGE], len(entries) > AUDIT_PAGE)
+
+    def _picture(self, row: Row) -> Response:
+        return Response(_present(self._door.audit.picture(row.id), "such picture"), media_type="image/jpeg")
+
+    def _export(self, _: ApiRequest) -> Response:
+        lines = self._door.audit.export_csv(_present(self._run.gallery, "gallery").path)
+        # Excel takes a file for UTF-8 only if it starts with a byte order mark.
+        table = "".join(lines).encode("utf-8-sig")
+        return Response(table, headers={"Content-Disposition": "attachment; filename=audit.csv"}, media_type="text/csv")
+
+    def _route(self, method: str, path: str, kind: type[T], act: Callable[[T], Any]) -> Route:
+        async def endpoint(request: Request) -> Response:
+            self._tokens.admit(request.headers.get("authorization", "").removeprefix("Bearer "), "operator")
+            try:
+                answer = await run_in_threadpool(act, await _read_order(request, kind))
+            except StreamasymError as error:
+                raise HTTPException(400, str(error)) from error
+            if isinstance(answer, Response):
+                return answer
+            return Response(msgspec.json.encode(answer), media_type="application/json")
+
+        return Route(f"/api/{path}", endpoint, methods=[method])
+
+
+_CHANGEABLE = "gallery that can be changed"
+
+
+def _present(part: T | None, name: str) -> T:
+    if part is None:
+        raise HTTPException(404, f"this run has no {name}")
+    return part
+
+
+async def _read_order(request: Request, kind: type[T]) -> T:
+    try:
+        if request.method != "POST":
+            return msgspec.convert(dict(request.query_params), kind, strict=False)
+        body = b""
+        async with asyncio.timeout(REQUEST_S):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > LARGEST_REQUEST_BYTES:
+                    raise HTTPException(413, f"a request may have at most {LARGEST_REQUEST_BYTES} bytes")
+        return msgspec.json.decode(body or b"{}", type=kind)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise HTTPException(400, f"the request is malformed: {error}") from error
+    except (TimeoutError, ClientDisconnect) as error:
+        raise HTTPException(408, "the request was not sent to its end") from error

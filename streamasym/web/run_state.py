@@ -1,0 +1,84 @@
+"""What the console knows of the run, and what each of its two pages is told."""
+
+import math
+import time
+
+import msgspec
+
+from streamasym.checkpoint.door import Door
+from streamasym.checkpoint.events import DoorStatus
+from streamasym.identity.gallery import Gallery
+from streamasym.pipeline.bus import Uploader
+from streamasym.pipeline.health import StageHealth
+from streamasym.pipeline.settings import BROWSER, RunSettings
+from streamasym.pipeline.supervisor import Pipeline
+from streamasym.recording.player import Player, PlayerState
+from streamasym.web.enrolling import Enrolling, EnrolmentStatus
+from streamasym.web.feed import Feed
+
+STALE_S = 2.0
+
+
+class DoorReport(msgspec.Struct, frozen=True):
+    """All that the door's token learns. `flowing` says that frames are coming."""
+
+    flowing: bool
+    wants_camera: bool
+    door: DoorStatus | None
+
+
+class OperatorReport(DoorReport, frozen=True):
+    """`frame` is the last that came, which may trail a replay's. `enrolment` is None if no gallery can change."""
+
+    source: str
+    frame: int | None
+    stages: list[StageHealth]
+    has_gallery: bool
+    enrolment: EnrolmentStatus | None
+    replay: PlayerState | None
+
+
+class RunState:
+    """Written by the run's thread and read by the server's. A replay changes no gallery and takes no camera."""
+
+    def __init__(self, settings: RunSettings, feed: Feed, door: Door | None, player: Player | None) -> None:
+        self.feed, self.door, self.player = feed, door, player
+        self.gallery = Gallery(settings.gallery) if settings.gallery else None
+        self.enrolling = Enrolling(settings.gallery) if settings.gallery and not player else None
+        if door and (enrolling := self.enrolling):
+            door.is_held = lambda: enrolling.status.under_way
+        self.takes_uploads = settings.source == BROWSER and not player
+        self.has_sender = False
+        self.source_name = ""
+        self.last_frame: int | None = None
+        self.last_frame_s = -math.inf
+        self.pipeline: Pipeline | None = None
+        self.uploader: Uploader | None = None
+
+    def for_door(self) -> DoorReport:
+        """During an enrolment the door's screen gives the guidance."""
+        status = self.door.status if self.door else None
+        if self.enrolling and (enrolment := self.enrolling.status).under_way:
+            status = DoorStatus("guiding", enrolment.message, progress=enrolment.progress)
+        return DoorReport(self._flowing, self._wants_camera, status)
+
+    def for_operator(self) -> OperatorReport:
+        return OperatorReport(
+            flowing=self._flowing,
+            wants_camera=self._wants_camera,
+            door=self.door.status if self.door else None,
+            source=self.source_name,
+            frame=self.last_frame,
+            stages=self.pipeline.health() if self.pipeline else [],
+            has_gallery=self.gallery is not None,
+            enrolment=self.enrolling.status if self.enrolling else None,
+            replay=self.player.state if self.player else None,
+        )
+
+    @property
+    def _flowing(self) -> bool:
+        return self.player is not None or time.monotonic() - self.last_frame_s < STALE_S
+
+    @property
+    def _wants_camera(self) -> bool:
+        return self.takes_uploads and not self.has_sender

@@ -1,0 +1,175 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from streamasym.face.landmarks import anatomy, mesh, refinement
+from streamasym.face.landmarks.anatomy import SITES, face_axes, locate_anatomy, mm_per_px, place, shipped_fit
+from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.landmarks.points import PARTNERS, Point
+from streamasym.media.images import read_image
+from tools.data import hand_placed_points, true_anatomy
+from tools.synthetic.warps import Warp
+
+
+@pytest.fixture(scope="module")
+def finder():
+    return FaceFinder()
+
+
+@pytest.fixture(scope="module")
+def points(finder, portrait):
+    return finder.find(portrait)[0].points
+
+
+def mirrored(rows, partners, image):
+    return (rows[partners] * (-1, 1, 1) + (image.shape[1] - 1, 0, 0)).astype(np.float32)
+
+
+def unrefined(image, points):
+    return locate_anatomy(image, points, replace(shipped_fit(), weights=np.zeros_like(shipped_fit().weights)))
+
+
+def plain_describe(plane, x, y, cell):
+    from scipy.ndimage import map_coordinates
+
+    steps = np.arange(refinement.SIDE + 2) - (refinement.SIDE + 1) / 2
+    grid = np.stack(np.meshgrid(steps, steps), axis=-1)
+    places = [((grid + aside) @ cell[:, :2] + (x, y)).transpose(2, 0, 1)[::-1] for aside in (-0.25, 0.25)]
+    patch = np.mean([map_coordinates(plane.astype(float), at, order=1, mode="nearest") for at in places], axis=0)
+    across, down = patch[1:-1, 2:] - patch[1:-1, :-2], patch[2:, 1:-1] - patch[:-2, 1:-1]
+    edges = np.array([across, down, abs(across), abs(down), abs(across + down), abs(across - down)])
+    edges /= (across**2 + down**2 + refinement.FAINT_EDGE**2) ** 0.25
+    nodes = np.arange(refinement.NODES)[:, None]
+    pool = np.maximum(1 - abs(np.arange(refinement.SIDE) / refinement.NODE_SPACING - nodes), 0)
+    features = np.einsum("ar,crs,bs->acb", pool, edges, pool).ravel()
+    return features / np.sqrt(features @ features + features.size * refinement.FAINT_EDGE**2)
+
+
+def plain_anatomy(image, points, fit):
+    """The numpy twin of every kernel behind `locate_anatomy`."""
+    points = points.astype(float)
+    left = (points[[263, 362]] - points[[33, 133]]).mean(axis=0) / anatomy.EYE_SPAN_MM
+    px_per_mm, down = np.linalg.norm(left), points[164] - points[9]
+    down -= left * (down @ left) / px_per_mm**2
+    down *= px_per_mm / np.linalg.norm(down)
+    widths_mm = np.linalg.norm(points[[469, 474], :2] - points[[471, 476], :2], axis=1) / px_per_mm
+    openings_mm = np.linalg.norm(points[[159, 386], :2] - points[[145, 374], :2], axis=1) / px_per_mm
+    seen = np.interp(openings_mm, (3.5, 6.5), (0, 1))
+    radii_mm = (seen * np.polyval(fit.iris[:2], widths_mm) + (1 - seen) * fit.iris[2]) / 2
+    offsets = fit.offsets_mm.copy()
+    offsets[6:10, 0] += [*radii_mm, *-radii_mm]
+    rows = points[anatomy.ANCHORS].mean(axis=1)
+    rows[14:16] += np.outer(((rows[0:2] + rows[2:4]) / 2 - rows[14:16]) @ left / px_per_mm**2, left)
+    rows += np.outer(offsets[:, 0] * anatomy.OUTWARD, left) + np.outer(offsets[:, 1], down)
+
+    margins_mm = np.minimum(rows[:, :2], np.subtract(image.shape[1::-1], 1) - rows[:, :2]).min(axis=1) / px_per_mm
+    trust = np.interp(margins_mm, (2, 8), (0, 1))
+    trust *= np.interp(abs(np.cross(left, down)[2]) / px_per_mm**2, (0.75, 0.9), (0, 1))
+    trust[[0, 1, 2, 3, 10, 11]] *= np.tile(np.interp(openings_mm, (2, 4.5), (0, 1)), 3)
+    steps = iter(fit.weights)
+    for site in SITES:
+        weights = [next(steps) for _ in site.cells_mm]
+        for row in (site.point, site.point + 1):
+            axes, move = np.array([left * anatomy.OUTWARD[row], down]), np.zeros(2)
+            for cell_mm, step in zip(site.cells_mm, weights, strict=True):
+                features = plain_describe(image[..., 1], *(rows[row] + move @ axes)[:2], axes * cell_mm)
+                longest_mm = refinement.LONGEST_STEP_CELLS * cell_mm
+                move += np.clip(step @ features, -longest_mm, longest_mm)
+            rows[row] += trust[row] * min(1, site.furthest_mm / np.linalg.norm(move)) * move @ axes
+    middle = (rows[16:18].mean(axis=0) + points[[0, 37, 267, 164]].mean(axis=0)) / 2
+    rows[20] += left * ((middle - rows[20]) @ left) / px_per_mm**2
+    return rows
+
+
+@pytest.mark.parametrize(("cut_px", "yaw_rad", "opening"), [(0, 0, 1), (215, 0, 1), (0, 0.6, 1), (0, 0, 0.4)])
+def test_kernels_match_plain_numpy(portrait, points, cut_px, yaw_rad, opening):
+    cos, sin, centre = np.cos(yaw_rad), np.sin(yaw_rad), points.mean(axis=0)
+    moved = np.float32((points - centre) @ [[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]] + centre - (cut_px, 0, 0))
+    moved[159] = moved[145] + opening * (moved[159] - moved[145])
+    image = portrait[:, cut_px:]
+    np.testing.assert_allclose(locate_anatomy(image, moved), plain_anatomy(image, moved, shipped_fit()), atol=0.01)
+
+
+def test_mirrored_image_and_points_give_mirrored_anatomy(portrait, points):
+    other = locate_anatomy(portrait[:, ::-1], mirrored(points, mesh.mirror_partners(), portrait))
+    np.testing.assert_allclose(mirrored(other, PARTNERS, portrait), locate_anatomy(portrait, points), atol=1e-3)
+
+
+def test_symmetric_picture_gives_symmetric_points(finder, portrait, points):
+    half = portrait[:, : round(float(points[mesh.PHILTRUM, 0]))]
+    image = np.hstack([half, half[:, ::-1]])
+    found = locate_anatomy(image, finder.find(image)[0].points)
+    assert np.abs(mirrored(found, PARTNERS, image) - found)[:, :2].max() * mm_per_px(found) < 0.05
+
+
+@pytest.mark.parametrize(("roll_deg", "scale"), [(25, 1.0), (-90, 1.6), (170, 2.5)])
+def test_follows_roll_scale_and_position(portrait, points, roll_deg, scale):
+    matrix = cv2.getRotationMatrix2D((260, 220), roll_deg, scale) + np.array([[0, 0, 240.3], [0, 0, 280.6]])
+
+    def carried(rows):
+        return np.float32(np.column_stack([rows[:, :2] @ matrix[:, :2].T + matrix[:, 2], rows[:, 2] * scale]))
+
+    found = locate_anatomy(cv2.warpAffine(portrait, matrix, (1000, 1000), flags=cv2.INTER_CUBIC), carried(points))
+    assert np.abs(found - carried(locate_anatomy(portrait, points))).max() * mm_per_px(found) < 0.3
+
+
+def test_is_continuous_in_the_points(portrait, points):
+    path = [locate_anatomy(portrait, points + np.float32(shift)) for shift in np.arange(-6, 6, 0.02)]
+    assert np.abs(np.diff(path, axis=0)).max() < 0.1
+
+
+def test_a_flat_image_corrects_nothing_and_noise_only_within_bounds(portrait, points):
+    start = unrefined(portrait, points)
+    np.testing.assert_allclose(locate_anatomy(np.full_like(portrait, 90), points), start, atol=1e-3)
+    noise = np.random.default_rng(0).integers(0, 256, portrait.shape, np.uint8)
+    moves_mm = np.linalg.norm(locate_anatomy(noise, points) - start, axis=1) / np.linalg.norm(face_axes(points)[0])
+    assert all(0 < moves_mm[site.point + side] <= site.furthest_mm + 1e-3 for site in SITES for side in (0, 1))
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (40, 3, 3), (300, 300)])
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (0, 0), (1e-4, 1), (1e4, 0), (1, -1e6)])
+def test_any_picture_and_any_points_give_finite_numbers(points, shape, scale, shift):
+    found = locate_anatomy(np.random.default_rng(1).integers(0, 256, shape, np.uint8), points * scale + shift)
+    assert found.shape == (len(Point), 3)
+    assert found.dtype == np.float32
+    assert np.isfinite(found).all()
+    assert 0 < mm_per_px(found) < np.inf
+
+
+def test_scale_is_the_iris_width(points):
+    fit = shipped_fit()
+    rows = place(points, face_axes(points), fit.offsets_mm, np.array([0, 1, 1]) * mesh.IRIS_DIAMETER_MM)
+    assert mm_per_px(rows) == pytest.approx(1 / np.linalg.norm(face_axes(points)[0]))
+
+
+def test_a_shut_eye_ignores_the_networks_iris(portrait, points):
+    shut = points.copy()
+    shut[[159, 386]] = shut[[145, 374]]
+    shrunk = shut.copy()
+    shrunk[[469, 474]] = shrunk[[468, 473]]
+    assert mm_per_px(locate_anatomy(portrait, shrunk)) == pytest.approx(mm_per_px(locate_anatomy(portrait, shut)))
+
+
+def test_a_warp_moves_pixels_where_it_says():
+    image, dot = np.zeros((100, 100), np.uint8), np.array([[58.0, 45.0]])
+    image[44:47, 57:60] = 255
+    warp = Warp(np.array([40, 50]), np.array([6.0, -4.0]), 35)
+    moments = cv2.moments(warp.apply(image))
+    assert np.linalg.norm(warp.move(dot) - dot) > 3
+    np.testing.assert_allclose(np.divide([moments["m10"], moments["m01"]], moments["m00"]), warp.move(dot)[0], atol=0.3)
+
+
+@pytest.mark.parametrize("row", [Point.MOUTH_LEFT, Point.BROW_RIGHT, Point.LID_UPPER_LEFT])
+def test_a_one_sided_move_is_recovered(finder, data, row):
+    shares, strays_mm = [], []
+    for path in sorted((data / "london" / "neutral_front").glob("*.jpg"))[:4]:
+        image, truth = read_image(path), true_anatomy(hand_placed_points(path))
+        px_per_mm, face = 1 / mm_per_px(truth), finder.find(image)[0]
+        warped = Warp(truth[row], np.array([0, -3 * px_per_mm]), 20 * px_per_mm).apply(image)
+        moved = locate_anatomy(warped, finder.refine(warped, face.crop).points) - locate_anatomy(image, face.points)
+        shares.append(-moved[row, 1] / px_per_mm / 3)
+        strays_mm.append(np.linalg.norm(moved[PARTNERS[row], :2]) / px_per_mm)
+    assert 0.9 < np.mean(shares) < 1.1
+    assert np.mean(strays_mm) < 0.4

@@ -1,0 +1,79 @@
+"""Plays frames through the real tracker to the door's policy."""
+
+import itertools
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+
+import msgspec
+import numpy as np
+
+from streamasym.checkpoint.challenge import challenge_from
+from streamasym.checkpoint.events import DoorStatus
+from streamasym.checkpoint.policy import DoorPolicy
+from streamasym.checkpoint.settings import DoorSettings
+from streamasym.face.estimator import Estimator
+from streamasym.face.tracking.tracker import Tracker
+from streamasym.identity.verdict import Verdict
+from streamasym.pipeline.results import FaceResult, FrameResult, face_results
+
+FPS = 15
+NO_DECISION = "no decision"
+_tracker = cache(Tracker)
+
+
+class Camera:
+    """The stages before the verifier. Only the newest camera may be used."""
+
+    def __init__(self) -> None:
+        self._estimator = Estimator()
+        _tracker().start_afresh(0)
+
+    def faces(self, pixels: np.ndarray, time_s: float) -> list[FaceResult]:
+        observed, normalised = self._estimator.from_tracked(pixels, _tracker().step(pixels, time_s))
+        return face_results(observed, normalised, [None] * len(observed))
+
+
+def recognised(faces: list[FaceResult], time_s: float) -> list[FaceResult]:
+    """The faces as a verifier that is always sure would give them, so that only liveness decides."""
+    verdict = Verdict("match", "Ada", 20.0, "ada", ("ada",), 0.0, time_s, 1)
+    return [msgspec.structs.replace(face, verdict=verdict) for face in faces]
+
+
+@dataclass
+class Trial:
+    """`policy_s` is the policy's processor time on each frame of the challenge."""
+
+    reason: str = NO_DECISION
+    turns_passed: int = 0
+    decided_after_s: float = 0.0
+    policy_s: list[float] = field(default_factory=list)
+
+    @property
+    def was_challenged(self) -> bool:
+        return bool(self.policy_s)
+
+
+def play(
+    show: Callable[[DoorStatus, float], tuple[np.ndarray, list[FaceResult]]], seed: int, fps: float = FPS
+) -> Trial:
+    """One passage. It is given up if no challenge begins within five seconds."""
+    chance, trial, unmet_s = random.Random(seed), Trial(), 0.0
+    policy = DoorPolicy(DoorSettings(), lambda: challenge_from(chance))
+    for frame in itertools.count():
+        time_s, before = frame / fps, policy.status
+        if time_s > 5 and not trial.was_challenged:
+            break
+        result = FrameResult(frame, time_s, *show(before, time_s), 0.0, 0)
+        began_s = time.thread_time()
+        decision = policy.see(result)
+        if before.state == "challenge":
+            trial.policy_s.append(time.thread_time() - began_s)
+            trial.turns_passed += before.cue in ("left", "right") and policy.status.cue == "centre"
+            unmet_s = time_s if before.progress < 1 else unmet_s
+        if decision:
+            trial.reason, trial.decided_after_s = decision.reason, time_s - unmet_s
+            break
+    return trial

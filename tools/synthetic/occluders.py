@@ -1,0 +1,124 @@
+"""Drawn things that cover a face, and changes that do not. Pictures are grey, and faces roughly upright."""
+
+import cv2
+import numpy as np
+
+from streamasym.face.quality.eyes import eye_span_px
+from tools.data import OUTER_EYE_SPAN_MM
+from tools.synthetic.warps import Warp, droop
+
+KINDS = ("hand", "mask", "cup", "hair", "sunglasses", "other")
+UPPER_LIDS = ([33, 160, 159, 157, 133], [263, 387, 386, 384, 362])
+LIP_SEAM = [61, 80, 13, 310, 291]
+
+
+def _mottle(shape: tuple[int, ...], grain_px: float, rng: np.random.Generator) -> np.ndarray:
+    coarse = rng.standard_normal([int(length / grain_px) + 2 for length in shape], np.float32)
+    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def covered(
+    image: np.ndarray, points: np.ndarray, kind: str, at_px: np.ndarray, other: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A copy with a thing over `at_px`, and the thing's opacity. `other` is a picture to take texture from."""
+    px, shape, between = eye_span_px(points) / OUTER_EYE_SPAN_MM, image.shape, rng.uniform
+    x, y = (np.indices(shape)[::-1] - at_px[:, None, None]).astype(np.float32) / px
+    angle = {"hand": between(0, 6.3), "other": between(0, 6.3), "hair": rng.normal(1.57, 0.4)}.get(kind, 0)
+    cos, sin = float(np.cos(angle)), float(np.sin(angle))
+    along, across = cos * x + sin * y, cos * y - sin * x
+    level = between(25, 235)
+    if kind == "hand":
+        width = between(13, 24)
+        fingers = across / width + between(1, 3) + along * across * between(-2e-4, 3e-4)
+        fingers += np.minimum(along**2, 3600) * rng.normal(0, 0.004) / width
+        within = 2 * (fingers % 1) - 1
+        tips = rng.uniform(8, 50, 4)[np.clip(fingers, 0, 3).astype(int)] + width / 2 * np.sqrt(1 - within**2)
+        inside = (fingers > 0) & (fingers < 4) & (along < tips)
+        creases = np.clip((along - between(-60, 10)) / 15, 0, 1) * between(0.1, 0.7)
+        shade = 1 - creases * np.abs(within) ** between(2, 10) + creases * between(-0.25, 0.25) * within
+        gaps = np.interp(fingers, np.arange(5), rng.uniform(-0.5, 0.45, 5)) * np.clip(along / 40 + between(0, 1), 0, 1)
+        shade = np.where(1 - np.abs(within) < gaps, between(0.1, 0.5), shade)
+        skin = np.median(cv2.getRectSubPix(image, (int(60 * px), int(20 * px)), points[5, :2].tolist()))
+        thing = skin * between(0.75, 1.3) * (shade + between(0, 0.06) * _mottle(shape, 6 * px, rng))
+    elif kind == "mask":
+        inside = (np.abs(x) < 62) & (y > between(-42, -15) + x**2 * between(0, 0.006)) & (y < 60)
+        thing = level * (1 - between(0, 0.3) * ((y + x**2 * between(-0.004, 0.004)) / between(9, 25) % 1))
+    elif kind == "cup":
+        inside = (np.abs(x - between(-15, 15)) < between(28, 42)) & (y > between(-25, -8) + x**2 * 0.003)
+        thing = level * (1 - between(0, 0.5) * np.minimum((x / 40) ** 2, 1))
+    elif kind == "hair":
+        strands = across + along**2 * between(-0.005, 0.005)
+        inside = (np.abs(strands - between(-8, 8)) < between(18, 32)) & (along < between(15, 70))
+        thing = between(15, 130) * (1 + np.interp(strands, np.linspace(-60, 60, 70), rng.normal(0, 0.2, 70)))
+    elif kind == "sunglasses":
+        middle = (points[168, :2] - at_px) / px
+        lens = np.abs((np.abs(x - middle[0]) - 33) / between(24, 30)) ** 3 + np.abs(y / between(15, 24)) ** 3
+        inside = lens < 1
+        thing = between(5, 70) + between(0, 50) * np.maximum(_mottle(shape, 12 * px, rng) - 0.7, 0)
+    else:
+        inside = np.hypot(along / between(22, 70), across / between(20, 45)) < 1
+        turn = cv2.getRotationMatrix2D(rng.uniform(0, other.shape[::-1]).tolist(), between(50, 310), between(1, 3))
+        thing = cv2.warpAffine(other, turn, shape[::-1], borderMode=cv2.BORDER_REFLECT)
+    opacity = cv2.GaussianBlur(inside.astype(np.float32), (0, 0), between(0.4, 1.2) * px)
+    shadow = 1 - between(0, 0.5) * np.roll(cv2.blur(opacity, (9, 9)), rng.integers(-4, 5, 2), (0, 1))
+    thing = thing * (1 + between(0, 0.12) * _mottle(shape, 25 * px, rng))
+    return np.clip(opacity * thing + (1 - opacity) * shadow * image, 0, 255).astype(np.uint8), opacity
+
+
+def palsied(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """One mouth corner sags by 4 to 12 mm and the other is pulled up or out; a brow and a nose wing move too."""
+    px, side, points = eye_span_px(points) / OUTER_EYE_SPAN_MM, rng.integers(2), points.copy()
+    for point, shift_mm, radius_mm in (
+        ((61, 291)[side], (rng.uniform(-5, 5), rng.uniform(4, 12)), 30),
+        ((291, 61)[side], (rng.uniform(0, 7) * (1 - 2 * side), rng.uniform(-7, 0)), 26),
+        ((105, 334)[side], (0, rng.uniform(0, 5)), 16),
+        ((129, 358)[side], rng.uniform(-3, 3, 2), 16),
+    ):
+        warp = Warp(points[point, :2].copy(), np.multiply(shift_mm, px), radius_mm * px)
+        near = np.linalg.norm(points[:, :2] - warp.centre_px, axis=1) < 1.5 * warp.radius_px
+        image, points[near, :2] = warp.apply(image), warp.move(points[near, :2])
+    return image, points
+
+
+def lids_lowered(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One or both upper lids come down, half way to all the way."""
+    for side in rng.permutation(2)[: rng.integers(1, 3)]:
+        lid = points[UPPER_LIDS[side], :2]
+        if (np.abs(np.diff(np.sort(lid[:, 0]))) > 0.1).all():
+            image = droop(image, lid, (points[(145, 374)[side], 1] - lid[2, 1]) * rng.uniform(0.5, 1.2))
+    return image
+
+
+def jaw_dropped(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The lips part by 3 to 25 mm over a dark gap, which may show teeth."""
+    px, (seam_x, seam_y) = eye_span_px(points) / OUTER_EYE_SPAN_MM, points[LIP_SEAM, :2].T
+    x, y = np.meshgrid(*(np.arange(length, dtype=np.float32) for length in image.shape[::-1]))
+    drop, below = rng.uniform(3, 25) * px, y - np.interp(x[0], seam_x, seam_y)
+    across = (2 * x[0] - seam_x[0] - seam_x[-1]) / (seam_x[-1] - seam_x[0])
+    gap = drop * np.maximum(1 - across**2, 0) ** rng.uniform(0.5, 1)
+    corner = rng.uniform(0.2, 0.5)
+    stretch = np.clip(below / (30 * px) + 0.5, 0, 1) * corner * (drop - gap)
+    lower = below - stretch
+    sources = y - stretch - np.clip(lower, 0, gap)
+    opened = cv2.remap(image, x, sources.astype(np.float32), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    teeth = (lower < rng.uniform(-3, 7) * px) & (np.abs(across) < 0.7)
+    inner = np.median(opened) * np.where(teeth, rng.uniform(0.7, 1.4), rng.uniform(0.1, 0.5))
+    opacity = cv2.blur(((lower > 0) & (lower < gap)).astype(np.float32), (2, 2))
+    points = points.copy()
+    points[[61, 291], 1] += corner * drop * 0.6
+    return np.clip(opacity * inner + (1 - opacity) * opened, 0, 255).astype(np.uint8), points
+
+
+def bearded(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A moustache that may hang over the upper lip, and mostly a beard too. The lower lip stays in view."""
+    px, hair, lips = eye_span_px(points) / OUTER_EYE_SPAN_MM, np.zeros_like(image), np.zeros_like(image)
+    beard = [98, 2, 327, 436, 432, 422, 291, 13, 61, 202, 212, 216]
+    if rng.random() < 0.75:
+        beard = [98, 2, 327, 426, 411, 361, 397, 378, 152, 149, 172, 132, 187, 206]
+    top = [39, 0, 269] if rng.random() < 0.4 else [81, 13, 311]
+    cv2.fillPoly(hair, [points[beard, :2].round().astype(np.int32)], [255])
+    cv2.fillPoly(lips, [points[[78, *top, 308, 321, 17, 91], :2].round().astype(np.int32)], [255])
+    opacity = cv2.GaussianBlur(hair / 255, (0, 0), 2 * px) * (1 - cv2.GaussianBlur(lips / 255, (0, 0), px))
+    grain = 1 + rng.uniform(0.05, 0.25) * (_mottle(image.shape, 2 * px, rng) + _mottle(image.shape, 6 * px, rng) / 2)
+    opacity *= rng.uniform(0.6, 1)
+    return np.clip(image * (1 - opacity + opacity * grain * rng.uniform(0.15, 0.8)), 0, 255).astype(np.uint8)
