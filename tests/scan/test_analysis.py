@@ -6,7 +6,7 @@ import pytest
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.analysis import analyse_surface
-from streamasym.scan.files import ScanOptions, analyse_file, status_of
+from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.scan.loading import load_surface
 from streamasym.scan.units import MM_PER_UNIT, infer_units
 from tools.synthetic import scan_cases as cases
@@ -123,7 +123,7 @@ def test_decimation_changes_little(scan, head, tmp_path):
 def test_a_refusal_names_the_file(head, tmp_path):
     with pytest.raises(NoFaceError, match=r"part\.ply: only \d+% of the face's right side") as caught:
         analyse_file(write_surface(cases.no_faces(head)["two thirds"], tmp_path / "part", "ply"), ScanOptions())
-    assert status_of(caught.value) == "incomplete"
+    assert caught.value.status == "incomplete"
 
 
 def test_units_follow_the_size_of_the_face():

@@ -50,7 +50,7 @@ def track_report(best: Measurement, course: TimeSeries, *, title: str, best_fram
         _differences(best, columns, _phases(course)),
         section("Differences over time", curves) if curves else None,
         section("Asymmetry maps of the best frame", maps(best)),
-        section("Symmetry over time", time_series.row_sheet(course), courses.view_curves(course, best_frame)),
+        section("Symmetry over time", time_series.row_sheet(course), time_series.view_curves(course, best_frame)),
         section("Conditions in the best frame", _conditions(best)),
         section("How the numbers were made", _method(best), _track_method(best, course)),
         title=title,
