@@ -8,6 +8,7 @@ from streamasym.checkpoint.challenge import ChallengeRun
 from streamasym.checkpoint.events import Challenge, Claim, DoorStatus
 from streamasym.checkpoint.lockout import Lockout
 from streamasym.checkpoint.settings import DoorSettings
+from streamasym.face.quality.score import Hint
 from streamasym.identity.sample import face_size_px, flaw
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.results import FaceResult, FrameResult
@@ -119,5 +120,5 @@ def _supports(verdict: Verdict, person: str | None, claim: Claim | None) -> bool
 
 
 def _advice(face: FaceResult, *, is_usable: bool) -> str:
-    hint = "" if is_usable else face.quality.hint
-    return hint.capitalize() if hint and not hint.startswith("turn") else "Look at the camera"
+    hint = Hint.NONE if is_usable else face.quality.hint
+    return "Look at the camera" if hint in (Hint.NONE, Hint.TURN_LEFT, Hint.TURN_RIGHT) else hint.capitalize()

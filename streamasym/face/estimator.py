@@ -14,14 +14,14 @@ from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import ANCHORS, mm_per_px
 from streamasym.face.landmarks.by_hand import judge_by_hand
 from streamasym.face.measurement.differences import measure_differences
-from streamasym.face.measurement.face_frame import level, read_metrics
-from streamasym.face.measurement.metrics import METRICS, Difference
-from streamasym.face.measurement.withholding import cover_behind
+from streamasym.face.measurement.face_frame import level
+from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
+from streamasym.face.measurement.withholding import OCCLUDED
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
 from streamasym.face.quality.light import side_light
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion, find_occlusion
-from streamasym.face.quality.pose import estimate_pose
+from streamasym.face.quality.pose import rigid_pose, shipped_calibration
 from streamasym.face.quality.score import assess
 
 # Enough for a clear frame to win, and not so much that a false alarm makes a turned head the best frame.
@@ -29,7 +29,7 @@ OCCLUDED_SHARE = 0.7
 
 
 class Estimator:
-    """Remembers the best score and the cover of each track for as long as the track lasts."""
+    """Remembers the best score and the occlusion of each track for as long as the track lasts."""
 
     def __init__(self) -> None:
         self._best_scores: dict[int, float] = {}
@@ -40,8 +40,8 @@ class Estimator:
         image, points = warm_up_input()
         anatomy = points[ANCHORS[:, 0]]
         observe(image, LocatedFace(0, points, anatomy=anatomy), np.zeros((FACE_PX, FACE_PX), np.float32))
-        # A black face has its figures withheld before they are read.
-        read_metrics(level(anatomy, 1.0), 0.0, 0.0)
+        # A black face has its metrics withheld before it is levelled.
+        level(anatomy, 1.0)
 
     def step(
         self, image: Pixels, faces: Sequence[LocatedFace], normalised: Sequence[Floats] | Floats
@@ -61,7 +61,7 @@ class Estimator:
             for index, face in enumerate(faces)
         ]
         self._best_scores = {face.track: max(face.quality.score, earlier.get(face.track, -1)) for face in seen}
-        self._occlusions = {face.track: cover_behind(face.differences) for face in seen}
+        self._occlusions = {face.track: face.occlusion for face in seen}
         return seen
 
     def from_tracked(self, image: Pixels, faces: Sequence[TrackedFace]) -> tuple[list[Observation], list[Floats]]:
@@ -88,16 +88,20 @@ def observe(
     maps, light = asymfaces(normalised), side_light(normalised)
     if face.by_hand:
         pose, quality = judge_by_hand(face.points, normalised, maps)
-        differences = {metric.name: Difference(None, None, "only three points are known") for metric in METRICS}
+        rigid, occlusion = pose, UNOCCLUDED
+        differences = {metric.name: Difference(None, None, Withheld.THREE_POINTS) for metric in METRICS}
     else:
-        pose = estimate_pose(face.points)
-        quality = assess(face.points, normalised, maps, pose)
+        rigid, shape_mm = rigid_pose(face.points)
+        pose = shipped_calibration().apply(rigid, shape_mm)
+        quality = assess(face.points, normalised, maps, pose, light)
         occlusion = find_occlusion(normalised, face.anatomy, occlusion_before)
         if occlusion != UNOCCLUDED:
             quality = msgspec.structs.replace(quality, score=OCCLUDED_SHARE * quality.score)
         differences = measure_differences(
-            face.anatomy, face.points, pose, quality, light, (image.shape[1], image.shape[0]), occlusion
+            face.anatomy, rigid, pose, quality, light, (image.shape[1], image.shape[0]), occlusion
         )
+        if all(each.withheld not in OCCLUDED for each in differences.values()):
+            occlusion = UNOCCLUDED
     return Observation(
         face.track,
         face.points,
@@ -112,6 +116,8 @@ def observe(
         quality=quality,
         differences=differences,
         is_best=quality.score > score_to_beat,
+        occlusion=occlusion,
+        rigid=rigid,
     )
 
 

@@ -1,4 +1,4 @@
-"""A track's course over time, with each figure's value at rest and at the peak of expression."""
+"""A track's time series, with each metric's value at rest and at the peak of expression."""
 
 import math
 from collections import Counter
@@ -11,14 +11,11 @@ from streamasym.core.arrays import Floats, Indices
 from streamasym.core.asymfaces import smooth
 from streamasym.core.normalise import FACE_PX
 from streamasym.face.measurement.expression import POSTURE_SIZE, Phases, find_phases, held_postures, posture_mm
-from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
 from streamasym.face.observation import PicturedFace
 
 BATCH_FRAMES = 512
 MAX_EVEN_FRAMES = 600
-NO_EXPRESSION = "no expression"
-NEVER_AT_REST = "the face is never at rest"
-NO_FRONTAL_FRAME = "no frame faces the camera"
 
 # A row of the normalised face times this is that row of Dhy.
 _ROW_MEAN_OF_DH = np.repeat(np.array([1, -1], np.float32), FACE_PX // 2) / (FACE_PX // 2)
@@ -26,7 +23,7 @@ _ROW_MEAN_OF_DH = np.repeat(np.array([1, -1], np.float32), FACE_PX // 2) / (FACE
 
 @dataclass(frozen=True)
 class Curve:
-    """A figure and the half-width of its 95 % interval at each time; both are NaN where it is withheld."""
+    """A metric and the half-width of its 95 % interval at each time; both are NaN where it is withheld."""
 
     values: Floats
     errors: Floats
@@ -34,7 +31,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class TimeSeries:
-    """Each array has a row for each of `frames`, which for a long track are a selection from `frame_count`.
+    """A track over time. Each array has a row for each of `frames`: of a long track, a selection of `frame_count`.
 
     `expression_mm` is the distance from rest, and NaN in frames that cannot be a peak. `peak_frame` is None
     when the face shows no expression, and `rest_frames` is empty when it is never seen at rest.
@@ -110,9 +107,13 @@ class TrackHistory:
         frontal = np.isfinite(phases.expression_mm).any()
         rest, peak = {}, {}
         for name in (metric.name for metric in METRICS):
-            unseen = "" if frontal else _commonest_reason(samples, name) or NO_FRONTAL_FRAME
-            rest[name] = _typical(at_rest, name) if at_rest else Difference(None, None, unseen or NEVER_AT_REST)
-            peak[name] = _typical(at_peak, name) if at_peak else Difference(None, None, unseen or NO_EXPRESSION)
+            unseen = Withheld.NO if frontal else _commonest_reason(samples, name) or Withheld.NO_FRONTAL_FRAME
+            rest[name] = (
+                _typical(at_rest, name) if at_rest else Difference(None, None, unseen or Withheld.NEVER_AT_REST)
+            )
+            peak[name] = (
+                _typical(at_peak, name) if at_peak else Difference(None, None, unseen or Withheld.NO_EXPRESSION)
+            )
         return TimeSeries(
             frame_count=self._count,
             frames=frames,
@@ -166,6 +167,6 @@ def _typical(samples: list[_Sample], name: str) -> Difference:
     return Difference(float(np.median(curve.values[known])), float(np.median(curve.errors[known])))
 
 
-def _commonest_reason(samples: list[_Sample], name: str) -> str:
+def _commonest_reason(samples: list[_Sample], name: str) -> Withheld:
     reasons = Counter(filter(None, (sample.differences[name].withheld for sample in samples)))
-    return max(reasons, key=reasons.__getitem__, default="")
+    return max(reasons, key=reasons.__getitem__, default=Withheld.NO)

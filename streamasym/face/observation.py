@@ -6,12 +6,13 @@ from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import AsymFaces, asymfaces, d_face_half
 from streamasym.core.relight import even_out_light
 from streamasym.face.measurement.metrics import Difference
+from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
 
 
 class TrackedFace(msgspec.Struct, frozen=True):
-    """`points` is (478, 3) in the frame's pixels.
+    """A face that is being followed. `points` is (478, 3) in the frame's pixels.
 
     `by_hand` marks a face followed from three given points: its other points are the mean face laid on those.
     """
@@ -22,14 +23,15 @@ class TrackedFace(msgspec.Struct, frozen=True):
 
 
 class LocatedFace(TrackedFace, frozen=True, kw_only=True):
-    """`anatomy` has a row of (x, y, z) for each `landmarks.Point`."""
+    """A face with its anatomical points: `anatomy` has a row of (x, y, z) for each `Point`."""
 
     anatomy: Floats
 
 
 class Observation(LocatedFace, frozen=True, kw_only=True):
-    """`differences` has an entry for each of `figures.FIGURES`.
+    """Everything that is measured on a face. `differences` has an entry for each of `METRICS`.
 
+    `rigid` is the upper face's turn before calibration. `occlusion` is judged only where metrics can be read.
     `is_best` is set when no earlier frame of the track had so high a quality score. For a face followed by
     hand, `mm_per_px`, yaw and pitch are NaN and every difference is withheld.
     """
@@ -43,6 +45,8 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
     quality: Quality
     differences: dict[str, Difference]
     is_best: bool
+    occlusion: Occlusion = UNOCCLUDED
+    rigid: Pose = Pose(0.0, 0.0, 0.0)
 
 
 class PicturedFace(Observation, frozen=True, kw_only=True):

@@ -1,14 +1,23 @@
-"""Everything that is measured on one face in one picture."""
+"""From a photo to its faces, and everything that is measured on each."""
+
+from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.core.template import Template, build_template
+from streamasym.errors import InputError
 from streamasym.face.estimator import observe
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.by_hand import face_from_triangle
+from streamasym.face.landmarks.finder import thread_finder
 from streamasym.face.landmarks.points import TRIANGLE, Point
+from streamasym.face.landmarks.thermal import is_thermal
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import PicturedFace, TrackedFace
+from streamasym.media.images import read_image
 
 
 class Measurement(PicturedFace, frozen=True, kw_only=True):
@@ -35,3 +44,24 @@ def measure_face(image: Pixels, face: TrackedFace) -> Measurement:
     return Measurement(
         **msgspec.structs.asdict(observe(image, located, normalised)), normalised=normalised, image=image
     )
+
+
+def read_photo(photo: str | Path | Pixels, *, mirrored: bool = False) -> Pixels:
+    """The upright RGB pixels of a file or an array, as the subject's observer would see them."""
+    pixels = photo if isinstance(photo, np.ndarray) else read_image(Path(photo))
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+        raise InputError(f"an image array must be uint8 RGB (height, width, 3), not {pixels.dtype} {pixels.shape}")
+    return np.require(pixels[:, ::-1] if mirrored else pixels, requirements=["C", "W"])
+
+
+def find_faces(image: Pixels, *, every_face: bool = False) -> list[TrackedFace]:
+    """The faces in a photo, largest first. Without `every_face`, lesser ones may be left out.
+
+    Heat shows no irises or lids, so a thermal face is known by three points only, as one placed `by_hand` is.
+    """
+    return [
+        face_from_triangle(found.points[mesh.FACE_TRIANGLE, :2], number)
+        if is_thermal(image, found.points)
+        else TrackedFace(number, found.points)
+        for number, found in enumerate(thread_finder().find(image, every_face=every_face))
+    ]

@@ -6,14 +6,13 @@ import pytest
 
 import streamasym
 from streamasym.core.asymfaces import asymfaces
-from streamasym.face import history
 from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement import expression
-from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
 from streamasym.face.observation import PicturedFace
-from streamasym.face.quality.pose import Pose, head_rotation
+from streamasym.face.quality.pose import Pose, head_rotation, rigid_pose
 from streamasym.face.quality.score import Quality
 from tools.benchmarks.peer import PEER_POINTS
 
@@ -31,6 +30,7 @@ def face(left=0.0, right=0.0, brow=0.0, shut=(0, 0), gap=0.0, yaw=0.0, score=0.5
     difference = Difference(None, None, withheld) if withheld else Difference(left - right, 0.8)
     return PicturedFace(
         0, points, anatomy=points[PEER_POINTS], mm_per_px=0.5, pose=Pose(yaw, 0, 0), d_mean=1, d_even_mean=1,
+        rigid=rigid_pose(points)[0],
         s_mean=score, side_light=0, quality=Quality(score, 1, 1, 1, 1, 1, 1, ""), is_best=False,
         differences={metric.name: difference for metric in METRICS}, normalised=normalised,
     )  # fmt: skip
@@ -84,13 +84,13 @@ def test_a_smile_on_the_sound_side_of_a_drooping_mouth_is_not_taken_for_rest():
 
 def test_a_face_that_smiles_throughout_has_no_rest():
     course = course_of([face(left=4 + frame / 10, right=6, gap=9) for frame in range(50)])
-    assert course.rest[NAME].withheld == history.NEVER_AT_REST
+    assert course.rest[NAME].withheld == Withheld.NEVER_AT_REST
     assert course.peak_frame > 45
 
 
 def test_lips_that_meet_in_speech_are_not_at_rest():
     course = course_of(([face(gap=14)] * 10 + [face()] * 4) * 5 + [face(gap=14)] * 10)
-    assert course.rest[NAME].withheld == history.NEVER_AT_REST
+    assert course.rest[NAME].withheld == Withheld.NEVER_AT_REST
 
 
 def test_withheld_frames_leave_gaps_and_pass_on_their_reason():

@@ -82,7 +82,7 @@ def report_hints() -> None:
 def report_time(frame: FrameResult) -> None:
     face = frame.faces[0]
     points, normalised, maps = face.points, face.normalised, face.asymfaces
-    ours = min(timeit.repeat(lambda: assess(points, normalised, maps, pose.estimate_pose(points)), number=1000))
+    ours = min(timeit.repeat(lambda: assess(points, normalised, maps, pose.estimate_pose(points), 0.0), number=1000))
     peer = min(timeit.repeat(lambda: asymfaces(normalised), number=1000))
     print(f"pose and quality: {ours:.3f} ms a face, {ours / peer:.2f} times the AsymFaces")
 

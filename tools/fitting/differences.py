@@ -65,7 +65,7 @@ class Reading:
         face = self.face
         with mock.patch.object(differences, "shipped_calibration", lambda: calibration):
             found = differences.measure_differences(
-                face.anatomy, face.points, face.pose, face.quality, face.side_light, self.frame_size
+                face.anatomy, face.rigid, face.pose, face.quality, face.side_light, self.frame_size
             )
         values, errors = np.array([(one.value, one.error) for one in found.values()], float).T
         return values, errors
@@ -97,7 +97,8 @@ class Evidence:
 
 
 def read(take: Take, placed: np.ndarray | None = None) -> Reading:
-    face, turn = observe_still(take.image, take.points), differences.turn_rad(take.points)
+    face = observe_still(take.image, take.points)
+    turn = np.radians([face.rigid.yaw_deg, face.rigid.pitch_deg])
     values, terms = read_metrics(level(face.anatomy, face.mm_per_px), *turn)
     if placed is not None:
         placed = read_metrics(level(np.column_stack([placed, face.anatomy[:, 2]]), face.mm_per_px), *turn)[0]

@@ -11,7 +11,7 @@ from streamasym.face.landmarks import mesh
 from streamasym.face.observation import TrackedFace
 from streamasym.face.quality.detail import fine_detail
 from streamasym.face.quality.pose import Pose
-from streamasym.face.quality.score import HALF_DETAIL, HALF_EYE_SPAN_PX, Quality
+from streamasym.face.quality.score import HALF_DETAIL, HALF_EYE_SPAN_PX, Hint, Quality
 
 MIN_SIDE_PX = 4.0
 # The philtrum's distance from the line of the eyes, over the distance between their inner corners. Faces have 1 to 2.
@@ -78,6 +78,6 @@ def judge_by_hand(points: Floats, normalised: Floats, maps: AsymFaces) -> tuple[
         exposure=math.nan,
         even_light=math.nan,
         eyes_open=math.nan,
-        hint="",
+        hint=Hint.NONE,
     )
     return Pose(math.nan, math.nan, math.degrees(math.atan2(across[1], across[0]))), quality

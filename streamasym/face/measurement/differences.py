@@ -11,14 +11,14 @@ from streamasym.core.arrays import Floats
 from streamasym.face.landmarks.anatomy import mm_per_px
 from streamasym.face.measurement import withholding
 from streamasym.face.measurement.face_frame import level, read_metrics
-from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion
-from streamasym.face.quality.pose import Pose, rigid_pose
+from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
 
 CALIBRATION_FILE = Path(__file__).with_name("differences_calibration.npz")
-CAUSES = (withholding.TURNED, withholding.NODDING, withholding.SMALL, withholding.BLURRED, withholding.SIDE_LIT)
-# A figure is withheld once the conditions make its error this many times that of an ideal photo.
+CAUSES = (Withheld.TURNED, Withheld.NODDING, Withheld.SMALL, Withheld.BLURRED, Withheld.SIDE_LIT)
+# A metric is withheld once the conditions make its error this many times that of an ideal photo.
 MAX_ERROR_GROWTH = 4.0
 # Beyond this yaw the error grows faster than the turn.
 STEEPER_FROM_DEG = 20.0
@@ -26,7 +26,7 @@ STEEPER_FROM_DEG = 20.0
 
 @dataclass(frozen=True)
 class DifferenceCalibration:
-    """What tools/fitting/differences.py learns, a row for each figure.
+    """What tools/fitting/differences.py learns, a row for each metric.
 
     `turn_weights` weigh the terms of `read_metrics`. A 95 % half-width adds in squares the `floor`, each of
     `adversities` times its `growth`, and the value times its `share`.
@@ -40,20 +40,23 @@ class DifferenceCalibration:
 
 def measure_differences(
     anatomy: Floats,
-    points: Floats,
+    rigid: Pose,
     pose: Pose,
     quality: Quality,
     side_light: float,
     frame_size: tuple[int, int],
     occlusion: Occlusion = UNOCCLUDED,
 ) -> dict[str, Difference]:
-    """Every figure of `METRICS`, by name and in that order. `frame_size` is (width, height)."""
+    """Each of `METRICS`, by name and in that order. `frame_size` is (width, height).
+
+    Turns are undone by the `rigid` pose, since the calibrated one would take part of a real deviation for a turn.
+    """
     scale = mm_per_px(anatomy)
     if reason := withholding.reason_for_all(pose, quality, side_light, scale):
         return {metric.name: Difference(None, None, reason) for metric in METRICS}
 
     calibration, face_mm = shipped_calibration(), level(anatomy, scale)
-    values, terms = read_metrics(face_mm, *turn_rad(points))
+    values, terms = read_metrics(face_mm, math.radians(rigid.yaw_deg), math.radians(rigid.pitch_deg))
     values -= (terms * calibration.turn_weights).sum(axis=1)
     added = calibration.growth * adversities(pose, quality, side_light, scale)
     reasons = withholding.reasons_by_metric(anatomy, face_mm, scale, frame_size, occlusion)
@@ -62,12 +65,6 @@ def measure_differences(
         metric.name: Difference(None, None, reason) if reason else _with_error(*row)
         for metric, reason, row in zip(METRICS, reasons, rows, strict=True)
     }
-
-
-def turn_rad(points: Floats) -> tuple[float, float]:
-    """The rigid yaw and pitch of the upper face. The calibrated yaw would take part of a real deviation for a turn."""
-    rigid = rigid_pose(points)[0]
-    return math.radians(rigid.yaw_deg), math.radians(rigid.pitch_deg)
 
 
 def adversities(pose: Pose, quality: Quality, side_light: float, scale_mm_per_px: float) -> list[float]:
@@ -84,7 +81,7 @@ def shipped_calibration() -> DifferenceCalibration:
 
 def _with_error(value: float, floor: float, added: list[float], share: float) -> Difference:
     if not math.isfinite(value):
-        return Difference(None, None, withholding.UNCLEAR)
+        return Difference(None, None, Withheld.UNCLEAR)
     error = math.hypot(floor, *added)
     if error > MAX_ERROR_GROWTH * floor:
         return Difference(None, None, CAUSES[added.index(max(added))])

@@ -11,10 +11,9 @@ from streamasym.core.arrays import Floats, Indices
 from streamasym.core.jit import kernel
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point
-from streamasym.face.measurement.withholding import cover_behind
 from streamasym.face.observation import PicturedFace
 from streamasym.face.quality.occlusion import UNOCCLUDED
-from streamasym.face.quality.pose import head_rotation
+from streamasym.face.quality.pose import head_rotation, rotation_of
 
 # The columns of a posture. Where there are two, the right side's comes first.
 REACH, HEIGHT, CURL, BROW, LIP_GAP, WINK, EYES = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), 8, 9, 10
@@ -54,9 +53,9 @@ def warm_up() -> None:
 
 def posture_mm(face: PicturedFace) -> Floats:
     """Where the moving parts are, in the head's own axes and at the mean face's size. NaN if by hand or covered."""
-    if face.by_hand or cover_behind(face.differences) != UNOCCLUDED:
+    if face.by_hand or face.occlusion != UNOCCLUDED:
         return np.full(POSTURE_SIZE, np.nan, np.float32)
-    return _posture(face.anatomy, face.points, head_rotation(face.points), _mean_eye_span_mm())
+    return _posture(face.anatomy, face.points, rotation_of(face.rigid), _mean_eye_span_mm())
 
 
 def held_postures(postures: Floats, times_s: Floats) -> Floats:

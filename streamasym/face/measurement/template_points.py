@@ -5,7 +5,6 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.core.template import TemplatePoints
 from streamasym.face.landmarks.points import Point
-from streamasym.face.measurement.withholding import cover_behind
 from streamasym.face.observation import Observation
 
 # An iris is hidden once the lids are closer than this share of the eye's width.
@@ -30,7 +29,7 @@ def template_points(face: Observation, frame_size: tuple[int, int]) -> TemplateP
         Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT
     )
     pair(Point.IRIS_RIGHT)[shut] = pair(Point.IRIS_OUTER_RIGHT)[shut] = np.nan
-    occlusion = cover_behind(face.differences)
+    occlusion = face.occlusion
     for right in (Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT, Point.IRIS_RIGHT, Point.IRIS_OUTER_RIGHT):
         pair(right)[[occlusion.right_eye, occlusion.left_eye]] = np.nan
     for right, covered in ((Point.NOSE_WING_RIGHT, occlusion.nose), (Point.MOUTH_RIGHT, occlusion.mouth)):

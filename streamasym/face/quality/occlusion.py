@@ -30,7 +30,7 @@ CLEAR_AGAIN_BELOW = -6.0
 
 @dataclass(frozen=True)
 class Occlusion:
-    """What is hidden. Cover on one side of the nose or mouth drags the other's point, so it counts for both."""
+    """What is hidden. Occlusion of one side of the nose or mouth drags the other's point, so it counts for both."""
 
     right_eye: bool = False
     left_eye: bool = False
@@ -58,7 +58,7 @@ def shipped_fit() -> OcclusionFit:
 
 
 def find_occlusion(normalised: Floats, anatomy: Floats, before: Occlusion = UNOCCLUDED) -> Occlusion:
-    """Judge a normalised face, given the anatomical points from which it was made and its cover a frame ago."""
+    """Judge a normalised face, given the anatomical points from which it was made and its occlusion a frame ago."""
     eyes, nose, mouth = occlusion_scores(describe_parts(normalised, anatomy), shipped_fit()).tolist()
     parts = (
         (eyes[0], before.right_eye),

@@ -88,3 +88,16 @@ def shipped_calibration() -> PoseCalibration:
 
 def _within(value: float, bound: float) -> float:
     return max(-bound, min(value, bound))
+
+
+def rotation_of(rigid: Pose) -> Floats:
+    """The `head_rotation` whose angles `rigid_pose` gave."""
+    yaw, pitch, roll = map(math.radians, msgspec.structs.astuple(rigid))
+    (cy, sy), (cp, sp), (cr, sr) = ((math.cos(angle), math.sin(angle)) for angle in (yaw, pitch, roll))
+    return np.array(
+        [
+            [cr * cy, cr * sy * sp - sr * cp, -cr * sy * cp - sr * sp],
+            [sr * cy, sr * sy * sp + cr * cp, cr * sp - sr * sy * cp],
+            [sy, -cy * sp, cy * cp],
+        ]
+    )

@@ -9,11 +9,10 @@ from scipy.spatial.transform import Rotation
 import streamasym
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import PARTNERS, Point
-from streamasym.face.measurement import withholding
 from streamasym.face.measurement.differences import measure_differences
 from streamasym.face.measurement.face_frame import level, read_metrics
-from streamasym.face.measurement.metrics import METRICS
-from streamasym.face.quality.pose import Pose, estimate_pose
+from streamasym.face.measurement.metrics import METRICS, Withheld
+from streamasym.face.quality.pose import Pose, estimate_pose, rigid_pose
 from streamasym.face.quality.score import Quality
 
 NAMES = [metric.name for metric in METRICS]
@@ -38,7 +37,7 @@ def face(rng=None):
 
 def measure(anatomy, points, pose=None, quality=GOOD, side_light=0.0, size=SIZE):
     anatomy, points = anatomy.astype(np.float32), points.astype(np.float32)
-    return measure_differences(anatomy, points, pose or estimate_pose(points), quality, side_light, size)
+    return measure_differences(anatomy, rigid_pose(points)[0], pose or estimate_pose(points), quality, side_light, size)
 
 
 def values(found):
@@ -138,12 +137,12 @@ def test_the_error_grows_with_each_cause():
 @pytest.mark.parametrize(
     ("conditions", "reason"),
     [
-        ({"pose": Pose(-40, 0, 0)}, withholding.TURNED),
-        ({"pose": Pose(0, 40, 0)}, withholding.NODDING),
-        ({"quality": replace(GOOD, sharpness=0.1)}, withholding.BLURRED),
-        ({"quality": replace(GOOD, exposure=0.1)}, withholding.EXPOSED),
-        ({"side_light": -0.7}, withholding.SIDE_LIT),
-        ({"size": (600, 1001)}, withholding.CUT_OFF),
+        ({"pose": Pose(-40, 0, 0)}, Withheld.TURNED),
+        ({"pose": Pose(0, 40, 0)}, Withheld.NODDING),
+        ({"quality": replace(GOOD, sharpness=0.1)}, Withheld.BLURRED),
+        ({"quality": replace(GOOD, exposure=0.1)}, Withheld.EXPOSED),
+        ({"side_light": -0.7}, Withheld.SIDE_LIT),
+        ({"size": (600, 1001)}, Withheld.CUT_OFF),
     ],
 )
 def test_bad_conditions_withhold_everything(conditions, reason):
@@ -153,10 +152,10 @@ def test_bad_conditions_withhold_everything(conditions, reason):
 
 def test_only_the_figures_that_cannot_be_seen_are_withheld():
     anatomy, points = face()
-    assert reasons(measure(anatomy, points, size=(1001, 800))) == {"chin_deviation_mm": withholding.CUT_OFF}
-    assert set(reasons(measure(anatomy / 12, points / 12)).values()) == {withholding.SMALL}
+    assert reasons(measure(anatomy, points, size=(1001, 800))) == {"chin_deviation_mm": Withheld.CUT_OFF}
+    assert set(reasons(measure(anatomy / 12, points / 12)).values()) == {Withheld.SMALL}
     anatomy[Point.LID_UPPER_LEFT] = anatomy[Point.LID_LOWER_LEFT]
-    assert reasons(measure(anatomy, points)) == {"canthal_tilt_deg": withholding.CLOSED}
+    assert reasons(measure(anatomy, points)) == {"canthal_tilt_deg": Withheld.CLOSED}
     anatomy[Point.LID_UPPER_RIGHT] = anatomy[Point.LID_LOWER_RIGHT]
     assert list(reasons(measure(anatomy, points))) == ["eye_opening_mm", "canthal_tilt_deg"]
 

@@ -6,9 +6,7 @@ import streamasym
 from streamasym.core.normalise import normalising_matrix
 from streamasym.face.estimator import Estimator, observe_still
 from streamasym.face.landmarks.points import PARTNERS, TRIANGLE, Point
-from streamasym.face.measurement import withholding
 from streamasym.face.measurement.expression import posture_mm
-from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import TrackedFace
@@ -60,13 +58,6 @@ def test_a_palsy_keeps_its_figures_unless_the_points_lose_a_corner(face, seed):
     assert (seen.differences["mouth_height_mm"].value is not None) == followed
 
 
-def test_every_cover_can_be_read_back_from_its_reasons(face):
-    for flags in np.ndindex(2, 2, 2, 2):
-        given = Occlusion(*map(bool, flags))
-        withheld = [Difference(None, None, reason) for reason in withholding.reasons_by_occlusion(given)]
-        assert withholding.cover_behind(dict(zip(face.differences, withheld, strict=True))) == given
-
-
 def test_a_mirror_swaps_the_sides(face):
     mirrored = occlusion.describe_parts(
         face.normalised[:, ::-1].copy(), face.anatomy[PARTNERS] * np.float32([-1, 1, 1])
@@ -75,7 +66,7 @@ def test_a_mirror_swaps_the_sides(face):
 
 
 def test_a_doubtful_part_stays_as_it_was(face, monkeypatch):
-    monkeypatch.setattr(occlusion, "cover_scores", lambda *_: np.array([[-9.0, -9], [-2, -2], [-2, -9]]))
+    monkeypatch.setattr(occlusion, "occlusion_scores", lambda *_: np.array([[-9.0, -9], [-2, -2], [-2, -9]]))
     assert find_occlusion(face.normalised, face.anatomy) == UNOCCLUDED
     assert find_occlusion(face.normalised, face.anatomy, Occlusion(left_eye=True, mouth=True)) == Occlusion(mouth=True)
 

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.face.quality.pose import estimate_pose, head_rotation, steady_points
+from streamasym.face.quality.pose import estimate_pose, head_rotation, rigid_pose, rotation_of, steady_points
 from streamasym.face.quality.rigid import rigid_fit
 from streamasym.media.images import read_image
 
@@ -98,3 +98,9 @@ def test_a_real_sweep_is_measured_in_order(data):
     found = np.array([estimate_pose(finder.find(read_image(path))[0].points).yaw_deg for path in paths])
     assert (np.diff(found) > 0).all()
     assert np.abs(found - truth)[np.abs(truth) <= 45].mean() < 5
+
+
+def test_the_rotation_follows_from_its_angles():
+    for rotation in Rotation.random(20, np.random.default_rng(1)).as_matrix():
+        rigid = rigid_pose(mesh.mean_face_mm() @ rotation.T)[0]
+        np.testing.assert_allclose(rotation_of(rigid), rotation, atol=1e-6)

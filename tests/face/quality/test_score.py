@@ -38,7 +38,7 @@ def face(real):
 
 def judge(face, points=POINTS, pose=FRONTAL):
     face = np.ascontiguousarray(face.clip(0, 255), np.float32)
-    return assess(points, face, asymfaces(face), pose)
+    return assess(points, face, asymfaces(face), pose, side_light(face))
 
 
 def blink(share):
@@ -116,9 +116,9 @@ def test_noise_does_not_pass_for_detail(face):
 def test_a_less_symmetric_picture_and_a_glance_lower_the_score(face):
     maps, aside = asymfaces(face), POINTS.copy()
     aside[mesh.SURFACE_POINTS :, 0] += 6
-    best = assess(POINTS, face, maps, FRONTAL).score
-    assert assess(POINTS, face, asymfaces(np.roll(face, 4, axis=1)), FRONTAL).score < 0.95 * best
-    assert assess(aside, face, maps, FRONTAL).score < 0.95 * best
+    best = assess(POINTS, face, maps, FRONTAL, side_light(face)).score
+    assert assess(POINTS, face, asymfaces(np.roll(face, 4, axis=1)), FRONTAL, side_light(face)).score < 0.95 * best
+    assert assess(aside, face, maps, FRONTAL, side_light(face)).score < 0.95 * best
 
 
 def test_one_eye_that_cannot_open_is_not_held_against_a_face(face):
