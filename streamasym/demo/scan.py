@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from streamasym.core.arrays import Floats
 from streamasym.face.landmarks import mesh
 from streamasym.scan.close_up import mean_face
+from streamasym.scan.depth_map import plane_mm
 from streamasym.scan.surface import Surface
-from streamasym.scan.view import plane_mm
 
 SWELLING_MM, SWELLING_SIGMA_MM = 3.0, 11.0
 SIDES = {"right": -1, "left": 1}

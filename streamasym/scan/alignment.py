@@ -1,4 +1,4 @@
-"""Aligns a found face rigidly, and places its landmarks and the grid's axis."""
+"""Aligns a found face rigidly, tells the file's unit, and places the landmarks and the grid's axis."""
 
 import math
 from collections.abc import Mapping
@@ -14,12 +14,11 @@ from streamasym.face.landmarks.anatomy import locate_anatomy
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.points import Point
 from streamasym.scan.close_up import close_view, expected_crop, front_points, lift, mean_face
-from streamasym.scan.frame import Frame, axes_from, similarity
+from streamasym.scan.depth_map import DepthMap, blur_known
 from streamasym.scan.midplane import refine_midplane
 from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.search import MAX_SHAPE_ERROR_MM
-from streamasym.scan.units import Units, infer_units
-from streamasym.scan.view import View, blur_known
+from streamasym.scan.surface import CoordinateFrame, axes_from, similarity
 
 LANDMARKS = {
     "eye_outer_right": mesh.EYE_OUTER_RIGHT,
@@ -43,6 +42,9 @@ DEEPEST_MM = 3.0
 # A typical nose tip stands 35 to 45 mm before the outer eye corners.
 MIN_RELIEF_MM = 10.0
 TIP_REACH_MM, TIP_SOFTNESS_MM = 12.0, 1.0
+MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
+# From an infant's face to the largest adult's, as a share of the typical one.
+SMALLEST_FACE, LARGEST_FACE = 0.6, 1.35
 
 
 class IncompleteFaceError(NoFaceError):
@@ -51,20 +53,37 @@ class IncompleteFaceError(NoFaceError):
     status = Status.INCOMPLETE
 
 
+@dataclass(frozen=True, slots=True)
+class Units:
+    """A file's unit of length.
+
+    With `name` None no unit fits: the face is taken to be of typical size, and every length is approximate.
+    """
+
+    name: str | None
+    mm_per_unit: float
+
+    @property
+    def approximate(self) -> bool:
+        return self.name is None
+
+
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """In `frame`, x = 0 is the midplane, y = 0 the nose tip's level, and the y axis the grid's.
+    """Where the face and its landmarks lie in a scan.
+
+    In `frame`, x = 0 is the midplane, y = 0 the nose tip's level, and the y axis the grid's.
 
     `landmarks` and `outline` (the network's 478 points) are in the file's coordinates.
     """
 
-    frame: Frame
+    frame: CoordinateFrame
     units: Units
     landmarks: dict[str, Floats]
     outline: Floats
 
 
-def frame_from_landmarks(given: Mapping[str, Floats]) -> Frame:
+def frame_from_landmarks(given: Mapping[str, Floats]) -> CoordinateFrame:
     """A start for `align`, in place of the search."""
     if unknown := sorted(given.keys() - LANDMARKS.keys()):
         raise InputError(f"{unknown[0]!r} is no landmark; use {', '.join(LANDMARKS)}")
@@ -76,48 +95,70 @@ def frame_from_landmarks(given: Mapping[str, Floats]) -> Frame:
     scale, turn, shift = similarity(model, points)
     if not np.linalg.norm(scale * model @ turn + shift - points, axis=1).mean() < 2 * MAX_SHAPE_ERROR_MM * scale:
         raise InputError("the landmarks do not lie as a face's do; check their names and order")
-    return Frame(shift, turn, 1 / scale)
+    return CoordinateFrame(shift, turn, 1 / scale)
 
 
-def align(probe: RayCaster, finder: FaceFinder, frame: Frame, units: str, given: Mapping[str, Floats]) -> Alignment:
-    """From a frame in which the face is of typical size. `given` landmarks override those that would be found."""
-    _require_whole(probe, frame, given)
+def align(
+    caster: RayCaster, finder: FaceFinder, frame: CoordinateFrame, units: str, given: Mapping[str, Floats]
+) -> Alignment:
+    """Place the midplane, the landmarks and the axis of a found face.
+
+    It starts from a frame in which the face is of typical size. `given` landmarks override those that would be found.
+    """
+    _require_whole(caster, frame, given)
     for _ in range(ROUNDS):
-        frame = refine_midplane(probe, frame)
-        view = close_view(probe, frame, LANDMARK_PX)
+        frame = refine_midplane(caster, frame)
+        view = close_view(caster, frame, LANDMARK_PX)
         picture = view.picture(sigma_mm=1.0)
-        sighting = finder.refine(picture, expected_crop(view))
-        if sighting.logit > 0:
-            pixels, anatomy = sighting.points, locate_anatomy(picture, sighting.points)
+        inferred = finder.refine(picture, expected_crop(view))
+        if inferred.logit > 0:
+            pixels, anatomy = inferred.points, locate_anatomy(picture, inferred.points)
             places = {name: anatomy[Point[name.upper()]] for name in LANDMARKS if name != "nose_tip"}
         elif given:
             pixels = view.pixel_of(mean_face())
             places = {name: pixels[index] for name, index in LANDMARKS.items()}
         else:
             raise NoFaceError("no face found")
-        outline_mm = _on_surface(probe, view, pixels)
+        outline_mm = _on_surface(caster, view, pixels)
         _require_relief(outline_mm, given)
         frame = _level(frame, outline_mm)
 
-    found = dict(zip(places, _on_surface(probe, view, np.array(list(places.values()))), strict=True))
+    found = dict(zip(places, _on_surface(caster, view, np.array(list(places.values()))), strict=True))
     found["nose_tip"] = _nose_tip(view, outline_mm[LANDMARKS["nose_tip"]])
-    snapped = view.frame.to_file(probe.nearest(view.frame, np.array(list(found.values())))[0])
+    snapped = view.frame.to_file(caster.nearest(view.frame, np.array(list(found.values())))[0])
     landmarks = {**dict(zip(found, snapped, strict=True)), **given}
-    inferred = infer_units(frame.mm_per_unit, units)
-    frame = _on_axis(replace(frame, mm_per_unit=inferred.mm_per_unit), landmarks)
-    return Alignment(frame, inferred, landmarks, view.frame.to_file(outline_mm))
+    scale = infer_units(frame.mm_per_unit, units)
+    frame = _on_axis(replace(frame, mm_per_unit=scale.mm_per_unit), landmarks)
+    return Alignment(frame, scale, landmarks, view.frame.to_file(outline_mm))
 
 
-def _require_whole(probe: RayCaster, frame: Frame, given: Mapping[str, Floats]) -> None:
-    view, model = close_view(probe, frame, 64), mean_face()
+def infer_units(typical_mm_per_unit: float, stated: str = "auto") -> Units:
+    """Tell a file's unit from the size of the face in it.
+
+    `typical_mm_per_unit` is the scale at which the face would be of typical size.
+    """
+    if stated != "auto":
+        size = MM_PER_UNIT[stated] / typical_mm_per_unit
+        if not SMALLEST_FACE / 2 <= size <= LARGEST_FACE * 2:
+            rounded = float(f"{size:.2g}")
+            raise InputError(f"in {stated}, the face would be {rounded:g} times the typical size; check --units")
+        return Units(stated, MM_PER_UNIT[stated])
+    for name, mm_per_unit in MM_PER_UNIT.items():
+        if SMALLEST_FACE <= mm_per_unit / typical_mm_per_unit <= LARGEST_FACE:
+            return Units(name, mm_per_unit)
+    return Units(None, typical_mm_per_unit)
+
+
+def _require_whole(caster: RayCaster, frame: CoordinateFrame, given: Mapping[str, Floats]) -> None:
+    view, model = close_view(caster, frame, 64), mean_face()
     if given:
         points_mm = frame.to_face(np.array(list(given.values())))
-        if np.linalg.norm(probe.nearest(frame, points_mm)[0] - points_mm, axis=1).max() > 10:
+        if np.linalg.norm(caster.nearest(frame, points_mm)[0] - points_mm, axis=1).max() > 10:
             raise InputError("the landmarks do not lie on this scan's surface")
     if not np.isfinite(view.height_mm).any():
         raise NoFaceError("no face found")
     inner = model[front_points()]
-    present = np.abs(lift(probe, view, view.pixel_of(inner))[:, 2] - inner[:, 2]) < 25
+    present = np.abs(lift(caster, view, view.pixel_of(inner))[:, 2] - inner[:, 2]) < 25
     for side, share in (("right", present[inner[:, 0] < -8].mean()), ("left", present[inner[:, 0] > 8].mean())):
         if share < MIN_SHARE_OF_A_SIDE:
             hint = ", unless the landmarks' left and right are swapped" if given else ""
@@ -125,7 +166,10 @@ def _require_whole(probe: RayCaster, frame: Frame, given: Mapping[str, Floats]) 
 
 
 def _require_relief(outline_mm: Floats, given: Mapping[str, Floats]) -> None:
-    """With left and right swapped, landmarks fit a face too: the hollow one, seen from inside."""
+    """Refuse a face that is flat or hollow.
+
+    With left and right swapped, landmarks fit a face too: the hollow one, seen from inside.
+    """
     eyes_mm = outline_mm[[mesh.EYE_OUTER_RIGHT, mesh.EYE_OUTER_LEFT], 2].mean()
     if not outline_mm[LANDMARKS["nose_tip"], 2] - eyes_mm > MIN_RELIEF_MM:
         if given:
@@ -133,16 +177,16 @@ def _require_relief(outline_mm: Floats, given: Mapping[str, Floats]) -> None:
         raise NoFaceError("no face found")
 
 
-def _on_surface(probe: RayCaster, view: View, pixels: Floats) -> Floats:
+def _on_surface(caster: RayCaster, view: DepthMap, pixels: Floats) -> Floats:
     """Like `lift`, but a point over a hole or an opening takes the height around it."""
-    points_mm = lift(probe, view, pixels)
+    points_mm = lift(caster, view, pixels)
     columns, rows = np.clip(np.rint(pixels[:, :2]).astype(int), 0, len(view.height_mm) - 1).T
     near, wide = (blur_known(view.height_mm, sigma_mm / view.mm_per_px)[rows, columns] for sigma_mm in (2, 12))
     points_mm[:, 2] = np.nan_to_num(np.fmax(points_mm[:, 2], np.where(np.isnan(near), wide, near - DEEPEST_MM)))
     return points_mm
 
 
-def _level(frame: Frame, points_mm: Floats) -> Frame:
+def _level(frame: CoordinateFrame, points_mm: Floats) -> CoordinateFrame:
     """Take pitch, height, depth and size from the mean face, and leave the midplane as it is."""
     model, inner = mean_face(), front_points()
     scale, turn, shift = similarity(model[inner], points_mm[inner])
@@ -150,7 +194,7 @@ def _level(frame: Frame, points_mm: Floats) -> Frame:
     return replace(moved, mm_per_unit=frame.mm_per_unit / scale)
 
 
-def _nose_tip(view: View, near_mm: Floats) -> Floats:
+def _nose_tip(view: DepthMap, near_mm: Floats) -> Floats:
     """The middle of the foremost millimetre or so, which is steadier than the foremost point."""
     points = view.points_mm
     points = points[np.linalg.norm(points - near_mm, axis=-1) < TIP_REACH_MM]
@@ -159,8 +203,11 @@ def _nose_tip(view: View, near_mm: Floats) -> Floats:
     return np.average(points, axis=0, weights=np.exp((points[:, 2] - points[:, 2].max()) / TIP_SOFTNESS_MM))
 
 
-def _on_axis(frame: Frame, landmarks: Mapping[str, Floats]) -> Frame:
-    """The paper gives no origin. Ours is at the nose tip's level, where +-0.75 rad meets the outer eye corners."""
+def _on_axis(frame: CoordinateFrame, landmarks: Mapping[str, Floats]) -> CoordinateFrame:
+    """Move the origin onto the grid's axis.
+
+    The paper gives no origin. Ours is at the nose tip's level, where +-0.75 rad meets the outer eye corners.
+    """
     right, left, tip = frame.to_face(
         np.array([landmarks[name] for name in ("eye_outer_right", "eye_outer_left", "nose_tip")])
     )

@@ -10,12 +10,11 @@ from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.alignment import Alignment, IncompleteFaceError, align, frame_from_landmarks
-from streamasym.scan.frame import Frame
 from streamasym.scan.grid import MIN_RADIUS_MM, Grid, sample_grid
 from streamasym.scan.mirror_map import MirrorMap, mirror_map
 from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.search import find_face
-from streamasym.scan.surface import Surface
+from streamasym.scan.surface import CoordinateFrame, Surface
 
 MIN_COVERAGE = 0.6
 # How far from the grid's place a face may lie if its pose is kept.
@@ -25,7 +24,10 @@ MAX_ASIDE_MM, MAX_RISE_MM, MAX_RADIUS_MM = 10.0, 40.0, 180.0
 
 @dataclass(frozen=True, eq=False)
 class ScanAnalysis:
-    """The maps and figures are about the plane theta = 0; `turn_rad` is where the sweep finds the least OHD."""
+    """Everything that is measured on one scan. `probe` is the ray caster over its surface.
+
+    The maps and figures are about the plane theta = 0; `turn_rad` is where the sweep finds the least OHD.
+    """
 
     surface: Surface
     probe: RayCaster
@@ -50,25 +52,25 @@ def analyse_surface(
     landmarks: Mapping[str, Floats] | None = None,
     keep_pose: bool = False,
 ) -> ScanAnalysis:
-    """Raises NoFaceError or InputError, whose messages name no file.
+    """Find the face on a surface, and measure it. Raises NoFaceError or InputError, whose messages name no file.
 
     With `keep_pose` the grid is laid about the file's own y axis, facing z, and the face is not realigned for it.
     """
-    probe = RayCaster(surface)
-    start = frame_from_landmarks(landmarks) if landmarks else find_face(surface, probe, finder)
-    alignment = align(probe, finder, start, units, landmarks or {})
-    frame = Frame(np.zeros(3), np.eye(3), alignment.units.mm_per_unit) if keep_pose else alignment.frame
+    caster = RayCaster(surface)
+    start = frame_from_landmarks(landmarks) if landmarks else find_face(surface, caster, finder)
+    alignment = align(caster, finder, start, units, landmarks or {})
+    frame = CoordinateFrame(np.zeros(3), np.eye(3), alignment.units.mm_per_unit) if keep_pose else alignment.frame
     tip = frame.to_face(alignment.landmarks["nose_tip"])
     if keep_pose:
         _require_placed(alignment.frame, tip)
-    grid = sample_grid(probe, frame, float(np.hypot(tip[0], tip[2])))
+    grid = sample_grid(caster, frame, float(np.hypot(tip[0], tip[2])))
     coverage = cylinder.coverage(grid.radius_mm)
     if coverage < MIN_COVERAGE:
         raise IncompleteFaceError(f"only {coverage:.0%} of the grid's points have a partner on the other side")
     hd_mm, od_rad = cylinder.signed_hd_face(grid.radius_mm), cylinder.od_face(grid.normals)
     return ScanAnalysis(
         surface=surface,
-        probe=probe,
+        probe=caster,
         alignment=alignment,
         grid=grid,
         signed_hd_mm=hd_mm,
@@ -79,12 +81,15 @@ def analyse_surface(
         coverage=coverage,
         sweep=cylinder.sweep(grid.radius_mm, grid.normals),
         turn_rad=cylinder.turn_rad(grid.radius_mm),
-        mirror=mirror_map(probe, alignment),
+        mirror=mirror_map(caster, alignment),
     )
 
 
-def _require_placed(face: Frame, tip_mm: Floats) -> None:
-    """A grid about the file's own axes would otherwise measure an ear, or the sweep stop short of the turn."""
+def _require_placed(face: CoordinateFrame, tip_mm: Floats) -> None:
+    """Refuse a head that is not where its pose can be kept.
+
+    A grid about the file's own axes would otherwise measure an ear, or the sweep stop short of the turn.
+    """
     upright = face.axes[1, 1] > np.cos(MAX_PITCH_RAD) and abs(face.axes[0, 1]) < MAX_ROLL_RAD
     ahead = face.axes[0, 0] > np.cos(cylinder.FURTHEST_TURN_RAD) and abs(face.to_face(np.zeros(3))[0]) < MAX_ASIDE_MM
     near = abs(tip_mm[1]) < MAX_RISE_MM and 2 * MIN_RADIUS_MM < tip_mm[2] < MAX_RADIUS_MM

@@ -8,11 +8,11 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.analysis import ScanAnalysis
-from streamasym.scan.frame import Frame
+from streamasym.scan.depth_map import blur_known
 from streamasym.scan.midplane import gap_discounts, surface_gaps
 from streamasym.scan.mirror_map import FURTHEST_MM, MIN_REGION_PX, PEAK_SIGMA_MM, REGIONS, region_figures
 from streamasym.scan.ray_caster import RayCaster
-from streamasym.scan.view import blur_known
+from streamasym.scan.surface import CoordinateFrame
 
 STEADY_REGIONS = ("forehead", "nose")
 MAX_STEPS, SETTLED_MM = 60, 0.002
@@ -24,7 +24,10 @@ GOOD_FIT_MM = 0.5
 
 @dataclass(frozen=True, slots=True)
 class RegionChange:
-    """Of the surface, above zero is outward; of the asymmetry, above zero the subject's left gained on the right."""
+    """How one region changed.
+
+    Of the surface, above zero is outward; of the asymmetry, above zero the subject's left gained on the right.
+    """
 
     right_mean_mm: float
     right_peak_mm: float
@@ -36,7 +39,9 @@ class RegionChange:
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """The maps lie on the pixels of the first scan's mirror map, and use its midplane.
+    """The change from one scan to another.
+
+    The maps lie on the pixels of the first scan's mirror map, and use its midplane.
 
     `fit_mm` is the mean distance that remains between the two foreheads and noses.
     """
@@ -49,7 +54,10 @@ class Change:
 
 
 def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
-    """Rigidly, unless a scan's unit is unknown: then its size is fitted too."""
+    """Lay the second scan on the first, and measure the distance between them.
+
+    It is laid rigidly, unless a scan's unit is unknown: then its size is fitted too.
+    """
     view, labels = before.mirror.view, before.mirror.labels
     points_mm, normals = before.alignment.frame.to_face(view.frame.to_file(view.points_mm)), view.normals(1.0)
     approximate = before.alignment.units.approximate or after.alignment.units.approximate
@@ -78,10 +86,12 @@ def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
     return Change(surface_mm, asymmetry_mm, regions, float(np.nanmean(np.abs(surface_mm[steady]))), approximate)
 
 
-def register(probe: RayCaster, frame: Frame, points_mm: Floats, outward: Floats, *, resize: bool) -> Frame:
-    """The frame, moved so that most of the points lie on the probe's surface: point to plane, with robust weights."""
+def register(
+    caster: RayCaster, frame: CoordinateFrame, points_mm: Floats, outward: Floats, *, resize: bool
+) -> CoordinateFrame:
+    """The frame, moved so that most of the points lie on the caster's surface: point to plane, with robust weights."""
     for _ in range(MAX_STEPS):
-        gaps_mm, normals = surface_gaps(probe, frame, points_mm, outward)
+        gaps_mm, normals = surface_gaps(caster, frame, points_mm, outward)
         paired = np.isfinite(gaps_mm)
         if paired.sum() < MIN_PAIRS:
             raise IncompleteFaceError("the two scans share too little of the forehead and nose to be compared")

@@ -7,9 +7,9 @@ from streamasym.core.arrays import Floats, Indices
 from streamasym.core.crop import Crop
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.network import crop_around
-from streamasym.scan.frame import Frame
+from streamasym.scan.depth_map import DepthMap, render_depth
 from streamasym.scan.ray_caster import RayCaster
-from streamasym.scan.view import View, look
+from streamasym.scan.surface import CoordinateFrame
 
 CLOSE_PX = 224
 CLOSE_SIDE_MM, CLOSE_NEAR_MM, CLOSE_FAR_MM = 300.0, 75.0, -110.0
@@ -26,21 +26,21 @@ def front_points() -> Indices:
     return np.flatnonzero(model[:, 2] > model[mesh.EYE_OUTER_LEFT, 2] - 4)
 
 
-def close_view(probe: RayCaster, frame: Frame, pixels: int = CLOSE_PX) -> View:
-    return look(probe, frame, CLOSE_SIDE_MM, pixels, CLOSE_NEAR_MM, CLOSE_FAR_MM)
+def close_view(caster: RayCaster, frame: CoordinateFrame, pixels: int = CLOSE_PX) -> DepthMap:
+    return render_depth(caster, frame, CLOSE_SIDE_MM, pixels, CLOSE_NEAR_MM, CLOSE_FAR_MM)
 
 
-def expected_crop(view: View) -> Crop:
+def expected_crop(view: DepthMap) -> Crop:
     """Where the face is in a view from a found frame."""
     return crop_around(np.column_stack([view.pixel_of(mean_face()), np.zeros(mesh.POINT_COUNT)]).astype(np.float32))
 
 
-def lift(probe: RayCaster, view: View, pixels: Floats) -> Floats:
+def lift(caster: RayCaster, view: DepthMap, pixels: Floats) -> Floats:
     """The points of the surface, in the view's frame, that show at these pixels; z is NaN where none does."""
     places = view.place_mm(pixels)
     # Each ray starts just above what the view shows around it, and so behind any stray piece.
     top_mm = cv2.dilate(np.nan_to_num(view.height_mm, nan=np.nanmin(view.height_mm)), np.ones((3, 3), np.uint8))
     columns, rows = np.clip(np.rint(pixels[:, :2]).astype(int), 0, len(top_mm) - 1).T
     starts = np.column_stack([places, top_mm[rows, columns] + 2])
-    heights = starts[:, 2] - probe.cast(view.frame, starts, np.array([0.0, 0, -1]))
+    heights = starts[:, 2] - caster.cast(view.frame, starts, np.array([0.0, 0, -1]))
     return np.column_stack([places, np.where(heights >= np.nanmin(view.height_mm), heights, np.nan)])

@@ -10,17 +10,20 @@ from streamasym.core.arrays import Floats
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face.landmarks.finder import thread_finder
 from streamasym.media.files import printable
+from streamasym.scan.alignment import MM_PER_UNIT
 from streamasym.scan.analysis import ScanAnalysis, analyse_surface
 from streamasym.scan.landmark_file import read_landmarks
 from streamasym.scan.loading import load_surface
 from streamasym.scan.ray_caster import import_open3d
 from streamasym.scan.surface import Surface
-from streamasym.scan.units import MM_PER_UNIT
 
 
 @dataclass(frozen=True)
 class ScanOptions:
-    """`decimate` is the share of the triangles to keep; the paper kept 0.05. See `analyse_surface` for the rest."""
+    """How to read and measure a scan.
+
+    `decimate` is the share of the triangles to keep; the paper kept 0.05. See `analyse_surface` for the rest.
+    """
 
     units: str = "auto"
     landmarks: Mapping[str, Floats] | None = None
@@ -29,7 +32,7 @@ class ScanOptions:
 
 
 def scan_options(units: str, landmarks: str | Path | None, decimate: float, keep_pose: bool) -> ScanOptions:
-    """Checks them, and reads the file of landmarks."""
+    """Check a user's options, and read the file of landmarks."""
     if units not in ("auto", *MM_PER_UNIT):
         raise InputError(f"units must be auto, mm, cm or m, not {units!r}")
     if not 0 < decimate <= 1:
@@ -38,7 +41,7 @@ def scan_options(units: str, landmarks: str | Path | None, decimate: float, keep
 
 
 def analyse_file(path: Path, options: ScanOptions) -> ScanAnalysis:
-    """Every error names the file."""
+    """Read a scan and measure it. Every error names the file."""
     surface = load_surface(path)
     try:
         surface = decimated(surface, options.decimate)
@@ -50,7 +53,7 @@ def analyse_file(path: Path, options: ScanOptions) -> ScanAnalysis:
 
 
 def decimated(surface: Surface, share: float) -> Surface:
-    """Liu and Palmer 2003, section 2.2, by quadric error."""
+    """Keep a share of the triangles, as in Liu and Palmer 2003, section 2.2, by quadric error."""
     if share >= 1:
         return surface
     open3d = import_open3d()

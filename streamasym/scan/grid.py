@@ -6,10 +6,9 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import THETA_RAD, THETA_STEP_RAD, Z_MM
-from streamasym.scan.frame import Frame
+from streamasym.scan.depth_map import blur_known, past_strays
 from streamasym.scan.ray_caster import RayCaster
-from streamasym.scan.strays import past_strays
-from streamasym.scan.view import blur_known
+from streamasym.scan.surface import CoordinateFrame
 
 NORMAL_SIGMA_MM = 2.0
 # Rays start this far outside the nose tip, so that stray pieces further out do not count.
@@ -21,20 +20,26 @@ TYPICAL_RADIUS_MM = 70.0
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`radius_mm` is (125, 125), NaN in holes. `normals` adds an axis of (outward, along theta, up)."""
+    """A face as r(z, theta).
+
+    `radius_mm` is (125, 125), NaN in holes. `normals` adds an axis of (outward, along theta, up).
+    """
 
     radius_mm: Floats
     normals: Floats
 
 
-def sample_grid(probe: RayCaster, frame: Frame, nose_radius_mm: float) -> Grid:
-    """The frame's y axis is the cylinder's. Rays go inward, so the inside of a mouth or an eye is not seen."""
+def sample_grid(caster: RayCaster, frame: CoordinateFrame, nose_radius_mm: float) -> Grid:
+    """Sample a face on the cylinder.
+
+    The frame's y axis is the cylinder's. Rays go inward, so the inside of a mouth or an eye is not seen.
+    """
     theta, height_mm = np.meshgrid(THETA_RAD, Z_MM)
     outward = np.dstack([np.sin(theta), np.zeros_like(theta), np.cos(theta)])
 
     def radii_from(start_mm: Floats) -> Floats:
         starts_mm = start_mm[..., None] * outward + height_mm[..., None] * [0, 1, 0]
-        radius_mm = start_mm - probe.cast(frame, starts_mm, -outward)
+        radius_mm = start_mm - caster.cast(frame, starts_mm, -outward)
         return np.where(radius_mm >= MIN_RADIUS_MM, radius_mm, np.nan)
 
     cell_mm2 = TYPICAL_RADIUS_MM * THETA_STEP_RAD * float(Z_MM[0] - Z_MM[1])
@@ -43,7 +48,7 @@ def sample_grid(probe: RayCaster, frame: Frame, nose_radius_mm: float) -> Grid:
 
 
 def grid_normals(radius_mm: Floats) -> Floats:
-    """From the grid smoothed over 2 mm, whatever the mesh's density."""
+    """The surface's normals, from the grid smoothed over 2 mm, whatever the mesh's density."""
     row_mm = float(Z_MM[0] - Z_MM[1])
     smooth = blur_known(radius_mm, (NORMAL_SIGMA_MM / (TYPICAL_RADIUS_MM * THETA_STEP_RAD), NORMAL_SIGMA_MM / row_mm))
     down, along = np.gradient(smooth, row_mm, THETA_STEP_RAD)

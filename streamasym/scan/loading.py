@@ -22,7 +22,7 @@ _LARGEST_COORDINATE = 1e15
 
 
 def load_surface(path: Path) -> Surface:
-    """Raises InputError, naming the file and the cause. A point cloud is given triangles."""
+    """Read a scan. Raises InputError, naming the file and the cause. A point cloud is given triangles."""
     require_content(path)
     try:
         surface = _read(path)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.scan.frame import MIRROR, Frame, axes_from
+from streamasym.scan.depth_map import render_depth
 from streamasym.scan.ray_caster import RayCaster
-from streamasym.scan.view import look
+from streamasym.scan.surface import MIRROR, CoordinateFrame, axes_from
 
 SAMPLE_MM = 2.5
 # An oval from the forehead to the chin of a face of typical size: half its width and height.
@@ -19,16 +19,16 @@ GAP_SCALE, MIN_GAP_MM = 2.0, 0.02
 RIM_MM, RIM_SLOPE = 0.75, 0.6
 
 
-def refine_midplane(probe: RayCaster, frame: Frame) -> Frame:
+def refine_midplane(caster: RayCaster, frame: CoordinateFrame) -> CoordinateFrame:
     """The frame, turned and shifted so that x = 0 is the plane about which most of the face is symmetric."""
-    view = look(probe, frame, 68 * SAMPLE_MM, 68, 75, -70)
+    view = render_depth(caster, frame, 68 * SAMPLE_MM, 68, 75, -70)
     points, normals = view.points_mm, view.normals(sigma_mm=1.0)
     used = (np.hypot(*(points[..., :2] / OVAL_MM).T).T < 1) & np.isfinite(view.height_mm)
     used &= normals[..., 2] > MIN_FACING
     points, normals = frame.to_file(points[used]), normals[used] @ frame.axes
     for _ in range(MAX_STEPS):
         own, outward = frame.to_face(points), normals @ frame.axes.T
-        gaps_mm, mirrored_normals = mirror_gaps(probe, frame, own, outward)
+        gaps_mm, mirrored_normals = mirror_gaps(caster, frame, own, outward)
         paired = np.isfinite(gaps_mm)
         if paired.sum() < 100:
             break
@@ -55,14 +55,16 @@ def _bony(x_mm: Floats, y_mm: Floats) -> Floats:
     return 1 - (1 - CHEEK_WEIGHT) * cheek
 
 
-def mirror_gaps(probe: RayCaster, frame: Frame, points_mm: Floats, outward: Floats) -> tuple[Floats, Floats]:
+def mirror_gaps(caster: RayCaster, frame: CoordinateFrame, points_mm: Floats, outward: Floats) -> tuple[Floats, Floats]:
     """How far each point stands out beyond the other side's surface, and that surface's normal at the partner."""
-    return surface_gaps(probe, frame, points_mm * MIRROR, outward * MIRROR)
+    return surface_gaps(caster, frame, points_mm * MIRROR, outward * MIRROR)
 
 
-def surface_gaps(probe: RayCaster, frame: Frame, points_mm: Floats, outward: Floats) -> tuple[Floats, Floats]:
+def surface_gaps(
+    caster: RayCaster, frame: CoordinateFrame, points_mm: Floats, outward: Floats
+) -> tuple[Floats, Floats]:
     """The signed distance of points from a surface, NaN where it has a hole; and its normals, turned `outward`."""
-    nearest, normals = probe.nearest(frame, points_mm)
+    nearest, normals = caster.nearest(frame, points_mm)
     normals *= np.where(np.sum(normals * outward, axis=1) < 0, -1, 1)[:, None]
     offsets = points_mm - nearest
     gaps_mm = np.sum(offsets * normals, axis=1)

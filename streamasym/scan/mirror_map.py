@@ -10,10 +10,10 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.scan.alignment import Alignment
-from streamasym.scan.frame import MIRROR
+from streamasym.scan.depth_map import DepthMap, blur_known, render_depth
 from streamasym.scan.midplane import mirror_gaps
 from streamasym.scan.ray_caster import RayCaster
-from streamasym.scan.view import View, blur_known, look
+from streamasym.scan.surface import MIRROR
 
 REGIONS = ("forehead", "eye", "nose", "cheek", "mouth", "jaw", "chin")
 MAP_PX = 224
@@ -28,7 +28,10 @@ MIN_REGION_PX = 20
 
 @dataclass(frozen=True, slots=True)
 class RegionFigures:
-    """Above zero, the subject's left stands further out. `peak_mm` is the value of greatest size."""
+    """One region's distance to its mirror image.
+
+    Above zero, the subject's left stands further out. `peak_mm` is the value of greatest size.
+    """
 
     mean_mm: float
     mean_size_mm: float
@@ -42,22 +45,22 @@ class MirrorMap:
     `labels` holds each pixel's index in `REGIONS`, or -1. A region that the scan lacks is not in `regions`.
     """
 
-    view: View
+    view: DepthMap
     distance_mm: Floats
     labels: Floats
     regions: dict[str, RegionFigures]
 
 
-def mirror_map(probe: RayCaster, alignment: Alignment) -> MirrorMap:
-    view, inside = face_view(probe, alignment)
+def mirror_map(caster: RayCaster, alignment: Alignment) -> MirrorMap:
+    view, inside = face_view(caster, alignment)
     distance_mm = np.full(inside.shape, np.nan)
-    distance_mm[inside] = mirror_gaps(probe, view.frame, view.points_mm[inside], view.normals(1.0)[inside])[0]
+    distance_mm[inside] = mirror_gaps(caster, view.frame, view.points_mm[inside], view.normals(1.0)[inside])[0]
     distance_mm[np.abs(distance_mm) > FURTHEST_MM] = np.nan
     labels = np.where(inside, label_regions(view, alignment), -1)
     return MirrorMap(view, distance_mm, labels, region_figures(view, distance_mm, labels))
 
 
-def face_view(probe: RayCaster, alignment: Alignment) -> tuple[View, Floats]:
+def face_view(caster: RayCaster, alignment: Alignment) -> tuple[DepthMap, Floats]:
     """A frontal view, and which of its pixels show the face."""
     outline = alignment.frame.to_face(alignment.outline)
     frame = alignment.frame.moved(np.array([0, (outline[:, 1].min() + outline[:, 1].max()) / 2, 0]))
@@ -66,7 +69,7 @@ def face_view(probe: RayCaster, alignment: Alignment) -> tuple[View, Floats]:
         frame.to_face(alignment.landmarks[name]) for name in ("eye_outer_right", "eye_outer_left", "nose_tip")
     )
     span_mm = left[0] - right[0]
-    view = look(probe, frame, MAP_SIDE * span_mm, MAP_PX, tip[2] + 0.15 * span_mm, -0.5 * span_mm)
+    view = render_depth(caster, frame, MAP_SIDE * span_mm, MAP_PX, tip[2] + 0.15 * span_mm, -0.5 * span_mm)
     hull = cv2.convexHull(view.pixel_of(np.vstack([outline, outline * MIRROR])).astype(np.float32))
     inside = cv2.fillConvexPoly(np.zeros((MAP_PX, MAP_PX), np.uint8), np.rint(hull).astype(np.int32), 1)
     depth_px = cv2.distanceTransform(np.minimum(inside, inside[:, ::-1]), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
@@ -74,8 +77,8 @@ def face_view(probe: RayCaster, alignment: Alignment) -> tuple[View, Floats]:
     return view, (depth_px > RIM * MAP_PX / MAP_SIDE) & facing & np.isfinite(view.height_mm)
 
 
-def label_regions(view: View, alignment: Alignment) -> Floats:
-    """Regions are symmetric about the midplane, and follow the landmarks' heights."""
+def label_regions(view: DepthMap, alignment: Alignment) -> Floats:
+    """Each pixel's region. Regions are symmetric about the midplane, and follow the landmarks' heights."""
 
     def place(name: str) -> Floats:
         pair = view.frame.to_face(np.array([alignment.landmarks[f"{name}_{side}"] for side in ("right", "left")]))
@@ -98,8 +101,11 @@ def label_regions(view: View, alignment: Alignment) -> Floats:
     return np.where((y > eye[1] - 0.3 * unit) & (x >= 1.2 * unit), -1, labels)
 
 
-def region_figures(view: View, distance_mm: Floats, labels: Floats) -> dict[str, RegionFigures]:
-    """Each pair of pixels counts once, as the mean of the left one's distance and minus the right one's."""
+def region_figures(view: DepthMap, distance_mm: Floats, labels: Floats) -> dict[str, RegionFigures]:
+    """Sum up a map by region.
+
+    Each pair of pixels counts once, as the mean of the left one's distance and minus the right one's.
+    """
     folded = (distance_mm - distance_mm[:, ::-1]) / 2
     peaks = blur_known(folded, PEAK_SIGMA_MM / view.mm_per_px)
     regions = {}

@@ -10,14 +10,13 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import StreamasymError
-from streamasym.scan.frame import Frame
-from streamasym.scan.surface import Surface
+from streamasym.scan.surface import CoordinateFrame, Surface
 
 THREADS = 1
 
 
 class RayCaster:
-    """Takes and gives points in any frame's face coordinates."""
+    """Rays and nearest points on one surface. It takes and gives points in any frame's face coordinates."""
 
     def __init__(self, surface: Surface) -> None:
         self._open3d = import_open3d()
@@ -29,20 +28,20 @@ class RayCaster:
         vertices = self._tensor((surface.vertices - self._centre) / self._size)
         self._scene.add_triangles(vertices, self._open3d.core.Tensor(surface.triangles.astype(np.uint32)))
 
-    def cast(self, frame: Frame, starts_mm: Floats, directions: Floats) -> Floats:
+    def cast(self, frame: CoordinateFrame, starts_mm: Floats, directions: Floats) -> Floats:
         """How far each ray goes, in millimetres along its unit direction; NaN if it hits nothing."""
         starts = self._inside(frame, starts_mm)
         rays = np.concatenate([starts, np.broadcast_to(directions @ frame.axes, starts.shape)], axis=-1)
         reach = self._scene.cast_rays(self._tensor(rays), THREADS)["t_hit"].numpy().astype(float)
         return np.where(np.isfinite(reach), reach * self._size * frame.mm_per_unit, np.nan)
 
-    def nearest(self, frame: Frame, points_mm: Floats) -> tuple[Floats, Floats]:
+    def nearest(self, frame: CoordinateFrame, points_mm: Floats) -> tuple[Floats, Floats]:
         """The surface's nearest point to each, and the normal of its triangle, which may point either way."""
         found = self._scene.compute_closest_points(self._tensor(self._inside(frame, points_mm)), THREADS)
         nearest = frame.to_face(found["points"].numpy().astype(float) * self._size + self._centre)
         return nearest, np.nan_to_num(found["primitive_normals"].numpy().astype(float)) @ frame.axes.T
 
-    def _inside(self, frame: Frame, points_mm: Floats) -> Floats:
+    def _inside(self, frame: CoordinateFrame, points_mm: Floats) -> Floats:
         return (frame.to_file(points_mm) - self._centre) / self._size
 
     def _tensor(self, array: Floats) -> Any:
@@ -50,7 +49,7 @@ class RayCaster:
 
 
 def import_open3d() -> Any:
-    """Its import takes seconds, and fails without some system libraries."""
+    """Open3D, when it is first needed. Its import takes seconds, and fails without some system libraries."""
     try:
         import open3d
     except (ImportError, OSError) as error:

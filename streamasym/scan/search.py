@@ -12,10 +12,9 @@ from streamasym.face.landmarks.detector import whole_view
 from streamasym.face.landmarks.finder import ALL_TURNS, FaceFinder
 from streamasym.face.landmarks.network import Landmarks
 from streamasym.scan.close_up import close_view, expected_crop, front_points, lift, mean_face
-from streamasym.scan.frame import Frame, similarity
+from streamasym.scan.depth_map import DepthMap
 from streamasym.scan.ray_caster import RayCaster
-from streamasym.scan.surface import Surface
-from streamasym.scan.view import View
+from streamasym.scan.surface import CoordinateFrame, Surface, similarity
 from streamasym.scan.viewpoints import viewpoints
 
 APPROACHES = 3
@@ -30,15 +29,15 @@ MIN_SHARE_ON_SURFACE = 0.45
 class Found:
     """A frame in which the mean face lies on this one, and so takes it to be of typical size."""
 
-    frame: Frame
+    frame: CoordinateFrame
     logit: float
 
 
-def find_face(surface: Surface, probe: RayCaster, finder: FaceFinder) -> Frame:
-    """Raises NoFaceError if no view shows a face that is solid too."""
+def find_face(surface: Surface, caster: RayCaster, finder: FaceFinder) -> CoordinateFrame:
+    """The frame of the clearest face. Raises NoFaceError if no view shows a face that is solid too."""
     best = None
-    for frame in itertools.islice(_candidates(surface, probe, finder), MAX_CANDIDATES):
-        found = _approach(probe, finder, frame)
+    for frame in itertools.islice(_candidates(surface, caster, finder), MAX_CANDIDATES):
+        found = _approach(caster, finder, frame)
         if found and (best is None or found.logit > best.logit):
             best = found
             if best.logit >= SURE_LOGIT:
@@ -48,38 +47,38 @@ def find_face(surface: Surface, probe: RayCaster, finder: FaceFinder) -> Frame:
     return best.frame
 
 
-def _candidates(surface: Surface, probe: RayCaster, finder: FaceFinder) -> Iterator[Frame]:
-    for view in viewpoints(surface, probe):
+def _candidates(surface: Surface, caster: RayCaster, finder: FaceFinder) -> Iterator[CoordinateFrame]:
+    for view in viewpoints(surface, caster):
         picture = view.picture(sigma_mm=1.2)
         detections = finder.far.search(picture, whole_view(picture), ALL_TURNS[:1])
         detections += finder.near.search(picture, whole_view(picture), ALL_TURNS)
         for detection in sorted(detections, key=lambda each: -each.score)[:2]:
-            sighting = finder.network.infer(picture, finder.network.infer(picture, detection.crop).crop)
-            if sighting.logit > -2 and (frame := _frame_of(probe, view, sighting, rough=True)):
+            inferred = finder.network.infer(picture, finder.network.infer(picture, detection.crop).crop)
+            if inferred.logit > -2 and (frame := _frame_of(caster, view, inferred, rough=True)):
                 yield frame
 
 
-def _approach(probe: RayCaster, finder: FaceFinder, frame: Frame) -> Found | None:
+def _approach(caster: RayCaster, finder: FaceFinder, frame: CoordinateFrame) -> Found | None:
     """Look at a candidate from its own front, again and again."""
     for _ in range(APPROACHES):
-        view = close_view(probe, frame)
+        view = close_view(caster, frame)
         if not np.isfinite(view.height_mm).any():
             return None
         picture = view.picture(sigma_mm=1.2)
-        sighting = finder.network.infer_both_ways(picture, finder.network.infer(picture, expected_crop(view)).crop)
-        if sighting.logit < -2 or not (better := _frame_of(probe, view, sighting)):
+        inferred = finder.network.infer_both_ways(picture, finder.network.infer(picture, expected_crop(view)).crop)
+        if inferred.logit < -2 or not (better := _frame_of(caster, view, inferred)):
             return None
         frame = better
-    return Found(frame, sighting.logit)
+    return Found(frame, inferred.logit)
 
 
-def _frame_of(probe: RayCaster, view: View, sighting: Landmarks, *, rough: bool = False) -> Frame | None:
+def _frame_of(caster: RayCaster, view: DepthMap, inferred: Landmarks, *, rough: bool = False) -> CoordinateFrame | None:
     """Lay the mean face on the surface under the network's points, if that surface has a face's shape.
 
     The inside of a mask looks like a face too, but is the mirror image of one, and fits only when seen from outside.
     """
     model, inner = mean_face(), front_points()
-    points = lift(probe, view, sighting.points)[inner]
+    points = lift(caster, view, inferred.points)[inner]
     fits = []
     for rows in (inner, mesh.mirror_partners()[inner])[: 2 if rough else 1]:
         used = np.isfinite(points[:, 2])

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.scan.frame import Frame, axes_from
+from streamasym.scan.depth_map import DepthMap, render_depth
 from streamasym.scan.ray_caster import RayCaster
-from streamasym.scan.surface import Surface
-from streamasym.scan.view import View, look
+from streamasym.scan.surface import CoordinateFrame, Surface, axes_from
 
 # Each view takes what it shows to be a head, in a square this wide.
 SIDE_MM, PIXELS = 320.0, 160
@@ -23,7 +22,10 @@ MIN_WALL_SHARE = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Box:
-    """In the file's coordinates. The rows of `axes` are in order of the points' spread along them."""
+    """A box around a possible subject.
+
+    In the file's coordinates. The rows of `axes` are in order of the points' spread along them.
+    """
 
     middle: Floats
     axes: Floats
@@ -38,20 +40,25 @@ class Box:
         return apart < SAME_BOX * min(self.side, other.side)
 
 
-def viewpoints(surface: Surface, probe: RayCaster) -> Iterator[View]:
-    """From all round each part that may be the subject; then round the ends, where a bust or a body has its head."""
+def viewpoints(surface: Surface, caster: RayCaster) -> Iterator[DepthMap]:
+    """The views to search, the likeliest first.
+
+    From all round each part that may be the subject; then round the ends, where a bust or a body has its head.
+    """
     boxes: list[Box] = []
     for box in map(_box_around, _subjects(surface)):
         if box.side > 0 and not any(box.is_like(other) for other in boxes):
             boxes.append(box)
-            yield from _views(probe, box.middle, box.axes, box.side, 26)
+            yield from _views(caster, box.middle, box.axes, box.side, 26)
     for box in boxes[:1]:
         for axis, sign in itertools.product((0, 1), (1, -1)):
             end = box.middle + sign * box.axes[axis] * box.lengths[axis] / 3
-            yield from _views(probe, end, box.axes, box.side / 2, 18)
+            yield from _views(caster, end, box.axes, box.side / 2, 18)
         # The head of a whole body is an eighth of its length.
         for sign in (1, -1) if box.lengths[0] > 2 * box.lengths[1] else ():
-            yield from _views(probe, box.middle + sign * box.axes[0] * box.lengths[0] * 0.44, box.axes, box.side / 5, 6)
+            yield from _views(
+                caster, box.middle + sign * box.axes[0] * box.lengths[0] * 0.44, box.axes, box.side / 5, 6
+            )
 
 
 def _subjects(surface: Surface) -> Iterator[Floats]:
@@ -81,10 +88,10 @@ def _box_around(points: Floats) -> Box:
     return Box((low + high) / 2 @ axes, axes, high - low)
 
 
-def _views(probe: RayCaster, middle: Floats, axes: Floats, side: float, count: int) -> Iterator[View]:
+def _views(caster: RayCaster, middle: Floats, axes: Floats, side: float, count: int) -> Iterator[DepthMap]:
     for step in ALL_ROUND[:count]:
         up = axes[int(np.argmin(np.abs(step)))]
-        frame = Frame(middle, axes_from(np.cross(up, np.array(step) @ axes), up), SIDE_MM / side)
-        view = look(probe, frame, SIDE_MM, PIXELS, SIDE_MM / 2, -SIDE_MM / 2)
+        frame = CoordinateFrame(middle, axes_from(np.cross(up, np.array(step) @ axes), up), SIDE_MM / side)
+        view = render_depth(caster, frame, SIDE_MM, PIXELS, SIDE_MM / 2, -SIDE_MM / 2)
         if np.isfinite(view.height_mm).any():
             yield view

@@ -5,10 +5,10 @@ import pytest
 
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.scan.alignment import MM_PER_UNIT, infer_units
 from streamasym.scan.analysis import analyse_surface
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.scan.loading import load_surface
-from streamasym.scan.units import MM_PER_UNIT, infer_units
 from tools.synthetic import scan_cases as cases
 from tools.synthetic.mesh_writing import write_surface
 

@@ -8,16 +8,18 @@ from streamasym.errors import InputError
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.analysis import analyse_surface
 from streamasym.scan.cloud import tangent_fans, triangulate
-from streamasym.scan.frame import Frame
 from streamasym.scan.loading import load_surface
 from streamasym.scan.ray_caster import RayCaster
+from streamasym.scan.surface import CoordinateFrame
 
 GRID = np.c_[np.mgrid[:50, :50].reshape(2, -1).T, np.zeros(2500)]
 
 
 def heights(points, places):
     starts = np.c_[places, np.full(len(places), 20)]
-    return 20 - RayCaster(triangulate(points)).cast(Frame(np.zeros(3), np.eye(3), 1.0), starts, np.array([0, 0, -1.0]))
+    return 20 - RayCaster(triangulate(points)).cast(
+        CoordinateFrame(np.zeros(3), np.eye(3), 1.0), starts, np.array([0, 0, -1.0])
+    )
 
 
 def plain_fan(points, row):

@@ -6,8 +6,8 @@ import pytest
 
 from streamasym.errors import InputError
 from streamasym.scan.formats import parsing
+from streamasym.scan.formats.parsing import distinct_rows
 from streamasym.scan.formats.pcd import unpack_lzf
-from streamasym.scan.formats.rows import distinct_rows
 from streamasym.scan.loading import load_surface
 from streamasym.scan.ray_caster import import_open3d
 from streamasym.scan.surface import Surface

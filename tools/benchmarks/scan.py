@@ -15,11 +15,11 @@ import numpy as np
 import psutil
 
 from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.scan.alignment import MM_PER_UNIT
 from streamasym.scan.analysis import ScanAnalysis, analyse_surface
 from streamasym.scan.files import ScanOptions, analyse_file, decimated
 from streamasym.scan.loading import load_surface
 from streamasym.scan.surface import Surface
-from streamasym.scan.units import MM_PER_UNIT
 from tools.data import data_folder
 from tools.synthetic import scan_cases as cases
 from tools.synthetic.mesh_writing import MESH_FORMS, as_cloud, write_surface

@@ -9,8 +9,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from streamasym.scan.analysis import ScanAnalysis
-from streamasym.scan.frame import MIRROR
-from streamasym.scan.surface import Surface
+from streamasym.scan.surface import MIRROR, Surface
 
 SCANS = {
     "james": "james/james.obj",

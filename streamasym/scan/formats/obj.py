@@ -15,7 +15,7 @@ _MIN_SHARE_USED = 0.99
 
 
 def read_obj(data: bytes) -> Surface:
-    """OBJ declares no counts, so a file cut exactly between two lines may pass for whole."""
+    """Read an OBJ file. OBJ declares no counts, so a file cut exactly between two lines may pass for whole."""
     if b"\0" in data[:1024]:
         raise InputError("not an OBJ file in plain or UTF-8 text")
     if b"\n" not in data:

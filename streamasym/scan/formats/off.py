@@ -13,7 +13,7 @@ _HEADER = re.compile(rb"\s*(?:ST)?C?N?OFF\s*(\d+)\s+(\d+).*\n", re.IGNORECASE)
 
 
 def read_off(data: bytes) -> Surface:
-    """Each vertex and face has a line, on which anything after the geometry is passed over."""
+    """Read an OFF file. Each vertex and face has a line, on which anything after the geometry is passed over."""
     if b"#" in data:
         data = re.sub(rb"#.*", b"", data)
     if not (header := _HEADER.match(data)):

@@ -1,4 +1,4 @@
-"""What the readers share: limits, numbers from text, and triangles from polygons and strips."""
+"""What the readers share: limits, numbers from text, triangles from polygons and strips, and repeated rows."""
 
 import codecs
 import io
@@ -21,6 +21,7 @@ NO_TRIANGLES: Indices = np.empty((0, 3), np.intp)
 # What a header of the wrong shape raises as it is taken apart.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RuntimeError)
 _BLOCK_BYTES = 1 << 20
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
 
 def scan_bytes(path: Path) -> bytes:
@@ -30,7 +31,7 @@ def scan_bytes(path: Path) -> bytes:
 
 
 def require_counts(vertices: int = 0, faces: int = 0) -> None:
-    """To be called before room is made for them."""
+    """Refuse more vertices or faces than the limits. To be called before room is made for them."""
     for count, most, what in ((vertices, MAX_VERTICES, "vertices"), (faces, MAX_FACES, "faces")):
         if count < 0:
             raise InputError(f"declares a negative number of {what}")
@@ -97,9 +98,33 @@ def polygon_triangles(corners: Indices, sizes: Indices) -> Indices:
 
 
 def strip_triangles(corners: Indices) -> Indices:
-    """An index of -1 starts a new strip."""
+    """The triangles of strips. An index of -1 starts a new strip."""
     a, b, c = corners[:-2], corners[1:-1], corners[2:]
     real = (a != -1) & (b != -1) & (c != -1) & (a != b) & (b != c) & (a != c)
     place = np.arange(len(a))
     odd = (place - np.maximum.accumulate(np.where(a == -1, place + 1, 0))) % 2 == 1
     return np.column_stack([np.where(odd, b, a)[real], np.where(odd, a, b)[real], c[real]])
+
+
+def distinct_rows(rows: Floats) -> tuple[Floats, Indices]:
+    """The distinct rows of an (n, 3) array in order of first appearance, and each row's place among them.
+
+    Sorting by a hash is many times faster than `np.unique` over rows. A collision only leaves a repeat in.
+    """
+    key = np.zeros(len(rows), np.uint64)
+    for column, mixer in zip(rows.T, _MIXERS, strict=True):
+        key ^= column.view(f"u{column.itemsize}")
+        key ^= key >> np.uint64(32)
+        key *= mixer
+    order = np.argsort(key)
+    new = np.zeros(len(rows), bool)
+    new[:1] = True
+    for column in rows.T:
+        values = column[order]
+        new[1:] |= values[1:] != values[:-1]
+    firsts = np.minimum.reduceat(order, np.flatnonzero(new))
+    kept = np.zeros(len(rows), bool)
+    kept[firsts] = True
+    places = np.empty_like(order)
+    places[order] = (np.cumsum(kept) - 1)[firsts][np.cumsum(new) - 1]
+    return rows[kept], places

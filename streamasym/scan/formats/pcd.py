@@ -14,7 +14,10 @@ _MAX_HEADER_BYTES = 1 << 16
 
 
 def read_pcd(data: bytes) -> Surface:
-    """An organised cloud, or one that was flattened, marks an empty cell with NaN for all of x, y and z."""
+    """Read a PCD file.
+
+    An organised cloud, or one that was flattened, marks an empty cell with NaN for all of x, y and z.
+    """
     if not (
         end := re.search(rb"\ndata[ \t]+(ascii|binary|binary_compressed)[ \t\r]*\n", data[:_MAX_HEADER_BYTES].lower())
     ):

@@ -46,7 +46,7 @@ class _Column:
 
 
 def read_ply(data: bytes) -> Surface:
-    """Text is first turned into float64, and then read as binary is."""
+    """Read a PLY file. Text is first turned into float64, and then read as binary is."""
     if data[:3].lower() != b"ply":
         raise InputError("not a PLY file")
     if not (end := re.search(rb"\nend_header[ \t\r]*\n", data[:_MAX_HEADER_BYTES])):

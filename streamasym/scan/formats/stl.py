@@ -6,8 +6,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
-from streamasym.scan.formats.parsing import CUT_SHORT, TOO_LONG, blocks, keyword_points, require_counts
-from streamasym.scan.formats.rows import distinct_rows
+from streamasym.scan.formats.parsing import CUT_SHORT, TOO_LONG, blocks, distinct_rows, keyword_points, require_counts
 from streamasym.scan.surface import Surface
 
 _HEADER_BYTES = 84
@@ -15,7 +14,7 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "
 
 
 def read_stl(data: bytes) -> Surface:
-    """A binary file may begin with "solid" too, but its count of facets holds a zero byte."""
+    """Read an STL file. A binary file may begin with "solid" too, but its count of facets holds a zero byte."""
     if data[:256].lstrip().lower().startswith(b"solid") and b"\0" not in data[:_HEADER_BYTES]:
         return _text(data)
     count = int.from_bytes(data[80:_HEADER_BYTES], "little")

@@ -1,6 +1,6 @@
 import numpy as np
 
-from streamasym.scan.strays import past_strays
+from streamasym.scan.depth_map import past_strays
 
 
 def seen(*layers):

@@ -1,26 +1,34 @@
 """Ray-cast pictures of a scan, seen along a frame's z axis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.scan.frame import Frame
 from streamasym.scan.ray_caster import RayCaster
-from streamasym.scan.strays import past_strays
+from streamasym.scan.surface import CoordinateFrame
 
 SKIN = np.array([232, 190, 168])
 BACKGROUND = 60
 # Hollows are shaded darker, as they are in soft light; a hollow this deep loses about two thirds.
 HOLLOW_MM, HOLLOW_WIDTH_MM = 6.0, 7.0
+# Cells whose heights differ by more than a step lie on different surfaces.
+STEP_MM = 4.0
+LARGEST_STRAY_MM2 = 600.0
+SURROUNDINGS_CELLS = 7
 
 
 @dataclass(frozen=True, eq=False)
-class View:
-    """`height_mm` is z at each pixel, NaN off the surface. The middle of the picture is the frame's origin."""
+class DepthMap:
+    """A scan as it is seen along a frame's z axis.
 
-    frame: Frame
+    `height_mm` is z at each pixel, NaN off the surface. The middle of the picture is the frame's origin.
+    """
+
+    frame: CoordinateFrame
     mm_per_px: float
     height_mm: Floats
 
@@ -52,15 +60,42 @@ class View:
         return np.nan_to_num(self.shading(sigma_mm)[..., None] * SKIN, nan=BACKGROUND).astype(np.uint8)
 
 
-def look(probe: RayCaster, frame: Frame, side_mm: float, pixels: int, near_mm: float, far_mm: float) -> View:
+def render_depth(
+    caster: RayCaster, frame: CoordinateFrame, side_mm: float, pixels: int, near_mm: float, far_mm: float
+) -> DepthMap:
     """A square view of whatever lies between z = `near_mm` and z = `far_mm`, but for stray pieces."""
     x, y = plane_mm(pixels, side_mm / pixels)
 
     def heights_from(start_mm: Floats) -> Floats:
-        height_mm = start_mm - probe.cast(frame, np.dstack([x, y, start_mm]), np.array([0.0, 0, -1]))
+        height_mm = start_mm - caster.cast(frame, np.dstack([x, y, start_mm]), np.array([0.0, 0, -1]))
         return np.where(height_mm >= far_mm, height_mm, np.nan)
 
-    return View(frame, side_mm / pixels, past_strays(heights_from, np.full_like(x, near_mm), (side_mm / pixels) ** 2))
+    return DepthMap(
+        frame, side_mm / pixels, past_strays(heights_from, np.full_like(x, near_mm), (side_mm / pixels) ** 2)
+    )
+
+
+def past_strays(heights_from: Callable[[Floats], Floats], start_mm: Floats, cell_mm2: float) -> Floats:
+    """The heights of a surface, behind the stray pieces that a scanner leaves floating before it.
+
+    `heights_from` casts a grid of rays down from given heights. A ray that meets a stray starts again below it.
+
+    A stray is a small island that stands clear above all its surroundings. A nose is no island.
+    """
+    height_mm = heights_from(start_mm)
+    # Cells, with the links between them.
+    linked = np.zeros(2 * np.array(height_mm.shape) - 1, bool)
+    linked[::2, ::2] = known = np.isfinite(height_mm)
+    linked[1::2, ::2] = np.abs(np.diff(height_mm, axis=0)) < STEP_MM
+    linked[::2, 1::2] = np.abs(np.diff(height_mm, axis=1)) < STEP_MM
+    surfaces = ndimage.label(linked)[0][::2, ::2]
+    large = known & (np.bincount(surfaces.ravel())[surfaces] * cell_mm2 > LARGEST_STRAY_MM2)
+    islands, count = ndimage.label(known & ~large)
+    around_mm = ndimage.maximum_filter(np.where(large, height_mm, -np.inf), SURROUNDINGS_CELLS)
+    clear_mm = np.full(count + 1, -np.inf)
+    np.maximum.at(clear_mm, islands[islands > 0], around_mm[islands > 0] + STEP_MM)
+    stray = np.isfinite(clear_mm[islands]) & (height_mm > clear_mm[islands])
+    return heights_from(np.where(stray, clear_mm[islands], start_mm)) if stray.any() else height_mm
 
 
 def blur_known(values: Floats, sigma: float | tuple[float, float]) -> Floats:
