@@ -12,14 +12,20 @@ import streamasym
 from streamasym.cli.main import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
 # A command's further lines follow a backslash, or in a synopsis begin with a bracket.
 CONTINUATION = re.compile(r"\\\n|\n +(?=\[)")
 INVOCATION = re.compile(r"(?:^ *|/bin/|[|:&] )streamasym +(.+)", re.MULTILINE)
 COMMANDS = typer.main.get_command(app)
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+def path_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=path_of)
 
 
 def read(page):
@@ -79,16 +85,16 @@ def test_the_checks_notice_mistakes(tmp_path):
 
 def test_the_readme_lists_every_page():
     readme = read(ROOT / "README.md")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"](docs/{page.name}) |" not in readme] == []
+    assert [path for path in map(path_of, MANUAL) if f"]({path}) |" not in readme] == []
 
 
 def test_the_api_page_names_everything_exported():
-    page = read(ROOT / "docs/python.md")
+    page = read(ROOT / "docs/reference/python.md")
     assert [name for name in streamasym.__all__ if not re.search(rf"`{name}[`(]", page)] == []
 
 
 def test_the_functions_of_the_papers_exist():
-    cells = re.findall(r"^\| \d[^|]*\|(.*`.*)\|$", read(ROOT / "docs/methods.md"), re.MULTILINE)
+    cells = re.findall(r"^\| \d[^|]*\|(.*`.*)\|$", read(ROOT / "docs/reference/methods.md"), re.MULTILINE)
     assert cells
     for cell in cells:
         module = ""

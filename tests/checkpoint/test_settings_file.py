@@ -20,7 +20,7 @@ def test_an_empty_file_gives_the_defaults(tmp_path):
 
 
 def test_the_manuals_example_reads_as_notepad_saves_it(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "checkpoint.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/checkpoint.md").read_text(encoding="utf-8")
     (tmp_path / "broker-ca.pem").touch()
     settings = read(tmp_path, re.search(r"```toml\n(.*?)```", manual, re.S)[1].replace("\n", "\r\n"), "utf-8-sig")
     assert settings.mqtt.authority == str(tmp_path / "broker-ca.pem")
