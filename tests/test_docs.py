@@ -88,6 +88,13 @@ def test_the_readme_lists_every_page():
     assert [path for path in map(path_of, MANUAL) if f"]({path}) |" not in readme] == []
 
 
+def test_every_file_of_fitted_parameters_credits_its_data():
+    page = read(ROOT / "streamasym/DATA_CREDITS.md")
+    fitted = [path.name for path in ROOT.glob("streamasym/**/*.npz")]
+    assert fitted
+    assert [name for name in fitted if f"`{name}`" not in page] == []
+
+
 def test_the_api_page_names_everything_exported():
     page = read(ROOT / "docs/reference/python.md")
     assert [name for name in streamasym.__all__ if not re.search(rf"`{name}[`(]", page)] == []
