@@ -1,50 +1,62 @@
-"""How every kernel is compiled.
+"""Compiles the package's kernels with numba, and keeps their machine code on disk.
 
-numba's cache does not notice edits in other files, so a kernel calls only kernels of its own file. The cache is not
-among numba's public names, which is why pyproject.toml bounds its version closely.
+numba's cache does not notice edits in other files, so a kernel calls only kernels of its own file. Our cache starts
+sooner than numba's and outlives a full disk, but rests on names that numba does not publish. Where those fail, kernels
+use numba's public cache, or none.
 """
 
 import contextlib
+import functools
 import importlib
-import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
-# A power cut can leave a file of the cache empty or cut short.
-_UNUSABLE = (OSError, EOFError, pickle.UnpicklingError)
-
-
-class _Cache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """numba would first load its whole compiler, which machine code does not need."""
-        rtsys.initialize(target_context)
-        with contextlib.suppress(*_UNUSABLE):
-            return self._load_overload(sig, target_context)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        """A full disk or a damaged index costs the next start its time, and this one nothing."""
-        try:
-            super().save_overload(sig, data)
-        except _UNUSABLE:
-            # The index is written first, and could now point to the code of an older source.
-            with contextlib.suppress(OSError):
-                Path(self._cache_file._index_path).unlink()
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, with the machine code cached on disk wherever a folder is writable."""
     # No fast math: with it, freshly compiled and cached code round differently, and a first run would not repeat.
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    with contextlib.suppress(RuntimeError):  # A read-only install with a read-only home has nowhere to cache.
-        compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+    jit: Any = functools.partial(numba.njit, function, nogil=True, error_model="numpy")
+    with contextlib.suppress(Exception):
+        compiled = jit()
+        if isinstance(compiled._cache, importlib.import_module("numba.core.caching").NullCache):
+            compiled._cache = _quick_cache()(function)
+            return cast(Function, compiled)
+    try:
+        return cast(Function, jit(cache=True))
+    except RuntimeError:  # A read-only install with a read-only home has nowhere to cache.
+        return cast(Function, jit())
+
+
+@functools.cache
+def _quick_cache() -> Any:
+    """The class of our cache. Whatever goes wrong in it costs the time to compile, and no more."""
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+
+    class QuickCache(FunctionCache):
+        def load_overload(self, sig: Any, target_context: Any) -> Any:
+            """numba would first load its whole compiler, which machine code does not need."""
+            with contextlib.suppress(Exception):
+                rtsys.initialize(target_context)
+                return self._load_overload(sig, target_context)
+            with contextlib.suppress(Exception):  # A power cut can leave a file empty or cut short.
+                return super().load_overload(sig, target_context)
+
+        def save_overload(self, sig: Any, data: Any) -> None:
+            try:
+                super().save_overload(sig, data)
+            except Exception:
+                # The index is written first, and could now point to the code of an older source.
+                with contextlib.suppress(OSError, AttributeError):
+                    Path(self._cache_file._index_path).unlink()
+
+    return QuickCache
 
 
 def skip_blas_probe() -> None:
@@ -56,6 +68,7 @@ def skip_blas_probe() -> None:
     if probed not in sys.modules:
         sys.modules[probed] = None  # type: ignore[assignment]
         try:
-            importlib.import_module("numba.np.arraymath")
+            with contextlib.suppress(ImportError):
+                importlib.import_module("numba.np.arraymath")
         finally:
             del sys.modules[probed]

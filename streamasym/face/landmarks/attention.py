@@ -28,9 +28,13 @@ class Region(msgspec.Struct, frozen=True):
 
 
 class CutNetwork(msgspec.Struct, frozen=True):
-    """The network without its custom operators. Regions are the lips, the right eye and the left eye."""
+    """The network without its custom operators. Regions are the lips, the right eye and the left eye.
+
+    `stem` holds the weights of the first layers, and `stem_graph` the same layers for LiteRT.
+    """
 
     stem: list[bytes]
+    stem_graph: bytes
     trunk: bytes
     heads: bytes
     regions: list[Region]

@@ -1,4 +1,4 @@
-"""Cuts the attention network into the stem's weights and the two graphs that LiteRT runs.
+"""Cuts the attention network into the stem's weights and the graphs that LiteRT runs.
 
 The published graph has three custom operators between its trunk and its heads. `attention.py`
 stands in for them.
@@ -13,12 +13,12 @@ from ai_edge_litert import schema_py_generated as schema
 from flatbuffers import flexbuffers
 
 from streamasym.core.arrays import Floats
-from streamasym.core.lanes import LANES
 from streamasym.face.landmarks.attention import CutNetwork, Region
 
 IMAGE, FEATURES, MESH, FACE_LOGIT = 0, 35, 186, 710
 # The outputs of a convolution and its PReLU; and of each block's depthwise and pointwise convolution and PReLU.
 STEM_CONVOLUTION, STEM_BLOCKS = (3, 5), ((8, 11, 14), (17, 20, 23), (26, 30, FEATURES))
+STEM_CHANNELS = 16
 PATCHES = (199, 200, 201)
 LIPS, RIGHT_EYE, RIGHT_IRIS, LEFT_EYE, LEFT_IRIS = 684, 687, 690, 693, 696
 
@@ -33,6 +33,7 @@ def cut_network(path: Path) -> CutNetwork:
             regions.append(Region(options["subset_idxs"], options["left_rotation_idx"], options["right_rotation_idx"]))
     return CutNetwork(
         stem=_stem_weights(model),
+        stem_graph=extract(model, [IMAGE], [FEATURES]),
         trunk=extract(model, [FEATURES], [MESH, FACE_LOGIT]),
         heads=extract(model, list(PATCHES), [LIPS, RIGHT_EYE, LEFT_EYE, RIGHT_IRIS, LEFT_IRIS]),
         regions=regions,
@@ -46,11 +47,11 @@ def _stem_weights(model: schema.ModelT) -> list[bytes]:
 
     def constants(output: int) -> list[Floats]:
         tensors = (graph.tensors[makers[index].inputs[0]] for index in makers[output].inputs[1:])
-        return [model.buffers[tensor.buffer].data.view("<f2").reshape(-1, LANES) for tensor in tensors]
+        return [model.buffers[tensor.buffer].data.view("<f2").reshape(-1, STEM_CHANNELS) for tensor in tensors]
 
     def convolution(output: int, activation: int) -> list[Floats]:
         (taps, biases), (slopes,) = constants(output), constants(activation)
-        groups = taps.reshape(len(biases), LANES, -1)
+        groups = taps.reshape(len(biases), STEM_CHANNELS, -1)
         return [np.vstack([group.T, bias, slope]) for group, bias, slope in zip(groups, biases, slopes, strict=True)]
 
     blocks = [[*constants(depthwise), *convolution(*pointwise)] for depthwise, *pointwise in STEM_BLOCKS]

@@ -1,8 +1,10 @@
 """The attention landmark network: a crop in, 478 points out."""
 
 import contextlib
+import logging
 import math
 import zlib
+from collections.abc import Callable
 
 import cv2
 import msgspec
@@ -15,13 +17,16 @@ from streamasym.face import models
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.attention import CutNetwork, cut_patches, place_refined
 from streamasym.face.landmarks.runtime import Graph
-from streamasym.face.landmarks.stem import CROP_PX, Stem
 
+CROP_PX = 192
 CROP_MARGIN = 1.5
 CUT_NETWORK_FILE = "face_landmark_with_attention.cut-2"
 # The network's answer for the centre of the crop's first pixel. MediaPipe takes it to be 0, and the edge
 # convention gives 0.5; at 0.25 a straight and a flipped pass agree on average.
 ORIGIN_PX = 0.25
+STEM_TOLERANCE = 1e-3
+
+_log = logging.getLogger(__name__)
 
 
 class Landmarks(msgspec.Struct, frozen=True):
@@ -44,7 +49,7 @@ class LandmarkNetwork:
 
     def __init__(self) -> None:
         network = _load_cut_network()
-        self._stem, self._trunk, self._heads = Stem(network.stem), Graph(network.trunk), Graph(network.heads)
+        self._stem, self._trunk, self._heads = _choose_stem(network), Graph(network.trunk), Graph(network.heads)
         self._patches = tuple(np.empty(shape, np.float32) for shape in self._heads.input_shapes)
         self._regions = tuple((np.array(part.points), part.level_from, part.level_to) for part in network.regions)
 
@@ -65,7 +70,7 @@ class LandmarkNetwork:
         return Landmarks((straight.points + flipped.points) / 2, (straight.logit + flipped.logit) / 2)
 
     def _run(self, picture: Pixels) -> tuple[Floats, float]:
-        features = self._stem.run(picture)
+        features = self._stem(picture)
         surface, logit = self._trunk.run(features)
         points = np.empty((mesh.POINT_COUNT, 3), np.float32)
         points[: mesh.SURFACE_POINTS] = surface.reshape(-1, 3)
@@ -103,6 +108,27 @@ def _to_image(points: Floats, matrix: Floats) -> None:
         point[0] = matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2]
         point[1] = matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2]
         point[2] *= scale
+
+
+def _choose_stem(network: CutNetwork) -> Callable[[Pixels], Floats]:
+    """What runs the first layers: our vector code, or the slower LiteRT where that fails or disagrees with it."""
+    graph = Graph(network.stem_graph)
+
+    def in_litert(picture: Pixels) -> Floats:
+        return graph.run(picture[None] / np.float32(255))[0]
+
+    trial = (np.arange(CROP_PX * CROP_PX * 3, dtype=np.uint32) ** 2 % 251).astype(np.uint8).reshape(CROP_PX, CROP_PX, 3)
+    try:
+        from streamasym.face.landmarks.stem import Stem
+
+        stem = Stem(network.stem)
+        if np.abs(stem.run(trial) - in_litert(trial)).max() < STEM_TOLERANCE:
+            return stem.run
+        cause = "its numbers are wrong"
+    except Exception as error:
+        cause = type(error).__name__
+    _log.warning("the fast landmark code does not work here (%s), so a slower route gives the same results", cause)
+    return in_litert
 
 
 def _load_cut_network() -> CutNetwork:

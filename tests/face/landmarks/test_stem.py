@@ -1,10 +1,15 @@
+import sys
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from numpy.lib.stride_tricks import sliding_window_view
 
+from streamasym.core.crop import Crop
 from streamasym.face import models
 from streamasym.face.landmarks import graph_cut
+from streamasym.face.landmarks.network import LandmarkNetwork
 from streamasym.face.landmarks.runtime import Graph
 from streamasym.face.landmarks.stem import Stem
 
@@ -61,3 +66,17 @@ def test_the_stem_and_trunk_give_what_litert_makes_of_the_uncut_layers():
         features, mesh = uncut.run(picture[None] / np.float32(255))
         np.testing.assert_allclose(stem.run(picture), features, atol=1e-4)
         np.testing.assert_allclose(trunk.run(stem.run(picture))[0], mesh, atol=1e-3)
+
+
+@pytest.mark.parametrize("fault", ["import", "compile", "numbers"])
+def test_litert_finds_the_same_landmarks_where_the_vector_code_fails(fault, monkeypatch, caplog):
+    picture, crop = pictures(0)[0], Crop(96.0, 96.0, 192.0, 0.0)
+    expected = LandmarkNetwork().infer(picture, crop)
+    assert not caplog.text
+    if fault == "import":
+        monkeypatch.delitem(sys.modules, Stem.__module__)
+        monkeypatch.setitem(sys.modules, "streamasym.core.lanes", None)
+    else:
+        monkeypatch.setattr(f"{Stem.__module__}._run", Mock(side_effect=TypeError if fault == "compile" else None))
+    np.testing.assert_allclose(LandmarkNetwork().infer(picture, crop).points, expected.points, atol=1e-2)
+    assert "slower route" in caplog.text
