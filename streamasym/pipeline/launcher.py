@@ -1,4 +1,4 @@
-"""How the stages' processes come to be. No stage is ever forked from the supervisor, which has threads.
+"""Starts the stages' processes. No stage is ever forked from the supervisor, which has threads.
 
 On Linux they are forked from a fresh server that has loaded the libraries once, which halves the time to start or
 restart and shares their memory. Elsewhere each is spawned. Nothing numeric is imported here.
@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable, Iterator
 from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any
 
 from streamasym.errors import ExitStatus, InputError, PipelineError
@@ -53,10 +54,11 @@ def launch(name: str, target: Callable[..., None], *arguments: Any) -> BaseProce
 def wake_server() -> None:
     """A suspended server reports no child's end, and multiprocessing waits without limit for it to start one."""
     if _uses_server():
-        from multiprocessing import forkserver
-
-        # multiprocessing has no public name for the server's process.
-        wake(getattr(forkserver._forkserver, "_forkserver_pid", None))
+        # multiprocessing does not tell which process is the server, but the system lists our suspended children.
+        with contextlib.suppress(OSError):
+            while child := os.waitid(os.P_ALL, 0, os.WSTOPPED | os.WNOHANG):
+                if b"multiprocessing.forkserver" in Path(f"/proc/{child.si_pid}/cmdline").read_bytes():
+                    wake(child.si_pid)
 
 
 def wake(pid: int | None) -> None:

@@ -1,12 +1,17 @@
 """Workers for an archive: this machine's cores, or a Dask cluster."""
 
 import contextlib
+import functools
 import multiprocessing
 import os
+import queue
 import threading
+import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from streamasym.errors import InputError, PipelineError
@@ -41,6 +46,69 @@ class Pool:
             del self.unfinished[future]
 
 
+class _Workers(ThreadPoolExecutor):
+    """Processes that can be killed at any moment, each behind a pipe of its own.
+
+    ProcessPoolExecutor's share one pipe, and it waits for ever for the rest of a result whose sender was killed.
+    """
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self._count = count
+        self._children: list[BaseProcess] = []
+        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        try:
+            for _ in range(self._count):
+                ours, theirs = context.Pipe()
+                self._idle.put(ours)
+                with theirs, interrupts_held():
+                    (child := context.Process(target=_serve, args=(theirs,))).start()
+                    self._children.append(child)
+        except OSError as error:
+            raise InputError(f"the workers cannot be started: {error.strerror}; try --jobs 1") from error
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
+        return super().submit(self._ask, functools.partial(function, *arguments, **options))
+
+    def kill(self) -> None:
+        for child in self._children:
+            child.kill()
+        self.shutdown(cancel_futures=True)
+        for child in self._children:
+            child.join()
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def _ask(self, task: Callable[[], Any]) -> Any:
+        pipe = self._idle.get()
+        try:
+            pipe.send(task)
+            result, failure = pipe.recv()
+        except (EOFError, OSError) as error:
+            raise BrokenExecutor from error
+        finally:
+            self._idle.put(pipe)
+        if failure:
+            raise failure
+        return result
+
+
+def _serve(pipe: Connection) -> None:
+    """A worker's loop: it answers each task with its result or its error."""
+    follow_parent()
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            task = pipe.recv()
+            try:
+                pipe.send((task(), None))
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                pipe.send((None, error))
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -48,13 +116,10 @@ def usable_cores() -> int:
 @contextlib.contextmanager
 def local_pool(workers: int) -> Iterator[Pool]:
     """On the way out, work that is under way is cut off."""
-    others = set(multiprocessing.active_children())
-    try:
-        executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
-    except OSError as error:
-        raise InputError(f"the workers' shared memory cannot be made: {error.strerror}; try --jobs 1") from error
+    executor = _Workers(workers)
     pool = Pool(executor, 4 * workers)
     try:
+        executor.start()
         yield pool
     except BrokenExecutor as error:
         # Tasks are taken in order, so none but the oldest can have begun.
@@ -63,11 +128,7 @@ def local_pool(workers: int) -> Iterator[Pool]:
             f"{begun}: a worker died, perhaps for lack of memory; try again with fewer --jobs"
         ) from error
     finally:
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()
-        # While our own copy of the pipe's end is open, the executor waits for ever for the rest of a half-sent result.
-        executor._result_queue._writer.close()  # type: ignore[attr-defined]
-        executor.shutdown(cancel_futures=True)
+        executor.kill()
 
 
 @contextlib.contextmanager

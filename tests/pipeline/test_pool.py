@@ -47,7 +47,14 @@ with local_pool(2) as pool:
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-def test_workers_that_find_no_shared_memory_say_so(monkeypatch):
-    monkeypatch.setattr(pools, "ProcessPoolExecutor", Mock(side_effect=OSError(errno.ENOSPC, "full")))
-    with pytest.raises(InputError, match=r"shared memory.*--jobs 1"), pools.local_pool(2):
+def test_a_jobs_error_reaches_the_caller_and_the_worker_goes_on():
+    with pools.local_pool(1) as pool:
+        with pytest.raises(TypeError):
+            pool.submit(divmod, 1, "a.png").result()
+        assert pool.submit(die_on_poison, 2, "b.png").result() == 2
+
+
+def test_workers_that_cannot_be_started_say_so(monkeypatch):
+    monkeypatch.setattr("multiprocessing.context.SpawnProcess.start", Mock(side_effect=OSError(errno.EAGAIN, "busy")))
+    with pytest.raises(InputError, match=r"cannot be started.*--jobs 1"), pools.local_pool(2):
         pass
