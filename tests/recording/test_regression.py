@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from streamasym.outputs.rows import face_fields
+from streamasym.outputs.rows import DIFFERENCE_COLUMNS, face_fields
 from streamasym.recording.reader import Recording
 from streamasym.recording.replay import replay
 from streamasym.recording.setup import Overrides, set_up
@@ -12,6 +12,7 @@ from streamasym.recording.setup import Overrides, set_up
 POINTS_PX = 0.05
 TOLERANCES = {"yaw_deg": 0.2, "pitch_deg": 0.2, "roll_deg": 0.1, "d_mean": 0.2, "s_mean": 0.01, "quality": 0.01}
 TOLERANCES |= {"d_even_mean": 0.2, "side_light": 0.005, "mm_per_px": 0.005}
+TOLERANCES |= dict.fromkeys(DIFFERENCE_COLUMNS, 0.05)
 
 
 def test_the_baseline_replays_to_its_recorded_numbers(kept):
@@ -23,6 +24,9 @@ def test_the_baseline_replays_to_its_recorded_numbers(kept):
     assert [step.result.frame for step in steps] == [0, 1, 2, 4, 5, 9, 10, 11, 12]
     assert [face.track for step in steps for face in step.result.faces] == [0] * 5 + [101] * 3
     assert sum(len(step.decisions) for step in steps) == 1
+    recorded = [face_fields(face) for step in steps for face in step.recorded.faces]
+    unchecked = [name for name in DIFFERENCE_COLUMNS if all(fields[name] is None for fields in recorded)]
+    assert not unchecked
     for step in steps:
         assert step.decisions == step.recorded_decisions
         for then, now in zip(step.recorded.faces, step.result.faces, strict=True):

@@ -1,10 +1,9 @@
 """Every matcher's scores for pairs of people that its background has not seen.
 
 Each two of the corpus's four folds make a half, scored by matchers fitted on the other half; so any two people meet.
-If STREAMASYM_CORPUS is set, the scores are kept beside it until the matcher's code or version changes.
+If STREAMASYM_CORPUS is set, the scores are kept beside it until the corpus or the code behind them changes.
 """
 
-import inspect
 import itertools
 import os
 import zlib
@@ -21,10 +20,10 @@ from streamasym.identity.conditions import Conditions
 from streamasym.identity.matchers.embedding import EmbeddingMatcher
 from streamasym.identity.matchers.near_copy import NearCopyFisher
 from streamasym.identity.matchers.same_sitting import SameSitting
-from streamasym.identity.matchers.shipped import shipped_matcher
 from streamasym.identity.sample import flaw
 from tools.fitting.identity_corpus import FOLDS, corpus
 
+ROOT = Path(__file__).parents[2]
 HALVES = list(itertools.combinations(range(FOLDS), 2))
 _FITTERS = {"asymmetry": "tools.fitting.appearance", "fisher": "tools.fitting.appearance", "hmm": "tools.fitting.hmm"}
 
@@ -92,13 +91,21 @@ def scores(name: str, half: tuple[int, ...]) -> Floats:
     """One matcher's score for each of `pairs(half)`."""
     if name == "embedding" or not (kept := os.environ.get("STREAMASYM_CORPUS")):
         return _scores(name, half)
-    matcher = shipped_matcher(name)
-    code = Path(inspect.getfile(type(matcher))).read_bytes()
-    stamp = zlib.crc32(code + np.array(pairs(half)).tobytes(), matcher.version)
+    corpus()
+    made = Path(kept).stat().st_mtime_ns
+    stamp = zlib.crc32(f"{made} {half}".encode() + np.array(pairs(half)).tobytes(), code_stamp(name))
     path = Path(f"{kept}.{name}.{stamp:08x}.npy")
     if not path.exists():
         np.save(path, _scores(name, half))
     return np.load(path)
+
+
+def code_stamp(name: str, root: Path = ROOT) -> int:
+    """A checksum of all that a matcher's scores rest on: every matcher, since they wrap each other, and its fitting."""
+    fitter = _FITTERS[name].replace(".", "/")
+    patterns = ["streamasym/identity/matchers/*.*", "streamasym/identity/*.py", "streamasym/core/*.py"]
+    patterns += ["streamasym/face/**/*.py", f"{fitter}.py", "tools/fitting/held_out_scores.py"]
+    return zlib.crc32(b"".join(path.read_bytes() for pattern in patterns for path in sorted(root.glob(pattern))))
 
 
 def _scores(name: str, half: tuple[int, ...]) -> Floats:
