@@ -8,8 +8,7 @@ from itertools import count
 import cv2
 
 from streamasym.errors import InputError
-from streamasym.media.clock import FrameClock
-from streamasym.media.frame import Frame, fit_frame
+from streamasym.media.frame import Frame, FrameClock, fit_frame
 from streamasym.media.source import Source
 
 RETRY_S = 2.0

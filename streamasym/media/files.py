@@ -1,4 +1,4 @@
-"""What every reader or writer of a user's file checks and says."""
+"""Checks on a user's files, with errors that name the file and the cause."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

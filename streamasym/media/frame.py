@@ -1,4 +1,4 @@
-"""A frame of video, and the bounds on its size and shape."""
+"""A frame of video, the bounds on its size and shape, and the clock that gives it a time."""
 
 import math
 from dataclasses import dataclass
@@ -40,3 +40,26 @@ def fit_frame(pixels: Pixels, sample_aspect: float = 1.0) -> Pixels:
     shrinks = new_width < width or new_height < height
     interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
     return cv2.resize(pixels, (new_width, new_height), interpolation=interpolation)
+
+
+class FrameClock:
+    """Turns the stamps of a device or file into time that starts at 0, only rises, and keeps true intervals.
+
+    A stamp that is missing, repeats or runs backward counts as one frame period.
+    """
+
+    def __init__(self, fps: float | None) -> None:
+        self._period_s = 1 / (fps or NOMINAL_FPS)
+        self._origin_s: float | None = None
+        self._last_s: float | None = None
+
+    def time_s(self, stamp_s: float | None) -> float:
+        """The time of the next frame."""
+        time_s = 0.0 if self._last_s is None else self._last_s + self._period_s
+        if stamp_s is not None:
+            if self._origin_s is None or self._last_s is None or stamp_s - self._origin_s <= self._last_s:
+                self._origin_s = stamp_s - time_s
+            else:
+                time_s = stamp_s - self._origin_s
+        self._last_s = time_s
+        return time_s

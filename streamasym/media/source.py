@@ -1,4 +1,4 @@
-"""What all sources of frames share."""
+"""The base class of every source of frames: cameras, files, folders and streams."""
 
 import threading
 from abc import ABC, abstractmethod

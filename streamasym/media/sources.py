@@ -73,14 +73,14 @@ def _open(spec: str | int | Path, keep_trying: bool) -> Source:
 
     path = Path(spec)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a forbidden or overlong path)
-        from streamasym.media.image_folder import ImageFolder
+        from streamasym.media.image_sources import ImageFolder
 
         return ImageFolder(path)
     if path.suffix.lower() in IMAGE_SUFFIXES - {".gif"}:
-        from streamasym.media.still import Still
+        from streamasym.media.image_sources import Still
 
         return Still(path)
 
-    from streamasym.media.video_file import VideoFile
+    from streamasym.media.container import VideoFile
 
     return VideoFile(path)

@@ -1,4 +1,4 @@
-"""What may stand in a cell of any CSV file that we write."""
+"""Makes values safe for the cells of the CSV files that we write."""
 
 import math
 from typing import Any

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import re
 import ssl
 import threading
@@ -13,7 +14,6 @@ import av
 from av.container import InputContainer
 
 from streamasym.errors import InputError
-from streamasym.media.clock import MAX_LAG_S, ArrivalLag, StampLag
 from streamasym.media.container import ContainerSource, describe
 from streamasym.media.files import printable
 from streamasym.media.frame import Frame
@@ -22,6 +22,9 @@ from streamasym.media.source import Source
 
 OPEN_TIMEOUT_S = 8.0
 READ_TIMEOUT_S = 5.0
+MAX_LAG_S = 0.5
+MAX_DRIFT = 0.002
+"""How much slower than ours a camera's clock may run: twice the error of taking 29.97 frames a second for 30."""
 CATCH_UP_S = 2.0
 """How long frames may all be late before a new connection is made, which empties every buffer on the way."""
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 4.0
@@ -99,6 +102,35 @@ def _open_container(url: str, name: str) -> InputContainer:
     except av.FFmpegError as error:
         failure = InputError(f"{name}: cannot open the stream: {describe(error)}")
     raise failure  # Out here it does not carry FFmpeg's error, which holds the URL.
+
+
+class StampLag:
+    """Finds late frames by their stamps: the quickest delivery so far counts as no lag."""
+
+    def __init__(self) -> None:
+        self._least_s = math.inf
+
+    def is_late(self, time_s: float, arrival_s: float) -> bool:
+        delay_s = arrival_s - time_s * (1 + MAX_DRIFT)
+        self._least_s = min(self._least_s, delay_s)
+        return delay_s - self._least_s > MAX_LAG_S
+
+
+class ArrivalLag:
+    """Finds late frames that have no stamps. After an unusual silence, all that follow count as late."""
+
+    def __init__(self, asked_s: float) -> None:
+        self._asked_s = self._last_s = asked_s
+        self._count = 0
+        self._late = False
+
+    def is_late(self, arrival_s: float) -> bool:
+        if self._count:
+            period_s = (self._last_s - self._asked_s) / self._count
+            self._late = self._late or arrival_s - self._last_s > MAX_LAG_S + 2 * period_s
+        self._last_s = arrival_s
+        self._count += 1
+        return self._late
 
 
 class _Connection(ContainerSource):

@@ -1,4 +1,4 @@
-"""Imported once by the fork server, so that every stage starts with the libraries loaded.
+"""Loads the libraries once in the fork server, so that every stage starts with them.
 
 Nothing here may start a thread or open a device.
 """
@@ -17,7 +17,7 @@ def _preload() -> None:
     gc.disable()
     for stage in STAGES:
         importlib.import_module(f"streamasym.pipeline.stages.{stage}")
-    importlib.import_module("streamasym.media.video_file")
+    importlib.import_module("streamasym.media.container")
     importlib.import_module("streamasym.core.jit").skip_blas_probe()
     importlib.import_module("streamasym.core.normalise").low_pass_taps(1.0)
     # What is frozen is never walked, and so stays shared between the stages.

@@ -6,8 +6,7 @@ import pytest
 
 from streamasym.errors import InputError
 from streamasym.media import camera
-from streamasym.media.clock import FrameClock
-from streamasym.media.frame import MAX_FRAME_PIXELS
+from streamasym.media.frame import MAX_FRAME_PIXELS, FrameClock
 from streamasym.media.images import write_image
 from streamasym.media.sources import open_source, path_of, shown_name
 from tests.media.clips import colour_error, quadrants, read_all, read_to_break

@@ -2,8 +2,8 @@ import pytest
 
 from streamasym.errors import InputError
 from streamasym.media import stream
-from streamasym.media.clock import ArrivalLag, StampLag
 from streamasym.media.sources import open_source
+from streamasym.media.stream import ArrivalLag, StampLag
 from tests.media.clips import noise, write_clip
 
 

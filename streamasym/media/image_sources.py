@@ -1,4 +1,4 @@
-"""A folder of images as a source."""
+"""Image files as sources of frames."""
 
 from collections.abc import Generator
 from pathlib import Path
@@ -19,3 +19,14 @@ class ImageFolder(Source):
     def _read(self) -> Generator[Frame, None, None]:
         for index, path in enumerate(self._paths):
             yield Frame(index, index / NOMINAL_FPS, fit_frame(read_image(path)))
+
+
+class Still(Source):
+    """One image as a single frame."""
+
+    def __init__(self, path: Path) -> None:
+        self._pixels = fit_frame(read_image(path))
+        super().__init__(printable(path), live=False, fps=None, frame_count=1)
+
+    def _read(self) -> Generator[Frame, None, None]:
+        yield Frame(0, 0.0, self._pixels)
