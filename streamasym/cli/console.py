@@ -2,13 +2,16 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import typer
 
+from streamasym.errors import ExitStatus
+from streamasym.jobs.reporting import Reporter
 from streamasym.media.files import printable
+from streamasym.result import Result, Value
 
 
 def say(message: str) -> None:
@@ -41,3 +44,21 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
     with Progress(*columns, console=console, transient=True, refresh_per_second=5, redirect_stdout=False) as bar:
         task = bar.add_task(printable(label), total=total)
         yield lambda done: bar.update(task, completed=done)
+
+
+class _Terminal(Reporter):
+    say = staticmethod(say)
+    complain = staticmethod(complain)
+    progress = staticmethod(progress)
+
+
+TERMINAL: Reporter = _Terminal()
+
+
+def show_each(results: Iterable[Result[Value]], show: Callable[[Result[Value]], None]) -> ExitStatus:
+    """Print each result as it comes, and return the highest exit status."""
+    status = ExitStatus.OK
+    for result in results:
+        show(result)
+        status = max(status, result.status.exit_status)
+    return status

@@ -50,11 +50,13 @@ def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
 def _scan_demo(out: Path, overwrite: bool) -> int:
     import numpy as np
 
-    from streamasym.cli.scan import ScanJob, present
+    from streamasym.cli.console import TERMINAL
+    from streamasym.cli.scan import print_scan
     from streamasym.demo.scan import SWELLING_MM, posed_at_random, synthetic_face
     from streamasym.face import models
+    from streamasym.jobs.batch import Spread
+    from streamasym.jobs.scan import SCAN_FILES, ScanJob, measure_scans
     from streamasym.outputs.folder import OutputFolder
-    from streamasym.outputs.scan_files import SCAN_FILES
     from streamasym.outputs.scan_geometry import write_ply
     from streamasym.scan.files import ScanOptions
 
@@ -65,12 +67,12 @@ def _scan_demo(out: Path, overwrite: bool) -> int:
     models.fetch_mediapipe_models(models.models_folder())
     path = room.prepare() / "synthetic-scan.ply"
     write_ply(path, posed_at_random(synthetic_face(), np.random.default_rng()), comment=remark)
-    record = ScanJob(out, ScanOptions(), remark)(1, str(path))
-    status = present([record], out, as_json=False)
-    if record.figures and record.files and (found := record.figures.greatest):
+    (result,) = measure_scans(ScanJob(out, ScanOptions(), remark), [str(path)], Spread(), reporter=TERMINAL)
+    print_scan(result)
+    if result.value and (found := result.value.figures.greatest):
         typer.echo(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")
-        say(f"open {out / record.files.report}")
-    return status
+        say(f"open {out / result.value.saved['report']}")
+    return result.status.exit_status
 
 
 def unused_folder(name: str) -> Path:

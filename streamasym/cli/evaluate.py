@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import complain, progress, say
+from streamasym.cli.console import TERMINAL, say
 from streamasym.cli.options import Fmr, Jobs, Matchers, Overwrite, Scheduler
-from streamasym.errors import ExitStatus, NoFaceError, Status
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
-from streamasym.media.files import printable
 
 if TYPE_CHECKING:
     from streamasym.studies.evaluation import Summary
@@ -34,39 +32,17 @@ def evaluate(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure the matchers' error rates on labelled photos, and repeat the papers' experiments."""
-    from streamasym.studies.photos import read_photos
+    settings = MatchSettings.parse(matchers, fmr)
 
-    settings, photos = MatchSettings.parse(matchers, fmr), read_photos(manifest)
+    from streamasym.jobs.batch import Spread
+    from streamasym.jobs.studies import evaluate_matchers
+    from streamasym.outputs.study_files import REPORT_FILE
 
-    from streamasym.cli.batch import Batch, ByPath, Spread
-    from streamasym.face import models
-    from streamasym.outputs.evaluation_files import EVALUATION_FILES, REPORT_FILE, TABLE_FILE, save_evaluation
-    from streamasym.outputs.folder import OutputFolder
-    from streamasym.studies import evaluation
-    from streamasym.studies.capture import CapturePhoto
-
-    paths = [photo.path for photo in photos]
-    batch = Batch(ByPath(CapturePhoto(settings)), paths, out, Spread(jobs, scheduler), worth_a_worker=8)
-    room = OutputFolder(
-        out, EVALUATION_FILES, overwrite=overwrite or batch.was_saving(out / TABLE_FILE), inputs=[manifest]
-    )
-    models.fetch_mediapipe_models(models.models_folder())
-    settings.require_models()
-    captures = list(batch.results("photos"))
-    unreadable = [capture.reason for capture in captures if capture.status == Status.UNREADABLE]
-    for reason in unreadable:
-        complain(reason)
-    try:
-        with progress("experiments", None):
-            results = evaluation.evaluate(photos, captures, settings)
-    except NoFaceError as error:
-        batch.finish()
-        raise NoFaceError(f"{printable(manifest)}: {error}") from error
-    save_evaluation(room.prepare(), printable(manifest.resolve().name), photos, captures, results)
-    batch.finish()
-    _print_summary(results.summary)
+    result = evaluate_matchers(manifest, out, settings, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
+    if result.value:
+        _print_summary(result.value.summary)
     say(f"the report is {out / REPORT_FILE}")
-    raise typer.Exit(ExitStatus.BAD_INPUT if unreadable else ExitStatus.OK)
+    raise typer.Exit(result.status.exit_status)
 
 
 def _print_summary(summary: "Summary") -> None:

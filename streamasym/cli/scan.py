@@ -1,22 +1,21 @@
 """`streamasym scan`."""
 
-import contextlib
-from collections.abc import Generator, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import complain, print_json, say
+from streamasym.cli.console import TERMINAL, print_json, show_each
 from streamasym.cli.options import Jobs, Json, Out, Overwrite, Scheduler
-from streamasym.errors import ExitStatus, InputError, NoFaceError
+from streamasym.errors import InputError
+from streamasym.media.files import printable
+from streamasym.result import Result
 
 if TYPE_CHECKING:
-    from streamasym.outputs.scan_files import ScanRecord
-    from streamasym.scan.analysis import ScanAnalysis
-    from streamasym.scan.files import ScanOptions
+    from streamasym.documents.scans import ChangeFigures, ScanFigures
+    from streamasym.jobs.scan import Scanned
 
 
 class Unit(StrEnum):
@@ -52,9 +51,8 @@ def scan(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure the asymmetry of 3D face scans. With --out, save a table, and each scan's report, mesh and grids."""
-    from streamasym.cli.batch import Batch, Spread, unless_mistyped
-    from streamasym.face import models
-    from streamasym.outputs.scan_files import SCAN_FILES, TABLE_FILE, ScanRecord
+    from streamasym.jobs import scan as scans
+    from streamasym.jobs.batch import Spread, unless_mistyped
     from streamasym.scan.files import scan_options
 
     if compare and len(files) != 2:
@@ -62,77 +60,60 @@ def scan(
     if landmarks and len(files) > 1:
         raise InputError("--landmarks belongs to one scan")
     options = scan_options(units.value, landmarks, decimate, keep_pose)
-    inputs = [*files, str(landmarks)] if landmarks else files
     out = unless_mistyped(out, files, overwrite=overwrite, needs_all=compare)
     remark = "The grid, OHD, OOD and the sweep follow the file's own axes (--keep-pose)." if keep_pose else None
-    job = ScanJob(out, options, remark)
-    batch = Batch(job, files, out, Spread(jobs, scheduler), worth_a_worker=6, saved_files=ScanRecord.saved_files)
-    room = batch.output_folder(out, SCAN_FILES, TABLE_FILE, overwrite=overwrite, inputs=inputs) if out else None
-    models.fetch_mediapipe_models(models.models_folder())
-    with contextlib.closing(_compared(job, *files) if compare else batch.results("scans")) as records:
-        status = present(records, room.prepare() if room else None, as_json=as_json)
-    batch.finish()
-    raise typer.Exit(status)
+    results = scans.measure_scans(
+        scans.ScanJob(out, options, remark),
+        files,
+        Spread(jobs, scheduler),
+        as_pair=compare,
+        overwrite=overwrite,
+        other_inputs=[str(landmarks)] if landmarks else [],
+        reporter=TERMINAL,
+    )
+    raise typer.Exit(show_each(results, (lambda each: print_json(scans.as_json(each))) if as_json else print_scan))
 
 
-@dataclass(frozen=True)
-class ScanJob:
-    """Measures one scan. `remark` heads its report."""
-
-    folder: Path | None
-    options: "ScanOptions"
-    remark: str | None = None
-
-    def __call__(self, number: int, path: str) -> "ScanRecord":
-        return self.analysed(number, path)[0]
-
-    def analysed(self, number: int, path: str) -> tuple["ScanRecord", "ScanAnalysis | None"]:
-        from streamasym.outputs.scan_files import ScanRecord, record_scan
-        from streamasym.scan.files import analyse_file
-
-        try:
-            analysis = analyse_file(Path(path), self.options)
-        except (InputError, NoFaceError) as error:
-            return ScanRecord(path, error.status, error=str(error)), None
-        return record_scan(path, number, analysis, self.folder, self.remark), analysis
+def print_scan(result: Result["Scanned"]) -> None:
+    if scanned := result.value:
+        changes = _change_lines(scanned.change) if scanned.change else ()
+        typer.echo("\n".join((printable(result.source), *_scan_lines(scanned.figures), *changes)))
 
 
-def present(records: Iterable["ScanRecord"], folder: Path | None, *, as_json: bool) -> ExitStatus:
-    """Print each record as it comes, and add it to the folder's table."""
-    from streamasym.cli.scan_summary import summary_lines
-    from streamasym.outputs.scan_files import SCAN_COLUMNS, TABLE_FILE
-    from streamasym.outputs.tables import Table
+def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
+    from streamasym.documents.scans import APPROXIMATE
 
-    status = ExitStatus.OK
-    with contextlib.ExitStack() as stack:
-        table = stack.enter_context(contextlib.closing(Table(folder / TABLE_FILE, SCAN_COLUMNS))) if folder else None
-        for record in records:
-            if table:
-                table.add([record.row()])
-            if record.error:
-                complain(record.error)
-            if as_json:
-                print_json(record.as_json())
-            else:
-                for line in summary_lines(record):
-                    typer.echo(line)
-            status = max(status, record.status.exit_status)
-    if folder:
-        say(f"the results are in {folder}")
-    return status
+    mark = "~" * figures.approximate
+    yield f"  Every length is approximate (~). {APPROXIMATE}" if mark else f"  The file is in {figures.units}."
+    yield (
+        f"  OHD {mark}{figures.ohd_mm:.2f} mm, OOD {figures.ood_rad:.3f} rad, "
+        f"greatest HD {mark}{figures.hd_max_mm:.2f} mm, "
+        f"coverage {figures.coverage:.0%}, turn {figures.turn_deg:+z.1f} deg"
+    )
+    if figures.greatest:
+        yield f"  Greatest asymmetry: {mark}{figures.greatest.size_mm:.2f} mm ({figures.greatest.place})"
+    yield _row("Region, mm", "mean", "peak")
+    for name, region in figures.regions.items():
+        yield _row(name, *(f"{mark}{value:+z.2f}" for value in (region.mean_mm, region.peak_mm)))
+    yield "  Positive: the subject's left stands further out."
 
 
-def _compared(job: ScanJob, first: str, second: str) -> Generator["ScanRecord", None, None]:
-    from streamasym.outputs.scan_files import record_change
+def _change_lines(change: "ChangeFigures") -> Iterator[str]:
+    from streamasym.documents.scans import POOR_FIT
 
-    record, before = job.analysed(1, first)
-    yield record
-    record, after = job.analysed(2, second)
-    if before and after:
-        try:
-            change = record_change(before, after, f"{Path(first).name} → {Path(second).name}", job.folder)
-        except NoFaceError as error:
-            yield record
-            raise NoFaceError(f"{first} and {second}: {error}") from error
-        record = replace(record, change=change)
-    yield record
+    mark = "~" * change.approximate
+    yield "Change from the first scan to the second"
+    yield f"  Fitted on forehead and nose, to within {mark}{change.fit_mm:.2f} mm on average."
+    if change.poor_fit:
+        yield f"  The scans fit poorly. {POOR_FIT}"
+    if change.greatest:
+        yield f"  Greatest change: {mark}{change.greatest.size_mm:+z.2f} mm ({change.greatest.place})"
+    yield _row("Peak, mm", "right", "left", "asymmetry")
+    for name, region in change.regions.items():
+        peaks = region.right_peak_mm, region.left_peak_mm, region.asymmetry_peak_mm
+        yield _row(name, *(f"{mark}{value:+z.2f}" for value in peaks))
+    yield "  Positive: the surface moved outward; for the asymmetry, the subject's left gained on the right."
+
+
+def _row(name: str, *cells: str) -> str:
+    return f"  {name:12}" + "".join(f"{cell:>10}" for cell in cells)

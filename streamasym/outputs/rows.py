@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from streamasym.core.coding import CODINGS, CROSSING_REPEATS
+from streamasym.core.template import Template
 from streamasym.errors import Status
 from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.observation import Observation
@@ -50,3 +52,13 @@ def frame_rows(result: FrameResult) -> list[dict[str, Any]]:
             row.update(verdict=face.verdict.state, name=face.verdict.name, score=face.verdict.score)
         rows.append(row)
     return rows or [{**when, "status": Status.NO_FACE}]
+
+
+def template_fields(template: Template) -> dict[str, Any]:
+    """Kubanek and Bobulski's template, for JSON. Lengths are in Muld; hidden measures are NaN."""
+    vectors = {
+        name: {f"variant_{variant}": coding.observation_vector(template, variant) for variant in CROSSING_REPEATS}
+        for name, coding in CODINGS.items()
+    }
+    measures = {"x": template.x, "alpha_deg": template.alpha_deg, "ratios": template.ratios}
+    return {"muld_px": template.muld_px, **measures, "crossings": template.crossings, "observations": vectors}

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from streamasym.errors import StreamasymError
+from streamasym.outputs.documents import REPORT_FILES
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
 from streamasym.outputs.tables import Table, write_json
@@ -18,7 +19,7 @@ FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE = "frames.csv", "summary.json", "overlay.m
 CHANGES_FILE, DECISIONS_FILE = "changes.csv", "decisions.jsonl"
 RUN_FILES = (
     *map(re.escape, (FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE, RECORDING_FILE, CHANGES_FILE, DECISIONS_FILE)),
-    r"tracks/track-\d+(-best\.png|\.html)",
+    rf"tracks/track-\d+(-best\.png|{REPORT_FILES})",
 )
 FLUSH_EVERY_S = 0.25
 # Ended tracks that may wait for the disk, each with a frame in memory, before the run waits too.

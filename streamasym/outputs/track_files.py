@@ -4,13 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
+from streamasym.documents.base import Provenance
+from streamasym.documents.faces import Portrait, TrackDocument
 from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import Measurement, measure_face
 from streamasym.media.images import encode_image
-from streamasym.outputs.folder import whole_file, write_page
+from streamasym.outputs.documents import save_report
+from streamasym.outputs.folder import whole_file
 from streamasym.outputs.rows import difference_fields, face_fields
 from streamasym.outputs.summary import TrackSummary
 from streamasym.pipeline.results import FaceResult, FrameResult
@@ -47,8 +50,6 @@ class TrackFiles:
         self._finder = FaceFinder()
 
     def save(self, track: TrackRecord) -> None:
-        from streamasym.views.report import track_report
-
         summary = track.summary
         image, page = f"tracks/track-{summary.track}-best.png", f"tracks/track-{summary.track}.html"
         with whole_file(self._folder / image) as file:
@@ -59,7 +60,11 @@ class TrackFiles:
         summary.best, summary.peak_frame = face_fields(best), course.peak_frame
         summary.rest, summary.peak = difference_fields(course.rest), difference_fields(course.peak)
         title = f"{Path(self._source).name}, track {summary.track}"
-        write_page(self._folder / page, track_report(best, course, title=title, best_frame=summary.best_frame))
+        provenance, portrait = Provenance(source=self._source), Portrait.of(best)
+        document = TrackDocument(
+            title=title, provenance=provenance, portrait=portrait, best_frame=summary.best_frame, series=course
+        )
+        save_report(self._folder, page, document)
         summary.report = page
 
     def _measure_again(self, track: TrackRecord) -> Measurement:

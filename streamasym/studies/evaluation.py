@@ -9,7 +9,8 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.errors import NoFaceError, Status
 from streamasym.identity.choices import MatchSettings
-from streamasym.studies.capture import Capture
+from streamasym.result import Result
+from streamasym.studies.acquisition import Acquired
 from streamasym.studies.curves import EqualError
 from streamasym.studies.kubanek import OnePhotoResult, one_photo_protocol
 from streamasym.studies.liu import Averages, LiuStudy, ProtocolResult
@@ -63,9 +64,9 @@ class Evaluation:
     sheets: dict[str, ScoreSheet]
 
 
-def evaluate(photos: Sequence[Photo], captures: Sequence[Capture], settings: MatchSettings) -> Evaluation:
+def evaluate(photos: Sequence[Photo], captures: Sequence[Result[Acquired]], settings: MatchSettings) -> Evaluation:
     """The papers' protocols take every face found; the product's matchers, only those that it would judge."""
-    found = [photo for photo, capture in zip(photos, captures, strict=True) if capture.normalised is not None]
+    found = [photo for photo, capture in zip(photos, captures, strict=True) if capture.value]
     if reason := too_few(found):
         raise NoFaceError(f"faces were found in {len(found)} of {len(photos)} photos; {reason}")
     failed = np.array([capture.status != Status.OK for capture in captures])
@@ -75,7 +76,10 @@ def evaluate(photos: Sequence[Photo], captures: Sequence[Capture], settings: Mat
     matchers, groups, skipped = {}, {}, None
     pairs, lineup = all_pairs(photos, np.flatnonzero(~failed)), one_photo_pairs(photos, np.flatnonzero(~failed))
     if pairs.testable:
-        systems, features = recognisers(settings), [capture.features for capture in captures]
+        systems, features = (
+            recognisers(settings),
+            [capture.value.features if capture.value else {} for capture in captures],
+        )
         for kind, chosen in (("verification", pairs), ("identification", lineup)):
             sheets[kind] = ScoreSheet(chosen, {n: score_pairs(each, features, chosen) for n, each in systems.items()})
         matchers = {n: judge(n, each, sheets["verification"], sheets["identification"]) for n, each in systems.items()}
@@ -90,7 +94,7 @@ def evaluate(photos: Sequence[Photo], captures: Sequence[Capture], settings: Mat
         kubanek.append(result)
         sheets |= {kind: sheet} if sheet else {}
 
-    liu = LiuStudy(found, np.array([each.normalised for each in captures if each.normalised is not None]))
+    liu = LiuStudy(found, np.array([each.value.normalised for each in captures if each.value]))
     summary = Summary(
         settings=settings,
         photos=len(photos),

@@ -1,12 +1,13 @@
 """Kubanek and Bobulski 2017, section 3: one photo trains each person's model, and one more tests it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.studies.capture import Capture, hmm_matchers
+from streamasym.result import Result
+from streamasym.studies.acquisition import Acquired, hmm_matchers
 from streamasym.studies.curves import EqualError
 from streamasym.studies.photos import Photo
 from streamasym.studies.rates import Rate
@@ -52,15 +53,16 @@ class OnePhotoResult:
 
 
 def one_photo_protocol(
-    photos: Sequence[Photo], captures: Sequence[Capture], *, preselected: bool
+    photos: Sequence[Photo], captures: Sequence[Result[Acquired]], *, preselected: bool
 ) -> tuple[OnePhotoResult, ScoreSheet | None]:
-    kept = np.flatnonzero([each.preselected if preselected else bool(each.observations) for each in captures])
+    faces = {at: each.value for at, each in enumerate(captures) if each.value and each.value.observations}
+    kept = np.array([at for at, face in faces.items() if face.preselected or not preselected], np.intp)
     pairs = one_photo_pairs(photos, kept, one_probe=True)
     if not pairs.testable:
         kind = "a preselected photo" if preselected else "a face"
         across = " from another session" if photos[0].session else ""
         return OnePhotoResult(preselected, [], f"it needs two people with {kind}, and a second{across} of one"), None
-    sheet, results = ScoreSheet(pairs, {name: _scores(name, captures, pairs) for name in hmm_matchers()}), []
+    sheet, results = ScoreSheet(pairs, {name: _scores(name, faces, pairs) for name in hmm_matchers()}), []
     for name, scores in sheet.scores.items():
         coding, variant = name.split("_")
         eer, published = pairs.comparisons(scores).trade_off()[0], PUBLISHED[preselected, int(variant)]
@@ -68,7 +70,7 @@ def one_photo_protocol(
     return OnePhotoResult(preselected, results), sheet
 
 
-def _scores(name: str, captures: Sequence[Capture], pairs: Pairs) -> Floats:
+def _scores(name: str, faces: Mapping[int, Acquired], pairs: Pairs) -> Floats:
     matcher = hmm_matchers()[name]
-    models = np.stack([matcher.template(captures[at].observations[name][None]) for at in np.unique(pairs.enrolled)])
-    return np.concatenate([matcher.scores(captures[at].observations[name], models) for at in np.unique(pairs.probes)])
+    models = np.stack([matcher.template(faces[at].observations[name][None]) for at in np.unique(pairs.enrolled)])
+    return np.concatenate([matcher.scores(faces[at].observations[name], models) for at in np.unique(pairs.probes)])

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from streamasym.identity.choices import MatchSettings
-from streamasym.studies.capture import CapturePhoto
+from streamasym.studies.acquisition import AcquirePhoto
 from tests.support.commands import read_rows, read_summary, streamasym
 
 
@@ -59,7 +59,7 @@ def test_missing_files_are_named_and_earlier_results_stay(tmp_path):
 
 def test_the_work_on_a_photo_can_be_sent_to_another_process(portrait, tmp_path):
     Image.fromarray(portrait).save(tmp_path / "face.png")
-    job = pickle.loads(pickle.dumps(CapturePhoto(MatchSettings(("asymmetry",)))))
+    job = pickle.loads(pickle.dumps(AcquirePhoto(MatchSettings(("asymmetry",)))))
     packed = pickle.dumps(job(tmp_path / "face.png"))
     assert len(packed) < 100_000
     assert np.ptp(pickle.loads(packed).normalised) > 50

@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 import streamasym as package
 from streamasym.cli.main import app
-from streamasym.cli.scan import ScanJob
 from streamasym.demo.scan import synthetic_face
+from streamasym.jobs.scan import ScanJob
 from streamasym.outputs.scan_geometry import write_ply
 from streamasym.scan.files import ScanOptions
 from streamasym.scan.surface import Surface

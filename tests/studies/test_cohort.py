@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import ndimage, stats
+from streamasym.outputs.cohort_files import save_cohort
 
 from streamasym.errors import InputError, NoFaceError
-from streamasym.outputs.cohort_files import save_cohort
 from streamasym.outputs.tables import plain
+from streamasym.result import Result
 from streamasym.studies.cohort import paper
 from streamasym.studies.cohort.kinds import PHOTOS, SCANS
-from streamasym.studies.cohort.measuring import Face, MeasureMember, Outcome
+from streamasym.studies.cohort.measuring import Face, MeasureMember
 from streamasym.studies.cohort.members import MAX_MEMBERS, Member, read_members
 from streamasym.studies.cohort.permutation import group_p, sign_flip_p
 from streamasym.studies.cohort.prediction import nested_prediction
@@ -32,7 +33,7 @@ def generated(groups, swollen="", scale=1.0):
         maps = scale * np.array([signed, abs(signed), abs(other)])
         overall = maps[1:].mean(axis=(1, 2), dtype=float)
         maps[:, rng.integers(40)] = maps[:, :2, :2] = np.nan
-        outcomes.append(Outcome("ok", face=Face(maps, overall, np.ones((40, 41)), np.tile(overall, (13, 1)), "mm", 1)))
+        outcomes.append(Result("", "ok", Face(maps, overall, np.ones((40, 41)), np.tile(overall, (13, 1)), "mm", 1)))
     return [Member(Path(f"{n}.ply"), group) for n, group in enumerate(groups)], outcomes
 
 
@@ -85,8 +86,8 @@ def test_a_study_repeats_exactly():
 
 def test_outliers_failures_and_approximate_units_are_marked_and_labels_stay_text(tmp_path):
     members, outcomes = generated(["=a"] * 10 + ["<b>x"] * 4 + ["c"] * 3)
-    outcomes[0] = outcomes[-1] = Outcome("no_face", "no face found")
-    outcomes[2] = Outcome("ok", face=replace(outcomes[2].face, overall=np.array([9, 0.6]), units="approximate"))
+    outcomes[0] = outcomes[-1] = Result("", "no_face", error="no face found")
+    outcomes[2] = Result("", "ok", replace(outcomes[2].value, overall=np.array([9, 0.6]), units="approximate"))
     study = study_cohort(SCANS, members, outcomes, shuffles=99)
     assert study.summary.outliers[3] == ["ohd_mm"]
     assert study.summary.comparison.groups == ["<b>x", "=a"]
@@ -102,7 +103,7 @@ def test_outliers_failures_and_approximate_units_are_marked_and_labels_stay_text
 
 def test_the_work_on_a_file_can_be_sent_to_another_process(tmp_path):
     outcome = pickle.loads(pickle.dumps(MeasureMember(SCANS)))(tmp_path / "gone.ply")
-    assert outcome.status == "unreadable" and "gone.ply" in outcome.reason
+    assert outcome.status == "unreadable" and "gone.ply" in outcome.error
 
 
 def touch(root, names):

@@ -9,11 +9,14 @@ import numpy as np
 import pytest
 
 import streamasym
+from streamasym.documents.base import Provenance
+from streamasym.documents.faces import Portrait, TrackDocument
 from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.quality.pose import Pose
-from streamasym.views.report import photo_report, track_report
+from streamasym.views.report import photo_report
+from streamasym.views.report.faces import track_page
 from streamasym.views.report.portraits import WIDTH_PX, upright
 
 replace = msgspec.structs.replace
@@ -53,7 +56,15 @@ def track(face, title="a", frames=20):
     history = TrackHistory()
     for frame in range(frames):
         history.add(frame, frame / 30, face)
-    return track_report(face, history.course(), title=title, best_frame=0)
+    return track_page(
+        TrackDocument(
+            title=title,
+            provenance=Provenance(source=title),
+            portrait=Portrait.of(face),
+            best_frame=0,
+            series=history.course(),
+        )
+    )
 
 
 both = pytest.mark.parametrize("report", [photo, track])

@@ -101,7 +101,7 @@ def noise_floors(heads, folder):
 
     for kind, suffix, write in ((SCANS, "ply", write_scan), (PHOTOS, "jpg", write_photo)):
         outcomes = [measured(kind, folder / f"symmetric-{kind.name}-{n}.{suffix}", write) for n in range(SYMMETRIC)]
-        figures = np.array([outcome.face.overall for outcome in outcomes if outcome.face])
+        figures = np.array([outcome.value.overall for outcome in outcomes if outcome.value])
         found = study_cohort(kind, [Member(folder, "all")] * SYMMETRIC, outcomes).summary.symmetry
         for measure, values in zip(kind.measures, figures.T, strict=True):
             print(
@@ -129,7 +129,7 @@ def planted(heads, folder, members, outcomes):
 
 def shuffled(members, outcomes, rounds):
     rng, p = np.random.default_rng(1), defaultdict(list)
-    signed = pooled(smoothed(np.array([outcome.face.maps[0] for outcome in outcomes if outcome.face])), CELL)
+    signed = pooled(smoothed(np.array([outcome.value.maps[0] for outcome in outcomes if outcome.value])), CELL)
     for seed in range(rounds):
         mixed = [members[n] for n in rng.permutation(len(members))]
         found = study_cohort(SCANS, mixed, outcomes, shuffles=99, seed=seed).summary.comparison

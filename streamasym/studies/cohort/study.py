@@ -10,10 +10,11 @@ from scipy import ndimage, stats
 from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import TABLE_1_PLANES_RAD
 from streamasym.errors import NoFaceError
+from streamasym.result import Result
 from streamasym.studies.cohort import paper
 from streamasym.studies.cohort.features import MIN_KNOWN_SHARE, known_mean, pooled, smoothed, unpooled
 from streamasym.studies.cohort.kinds import Kind
-from streamasym.studies.cohort.measuring import APPROXIMATE, Outcome
+from streamasym.studies.cohort.measuring import APPROXIMATE, Face
 from streamasym.studies.cohort.members import MIN_IN_GROUP, Member
 from streamasym.studies.cohort.permutation import ALPHA, group_p, sign_flip_p
 from streamasym.studies.cohort.prediction import OUTER_FOLDS, nested_prediction
@@ -40,17 +41,22 @@ MIN_FOR_OUTLIERS = 8
 class Study:
     kind: Kind
     members: Sequence[Member]
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[Result[Face]]
     summary: Summary
     maps: Maps
 
 
 def study_cohort(
-    kind: Kind, members: Sequence[Member], outcomes: Sequence[Outcome], *, shuffles: int = SHUFFLES, seed: int = SEED
+    kind: Kind,
+    members: Sequence[Member],
+    outcomes: Sequence[Result[Face]],
+    *,
+    shuffles: int = SHUFFLES,
+    seed: int = SEED,
 ) -> Study:
     """Raises NoFaceError if too few were measured. A group left with too few is described but not compared."""
-    numbers = np.flatnonzero([outcome.face is not None for outcome in outcomes])
-    faces = [outcome.face for outcome in outcomes if outcome.face]
+    numbers = np.flatnonzero([outcome.value is not None for outcome in outcomes])
+    faces = [outcome.value for outcome in outcomes if outcome.value]
     if len(faces) < MIN_IN_GROUP:
         raise NoFaceError(f"{len(faces)} of {len(members)} files could be measured, and {MIN_IN_GROUP} are needed")
     rng, keys = np.random.default_rng(seed), [measure.key for measure in kind.measures]

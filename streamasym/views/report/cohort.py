@@ -2,6 +2,7 @@
 
 import math
 
+from streamasym.media.files import printable
 from streamasym.studies.cohort.kinds import SCANS
 from streamasym.studies.cohort.measuring import APPROXIMATE
 from streamasym.studies.cohort.results import Comparison, Spread
@@ -158,10 +159,10 @@ def _members(study: Study) -> Markup:
     rows, names = [], {measure.key: measure.name for measure in study.kind.measures}
     for place, (member, outcome) in enumerate(zip(study.members, study.outcomes, strict=True), 1):
         remarks = [f"Outlier in {names[key]}." for key in study.summary.outliers.get(place, [])]
-        figures = [f"{value:.3f}" for value in outcome.face.overall] if outcome.face else ["", ""]
-        if not outcome.face:
-            remarks.append(f"Left out: {outcome.reason.partition(f'{member.path.name}: ')[2] or outcome.reason}.")
-        elif outcome.face.units == APPROXIMATE:
+        figures = [f"{value:.3f}" for value in outcome.value.overall] if outcome.value else ["", ""]
+        if not outcome.value:
+            remarks.append(f"Left out: {str(outcome.error).removeprefix(f'{printable(member.path)}: ')}.")
+        elif outcome.value.units == APPROXIMATE:
             remarks.append("Units are approximate.")
             figures[0] = f"~{figures[0]}"
         if remarks:

@@ -40,7 +40,7 @@ def by_group(study: Study, index: int) -> Markup:
 def sweep(study: Study, index: int) -> Markup:
     measure, table = study.kind.measures[index], study.summary.table_1
     planes = [plane.plane_rad for plane in table]
-    profiles = [each.face.sweep[:, index] for each in study.outcomes if each.face and each.face.sweep is not None]
+    profiles = [each.value.sweep[:, index] for each in study.outcomes if each.value and each.value.sweep is not None]
     top = 1.05 * float(np.nanmax(profiles))
     plot = Plot(Axis.around("Plane (rad), toward the subject's left", planes), Axis(labelled(measure), 0, top))
     for profile in profiles:
@@ -51,7 +51,9 @@ def sweep(study: Study, index: int) -> Markup:
 
 def _values(study: Study, index: int, group: str | None = None) -> Floats:
     pairs = zip(study.members, study.outcomes, strict=True)
-    return np.array([each.face.overall[index] for member, each in pairs if each.face and group in (None, member.group)])
+    return np.array(
+        [each.value.overall[index] for member, each in pairs if each.value and group in (None, member.group)]
+    )
 
 
 def _axis(study: Study, index: int) -> Axis:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from streamasym.core.normalise import FACE_PX
-from streamasym.studies.capture import PRESELECTED_YAW_DEG
+from streamasym.studies.acquisition import PRESELECTED_YAW_DEG
 from streamasym.studies.kubanek import OnePhotoResult
 from streamasym.studies.liu import AsymFaceResult, CombinedResult, ProtocolResult
 from streamasym.views.report.evaluation_cells import NONE, cell, percent, rate_cell, span

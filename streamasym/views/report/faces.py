@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from streamasym.documents.faces import PhotoDocument, Portrait, TrackDocument
 from streamasym.face.history import TimeSeries
 from streamasym.face.landmarks.mesh import IRIS_DIAMETER_MM
 from streamasym.face.still import Measurement
@@ -20,40 +21,40 @@ SIDE_LIGHT_FROM = 0.05
 SIDES = "Left and right are the subject's. This is a measurement, not a diagnosis."
 
 
-def photo_report(face: Measurement, *, title: str) -> str:
-    """One self-contained HTML page, to be saved as UTF-8."""
+def photo_page(document: PhotoDocument) -> str:
+    face = document.portrait.face
     return page(
         _notices(face),
         _portraits(face),
         _differences(face, [Column("Value", palette.BLUE, face.differences)]),
         section("Asymmetry maps", maps(face), row_profile(face)),
-        section("Conditions", _conditions(face)),
+        section("Conditions", _conditions(document.portrait)),
         section("How the numbers were made", _method(face)),
-        title=title,
+        title=document.title,
         kind=KIND,
         subtitle=SIDES,
     )
 
 
-def track_report(best: Measurement, course: TimeSeries, *, title: str, best_frame: int) -> str:
-    """One self-contained HTML page, to be saved as UTF-8. `best` is the face in frame `best_frame`."""
+def track_page(document: TrackDocument) -> str:
+    best, series, best_frame = document.portrait.face, document.series, document.best_frame
     columns = [
         Column("Best frame", time_series.BEST_COLOUR, best.differences),
-        Column("At rest", time_series.REST_COLOUR, course.rest),
-        Column("At peak", time_series.PEAK_COLOUR, course.peak),
+        Column("At rest", time_series.REST_COLOUR, series.rest),
+        Column("At peak", time_series.PEAK_COLOUR, series.peak),
     ]
-    curves = time_series.metric_curves(course)
-    span = f"{_frames(course.frame_count)}, from {course.times_s[0]:.2f} s to {course.times_s[-1]:.2f} s"
+    curves = time_series.metric_curves(series)
+    span = f"{_frames(series.frame_count)}, from {series.times_s[0]:.2f} s to {series.times_s[-1]:.2f} s"
     return page(
         _notices(best),
-        _portraits(best, f", in {_moment(course, best_frame)}"),
-        _differences(best, columns, _phases(course)),
+        _portraits(best, f", in {_moment(series, best_frame)}"),
+        _differences(best, columns, _phases(series)),
         section("Differences over time", curves) if curves else None,
         section("Asymmetry maps of the best frame", maps(best)),
-        section("Symmetry over time", time_series.row_sheet(course), time_series.view_curves(course, best_frame)),
-        section("Conditions in the best frame", _conditions(best)),
-        section("How the numbers were made", _method(best), _track_method(best, course)),
-        title=title,
+        section("Symmetry over time", time_series.row_sheet(series), time_series.view_curves(series, best_frame)),
+        section("Conditions in the best frame", _conditions(document.portrait)),
+        section("How the numbers were made", _method(best), _track_method(best, series)),
+        title=document.title,
         kind=KIND,
         subtitle=f"{span}. {SIDES}",
     )
@@ -103,14 +104,14 @@ def _differences(face: Measurement, columns: Sequence[Column], phases: Content =
     return section("Left-right differences", body)
 
 
-def _phases(course: TimeSeries) -> str:
-    rest = f"Rest is the median of {_frames(len(course.rest_frames))}. " if len(course.rest_frames) else ""
-    return rest + ("" if course.peak_frame is None else f"Peak expression is at {_moment(course, course.peak_frame)}.")
+def _phases(series: TimeSeries) -> str:
+    rest = f"Rest is the median of {_frames(len(series.rest_frames))}. " if len(series.rest_frames) else ""
+    return rest + ("" if series.peak_frame is None else f"Peak expression is at {_moment(series, series.peak_frame)}.")
 
 
-def _conditions(face: Measurement) -> Content:
+def _conditions(shown: Portrait) -> Content:
+    face, (width, height) = shown.face, shown.size
     pose, quality = face.pose, face.quality
-    height, width = face.image.shape[:2]
     entries = {
         "Yaw (+ to the left)": _angle(pose.yaw_deg),
         "Pitch (+ upward)": _angle(pose.pitch_deg),
@@ -148,23 +149,23 @@ def _method(face: Measurement) -> Content:
     )
 
 
-def _track_method(best: Measurement, course: TimeSeries) -> Content:
+def _track_method(best: Measurement, series: TimeSeries) -> Content:
     phases = (
         "Only the best frame is measured with its own mirror image; the others take the bias from recent frames. "
         "Rest is the frontal frames nearest a neutral face. The peak is where the mouth, brows or one eyelid are "
         "furthest from rest, leaving out blinks, head turns and glitches. Their intervals are those of a single "
         "frame, because averaging does not remove systematic error. "
     )
-    thinned = f" The plots show {len(course.frames)} of the {course.frame_count} frames."
+    thinned = f" The plots show {len(series.frames)} of the {series.frame_count} frames."
     return note(
         None if best.by_hand else phases,
         "The best frame has the highest quality score. Frames are counted from 0.",
-        thinned if len(course.frames) < course.frame_count else None,
+        thinned if len(series.frames) < series.frame_count else None,
     )
 
 
-def _moment(course: TimeSeries, frame: int) -> str:
-    return f"frame {frame} ({course.time_of(frame):.2f} s)"
+def _moment(series: TimeSeries, frame: int) -> str:
+    return f"frame {frame} ({series.time_of(frame):.2f} s)"
 
 
 def _frames(count: int) -> str:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamasym.scan.analysis import ScanAnalysis
+from streamasym.documents.scans import APPROXIMATE, ScanDocument, side_of
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
@@ -20,19 +20,17 @@ from streamasym.views.report.scan_maps import (
     top_level,
     top_map,
 )
-from streamasym.views.scan_wording import APPROXIMATE, greatest_asymmetry, side_of
 
 
-def scan_report(scan: ScanAnalysis, *, title: str, remark: str | None = None) -> str:
-    """`remark` is something that the reader must know about where the scan came from."""
-    units = scan.alignment.units
-    approximate, greatest = units.approximate, greatest_asymmetry(scan.mirror)
+def scan_report(scan: ScanDocument) -> str:
+    figures = scan.figures
+    approximate, greatest = figures.approximate, figures.greatest
     summary = {
-        "OHD": length(scan.ohd_mm, approximate),
-        "OOD": _angle(scan.ood_rad),
-        "Greatest HD": length(scan.hd_max_mm, approximate),
-        "Grid coverage": f"{scan.coverage:.0%}",
-        "The file's unit": units.name or f"≈{units.mm_per_unit:.4g} mm",
+        "OHD": length(figures.ohd_mm, approximate),
+        "OOD": _angle(figures.ood_rad),
+        "Greatest HD": length(figures.hd_max_mm, approximate),
+        "Grid coverage": f"{figures.coverage:.0%}",
+        "The file's unit": figures.units or f"≈{figures.mm_per_unit:.4g} mm",
     }
     whole_face = face_map(
         scan.mirror,
@@ -42,7 +40,7 @@ def scan_report(scan: ScanAnalysis, *, title: str, remark: str | None = None) ->
         "Orange stands further out than the same place on the other side. Grey is not measured.",
     )
     return page(
-        notice("Note.", remark) if remark else None,
+        notice("Note.", scan.remark) if scan.remark else None,
         notice("Every length is approximate (≈).", APPROXIMATE) if approximate else None,
         paragraph("Greatest asymmetry: ", tag("b", f"{length(greatest.size_mm, approximate)} ({greatest.place})"))
         if greatest
@@ -52,13 +50,13 @@ def scan_report(scan: ScanAnalysis, *, title: str, remark: str | None = None) ->
         _regions(scan, approximate),
         _paper_maps(scan, approximate),
         _sweep(scan, approximate),
-        title=title,
+        title=scan.title,
         kind="3D scan report",
         subtitle="Every face is somewhat asymmetric. These are measurements, not a diagnosis.",
     )
 
 
-def _regions(scan: ScanAnalysis, approximate: bool) -> Markup:
+def _regions(scan: ScanDocument, approximate: bool) -> Markup:
     rows = [
         (
             name.capitalize(),
@@ -79,7 +77,7 @@ def _regions(scan: ScanAnalysis, approximate: bool) -> Markup:
     )
 
 
-def _paper_maps(scan: ScanAnalysis, approximate: bool) -> Markup:
+def _paper_maps(scan: ScanDocument, approximate: bool) -> Markup:
     hd_mm, od_rad = scan.signed_hd_mm, scan.od_rad
     return section(
         "Liu and Palmer 2003: height and orientation differences",
@@ -96,29 +94,41 @@ def _paper_maps(scan: ScanAnalysis, approximate: bool) -> Markup:
     )
 
 
-def _sweep(scan: ScanAnalysis, approximate: bool) -> Markup:
-    planes = [plane.plane_rad for plane in scan.sweep]
+def _sweep(scan: ScanDocument, approximate: bool) -> Markup:
+    planes = [plane.plane_rad for plane in scan.figures.sweep]
 
     def plot(name: str, unit: str, values: list[float], colour: str, caption: str) -> Content:
         across = Axis("← subject's right · plane, rad · subject's left →", -0.4, 0.4)
         drawing = Plot(across, Axis(f"{name}, {unit}", 0, 1.1 * float(np.nanmax([*values, 0.01]))))
-        drawing.moment(scan.turn_rad, "least OHD")
+        drawing.moment(math.radians(scan.figures.turn_deg), "least OHD")
         drawing.line(planes, values, colour)
         drawing.dots(planes, values, colour, radius=2.5)
         return figure(drawing.draw(f"{name} by plane"), name, caption)
 
     mark = "≈" * approximate
     rows = (
-        (f"OHD, {mark}mm", *(_cell(each.ohd_mm, mark) for each in scan.sweep)),
-        ("OOD, rad", *(_cell(each.ood_rad) for each in scan.sweep)),
+        (f"OHD, {mark}mm", *(_cell(each.ohd_mm, mark) for each in scan.figures.sweep)),
+        ("OOD, rad", *(_cell(each.ood_rad) for each in scan.figures.sweep)),
     )
-    least = f"Least at {math.degrees(scan.turn_rad):z.1f}°, which is where the face points on the grid."
+    least = f"Least at {scan.figures.turn_deg:z.1f}°, which is where the face points on the grid."
     return section(
         "Liu and Palmer 2003, Table 1: the sweep of the symmetry plane",
         row(
             [
-                plot("OHD", "≈ mm" if approximate else "mm", [each.ohd_mm for each in scan.sweep], palette.BLUE, least),
-                plot("OOD", "rad", [each.ood_rad for each in scan.sweep], palette.ORANGE, "About the same planes."),
+                plot(
+                    "OHD",
+                    "≈ mm" if approximate else "mm",
+                    [each.ohd_mm for each in scan.figures.sweep],
+                    palette.BLUE,
+                    least,
+                ),
+                plot(
+                    "OOD",
+                    "rad",
+                    [each.ood_rad for each in scan.figures.sweep],
+                    palette.ORANGE,
+                    "About the same planes.",
+                ),
             ],
             columns=2,
         ),

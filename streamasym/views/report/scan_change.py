@@ -2,23 +2,23 @@
 
 from dataclasses import astuple
 
-from streamasym.scan.analysis import ScanAnalysis
-from streamasym.scan.change import GOOD_FIT_MM, Change
+from streamasym.documents.scans import APPROXIMATE, POOR_FIT, ChangeDocument, greatest_change
+from streamasym.scan.change import GOOD_FIT_MM
 from streamasym.views.report.markup import tag
 from streamasym.views.report.page import facts, note, notice, page, paragraph, row, section, table
 from streamasym.views.report.scan_maps import distance_scale, face_map, length
-from streamasym.views.scan_wording import APPROXIMATE, POOR_FIT, greatest_change
 
 HEADINGS = ("Region", "Right, mean", "Right, peak", "Left, mean", "Left, peak", "Asymmetry, mean", "Asymmetry, peak")
 
 
-def change_report(before: ScanAnalysis, after: ScanAnalysis, change: Change, *, title: str) -> str:
+def change_report(document: ChangeDocument) -> str:
+    before, after, change = document.before, document.after, document.change
     approximate, greatest = change.approximate, greatest_change(change)
     summary = {
-        "OHD, first scan": length(before.ohd_mm, approximate),
-        "OHD, second scan": length(after.ohd_mm, approximate),
-        "OOD, first scan": f"{before.ood_rad:.3f} rad",
-        "OOD, second scan": f"{after.ood_rad:.3f} rad",
+        "OHD, first scan": length(before.figures.ohd_mm, approximate),
+        "OHD, second scan": length(after.figures.ohd_mm, approximate),
+        "OOD, first scan": f"{before.figures.ood_rad:.3f} rad",
+        "OOD, second scan": f"{after.figures.ood_rad:.3f} rad",
         "Gap left by the fit": length(change.fit_mm, approximate),
     }
     scale, moved = distance_scale(approximate), distance_scale(approximate, "inward", "outward")
@@ -68,7 +68,7 @@ def change_report(before: ScanAnalysis, after: ScanAnalysis, change: Change, *, 
                 face_map(after.mirror, after.mirror.distance_mm, scale, "Second scan", mirrored),
             ),
         ),
-        title=title,
+        title=document.title,
         kind="3D scan comparison",
         subtitle="These are measurements, not a diagnosis.",
     )

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.scan.analysis import ScanAnalysis
+from streamasym.documents.scans import ScanDocument
 from streamasym.scan.mirror_map import MirrorMap
 from streamasym.views.report import palette
 from streamasym.views.report.markup import Content, Markup, tag
@@ -42,11 +42,11 @@ def coloured(values: Floats, scale: ColourScale) -> Pixels:
     return colours[np.nan_to_num(np.rint(shares * 255), nan=256).astype(np.intp)]
 
 
-def shaded_face(scan: ScanAnalysis) -> Markup:
+def shaded_face(scan: ScanDocument) -> Markup:
     """With the landmarks, the midplane and the borders of the regions."""
     view, labels = scan.mirror.view, scan.mirror.labels
     zoom = FACE_SIDE / len(labels)
-    places = (view.pixel_of(view.frame.to_face(np.array(list(scan.alignment.landmarks.values())))) + 0.5) * zoom
+    places = (view.pixel_of(view.frame.to_face(np.array(list(scan.figures.landmarks.values())))) + 0.5) * zoom
     known = labels >= 0
     beside = np.argwhere((labels[:, 1:] != labels[:, :-1]) & known[:, 1:] & known[:, :-1]) * zoom
     below = np.argwhere((labels[1:] != labels[:-1]) & known[1:] & known[:-1]) * zoom
@@ -69,18 +69,18 @@ def face_map(mirror: MirrorMap, values: Floats, scale: ColourScale, name: str, c
     return _figure(pixels, scale, FACE_SIDE, name, caption)
 
 
-def grid_map(scan: ScanAnalysis, values: Floats, scale: ColourScale, name: str, caption: str) -> Markup:
+def grid_map(scan: ScanDocument, values: Floats, scale: ColourScale, name: str, caption: str) -> Markup:
     """Values on the cylindrical grid, over the face's relief."""
     values = values.copy()
     # The midline is its own partner: zero there is no hole.
     middle = values.shape[1] // 2
     values[:, middle] = (values[:, middle - 1] + values[:, middle + 1]) / 2
-    light = 0.55 + 0.45 * np.clip(np.nan_to_num(scan.grid.normals @ [1, 0, 0.35], nan=1), 0, 1)
+    light = 0.55 + 0.45 * np.clip(np.nan_to_num(scan.grid_normals @ [1, 0, 0.35], nan=1), 0, 1)
     pixels = coloured(values, scale) * light[..., None]
     return _figure(pixels, scale if scale.labels else None, GRID_SIDE, name, caption)
 
 
-def top_map(scan: ScanAnalysis, values: Floats, name: str, caption: str) -> Markup:
+def top_map(scan: ScanDocument, values: Floats, name: str, caption: str) -> Markup:
     return grid_map(
         scan, np.where(np.isnan(values), np.nan, np.abs(values) > top_level(values)), _TOP_SCALE, name, caption
     )

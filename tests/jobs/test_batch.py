@@ -4,24 +4,15 @@ import contextlib
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import pytest
 
-from streamasym.cli import batch as batching
-from streamasym.cli.batch import Batch, Spread
+from streamasym.jobs import batch as batching
+from streamasym.jobs.batch import Batch, Spread
 from streamasym.outputs import journal
 from streamasym.pipeline.pool import Pool
+from streamasym.result import Result
 from tests.support.commands import wait_until
-
-
-@dataclass
-class Copied:
-    status: str
-    saved: str
-
-    def saved_files(self):
-        return [] if self.status == "no_face" else [self.saved]
 
 
 class Copy:
@@ -38,14 +29,14 @@ class Copy:
         status = self.meanwhile(number)
         if status != "no_face":
             (self.out / f"{number}.txt").write_text(path)
-        return Copied(status or "ok", f"{number}.txt")
+        return Result(path, status or "ok", f"{number}.txt", files=() if status == "no_face" else (f"{number}.txt",))
 
 
 def unfinished(inputs, out, meanwhile=lambda number: None, jobs=1):
     """Runs a batch up to its very end, and returns the inputs that it worked on."""
     job = Copy(out, meanwhile)
-    batch = Batch(job, inputs, out, Spread(jobs, None), worth_a_worker=1, saved_files=Copied.saved_files)
-    assert [each.saved for each in batch.results("")] == [f"{number + 1}.txt" for number in range(len(inputs))]
+    batch = Batch(job, inputs, out, Spread(jobs, None), worth_a_worker=1)
+    assert [each.value for each in batch.results("")] == [f"{number + 1}.txt" for number in range(len(inputs))]
     return job.done
 
 

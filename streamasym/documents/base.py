@@ -1,0 +1,30 @@
+"""What every document holds: its format, and where its contents came from."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+import msgspec
+
+FORMAT_VERSION = 1
+
+
+class Provenance(msgspec.Struct, frozen=True, kw_only=True):
+    """The input that a document describes, and how it was read.
+
+    `options` are those that bear on the numbers, such as `mirrored`. `ended_early` says why a clip was not read to
+    its end. `made_utc` is the time of the measurement, which may be long after that of the picture.
+    """
+
+    source: str
+    options: dict[str, str | bool | float | None] = {}
+    ended_early: str | None = None
+    made_utc: str = msgspec.field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
+    made_by: str = msgspec.field(default_factory=lambda: f"streamasym {version('streamasym')}")
+
+
+class Document(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
+    """The base of all documents. Released ones must go on opening, so a new field needs a default."""
+
+    format_version: int = FORMAT_VERSION
+    title: str
+    provenance: Provenance

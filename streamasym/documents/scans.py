@@ -1,0 +1,142 @@
+"""The documents of a scan and of the change between two, with the figures that the table and the terminal share."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from streamasym.core.arrays import Floats
+from streamasym.core.cylinder import PlaneFigures
+from streamasym.documents.base import Document, Provenance
+from streamasym.scan.analysis import ScanAnalysis
+from streamasym.scan.change import GOOD_FIT_MM, Change, RegionChange
+from streamasym.scan.mirror_map import MirrorMap, RegionFigures
+
+APPROXIMATE = "No unit (mm, cm or m) gives the face a human size, so it is taken to be of typical size."
+POOR_FIT = "Forehead and nose differ between them, so the figures may not be a change in one person's face."
+# Below this, a side or a region would be named by rounding errors.
+MIN_NAMED_MM = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Greatest:
+    """Where a map peaks. `region` and `side` are None if it is flat."""
+
+    size_mm: float
+    region: str | None
+    side: str | None
+
+    @property
+    def place(self) -> str:
+        return f"{self.region}, subject's {self.side}" if self.side else "on neither side"
+
+
+def side_of(distance_mm: float) -> str | None:
+    """The side that stands further out."""
+    if abs(distance_mm) < MIN_NAMED_MM:
+        return None
+    return "left" if distance_mm > 0 else "right"
+
+
+def greatest_asymmetry(mirror: MirrorMap) -> Greatest | None:
+    """On the side that stands further out."""
+    return _greatest(Greatest(abs(each.peak_mm), name, side_of(each.peak_mm)) for name, each in mirror.regions.items())
+
+
+def greatest_change(change: Change) -> Greatest | None:
+    """Of the surface; above zero it moved outward."""
+    return _greatest(
+        Greatest(peak_mm, name, side)
+        for name, region in change.regions.items()
+        for side, peak_mm in (("right", region.right_peak_mm), ("left", region.left_peak_mm))
+    )
+
+
+def _greatest(peaks: Iterable[Greatest]) -> Greatest | None:
+    peak = max(peaks, key=lambda each: abs(each.size_mm), default=None)
+    return Greatest(peak.size_mm, None, None) if peak and not side_of(peak.size_mm) else peak
+
+
+@dataclass(frozen=True)
+class ScanFigures:
+    """Every number of one scan. `landmarks` are in the file's own coordinates."""
+
+    units: str | None
+    approximate: bool
+    mm_per_unit: float
+    ohd_mm: float
+    ood_rad: float
+    hd_max_mm: float
+    coverage: float
+    turn_deg: float
+    greatest: Greatest | None
+    regions: dict[str, RegionFigures]
+    landmarks: dict[str, list[float]]
+    sweep: list[PlaneFigures]
+
+    @classmethod
+    def of(cls, scan: ScanAnalysis) -> Self:
+        units = scan.alignment.units
+        return cls(
+            units=units.name,
+            approximate=units.approximate,
+            mm_per_unit=units.mm_per_unit,
+            ohd_mm=scan.ohd_mm,
+            ood_rad=scan.ood_rad,
+            hd_max_mm=scan.hd_max_mm,
+            coverage=scan.coverage,
+            turn_deg=math.degrees(scan.turn_rad),
+            greatest=greatest_asymmetry(scan.mirror),
+            regions=scan.mirror.regions,
+            landmarks={name: point.tolist() for name, point in scan.alignment.landmarks.items()},
+            sweep=scan.sweep,
+        )
+
+
+@dataclass(frozen=True)
+class ChangeFigures:
+    """Every number of a comparison."""
+
+    approximate: bool
+    fit_mm: float
+    poor_fit: bool
+    greatest: Greatest | None
+    regions: dict[str, RegionChange]
+
+    @classmethod
+    def of(cls, change: Change) -> Self:
+        return cls(
+            change.approximate, change.fit_mm, change.fit_mm > GOOD_FIT_MM, greatest_change(change), change.regions
+        )
+
+
+class ScanDocument(Document, frozen=True, kw_only=True, tag="scan"):
+    """One scan: its figures, the maps of the paper's grid, and the whole face's. `remark` heads its report."""
+
+    figures: ScanFigures
+    grid_normals: Floats
+    signed_hd_mm: Floats
+    od_rad: Floats
+    mirror: MirrorMap
+    remark: str | None = None
+
+    @classmethod
+    def of(cls, scan: ScanAnalysis, title: str, provenance: Provenance, remark: str | None = None) -> Self:
+        return cls(
+            title=title,
+            provenance=provenance,
+            figures=ScanFigures.of(scan),
+            grid_normals=scan.grid.normals,
+            signed_hd_mm=scan.signed_hd_mm,
+            od_rad=scan.od_rad,
+            mirror=scan.mirror,
+            remark=remark,
+        )
+
+
+class ChangeDocument(Document, frozen=True, kw_only=True, tag="scan_change"):
+    """What changed from one scan of a person to another."""
+
+    before: ScanDocument
+    after: ScanDocument
+    change: Change

@@ -1,0 +1,123 @@
+"""Measures the faces of photos, and saves a table with each face's document and report."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from streamasym.core.arrays import Pixels
+from streamasym.documents.base import Provenance
+from streamasym.documents.faces import PhotoDocument, Portrait
+from streamasym.errors import InputError, NoFaceError, Status
+from streamasym.face import models
+from streamasym.face.landmarks.by_hand import check_triangle, face_from_triangle
+from streamasym.face.still import Measurement, find_faces, measure_face, read_photo
+from streamasym.jobs.batch import Batch, Layout, Spread
+from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.media.files import printable
+from streamasym.media.images import require_images
+from streamasym.outputs.documents import REPORT_FILES, save_report
+from streamasym.outputs.folder import report_name
+from streamasym.outputs.rows import FACE_COLUMNS, face_fields, template_fields
+from streamasym.pipeline.settings import Triangle
+from streamasym.result import Result
+
+TABLE_FILE = "measurements.csv"
+
+Faces: TypeAlias = list[dict[str, Any]]
+"""The fields of each face of a photo, largest first."""
+
+
+def measure_photo(
+    photo: str | Path | Pixels, *, every_face: bool = False, mirrored: bool = False, points: Triangle | None = None
+) -> list[Measurement]:
+    """The largest face, or every face, or the one at `points`. Raises `NoFaceError` for none."""
+    pixels = read_photo(photo, mirrored=mirrored)
+    name = "the image" if isinstance(photo, np.ndarray) else printable(photo)
+    if points is None:
+        faces = find_faces(pixels, every_face=every_face)[: None if every_face else 1]
+    else:
+        try:
+            check_triangle(triangle := np.array(points, float), pixels.shape[1], pixels.shape[0])
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{name}: three points are needed, each as x and y") from error
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+        faces = [face_from_triangle(triangle)]
+    if not faces:
+        raise NoFaceError(f"{name}: no face found (for a thermal picture, a mask or a drawing, see --points)")
+    return [measure_face(pixels, face) for face in faces]
+
+
+@dataclass(frozen=True)
+class PhotoJob:
+    """Measures one photo, and saves its faces in `folder` if there is one."""
+
+    folder: Path | None
+    every_face: bool = False
+    mirrored: bool = False
+    points: Triangle | None = None
+
+    def __call__(self, number: int, path: str) -> Result[Faces]:
+        try:
+            if os.path.isdir(path):  # noqa: PTH112
+                require_images(Path(path))
+            faces = measure_photo(path, every_face=self.every_face, mirrored=self.mirrored, points=self.points)
+        except (InputError, NoFaceError) as error:
+            return Result.failed(path, error)
+        options = {"mirrored": self.mirrored, "points": self.points is not None}
+        provenance, described, files = Provenance(source=printable(path), options={**options}), [], []
+        for index, face in enumerate(faces):
+            fields = {**face_fields(face), "landmarks": face.landmarks, "template": template_fields(face.template)}
+            if self.folder:
+                suffix = f" face {index}" if len(faces) > 1 else ""
+                fields["report"] = report_name("photo", number, Path(path).stem + suffix)
+                title = printable(Path(path).name + suffix)
+                document = PhotoDocument(title=title, provenance=provenance, portrait=Portrait.of(face))
+                files += list(save_report(self.folder, fields["report"], document))
+            described.append(fields)
+        return Result(path, Status.OK, described, files=tuple(files))
+
+
+def measure_photos(
+    job: PhotoJob, paths: Sequence[str], spread: Spread, *, overwrite: bool = False, reporter: Reporter = SILENT
+) -> Iterator[Result[Faces]]:
+    """A result for each path, in order."""
+    batch = Batch(job, paths, job.folder, spread, worth_a_worker=12, reporter=reporter)
+    if job.points is None:
+        models.fetch_mediapipe_models(models.models_folder())
+    return batch.tabulated(LAYOUT, batch.results("photos"), overwrite=overwrite)
+
+
+def photos_in(name: str) -> list[str]:
+    """A folder's photos; anything else, an empty folder too, stands for itself and gets its own status."""
+    with contextlib.suppress(InputError):
+        if os.path.isdir(name):  # noqa: PTH112
+            return [str(path) for path in require_images(Path(name))]
+    return [name]
+
+
+def as_json(result: Result[Faces], *, every_face: bool) -> dict[str, Any]:
+    """The largest face's fields; with `every_face`, those of each face are listed under `faces` too."""
+    head = {"path": result.source, "status": result.status}
+    if not result.value:
+        return {**head, "error": result.error}
+    return {**head, **result.value[0], **({"faces": result.value} if every_face else {})}
+
+
+def _rows(result: Result[Faces]) -> Faces:
+    head = {"path": result.source, "status": result.status, "error": result.error}
+    return [{**head, "face": number, **fields} for number, fields in enumerate(result.value or ())] or [head]
+
+
+LAYOUT = Layout(
+    TABLE_FILE,
+    ("path", "face", "status", *FACE_COLUMNS, "report", "error"),
+    _rows,
+    (re.escape(TABLE_FILE), rf"reports/photo-\d+-.*{REPORT_FILES}"),
+)

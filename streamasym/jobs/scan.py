@@ -1,0 +1,146 @@
+"""Measures 3D scans or compares two, and saves a table with each one's document, report, mesh and grids."""
+
+import contextlib
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from streamasym.documents.base import Provenance
+from streamasym.documents.scans import ChangeDocument, ChangeFigures, ScanDocument, ScanFigures
+from streamasym.errors import InputError, NoFaceError, Status
+from streamasym.face import models
+from streamasym.jobs.batch import Batch, Layout, Spread
+from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.media.files import printable
+from streamasym.outputs.documents import REPORT_FILES, save_report
+from streamasym.outputs.folder import report_name
+from streamasym.outputs.scan_geometry import write_coloured_mesh, write_grids
+from streamasym.outputs.tables import Table
+from streamasym.result import Result
+from streamasym.scan.analysis import ScanAnalysis
+from streamasym.scan.change import RegionChange, compare
+from streamasym.scan.files import ScanOptions, analyse_file
+from streamasym.scan.mirror_map import REGIONS, RegionFigures
+
+CHANGE_TABLE, CHANGE_PAGE, CHANGE_MESH = "change.csv", "reports/change.html", "meshes/change.ply"
+SCAN_FILES = (
+    r"(scans|change)\.csv",
+    rf"reports/(change|scan-\d+-.*){REPORT_FILES}",
+    r"meshes/(change|scan-\d+-.*)\.ply",
+    r"grids/scan-\d+-.*\.npz",
+)
+SCAN_COLUMNS = (
+    *("path", "status", "units", "approximate", "mm_per_unit"),
+    *("ohd_mm", "ood_rad", "hd_max_mm", "coverage", "turn_deg", "greatest_size_mm", "greatest_region", "greatest_side"),
+    *(f"{region}_{field.name}" for region in REGIONS for field in fields(RegionFigures)),
+    *("report", "mesh", "grids", "error"),
+)
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """`saved` has the paths of the report, mesh and grids. `change` belongs to the second scan of a comparison."""
+
+    figures: ScanFigures
+    saved: dict[str, str] = field(default_factory=dict)
+    change: ChangeFigures | None = None
+
+
+@dataclass(frozen=True)
+class ScanJob:
+    """Measures one scan, and saves it in `folder` if there is one. `remark` heads its report."""
+
+    folder: Path | None
+    options: ScanOptions
+    remark: str | None = None
+
+    def __call__(self, number: int, path: str) -> Result[Scanned]:
+        return self._analysed(number, path)[0]
+
+    def compared(self, first: str, second: str) -> Generator[Result[Scanned], None, None]:
+        """The result of each; the second has the change."""
+        result, before = self._analysed(1, first)
+        yield result
+        result, after = self._analysed(2, second)
+        if before and after and result.value:
+            try:
+                change = self._change(first, before, second, after)
+            except NoFaceError as error:
+                yield result
+                raise NoFaceError(f"{first} and {second}: {error}") from error
+            result = replace(result, value=replace(result.value, change=change))
+        yield result
+
+    def _analysed(self, number: int, path: str) -> tuple[Result[Scanned], ScanAnalysis | None]:
+        try:
+            scan = analyse_file(Path(path), self.options)
+        except (InputError, NoFaceError) as error:
+            return Result.failed(path, error), None
+        document = self._document(path, scan)
+        if self.folder is None:
+            return Result(path, Status.OK, Scanned(document.figures)), scan
+        report = report_name("scan", number, Path(path).stem)
+        mesh, grids = f"meshes/{Path(report).stem}.ply", f"grids/{Path(report).stem}.npz"
+        files = *save_report(self.folder, report, document), mesh, grids
+        write_coloured_mesh(self.folder / mesh, scan, scan.mirror.distance_mm, "distance to the mirror image")
+        write_grids(self.folder / grids, scan)
+        scanned = Scanned(document.figures, {"report": report, "mesh": mesh, "grids": grids})
+        return Result(path, Status.OK, scanned, files=files), scan
+
+    def _document(self, path: str, scan: ScanAnalysis) -> ScanDocument:
+        options = vars(self.options) | {"landmarks": self.options.landmarks is not None}
+        provenance = Provenance(source=printable(path), options=options)
+        return ScanDocument.of(scan, printable(Path(path).name), provenance, self.remark)
+
+    def _change(self, first: str, before: ScanAnalysis, second: str, after: ScanAnalysis) -> ChangeFigures:
+        change = compare(before, after)
+        if self.folder:
+            earlier, later = self._document(first, before), self._document(second, after)
+            title = f"{earlier.title} → {later.title}"
+            document = ChangeDocument(
+                title=title, provenance=later.provenance, before=earlier, after=later, change=change
+            )
+            save_report(self.folder, CHANGE_PAGE, document)
+            write_coloured_mesh(self.folder / CHANGE_MESH, before, change.surface_mm, "change of the surface")
+            columns = ("region", *(each.name for each in fields(RegionChange)), "approximate")
+            with contextlib.closing(Table(self.folder / CHANGE_TABLE, columns)) as table:
+                table.add(
+                    {"region": name, **asdict(region), "approximate": change.approximate}
+                    for name, region in change.regions.items()
+                )
+        return ChangeFigures.of(change)
+
+
+def measure_scans(
+    job: ScanJob,
+    paths: Sequence[str],
+    spread: Spread,
+    *,
+    as_pair: bool = False,
+    overwrite: bool = False,
+    other_inputs: Sequence[str] = (),
+    reporter: Reporter = SILENT,
+) -> Iterator[Result[Scanned]]:
+    """A result for each path, in order. With `as_pair`, two scans of one person are compared."""
+    batch = Batch(job, paths, job.folder, spread, worth_a_worker=6, reporter=reporter)
+    models.fetch_mediapipe_models(models.models_folder())
+    results = job.compared(*paths) if as_pair else batch.results("scans")
+    return batch.tabulated(LAYOUT, results, overwrite=overwrite, inputs=[*paths, *other_inputs])
+
+
+def as_json(result: Result[Scanned]) -> dict[str, Any]:
+    head, scanned = {"path": result.source, "status": result.status}, result.value
+    if scanned is None:
+        return {**head, "error": result.error}
+    change = {"change": asdict(scanned.change)} if scanned.change else {}
+    return {**head, **change, **asdict(scanned.figures), **scanned.saved}
+
+
+def _rows(result: Result[Scanned]) -> list[dict[str, Any]]:
+    content = as_json(result)
+    groups = {"greatest": content.get("greatest") or {}, **content.get("regions", {})}
+    return [content | {f"{group}_{name}": value for group, each in groups.items() for name, value in each.items()}]
+
+
+LAYOUT = Layout("scans.csv", SCAN_COLUMNS, _rows, SCAN_FILES)

@@ -1,0 +1,86 @@
+"""Saves what `evaluate` and `cohort` find."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from streamasym.outputs.folder import whole_file, write_page
+from streamasym.outputs.tables import Table, plain, write_json
+from streamasym.result import Result
+from streamasym.studies.acquisition import Acquired
+from streamasym.studies.cohort.study import Study
+from streamasym.studies.evaluation import Evaluation
+from streamasym.studies.photos import Photo
+from streamasym.studies.verification import ScoreSheet
+from streamasym.views.report.cohort import cohort_report
+from streamasym.views.report.evaluation import evaluation_report
+
+PHOTOS_FILE, MEMBERS_FILE, REPORT_FILE = "photos.csv", "members.csv", "report.html"
+COHORT_FILES = (r"report\.html", r"summary\.json", r"members\.csv", r"maps\.npz")
+EVALUATION_FILES = (
+    r"report\.html",
+    r"summary\.json",
+    r"photos\.csv",
+    r"scores/(verification|identification|kubanek-all|kubanek-preselected)\.csv",
+)
+_PHOTO_COLUMNS = ("photo", "path", "subject", "expression", "phase", "session", "group")
+_ROWS_AT_ONCE = 100_000
+
+
+def save_evaluation(
+    folder: Path, title: str, photos: Sequence[Photo], captures: Sequence[Result[Acquired]], evaluation: Evaluation
+) -> None:
+    with contextlib.closing(Table(folder / PHOTOS_FILE, (*_PHOTO_COLUMNS, "status", "reason", "preselected"))) as table:
+        table.add(
+            asdict(photo)
+            | {"photo": place, "path": str(photo.path), "status": capture.status, "reason": capture.error}
+            | {"preselected": int(capture.value is not None and capture.value.preselected)}
+            for place, (photo, capture) in enumerate(zip(photos, captures, strict=True))
+        )
+    for name, sheet in evaluation.sheets.items():
+        _write_scores(folder / "scores" / f"{name}.csv", sheet)
+    write_json(folder / "summary.json", {"format_version": 1, **plain(evaluation.summary)})
+    write_page(folder / REPORT_FILE, evaluation_report(evaluation, title=title))
+
+
+def _write_scores(path: Path, sheet: ScoreSheet) -> None:
+    """Photos go by their numbers in photos.csv, which keeps millions of rows small and free of users' text."""
+    columns = [sheet.pairs.enrolled, sheet.pairs.probes, sheet.pairs.genuine, *sheet.scores.values()]
+    line = ",".join(["%d"] * 3 + ["%.7g"] * len(sheet.scores)) + "\n"
+    with whole_file(path) as file:
+        file.write((",".join(["enrolled", "probe", "genuine", *sheet.scores]) + "\n").encode())
+        for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+            rows = np.column_stack([column[start : start + _ROWS_AT_ONCE] for column in columns])
+            file.write((line * len(rows) % tuple(rows.ravel().tolist())).encode())
+
+
+def summary_fields(study: Study) -> dict[str, object]:
+    return {"format_version": 1, **plain(study.summary)}
+
+
+def save_cohort(folder: Path, title: str, study: Study) -> None:
+    keys = [measure.key for measure in study.kind.measures]
+    columns = ("member", "path", "group", "status", *keys, "units", "coverage", "outlier_in", "reason")
+    with contextlib.closing(Table(folder / MEMBERS_FILE, columns)) as table:
+        table.add(_rows(study, keys))
+    write_json(folder / "summary.json", summary_fields(study))
+    arrays = {name: array for name in study.maps.__slots__ if (array := getattr(study.maps, name)) is not None}
+    if study.summary.comparison:
+        arrays["groups"] = np.array(study.summary.comparison.groups)
+    with whole_file(folder / "maps.npz") as file:
+        np.savez_compressed(file, format_version=1, map_names=np.array(study.kind.map_names), **arrays)
+    write_page(folder / REPORT_FILE, cohort_report(study, title=title))
+
+
+def _rows(study: Study, keys: list[str]) -> Iterator[dict[str, Any]]:
+    for number, (member, outcome) in enumerate(zip(study.members, study.outcomes, strict=True), 1):
+        row: dict[str, Any] = {"member": number, "path": str(member.path), "group": member.group}
+        if face := outcome.value:
+            row |= dict(zip(keys, face.overall.tolist(), strict=True))
+            row |= {"units": face.units, "coverage": face.coverage}
+            row["outlier_in"] = " ".join(study.summary.outliers.get(number, []))
+        yield row | {"status": outcome.status, "reason": outcome.error}
