@@ -19,7 +19,7 @@ HAND_POINTS = [
 
 def data_folder() -> Path:
     if not os.environ.get("STREAMASYM_DATA"):
-        sys.exit("set STREAMASYM_DATA to the folder of real data (see docs/development.md)")
+        sys.exit("set STREAMASYM_DATA to the folder of real data (see docs/reference/development.md)")
     return Path(os.environ["STREAMASYM_DATA"])
 
 

@@ -1,4 +1,4 @@
-"""The figures of docs/matchers.md: `python -m tools.benchmarks.identity [errors] [clips] [speed]`.
+"""The figures of docs/evidence/matchers.md: `python -m tools.benchmarks.identity [errors] [clips] [speed]`.
 
 For `errors`, each half of the people is judged by matchers, fusion and thresholds fitted on the other half.
 """

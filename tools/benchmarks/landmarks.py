@@ -1,6 +1,6 @@
 """The anatomical points against London's hand-placed ones and against known warps, beside MediaPipe.
 
-Every person is measured with a fit that has not seen them. docs/landmarks.md defines the figures.
+Every person is measured with a fit that has not seen them. docs/evidence/landmarks.md defines the figures.
 """
 
 import itertools

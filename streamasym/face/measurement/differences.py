@@ -1,4 +1,4 @@
-"""Left-right differences in millimetres and degrees, each with its error. docs/accuracy.md has the method."""
+"""Measures the left-right differences, each with its error. docs/reference/differences.md has the method."""
 
 import math
 from dataclasses import dataclass

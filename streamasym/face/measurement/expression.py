@@ -73,7 +73,7 @@ def held_postures(postures: Floats, times_s: Floats) -> Floats:
 
 
 def find_phases(postures: Floats, times_s: Floats, yaw_deg: Floats, pitch_deg: Floats) -> Phases:
-    """Rest and peak among held postures, as docs/reports.md defines them."""
+    """Rest and peak among held postures, as docs/reference/reports.md defines them."""
     expression_mm, nothing = np.full(len(postures), np.nan), np.empty(0, np.intp)
     rows = np.flatnonzero(np.isfinite(postures).all(axis=1) & (np.abs(yaw_deg) <= MAX_YAW_DEG))
     if not len(rows):

@@ -1,4 +1,4 @@
-"""Tells whether something hides an eye, the nose or the mouth. docs/accuracy.md has the method and its errors.
+"""Tells whether something hides an eye, the nose or the mouth. docs/evidence/occlusion.md has its errors.
 
 The network places points on a hand as readily as on a face, so the edges around each point are judged instead.
 """

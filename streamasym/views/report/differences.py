@@ -13,7 +13,7 @@ from streamasym.views.wording import number
 
 @dataclass(frozen=True)
 class Column:
-    """Every figure at one moment."""
+    """Every metric at one moment."""
 
     heading: str
     colour: str
@@ -21,7 +21,7 @@ class Column:
 
 
 def difference_table(columns: Sequence[Column]) -> Markup:
-    """A row for each figure. Error bars of the same unit share a scale."""
+    """A row for each metric. Error bars of the same unit share a scale."""
     reach = dict.fromkeys((each.unit for each in METRICS), 2.0)
     for each in METRICS:
         for value, error, _ in filter(None, _intervals(columns, each)):

@@ -1,4 +1,8 @@
-"""HTML and SVG elements. A `str` is always text: only what `tag` returns is markup."""
+"""Builds the reports' HTML and SVG. A `str` is always text: only what `tag` returns is markup.
+
+A template engine would add a dependency and remove nothing: programs build on `tag`, which the manual shows, and
+most of a page is geometry that is computed in Python.
+"""
 
 import html
 from collections.abc import Iterable

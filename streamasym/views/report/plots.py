@@ -1,4 +1,8 @@
-"""Plots as inline SVG."""
+"""Draws the reports' plots, as inline SVG.
+
+matplotlib took 20 times as long for a track's plots (0.9 s, inside a live run's process) and wrote five times the
+bytes. Programs also build on `Plot`, which the manual shows.
+"""
 
 from collections.abc import Sequence
 

@@ -18,7 +18,7 @@ SHEET_COLUMNS = 440
 
 
 def metric_curves(series: TimeSeries) -> Content:
-    """Each figure that was ever measured, and the expression that rest and peak were chosen by. None if none was."""
+    """Each metric that was ever measured, and the expression that rest and peak were chosen by. None if none was."""
     curves = [_metric_curve(series, each) for each in METRICS if np.isfinite(series.curves[each.name].values).any()]
     if not curves:
         return None
