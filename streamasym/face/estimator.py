@@ -86,6 +86,7 @@ def observe(
 ) -> Observation:
     """Everything that is measured on every frame."""
     maps, light = asymfaces(normalised), side_light(normalised)
+    scale = math.nan if face.by_hand else mm_per_px(face.anatomy)
     if face.by_hand:
         pose, quality = judge_by_hand(face.points, normalised, maps)
         rigid, occlusion = pose, UNOCCLUDED
@@ -98,7 +99,7 @@ def observe(
         if occlusion != UNOCCLUDED:
             quality = msgspec.structs.replace(quality, score=OCCLUDED_SHARE * quality.score)
         differences = measure_differences(
-            face.anatomy, rigid, pose, quality, light, (image.shape[1], image.shape[0]), occlusion
+            face.anatomy, scale, rigid, pose, quality, light, (image.shape[1], image.shape[0]), occlusion
         )
         if all(each.withheld not in OCCLUDED for each in differences.values()):
             occlusion = UNOCCLUDED
@@ -107,7 +108,7 @@ def observe(
         face.points,
         face.by_hand,
         anatomy=face.anatomy,
-        mm_per_px=math.nan if face.by_hand else mm_per_px(face.anatomy),
+        mm_per_px=scale,
         pose=pose,
         d_mean=maps.d_mean,
         d_even_mean=float(np.abs(d_face_half(even_out_light(normalised))).mean()),

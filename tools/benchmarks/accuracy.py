@@ -187,7 +187,7 @@ def report_other_numbers(takes: Takes) -> None:
 
 def report_time() -> None:
     face = streamasym.measure(next(iter(london("neutral_front").values())))
-    given = face.anatomy, face.rigid, face.pose, face.quality, face.side_light, (1350, 1350)
+    given = face.anatomy, face.mm_per_px, face.rigid, face.pose, face.quality, face.side_light, (1350, 1350)
     ours = min(timeit.repeat(lambda: measure_differences(*given), number=1000))
     peer = min(timeit.repeat(lambda: asymfaces(face.normalised), number=1000))
     print(f"differences: {ours:.3f} ms a face, {ours / peer:.2f} times the AsymFaces")

@@ -65,7 +65,7 @@ class Reading:
         face = self.face
         with mock.patch.object(differences, "shipped_calibration", lambda: calibration):
             found = differences.measure_differences(
-                face.anatomy, face.rigid, face.pose, face.quality, face.side_light, self.frame_size
+                face.anatomy, face.mm_per_px, face.rigid, face.pose, face.quality, face.side_light, self.frame_size
             )
         values, errors = np.array([(one.value, one.error) for one in found.values()], float).T
         return values, errors

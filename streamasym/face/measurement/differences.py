@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.face.landmarks.anatomy import mm_per_px
 from streamasym.face.measurement import withholding
 from streamasym.face.measurement.face_frame import level, read_metrics
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
@@ -40,6 +39,7 @@ class DifferenceCalibration:
 
 def measure_differences(
     anatomy: Floats,
+    mm_per_px: float,
     rigid: Pose,
     pose: Pose,
     quality: Quality,
@@ -51,15 +51,14 @@ def measure_differences(
 
     Turns are undone by the `rigid` pose, since the calibrated one would take part of a real deviation for a turn.
     """
-    scale = mm_per_px(anatomy)
-    if reason := withholding.reason_for_all(pose, quality, side_light, scale):
+    if reason := withholding.reason_for_all(pose, quality, side_light, mm_per_px):
         return {metric.name: Difference(None, None, reason) for metric in METRICS}
 
-    calibration, face_mm = shipped_calibration(), level(anatomy, scale)
+    calibration, face_mm = shipped_calibration(), level(anatomy, mm_per_px)
     values, terms = read_metrics(face_mm, math.radians(rigid.yaw_deg), math.radians(rigid.pitch_deg))
     values -= (terms * calibration.turn_weights).sum(axis=1)
-    added = calibration.growth * adversities(pose, quality, side_light, scale)
-    reasons = withholding.reasons_by_metric(anatomy, face_mm, scale, frame_size, occlusion)
+    added = calibration.growth * adversities(pose, quality, side_light, mm_per_px)
+    reasons = withholding.reasons_by_metric(anatomy, face_mm, mm_per_px, frame_size, occlusion)
     rows = zip(values.tolist(), calibration.floor.tolist(), added.tolist(), calibration.share.tolist(), strict=True)
     return {
         metric.name: Difference(None, None, reason) if reason else _with_error(*row)

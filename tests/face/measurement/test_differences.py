@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 import streamasym
 from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.anatomy import mm_per_px
 from streamasym.face.landmarks.points import PARTNERS, Point
 from streamasym.face.measurement.differences import measure_differences
 from streamasym.face.measurement.face_frame import level, read_metrics
@@ -37,7 +38,9 @@ def face(rng=None):
 
 def measure(anatomy, points, pose=None, quality=GOOD, side_light=0.0, size=SIZE):
     anatomy, points = anatomy.astype(np.float32), points.astype(np.float32)
-    return measure_differences(anatomy, rigid_pose(points)[0], pose or estimate_pose(points), quality, side_light, size)
+    return measure_differences(
+        anatomy, mm_per_px(anatomy), rigid_pose(points)[0], pose or estimate_pose(points), quality, side_light, size
+    )
 
 
 def values(found):
