@@ -11,7 +11,7 @@ from streamasym.errors import InputError, ModelError, NoFaceError, StreamasymErr
 if TYPE_CHECKING:
     from streamasym.api import analyze, identify, measure, measure_all, measure_scan, verify
     from streamasym.face.still import Measurement
-    from streamasym.identity.enrolment import enroll
+    from streamasym.jobs.enrolment import enroll
     from streamasym.pipeline.results import FaceResult, FrameResult
     from streamasym.scan.analysis import ScanAnalysis
 
@@ -42,7 +42,7 @@ _HOMES = {
     "measure_scan": "api",
     "ScanAnalysis": "scan.analysis",
     "Measurement": "face.still",
-    "enroll": "identity.enrolment",
+    "enroll": "jobs.enrolment",
     "FaceResult": "pipeline.results",
     "FrameResult": "pipeline.results",
 }

@@ -8,9 +8,9 @@ from streamasym.core.arrays import Pixels
 from streamasym.errors import NoFaceError
 from streamasym.face.still import Measurement
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
-from streamasym.identity.decisions import Examiner, Identification, Verification
 from streamasym.jobs.photo import measure_photo
-from streamasym.pipeline.inline import run_inline
+from streamasym.jobs.verification import Examiner, Identification, Verification
+from streamasym.pipeline.processor import process_source
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings, Triangle
 
@@ -33,7 +33,7 @@ def analyze(
     `points` are the inner eye corners and the philtrum on the first frame, for a face that the network cannot find.
     """
     path = None if gallery is None else Path(gallery)
-    return run_inline(RunSettings(source, realtime, mirrored, path, MatchSettings.parse(matchers, fmr), points))
+    return process_source(RunSettings(source, realtime, mirrored, path, MatchSettings.parse(matchers, fmr), points))
 
 
 def verify(

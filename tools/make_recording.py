@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from msgspec.structs import replace
 
 from streamasym.checkpoint.events import Claim, Interruption
 from streamasym.checkpoint.policy import DoorPolicy
@@ -20,6 +21,7 @@ from streamasym.face.tracking.tracker import Tracker
 from streamasym.media.images import read_image
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult, face_results
+from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.door_replay import UNASKED
 from streamasym.recording.recorder import Recorder
@@ -35,15 +37,13 @@ INTERRUPTED_FRAME, RESUMED_FRAME, RESUMED_TRACK = 5, 9, 101
 def results():
     portrait = read_image(matplotlib_data() / "sample_data" / "grace_hopper.jpg")
     head = TurningHead(portrait, FaceFinder().find(portrait)[0].points)
-    tracker, estimator = Tracker(), Estimator()
-    for delivered, (frame, yaw_deg) in enumerate(YAWS_DEG.items()):
+    processor = FrameProcessor(RunSettings("portrait"))
+    for frame, yaw_deg in YAWS_DEG.items():
         picture = np.full_like(portrait, 90) if yaw_deg is None else head.render(yaw_deg, 0, 0)
         pixels = cv2.resize(picture[70:380, 130:395], SIZE_PX, interpolation=cv2.INTER_AREA)
         if frame == RESUMED_FRAME:
-            tracker.start_afresh(RESUMED_TRACK)
-        observed, normalised = estimator.from_tracked(pixels, tracker.step(pixels, frame / FPS))
-        faces = face_results(observed, normalised, [None] * len(observed))
-        yield FrameResult(frame, frame / FPS, pixels, faces, 20.0, frame - delivered, frame == RESUMED_FRAME)
+            processor.start_afresh(RESUMED_TRACK)
+        yield replace(processor.process(pixels, frame / FPS, frame=frame), latency_ms=20.0, resumed=frame == RESUMED_FRAME)
 
 
 def main():

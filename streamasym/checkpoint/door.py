@@ -35,7 +35,7 @@ from streamasym.errors import InputError
 from streamasym.identity.gallery import Gallery, Person
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
-from streamasym.pipeline.sink import Sink
+from streamasym.pipeline.sink import SinkGroup
 from streamasym.pipeline.supervisor import Pipeline
 
 SILENCE_S = 0.5
@@ -66,10 +66,10 @@ class _Waiting:
     made_at_s: float
 
 
-class Door(Sink):
-    """`claim`, `status` and `audit` may be used from any thread.
+class Door(SinkGroup):
+    """Decides on each frame of a run, and then passes the frame on to its outlets.
 
-    `journal` hears every event in order. A grant that is withdrawn appears there as a `Veto` and then the denial.
+    `claim`, `status` and `audit` may be used from any thread.
     """
 
     def __init__(
@@ -78,17 +78,17 @@ class Door(Sink):
         settings: DoorSettings | None = None,
         audit: AuditSettings | None = None,
         *,
-        journal: Callable[[DoorEvent], None] = lambda _: None,
         outlets: Sequence[Outlet] = (),
         draw: Callable[[], Challenge] = draw_challenge,
     ) -> None:
+        super().__init__(outlets)
         Gallery(gallery).revision()
         self.audit = AuditLog(audit_path(gallery))
         self.status = NO_CAMERA
         self.is_held: Callable[[], bool] = lambda: False
         """While this says so, as during an enrolment, the door decides nothing."""
         self._gallery, self._keeping = Gallery(gallery, wait_s=GALLERY_WAIT_S), audit or AuditSettings()
-        self._journal, self._outlets, self._draw = journal, outlets, draw
+        self._outlets, self._draw = outlets, draw
         self._policy = DoorPolicy(settings or DoorSettings(), self._draw_and_note)
         self._claims: deque[_Waiting] = deque(maxlen=MAX_WAITING_CLAIMS)
         self._pipeline: Pipeline | None = None
@@ -103,8 +103,9 @@ class Door(Sink):
             person = _named(self._people(), text) if len(text) <= MAX_CLAIM_CHARACTERS else None
             self._claims.append(_Waiting(Claim(person, origin), time.monotonic()))
 
-    def connect(self, pipeline: Pipeline, ready: Ready) -> None:
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
         self._pipeline = pipeline
+        super().connect(pipeline, ready)
 
     def begin(self, folder: Path | None) -> None:
         """Takes up the lockouts of earlier runs. The frames' time is 0 about now."""
@@ -112,6 +113,7 @@ class Door(Sink):
             self._policy.lockout.note(denial, -denial.age_s)
         if counts := self._policy.lockout.counts(0.0):
             self._journal(EarlierFailures(counts))
+        super().begin(folder)
 
     def add(self, result: FrameResult) -> None:
         for _ in range(len(self._claims)):
@@ -129,6 +131,7 @@ class Door(Sink):
         self._show(self._policy.status)
         self._expire_if_due()
         self._seen_at_s = time.monotonic()
+        super().add(result)
 
     def idle(self) -> None:
         if time.monotonic() - self._seen_at_s > SILENCE_S:
@@ -136,6 +139,11 @@ class Door(Sink):
             self._interrupt(NO_FRAMES)
             self._show(NO_CAMERA)
         self._expire_if_due()
+        super().idle()
+
+    def _journal(self, event: DoorEvent) -> None:
+        for outlet in self._outlets:
+            outlet.note(event)
 
     def _draw_and_note(self) -> Challenge:
         challenge = self._draw()

@@ -76,7 +76,7 @@ class MqttOutlet(Outlet):
         client.on_connect, client.on_connect_fail = self._connected, self._unreachable
         client.on_disconnect, client.on_subscribe, client.on_message = self._lost, self._answered, self._heard
 
-    def connect(self, pipeline: Pipeline, ready: Ready) -> None:
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
         self.start()
 
     def start(self) -> None:

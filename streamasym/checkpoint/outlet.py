@@ -2,7 +2,7 @@
 
 import msgspec
 
-from streamasym.checkpoint.events import DoorStatus
+from streamasym.checkpoint.events import DoorEvent, DoorStatus
 from streamasym.pipeline.sink import Sink
 
 
@@ -22,7 +22,13 @@ class Notice(msgspec.Struct, frozen=True):
 
 
 class Outlet(Sink):
-    """Called from the run's own thread, so no method may wait. Each does nothing unless overridden."""
+    """A sink that the door owns. It has each call of the run after the door, and hears what the door does.
+
+    These methods are called from the run's own thread, so none may wait. Each does nothing unless overridden.
+    """
+
+    def note(self, event: DoorEvent) -> None:
+        """Every event, in order. A grant that is withdrawn appears as a `Veto` and then the denial."""
 
     def announce(self, notice: Notice) -> None:
         """A grant is the order to unlock."""

@@ -11,9 +11,6 @@ from streamasym.errors import InputError
 from streamasym.identity.choices import MatchSettings
 from streamasym.pipeline.settings import RunSettings
 
-if TYPE_CHECKING:
-    from streamasym.checkpoint.settings import CheckpointSettings
-    from streamasym.pipeline.sink import Sink
 
 
 def checkpoint(
@@ -48,52 +45,16 @@ def checkpoint(
 
     launcher.prepare()
 
-    from streamasym.checkpoint.policy import RECHECK_S
-    from streamasym.cli.running import Presentation, run_pipeline
-    from streamasym.cli.serving import make_gallery_if_new
+    from streamasym.checkpoint.badge import BadgeReader
+    from streamasym.cli.running import run_pipeline
+    from streamasym.cli.serving import make_gallery_if_new, open_console
+    from streamasym.jobs.checkpoint import open_door, remarks_on
+    from streamasym.jobs.delivery import Presentation
 
     make_gallery_if_new(gallery)
-    run = RunSettings(
-        source,
-        realtime=True,
-        mirrored=mirrored,
-        gallery=gallery,
-        matching=matching,
-        recheck_s=RECHECK_S,
-        keep_trying=True,
-    )
-    presentation = Presentation(out, overwrite, headless=not window, save_video=False, unattended=True)
-    raise typer.Exit(run_pipeline(run, presentation, _sinks(run, gallery, settings, record=record)))
-
-
-def _sinks(run: RunSettings, gallery: Path, settings: "CheckpointSettings", *, record: bool) -> "list[Sink]":
-    """The door comes first, so that the recorder has its events before the opening and before each frame."""
-    from streamasym.checkpoint.badge import BadgeReader
-    from streamasym.checkpoint.door import Door
-    from streamasym.checkpoint.json_lines import JsonLines
-    from streamasym.checkpoint.mqtt import MqttOutlet
-    from streamasym.checkpoint.outlet import Outlet
-    from streamasym.cli.serving import open_console
-    from streamasym.recording.recorder import Recorder
-
-    outlets: list[Outlet] = [JsonLines()]
-    if settings.mqtt:
-        outlets.append(MqttOutlet(settings.mqtt, lambda text: door.claim(text, "mqtt")))
-    recorder = Recorder(run, settings.door) if record else None
-    journal = recorder.note if recorder else lambda _: None
-    door = Door(gallery, settings.door, settings.audit, journal=journal, outlets=outlets)
-    console = open_console(run, settings.console, door=door)
-    say(f"decisions are logged in {door.audit.path} for {door.retention_days} days")
-    _warn(gallery, settings)
-    badges = BadgeReader(lambda text: door.claim(text, "badge"))
-    return [door, *([recorder] if recorder else []), console, badges, *outlets]
-
-
-def _warn(gallery: Path, settings: "CheckpointSettings") -> None:
-    from streamasym.checkpoint.policy import MAX_IDENTIFIED
-    from streamasym.identity.gallery import Gallery
-
-    if not settings.door.liveness:
-        say("liveness is off: a photo of an enrolled person opens the door")
-    if settings.door.claims == "optional" and len(Gallery(gallery).people()) > MAX_IDENTIFIED:
-        say(f"more than {MAX_IDENTIFIED} people are enrolled, so everyone must make a claim")
+    run, door = open_door(source, gallery, matching, settings, mirrored=mirrored, record=record)
+    sinks = [door, open_console(run, settings.console, door=door), BadgeReader(lambda text: door.claim(text, "badge"))]
+    for remark in remarks_on(door, gallery, settings):
+        say(remark)
+    presentation = Presentation(out, overwrite, headless=not window, save_video=False)
+    raise typer.Exit(run_pipeline(run, presentation, sinks, unattended=True))

@@ -25,9 +25,10 @@ def demo(
 
 
 def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
-    from streamasym.cli.running import Presentation, run_pipeline
-    from streamasym.demo.clip import write_demo_clip
-    from streamasym.identity.enrolment import Enroller
+    from streamasym.cli.running import run_pipeline
+    from streamasym.jobs.delivery import Presentation
+    from streamasym.jobs.demo import demo_clip
+    from streamasym.jobs.enrolment import Enroller
     from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.run_files import RUN_FILES
     from streamasym.views.window import display_available
@@ -35,15 +36,7 @@ def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
     OutputFolder(out, RUN_FILES, overwrite=overwrite)
     say("The demo's clip is synthetic: a public-domain portrait, turned by its own 3D mesh.")
     say("The very first start fetches the models and compiles the kernels, which can take a minute.")
-    with tempfile.TemporaryDirectory() as scratch:
-        made, gallery = write_demo_clip(Path(scratch)), Path(scratch, "gallery.db")
-        Enroller(gallery, matchers=PAPERS_MATCHERS).enroll(made.name, [made.portrait])
-        settings = RunSettings(
-            made.clip,
-            realtime=not headless and display_available(),
-            gallery=gallery,
-            matching=MatchSettings(PAPERS_MATCHERS),
-        )
+    with demo_clip(realtime=not headless and display_available()) as settings:
         return run_pipeline(settings, Presentation(out, overwrite, headless, save_video=True, note="Synthetic clip"))
 
 

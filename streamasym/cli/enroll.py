@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import say
+from streamasym.cli.console import say, show_each
 from streamasym.cli.options import Mirrored
 from streamasym.cli.prompting import prompter
 from streamasym.errors import InputError, NoFaceError
@@ -14,6 +14,7 @@ from streamasym.media.files import printable
 
 if TYPE_CHECKING:
     from streamasym.identity.gallery import Person
+    from streamasym.result import Result
 
 
 def enroll(
@@ -32,9 +33,13 @@ def enroll(
 ) -> None:
     """Store a person's face in a gallery."""
     if from_folder is not None and name is None:
-        _enroll_everyone(from_folder, gallery, mirrored, force)
+        from streamasym.jobs.enrolment import Enroller, people_in
+
+        folders, enroller = people_in(from_folder), Enroller(gallery, mirrored=mirrored, force=force)
+        if status := show_each(enroller.enroll_each(folders), _report_result):
+            raise typer.Exit(status)
     elif from_folder is None and name is not None and sources:
-        from streamasym.identity.enrolment import Enroller
+        from streamasym.jobs.enrolment import Enroller
 
         with prompter() as watcher:
             _report(Enroller(gallery, mirrored=mirrored, force=force, watcher=watcher).enroll(name, sources))
@@ -42,23 +47,11 @@ def enroll(
         raise InputError("give either NAME and at least one SOURCE, or --from-folder DIR")
 
 
-def _enroll_everyone(root: Path, gallery: Path, mirrored: bool, force: bool) -> None:
-    """One refusal does not stop the others."""
-    from streamasym.identity.enrolment import Enroller
-    from streamasym.media.files import visible_entries
-
-    folders = list(filter(os.path.isdir, visible_entries(root)))
-    if not folders:
-        raise InputError(f"{printable(root)}: holds no folders; each person needs one, named after them")
-    enroller, status = Enroller(gallery, mirrored=mirrored, force=force), 0
-    for folder in folders:
-        try:
-            _report(enroller.enroll(folder.name, [folder]))
-        except (InputError, NoFaceError) as error:
-            say(f"not enrolled: {error}")
-            status = max(status, error.exit_status)
-    if status:
-        raise typer.Exit(status)
+def _report_result(result: "Result[Person]") -> None:
+    if result.value:
+        _report(result.value)
+    else:
+        say(f"not enrolled: {result.error}")
 
 
 def _report(person: "Person") -> None:

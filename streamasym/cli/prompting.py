@@ -9,9 +9,8 @@ import typer
 from streamasym.cli.console import say
 
 if TYPE_CHECKING:
-    from streamasym.face.observation import Observation
-    from streamasym.identity.capture import Watcher
-    from streamasym.media.frame import Frame
+    from streamasym.jobs.sampling import Watcher
+    from streamasym.pipeline.results import FrameResult
     from streamasym.views.screen import Screen
 
 # A prompt that lasts less than this is a flicker, and is not printed.
@@ -24,31 +23,32 @@ class _Prompter:
         self._said = self._prompt = ""
         self._prompt_since_s = 0.0
 
-    def show(self, frame: "Frame", faces: Sequence["Observation"], prompt: str) -> None:
-        import msgspec
+    def show(self, result: "FrameResult", prompt: str) -> None:
+        from msgspec.structs import replace
 
-        from streamasym.face.normalizer import normalise_located
-        from streamasym.pipeline.results import FrameResult, face_results
         from streamasym.views.overlay import Overlay
         from streamasym.views.screen import Screen
         from streamasym.views.window import display_available
 
         if prompt != self._prompt:
-            self._prompt, self._prompt_since_s = prompt, frame.time_s
-        if prompt != self._said and (not self._said or frame.time_s - self._prompt_since_s >= STEADY_S):
+            self._prompt, self._prompt_since_s = prompt, result.time_s
+        if prompt != self._said and (not self._said or result.time_s - self._prompt_since_s >= STEADY_S):
             self._said = prompt
             say(prompt)
         if self._screen is None:
             has_window = display_available()
             self._screen = Screen(Overlay(mirror=True) if has_window else None, has_window=has_window)
-        prompted = [msgspec.structs.replace(f, quality=msgspec.structs.replace(f.quality, hint=prompt)) for f in faces]
-        results = face_results(prompted, [normalise_located(frame.pixels, f) for f in faces], [None] * len(faces))
-        if not self._screen.add(FrameResult(frame.index, frame.time_s, frame.pixels, results, 0.0, 0)):
-            raise typer.Exit(130)
+            self._screen.on_quit = _quit
+        prompted = [replace(face, quality=replace(face.quality, hint=prompt)) for face in result.faces]
+        self._screen.add(replace(result, faces=prompted))
 
     def close(self) -> None:
         if self._screen:
             self._screen.close()
+
+
+def _quit() -> None:
+    raise typer.Exit(130)
 
 
 @contextlib.contextmanager

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from streamasym.cli.console import TERMINAL, complain
 from streamasym.cli.options import Headless, Out, Overwrite
-from streamasym.errors import InputError
+from streamasym.errors import ExitStatus, InputError
 from streamasym.identity.choices import MATCHERS
 
 
@@ -33,8 +34,9 @@ def replay(
     if save_video and out is None:
         raise InputError("--save-video needs --out DIR")
 
-    from streamasym.cli.replaying import run_replay
-    from streamasym.cli.running import Presentation
+    from streamasym.jobs.delivery import Presentation
+    from streamasym.jobs.replay import replay_recording
+    from streamasym.pipeline.supervisor import stop_on_signals
     from streamasym.recording.setup import Overrides
 
     overrides = Overrides(
@@ -45,4 +47,14 @@ def replay(
     )
     console = settings.console if port is None else replace(settings.console, port=port)
     presentation = Presentation(out, overwrite, headless or serve, save_video)
-    raise typer.Exit(run_replay(recording, overrides, presentation, console if serve else None))
+    viewer = None
+    if serve:
+        from streamasym.cli.serving import replay_console
+
+        viewer = replay_console(console)
+    outcome = replay_recording(recording, overrides, presentation, viewer, TERMINAL, stop_on_signals())
+    if outcome.flaw:
+        complain(f"{outcome.flaw}; only the frames up to there can be replayed")
+        raise typer.Exit(ExitStatus.BAD_INPUT)
+    if outcome.stop.signal_number and not outcome.complete:
+        raise typer.Exit(128 + outcome.stop.signal_number)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.checkpoint.settings import ConsoleSettings
+from streamasym.cli.console import TERMINAL
 from streamasym.cli.options import Fmr, Headless, Jobs, Matchers, Mirrored, Out, Overwrite, Points, Record, Scheduler
 from streamasym.errors import InputError
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
@@ -54,18 +55,20 @@ def run(
     if len(sources) > 1 or scheduler:
         if out is None or realtime or points or record or serve:
             raise InputError("many sources need --out DIR, and take none of --realtime, --points, --record and --serve")
-        from streamasym.cli.archive import ClipJob, run_archive
-        from streamasym.cli.batch import Spread
+        from streamasym.jobs.batch import Spread
+        from streamasym.jobs.clips import ClipJob, run_clips
 
         job = ClipJob(out, RunSettings(source, False, mirrored, gallery, matching), save_video, template)
-        raise typer.Exit(run_archive(sources, job, Spread(jobs, scheduler), overwrite=overwrite))
+        results = run_clips(job, sources, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
+        raise typer.Exit(max(result.status.exit_status for result in results))
 
     from streamasym.pipeline import launcher
 
     launcher.prepare()
 
     from streamasym.cli.points import points_on_first_frame
-    from streamasym.cli.running import Presentation, run_pipeline
+    from streamasym.cli.running import run_pipeline
+    from streamasym.jobs.delivery import Presentation
     from streamasym.pipeline.sink import Sink
 
     presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)

@@ -1,5 +1,6 @@
 """Opens the web console for a command."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from streamasym.checkpoint.door import Door
@@ -7,6 +8,7 @@ from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import say
 from streamasym.identity.gallery import WAIT_S, Gallery
 from streamasym.identity.gallery_file import writing
+from streamasym.jobs.enrolment import create_gallery_if_new
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.recording.player import Player
 from streamasym.web.app import Console
@@ -23,18 +25,19 @@ def open_console(
     template: bool = False,
 ) -> Console:
     """Listen at once, or raise InputError, and say where. A token from the settings is never printed."""
-    is_camera = settings.source == BROWSER or str(settings.source).isdecimal()
-    feed = Feed(mirror=is_camera and not player, template=template, can_pause=player is not None)
-    opened = Console(RunState(settings, feed, door, player), console)
+    opened = Console(settings, console, door, player, template=template)
     say(f"console: {opened.url}/" + ("" if console.operator_token else f"#{opened.tokens.operator}"))
     if door:
         say(f"door page: {opened.url}/door" + ("" if console.door_token else f"#{opened.tokens.door}"))
     return opened
 
 
+def replay_console(console: ConsoleSettings) -> Callable[[RunSettings, Player], Console]:
+    """What a replay calls to open the console, once it knows its settings."""
+    return lambda settings, player: open_console(settings, console, player=player)
+
+
 def make_gallery_if_new(path: Path) -> None:
     """An empty one, for people to be enrolled into at the console."""
-    if Gallery(path).is_new():
-        with writing(path, WAIT_S, create=True):
-            pass
+    if create_gallery_if_new(path):
         say(f"{path}: made an empty gallery; enrol people in the console")

@@ -25,7 +25,7 @@ def verify(
 ) -> None:
     """Check a face against one enrolled person. Exit status 0 accepts, 1 rejects."""
     settings = MatchSettings.parse(matchers, fmr)
-    from streamasym.identity.decisions import Examiner
+    from streamasym.jobs.verification import Examiner
 
     with prompter() as watcher:
         result = Examiner(gallery, settings, only=name, mirrored=mirrored, watcher=watcher).verify(source)
@@ -49,7 +49,7 @@ def identify(
 ) -> None:
     """Name the face in each source, or answer "unknown"."""
     settings, status = MatchSettings.parse(matchers, fmr), ExitStatus.OK
-    from streamasym.identity.decisions import Examiner
+    from streamasym.jobs.verification import Examiner
 
     with prompter() as watcher:
         examiner = Examiner(gallery, settings, mirrored=mirrored, watcher=watcher)

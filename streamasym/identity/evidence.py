@@ -1,5 +1,16 @@
-"""What a few views of one face say of who it is."""
+"""Combines a few views of one face into a score for each enrolled person.
 
+Views of one sitting err together, so their scores are always averaged, by quality, and never added. A face can also
+change within a track, and that is guarded against in two ways, because the views differ in kind:
+
+- A clip gives one decision from its best views, which are in no order and may come from either side of a change.
+  So any view that speaks against a person overrules the mean (`clip_scores`).
+- A live track is decided again and again, on views that come in order. A view of another face clears the earlier
+  ones, and the newest must favour the person (`Evidence`). The clip's rule would hold one poor view against
+  someone until five more had pushed it out.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +29,8 @@ CLEAR_LEAD = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class View:
-    """One sample, described."""
+class DescribedSample:
+    """One view of a face, as the matchers see it."""
 
     features: Features
     thumbnail: Floats
@@ -27,40 +38,41 @@ class View:
     time_s: float = 0.0
 
 
-def view_of(recogniser: Recogniser, sample: Sample, time_s: float = 0.0) -> View:
-    return View(recogniser.describe(sample), thumbnail_of(sample), sample.quality.score, time_s)
+def describe_sample(recogniser: Recogniser, sample: Sample, time_s: float = 0.0) -> DescribedSample:
+    return DescribedSample(recogniser.describe(sample), thumbnail_of(sample), sample.quality.score, time_s)
 
 
-def likeness(recogniser: Recogniser, first: View, second: View) -> float:
+def likeness(recogniser: Recogniser, first: DescribedSample, second: DescribedSample) -> float:
     """The log-likelihood ratio that two views show one person."""
     alone = {name: template[None] for name, template in recogniser.template([first.features]).items()}
     return float(recogniser.scores(second.features, alone)[0])
 
 
 class Evidence:
-    """The latest few views that differ, each with its score for every enrolled person.
-
-    Views of one face in one sitting err together, so their scores are averaged and never added.
-    """
+    """The latest few views of a live track that differ, each with its score for every enrolled person."""
 
     def __init__(self, recogniser: Recogniser) -> None:
         self._recogniser = recogniser
-        self._views: list[tuple[View, Floats]] = []
+        self._views: list[tuple[DescribedSample, Floats]] = []
         self.since_s = 0.0
 
     def __bool__(self) -> bool:
         return bool(self._views)
 
     @property
-    def newest(self) -> tuple[View, Floats]:
+    def newest(self) -> tuple[DescribedSample, Floats]:
         return self._views[-1]
 
     @property
     def scores(self) -> Floats:
-        weights = [view.quality + 1e-6 for view, _ in self._views]
-        return np.average([scores for _, scores in self._views], axis=0, weights=weights)
+        return _mean_by_quality(self._views)
 
-    def add(self, view: View, enrolled: Enrolled) -> None:
+    @property
+    def supported_scores(self) -> Floats:
+        """`scores`, but minus infinity for anyone whom the newest view does not favour."""
+        return np.where(self.newest[1] > 0, self.scores, -np.inf)
+
+    def add(self, view: DescribedSample, enrolled: Enrolled) -> None:
         """A view takes the place of any that is nearly the same, and of all if it shows another face."""
         if not self._views or likeness(self._recogniser, self.newest[0], view) < OTHER_FACE_BELOW:
             self._views, self.since_s = [], view.time_s
@@ -72,9 +84,21 @@ class Evidence:
         self._views = [(view, score(self._recogniser, view, enrolled)) for view, _ in self._views]
 
 
-def score(recogniser: Recogniser, view: View, enrolled: Enrolled) -> Floats:
+def score(recogniser: Recogniser, view: DescribedSample, enrolled: Enrolled) -> Floats:
     """A log-likelihood ratio for each of `enrolled.people`."""
     return recogniser.scores(view.features, enrolled.templates) if enrolled.people else np.empty(0)
+
+
+def clip_scores(recogniser: Recogniser, samples: Sequence[Sample], enrolled: Enrolled) -> Floats:
+    """A log-likelihood ratio for each of `enrolled.people`, from the samples of a photo or of a clip's track."""
+    views = [describe_sample(recogniser, sample) for sample in samples]
+    scored = [(view, score(recogniser, view, enrolled)) for view in views]
+    worst = np.min([scores for _, scores in scored], axis=0)
+    return np.where(worst < 0, worst, _mean_by_quality(scored))
+
+
+def _mean_by_quality(scored: Sequence[tuple[DescribedSample, Floats]]) -> Floats:
+    return np.average([scores for _, scores in scored], axis=0, weights=[view.quality + 1e-6 for view, _ in scored])
 
 
 def clear_winner(scores: Floats, threshold: float) -> int | None:

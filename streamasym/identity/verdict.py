@@ -20,3 +20,14 @@ class Verdict(msgspec.Struct, frozen=True):
     first_sample_s: float | None = None
     last_sample_s: float | None = None
     gallery_size: int = 0
+
+
+class VerifierStep(msgspec.Struct, frozen=True):
+    """All that timing decided in a live verifier on one frame. Another that follows it gives the same verdicts.
+
+    `idle`: every earlier job had taken effect. `current`: the gallery on disk was the one loaded, at `revision`.
+    """
+
+    idle: bool
+    current: bool
+    revision: bytes

@@ -18,13 +18,13 @@ from streamasym.face.landmarks.network import crop_around
 from streamasym.face.observation import Observation
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.embedding_process import EmbeddingProcess
-from streamasym.identity.evidence import Evidence, clear_winner, likeness, view_of
+from streamasym.identity.evidence import Evidence, clear_winner, likeness, describe_sample
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.gallery_watch import GalleryWatch
 from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import face_size_px, flaw, take_sample
 from streamasym.identity.verdict import Verdict
-from streamasym.identity.verifier_step import VerifierStep
+from streamasym.identity.verdict import VerifierStep
 
 MUCH_BETTER = 1.15
 """A frame whose quality is this many times that of every earlier sample is matched at once."""
@@ -56,8 +56,9 @@ class _Track:
 
 
 class TrackVerifier:
-    """Slow work, one job at a time, is done on a thread and takes effect at a later `step`.
+    """Gives each face of a run a verdict, without holding up the frames.
 
+    Slow work, one job at a time, is done on a thread and takes effect at a later `step`.
     On a file that step is the same one, so verdicts do not depend on timing. When `live`, it is the first step
     after the job is done, and new enrolments are picked up. Erasures always take effect on the next frame.
     """
@@ -139,9 +140,9 @@ class TrackVerifier:
 
     def _match(self, track: _Track, time_s: float, pixels: Pixels, points: Floats) -> Callable[[], None]:
         """A job. Like `_reload`, it returns what must be done for its result to take effect."""
-        sighting = self._finder.refine(pixels, crop_around(points))
-        if sighting.logit > 0:
-            track.evidence.add(view_of(self._recogniser, take_sample(pixels, sighting.points), time_s), self._enrolled)
+        landmarks = self._finder.refine(pixels, crop_around(points))
+        if landmarks.logit > 0:
+            track.evidence.add(describe_sample(self._recogniser, take_sample(pixels, landmarks.points), time_s), self._enrolled)
         return partial(self._judge, track)
 
     def _reload(self, tracks: list[_Track]) -> Callable[[], None]:
@@ -165,9 +166,8 @@ class TrackVerifier:
         """The views together must pass the threshold, and the newest alone must at least favour the person."""
         if not track.evidence:
             return
-        people, (newest, newest_scores) = self._enrolled.people, track.evidence.newest
-        scores = track.evidence.scores
-        supported = np.where(newest_scores > 0, scores, -np.inf)
+        people, (newest, _) = self._enrolled.people, track.evidence.newest
+        scores, supported = track.evidence.scores, track.evidence.supported_scores
         row = clear_winner(supported, self._recogniser.threshold(TRIES * max(len(people), 1)))
         track.verdict = Verdict(
             state="unknown" if row is None else "match",
@@ -183,5 +183,5 @@ class TrackVerifier:
     def _warm_up(self) -> None:
         pixels, points = warm_up_input()
         self._finder.refine(pixels, crop_around(points))
-        view = view_of(self._recogniser, take_sample(pixels, points))
+        view = describe_sample(self._recogniser, take_sample(pixels, points))
         likeness(self._recogniser, view, view)

@@ -15,7 +15,8 @@ from streamasym.media.spreadsheet import as_cell
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.run_files import CHANGES_FILE, DECISIONS_FILE
 from streamasym.outputs.tables import Table, plain
-from streamasym.pipeline.results import face_results
+from streamasym.pipeline.results import FrameResult, face_results
+from streamasym.pipeline.sink import Sink
 from streamasym.recording.replay import Replayed
 
 MAX_FIELDS_LISTED = 6
@@ -60,20 +61,26 @@ def _worded(decision: Decision | None) -> str | None:
     return f"{'granted' if decision.granted else 'denied'} ({decision.reason}){person}"
 
 
-class ChangeFiles:
+class ChangeFiles(Sink):
     """Writes changes.csv and, for a door, decisions.jsonl. With no folder it only counts."""
 
-    def __init__(self, folder: Path | None, *, has_door: bool) -> None:
-        self._table = Table(folder / CHANGES_FILE, Change.__struct_fields__) if folder else None
-        self._decisions_path = folder / DECISIONS_FILE if folder and has_door else None
+    def __init__(self, *, has_door: bool) -> None:
+        self._table: Table | None = None
+        self._decisions_path: Path | None = None
         self._has_door = has_door
         self._fields: Counter[str] = Counter()
         self._frames = self._changed_frames = self._changed_decisions = 0
         self._grants_then: Counter[bool] = Counter()
         self._grants_now: Counter[bool] = Counter()
-        self._write_decisions([])
 
-    def add(self, step: Replayed) -> None:
+    def begin(self, folder: Path | None) -> None:
+        if folder:
+            self._table = Table(folder / CHANGES_FILE, Change.__struct_fields__)
+            self._decisions_path = folder / DECISIONS_FILE if self._has_door else None
+            self._write_decisions([])
+
+    def compare(self, step: Replayed) -> FrameResult:
+        """Note how a frame differs from its recording, and pass its result on."""
         rows, decisions = list(row_changes(step)), list(decision_changes(step.recorded_decisions, step.decisions))
         if self._table:
             self._table.add(map(msgspec.structs.asdict, [*rows, *decisions]))
@@ -85,6 +92,7 @@ class ChangeFiles:
         self._fields.update(list(dict.fromkeys(change.field for change in rows)))
         self._grants_then.update(decision.granted for decision in step.recorded_decisions)
         self._grants_now.update(decision.granted for decision in step.decisions)
+        return step.result
 
     def summary(self) -> list[str]:
         lines = [f"all {self._frames} frames give the recorded rows"]

@@ -3,7 +3,6 @@
 import contextlib
 import re
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from streamasym.errors import StreamasymError
@@ -12,7 +11,11 @@ from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
 from streamasym.outputs.tables import Table, write_json
 from streamasym.outputs.track_files import TrackFiles, TrackRecord
+from streamasym.pipeline.events import Ending, NewBestFrame, RunEnded, TrackEnded, TrackStarted
+from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.sink import BackgroundWriter, Sink
+from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.records import RECORDING_FILE
 
 FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE = "frames.csv", "summary.json", "overlay.mp4"
@@ -28,19 +31,29 @@ MAX_WAITING = 8
 MAX_UNSAVED_TRACKS = 1000
 
 
-class RunFiles:
-    """With no folder it only counts, and stores nothing."""
+class RunFiles(Sink):
+    """Saves a run in its folder; with no folder it only counts. `summary` is there once the run has ended."""
 
-    def __init__(self, folder: Path | None, source: str) -> None:
-        self._folder, self._source = folder, source
-        self._track_files = TrackFiles(folder, source) if folder else None
-        self._table = Table(folder / FRAMES_FILE, FRAME_COLUMNS) if folder else None
+    summary: RunSummary
+
+    def __init__(self, *, mirrored: bool = False) -> None:
+        self._source, self._mirrored = "", mirrored
+        self._folder: Path | None = None
+        self._table: Table | None = None
+        self._track_files: TrackFiles | None = None
         self._counter = RunCounter()
         self._tracks: list[TrackSummary] = []
         self._open: dict[int, TrackRecord] = {}
-        self._saver = ThreadPoolExecutor(1)
-        self._saving: list[Future[None]] = []
+        self._saver = BackgroundWriter("tracks", MAX_WAITING)
         self._flushed_s = 0.0
+
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
+        self._source = ready.source_name
+
+    def begin(self, folder: Path | None) -> None:
+        if folder:
+            self._track_files = TrackFiles(folder, self._source)
+            self._table, self._folder = Table(folder / FRAMES_FILE, FRAME_COLUMNS), folder
 
     def add(self, result: FrameResult) -> None:
         if self._table:
@@ -49,42 +62,38 @@ class RunFiles:
                 self._flushed_s = time.monotonic()
                 self._table.flush()
         self._counter.add(result)
-        for number in self._open.keys() - {face.track for face in result.faces}:
-            # Points given by hand keep their number while they are hidden, and may come back.
-            if result.faces or not self._open[number].best_face.by_hand:
-                self._end_track(number)
-        for face in result.faces:
-            if face.track not in self._open:
-                self._open[face.track] = TrackRecord(face, result)
-                self._tracks.append(self._open[face.track].summary)
-                if not self._folder:
-                    del self._tracks[:-MAX_UNSAVED_TRACKS]
-            self._open[face.track].add(face, result)
+        faces = {face.track: face for face in result.faces}
+        for event in result.events:
+            match event:
+                case TrackStarted(number):
+                    self._open[number] = TrackRecord(faces[number], result)
+                    self._tracks.append(self._open[number].summary)
+                    if not self._folder:
+                        del self._tracks[:-MAX_UNSAVED_TRACKS]
+                case NewBestFrame(number):
+                    self._open[number].keep_as_best(faces[number], result)
+                case TrackEnded(number):
+                    self._save(self._open.pop(number))
+        for number, face in faces.items():
+            self._open[number].add(face, result)
+        self._saver.catch_up()
 
-    def finish(self, ended: str) -> RunSummary:
+    def end(self, ended: RunEnded) -> None:
         """Save whatever can still be saved, even if one part fails."""
-        summary = self._counter.summarise(self._source, ended, self._tracks)
+        summary = self.summary = self._counter.summarise(self._source, ended.error or ended.how.value, self._tracks)
         try:
-            with contextlib.ExitStack() as last_steps:
-                if self._table:
-                    last_steps.callback(self._table.close)
-                last_steps.enter_context(self._saver)
-                for number in list(self._open):
-                    self._end_track(number)
-                for saving in self._saving:
-                    saving.result()
+            with contextlib.closing(self._table) if self._table else contextlib.nullcontext():
+                for track in self._open.values():
+                    self._save(track)
+                self._saver.close()
         except BaseException as error:
-            if ended in ("complete", "stopped"):
-                summary.ended = str(error) if isinstance(error, StreamasymError) else "failed"
+            if ended.how != Ending.FAILED:
+                summary.ended = str(error) if isinstance(error, StreamasymError) else Ending.FAILED.value
             raise
         finally:
             if self._folder:
                 write_json(self._folder / SUMMARY_FILE, summary)
-        return summary
 
-    def _end_track(self, number: int) -> None:
-        track = self._open.pop(number)
+    def _save(self, track: TrackRecord) -> None:
         if self._track_files:
-            self._saving.append(self._saver.submit(self._track_files.save, track))
-        while self._saving and (self._saving[0].done() or len(self._saving) > MAX_WAITING):
-            self._saving.pop(0).result()
+            self._saver.submit(self._track_files.save, track)

@@ -11,12 +11,13 @@ from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import Measurement, measure_face
+from streamasym.face.tracking.best_frame import measure_again
 from streamasym.media.images import encode_image
 from streamasym.outputs.documents import save_report
 from streamasym.outputs.folder import whole_file
 from streamasym.outputs.rows import difference_fields, face_fields
 from streamasym.outputs.summary import TrackSummary
-from streamasym.pipeline.results import FaceResult, FrameResult
+from streamasym.pipeline.results import FaceResult, FrameResult, observations
 
 
 class TrackRecord:
@@ -25,18 +26,16 @@ class TrackRecord:
     def __init__(self, face: FaceResult, result: FrameResult) -> None:
         self.summary = TrackSummary(face.track, result.frame, result.frame, result.frame)
         self.history = TrackHistory()
-        self._keep(face, result)
+        self.keep_as_best(face, result)
 
     def add(self, face: FaceResult, result: FrameResult) -> None:
         self.summary.last_frame = result.frame
         if verdict := face.verdict:
             self.summary.verdict = {"state": verdict.state, "name": verdict.name, "score": verdict.score}
         self.history.add(result.frame, result.time_s, face)
-        if face.is_best:
-            self._keep(face, result)
 
-    def _keep(self, face: FaceResult, result: FrameResult) -> None:
-        self.best_pixels, self.best_face = result.pixels.copy(), TrackedFace(face.track, face.points, face.by_hand)
+    def keep_as_best(self, face: FaceResult, result: FrameResult) -> None:
+        self.best_pixels, self.best_face = result.pixels.copy(), observations([face])[0]
         self.summary.best_frame, self.summary.best_quality = result.frame, round(float(face.quality.score), 4)
         corners = np.concatenate([face.points[:, :2].min(axis=0), face.points[:, :2].max(axis=0)])
         self.summary.best_box = np.rint(corners).astype(int).tolist()
@@ -56,7 +55,7 @@ class TrackFiles:
             file.write(encode_image(track.best_pixels, "png"))
         summary.best_image = image
 
-        best, course = self._measure_again(track), track.history.course()
+        best, course = measure_again(self._finder, track.best_pixels, track.best_face), track.history.course()
         summary.best, summary.peak_frame = face_fields(best), course.peak_frame
         summary.rest, summary.peak = difference_fields(course.rest), difference_fields(course.peak)
         title = f"{Path(self._source).name}, track {summary.track}"
@@ -67,9 +66,3 @@ class TrackFiles:
         save_report(self._folder, page, document)
         summary.report = page
 
-    def _measure_again(self, track: TrackRecord) -> Measurement:
-        """The stream's landmarks keep a trace of bias, so a frame that is kept gets mirror-exact ones."""
-        face = track.best_face
-        if not face.by_hand:
-            face = TrackedFace(face.track, self._finder.refine(track.best_pixels, crop_around(face.points)).points)
-        return measure_face(track.best_pixels, face)

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
 from streamasym.identity.verdict import Verdict
-from streamasym.identity.verifier_step import VerifierStep
+from streamasym.identity.verdict import VerifierStep
 
 
 class Message(msgspec.Struct, frozen=True, tag=True, array_like=True):

@@ -9,7 +9,8 @@ from streamasym.face.estimator import observe_still, warm_up_input
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.observation import Observation, PicturedFace
 from streamasym.identity.verdict import Verdict
-from streamasym.identity.verifier_step import VerifierStep
+from streamasym.identity.verdict import VerifierStep
+from streamasym.pipeline.events import TrackEvent, TrackLifeCycle
 
 
 class FaceResult(PicturedFace, frozen=True, kw_only=True):
@@ -19,7 +20,7 @@ class FaceResult(PicturedFace, frozen=True, kw_only=True):
 
 
 class FrameResult(msgspec.Struct, frozen=True):
-    """One frame. A track that is absent from `faces` has ended, unless it is followed by hand.
+    """One frame, with the `events` that it brought. `hidden` holds the tracks that are out of sight but not ended.
 
     `latency_ms` runs from the reading of the frame to the end of the last stage. `resumed` marks the first frame
     after a stage was restarted. `verifier_step` is None without a gallery.
@@ -33,6 +34,44 @@ class FrameResult(msgspec.Struct, frozen=True):
     frames_dropped: int
     resumed: bool = False
     verifier_step: VerifierStep | None = None
+    events: tuple[TrackEvent, ...] = ()
+    hidden: tuple[int, ...] = ()
+
+    @property
+    def open_tracks(self) -> list[int]:
+        """The tracks that have started and not ended, for a view that skips frames and so misses events."""
+        return [*(face.track for face in self.faces), *self.hidden]
+
+
+class ResultBuilder:
+    """The last step of the chain, in one process or five: it joins what the stages say, and adds the events."""
+
+    def __init__(self) -> None:
+        self.next_track = 0
+        self._life_cycle = TrackLifeCycle()
+        self._delivered = self._next_frame = 0
+
+    def build(
+        self,
+        frame: int | None,
+        time_s: float,
+        pixels: Pixels,
+        faces: Sequence[Observation],
+        normalised: Sequence[Floats] | Floats,
+        verdicts: Sequence[Verdict | None],
+        latency_ms: float = 0.0,
+        verifier_step: VerifierStep | None = None,
+        *,
+        resumed: bool = False,
+    ) -> FrameResult:
+        """The result of the next frame. Without a number, it follows the one before."""
+        frame = self._next_frame if frame is None else frame
+        dropped = frame - self._delivered
+        self._delivered, self._next_frame = self._delivered + 1, frame + 1
+        self.next_track = max([self.next_track, *(face.track + 1 for face in faces)])
+        events = self._life_cycle.step(faces, verdicts)
+        joined, hidden = face_results(faces, normalised, verdicts), self._life_cycle.hidden
+        return FrameResult(frame, time_s, pixels, joined, latency_ms, dropped, resumed, verifier_step, events, hidden)
 
 
 def face_results(
@@ -50,8 +89,17 @@ def observations(faces: Sequence[FaceResult]) -> list[Observation]:
     return [Observation(**{name: getattr(face, name) for name in Observation.__struct_fields__}) for face in faces]
 
 
+def detached(result: FrameResult) -> FrameResult:
+    """A copy that outlives the pipeline's shared memory."""
+    faces = [
+        msgspec.structs.replace(face, points=face.points.copy(), normalised=face.normalised.copy())
+        for face in result.faces
+    ]
+    return msgspec.structs.replace(result, pixels=result.pixels.copy(), faces=faces)
+
+
 def warm_up_result() -> FrameResult:
     """A made-up frame on which a consumer of results can load its kernels."""
     pixels, points = warm_up_input()
-    faces = face_results([observe_still(pixels, points)], [normalise_face(pixels, points)], [None])
-    return FrameResult(0, 0.0, pixels, faces, 0.0, 0)
+    faces, normalised = [observe_still(pixels, points)], [normalise_face(pixels, points)]
+    return ResultBuilder().build(0, 0.0, pixels, faces, normalised, [None])

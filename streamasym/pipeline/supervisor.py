@@ -2,8 +2,10 @@
 
 import contextlib
 import logging
+import signal
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, Self
 
 from streamasym.errors import ExitStatus, InputError, PipelineError, StreamasymError
@@ -15,9 +17,8 @@ from streamasym.pipeline.bus import Bus, Uploader
 from streamasym.pipeline.health import StageHealth
 from streamasym.pipeline.messages import Ended, Failed, Flush, FreeSlot, Header, Ready, Verified
 from streamasym.pipeline.process_group import ProcessGroup
-from streamasym.pipeline.results import FrameResult, face_results
+from streamasym.pipeline.results import FrameResult, ResultBuilder
 from streamasym.pipeline.settings import Resumption, RunSettings
-from streamasym.pipeline.stop import Stop
 from streamasym.pipeline.worker import STAGES
 
 # Any more frames under way, and a live one would grow stale in a queue.
@@ -33,9 +34,38 @@ TRACKS_SKIPPED = 100
 _log = logging.getLogger(__name__)
 
 
-class Pipeline:
-    """A context manager. Call `launch` and `wait_until_ready`, then iterate; `stop.ask()` ends either from anywhere.
+@dataclass
+class Stop:
+    """The request to end a run early. It has no lock, so a signal handler or any thread may set it at any moment."""
 
+    asked: bool = False
+    signal_number: int = 0
+
+    def ask(self, signal_number: int = 0) -> None:
+        self.signal_number = signal_number or self.signal_number
+        self.asked = True
+
+
+@contextlib.contextmanager
+def stop_on_signals() -> Iterator[Stop]:
+    """Ctrl-C, SIGTERM and a closed terminal ask for a stop instead of ending the process."""
+    stop = Stop()
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    # Under nohup, a hang-up stays ignored.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    previous = {number: signal.signal(number, lambda number, _: stop.ask(number)) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+class Pipeline:
+    """The five processes of a run, as a context manager.
+
+    Call `launch` and `wait_until_ready`, then iterate; `stop.ask()` ends either from anywhere.
     `on_idle` is called about 20 times a second while no result comes.
     """
 
@@ -54,6 +84,10 @@ class Pipeline:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the stages, and with them the source."""
         self._cleanup.close()
 
     def launch(self) -> None:
@@ -93,20 +127,20 @@ class Pipeline:
         """The results in order. A result's pixels and normalised faces are good until the next is asked for."""
         self._started_s = time.perf_counter()
         self._free_all_slots()
-        delivered, resumed = 0, False
+        results, resumed = ResultBuilder(), False
         while (message := self._receive()) is not None and not isinstance(message, Ended):
             if isinstance(message, Flush) and self._flushing and message.restart == self._restarts:
                 self._flushing, resumed = False, True
                 self._free_all_slots()
             elif isinstance(message, Verified) and not self._flushing:
                 header = self._last = message.header
-                self._next_track = max([self._next_track, *(face.track + 1 for face in message.faces)])
-                self._fruitless_restarts = 0
-                faces = face_results(message.faces, self._ring.faces(header), message.verdicts)
-                pixels, dropped = self._ring.pixels(header), header.frame - delivered
-                latency_ms, step = message.latency_ms, message.verifier_step
-                yield FrameResult(header.frame, header.time_s, pixels, faces, latency_ms, dropped, resumed, step)
-                delivered, resumed = delivered + 1, False
+                result = results.build(
+                    header.frame, header.time_s, self._ring.pixels(header), message.faces, self._ring.faces(header),
+                    message.verdicts, message.latency_ms, message.verifier_step, resumed=resumed,
+                )
+                self._next_track = max(self._next_track, results.next_track)
+                self._fruitless_restarts, resumed = 0, False
+                yield result
                 if header.slot < LIVE_SLOTS or not self._live:
                     self._bus.send(FreeSlot(header.slot))
         if message and message.error:
@@ -121,7 +155,7 @@ class Pipeline:
             self._bus.send(FreeSlot(slot))
 
     def _receive(self) -> Any:
-        """The next message, or None once stopped. A casualty is restarted in a live run, and an error otherwise."""
+        """The next message, or None once stopped. A failed stage is restarted in a live run, and an error otherwise."""
         while not self.stop.asked:
             message = self._bus.receive(POLL_S)
             if isinstance(message, Failed):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from streamasym.face.normalizer import normalise_located
 from streamasym.media.files import writing
+from streamasym.pipeline.events import NewBestFrame
 from streamasym.pipeline.messages import decoder, encoder
 from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.recording.reader import Recording
@@ -14,12 +15,15 @@ from streamasym.recording.records import Shot
 
 
 class History:
-    """Landmarks go to a nameless file in `folder`, as an hour of them would fill the memory. Pixels are read again."""
+    """Keeps each result for going back to it.
+
+    Landmarks go to a nameless file in `folder`, as an hour of them would fill the memory. Pixels are read again.
+    """
 
     def __init__(self, recording: Recording, folder: Path | None) -> None:
         self._recording, self._folder = recording, folder or tempfile.gettempdir()
         self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
-        self._encoder, self._decoder = encoder(), decoder(Shot)
+        self._encoder, self._decoder = encoder(), decoder(tuple[Shot, tuple[int, ...]])
         self._ends = [0]
         self._bests: dict[int, list[int]] = {}
 
@@ -27,10 +31,10 @@ class History:
         return len(self._ends) - 1
 
     def add(self, result: FrameResult) -> None:
-        for face in result.faces:
-            if face.is_best:
-                self._bests.setdefault(face.track, []).append(len(self))
-        rest = memoryview(self._encoder.encode(shot_of(result)))
+        for event in result.events:
+            if isinstance(event, NewBestFrame):
+                self._bests.setdefault(event.track, []).append(len(self))
+        rest = memoryview(self._encoder.encode((shot_of(result), result.hidden)))
         with writing(self._folder):
             self._file.seek(0, os.SEEK_END)
             while rest:
@@ -38,11 +42,12 @@ class History:
         self._ends.append(self._file.tell())
 
     def result(self, position: int) -> FrameResult:
+        """An earlier frame, to be shown again. It has no events, since they were told the first time."""
         self._file.seek(self._ends[position])
-        shot = self._decoder.decode(self._file.read(self._ends[position + 1] - self._ends[position]))
+        shot, hidden = self._decoder.decode(self._file.read(self._ends[position + 1] - self._ends[position]))
         pixels = self._recording.take(position).pixels
         faces = face_results(shot.faces, [normalise_located(pixels, face) for face in shot.faces], shot.verdicts)
-        return FrameResult(shot.frame, shot.time_s, pixels, faces, shot.latency_ms, shot.frames_dropped, shot.resumed)
+        return FrameResult(shot.frame, shot.time_s, pixels, faces, shot.latency_ms, shot.frames_dropped, shot.resumed, hidden=hidden)
 
     def best_so_far(self, track: int, position: int) -> int:
         """The position of a track's best frame, up to this one."""

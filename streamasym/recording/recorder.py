@@ -2,8 +2,7 @@
 
 import logging
 import os
-from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -11,12 +10,13 @@ from pathlib import Path
 import msgspec
 
 from streamasym.checkpoint.events import DoorEvent, EarlierFailures
+from streamasym.checkpoint.outlet import Outlet
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.errors import InputError
 from streamasym.pipeline.messages import Ready, encoder
 from streamasym.pipeline.results import FrameResult, observations
 from streamasym.pipeline.settings import RunSettings
-from streamasym.pipeline.sink import Sink
+from streamasym.pipeline.sink import BackgroundWriter
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.records import RECORDING_FILE, Opening, Record, Shot
 from streamasym.recording.writer import RecordingFile
@@ -27,21 +27,21 @@ MAX_WAITING = 8
 _log = logging.getLogger(__name__)
 
 
-class Recorder(Sink):
+class Recorder(Outlet):
     """Keeps every processed frame in the `--out` folder, until the disk is nearly full or a write fails.
 
     That is raised, once, by a later call. At a `door`, which must go on working, it is only a warning.
+    There the recorder is one of the door's outlets, and so has the door's events before each frame.
     """
 
     def __init__(self, settings: RunSettings, door: DoorSettings | None = None) -> None:
         self._settings, self._door = settings, door
         self._encoder = encoder()
-        self._writer = ThreadPoolExecutor(1, "recorder")
-        self._waiting: deque[Future[None]] = deque()
+        self._writer = BackgroundWriter("recorder", MAX_WAITING)
         self._early: list[DoorEvent] = []
         self._file: RecordingFile | None = None
 
-    def connect(self, pipeline: Pipeline, ready: Ready) -> None:
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
         self._opening = opening_of(self._settings, self._door, ready)
 
     def begin(self, folder: Path | None) -> None:
@@ -62,32 +62,30 @@ class Recorder(Sink):
             self._put(event)
 
     def add(self, result: FrameResult) -> None:
-        self._collect(MAX_WAITING - 1)
         if self._file and self._file.is_open:
-            record, pixels = self._encoder.encode(shot_of(result)), result.pixels.copy()
-            self._waiting.append(self._writer.submit(self._file.add_frame, result.frame, record, pixels))
+            record = self._encoder.encode(shot_of(result))
+            self._writer.submit(self._file.add_frame, result.frame, record, result.pixels.copy())
+        self._wait(self._writer.catch_up)
 
     def idle(self) -> None:
-        self._collect(MAX_WAITING)
+        self._wait(self._writer.catch_up)
 
     def close(self) -> None:
-        with self._writer:
-            if self._file and self._file.is_open:
-                self._waiting.append(self._writer.submit(self._file.finish))
-            self._collect(0)
+        if self._file and self._file.is_open:
+            self._writer.submit(self._file.finish)
+        self._wait(self._writer.close)
 
     def _put(self, record: Record | DoorEvent) -> None:
         if self._file and self._file.is_open:
-            self._waiting.append(self._writer.submit(self._file.add, self._encoder.encode(record)))
+            self._writer.submit(self._file.add, self._encoder.encode(record))
 
-    def _collect(self, most_left: int) -> None:
-        while self._waiting and (self._waiting[0].done() or len(self._waiting) > most_left):
-            try:
-                self._waiting.popleft().result()
-            except InputError as error:
-                if self._door is None:
-                    raise
-                _log.warning("%s; the door goes on unrecorded", error)
+    def _wait(self, for_writer: Callable[[], None]) -> None:
+        try:
+            for_writer()
+        except InputError as error:
+            if self._door is None:
+                raise
+            _log.warning("%s; the door goes on unrecorded", error)
 
 
 def opening_of(settings: RunSettings, door: DoorSettings | None, ready: Ready) -> Opening:

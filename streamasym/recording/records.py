@@ -9,7 +9,7 @@ from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCoun
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.observation import Observation
 from streamasym.identity.verdict import Verdict
-from streamasym.identity.verifier_step import VerifierStep
+from streamasym.identity.verdict import VerifierStep
 
 RECORDING_FILE = "recording.bin"
 

@@ -70,13 +70,15 @@ class Track:
 
 
 class Scene:
-    """Holds copies only, as a result's arrays may be shared memory. `pixels` is None before the first frame."""
+    """What the panels draw from: `tracks` are those in sight, and `pixels` is None before the first frame.
+
+    It holds copies only, as a result's arrays may be shared memory.
+    """
 
     def __init__(self) -> None:
         self.pixels: Pixels | None = None
         self.tracks: dict[int, Track] = {}
-        # Such a track may be hidden, and come back.
-        self._by_hand: dict[int, Track] = {}
+        self._open: dict[int, Track] = {}
         self.main: Track | None = None
         self.frame = 0
         self.time_s = 0.0
@@ -102,11 +104,12 @@ class Scene:
         self.frame, self.time_s, self.frames_dropped = result.frame, result.time_s, result.frames_dropped
         self._arrivals_s.append(time.perf_counter())
         self._latencies_ms.append(result.latency_ms)
-        known = self._by_hand | self.tracks
-        self._by_hand = {number: track for number, track in known.items() if track.face.by_hand}
-        self.tracks = {face.track: known.get(face.track) or Track(face) for face in result.faces}
+        self._open = {number: self._open[number] for number in result.open_tracks if number in self._open}
         for face in result.faces:
-            self.tracks[face.track].update(face, result)
+            if face.track not in self._open:
+                self._open[face.track] = Track(face)
+            self._open[face.track].update(face, result)
+        self.tracks = {face.track: self._open[face.track] for face in result.faces}
         self.main = max(self.tracks.values(), key=self._prominence, default=None)
 
     def _prominence(self, track: Track) -> float:

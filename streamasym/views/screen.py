@@ -3,12 +3,14 @@
 import contextlib
 import math
 import time
-from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.sink import BackgroundWriter, Sink
+from streamasym.pipeline.supervisor import Pipeline
 from streamasym.views.window import Window
 
 if TYPE_CHECKING:
@@ -21,49 +23,48 @@ SHORTEST_REFRESH_S = 1 / 60
 MAX_WAITING_PICTURES = 10
 
 
-class Screen:
-    """Without an overlay it does nothing."""
+class Screen(Sink):
+    """Shows an overlay in a window, and saves it as `video_file` in the run's folder. Without one it does nothing.
 
-    def __init__(self, overlay: "Overlay | None", *, has_window: bool) -> None:
+    `on_quit` is called once the user has closed the window.
+    """
+
+    def __init__(self, overlay: "Overlay | None", *, has_window: bool = False, video_file: str | None = None) -> None:
         self.has_window = has_window
-        self._overlay = overlay
+        self.on_quit: Callable[[], None] = lambda: None
+        self._overlay, self._video_file = overlay, video_file
         self._window = Window("streamasym") if has_window else None
+        self._fps: float | None = None
         self._video: VideoWriter | None = None
-        self._encoder, self._encoding = ThreadPoolExecutor(1), deque[Future[None]]()
+        self._encoder = BackgroundWriter("video", MAX_WAITING_PICTURES)
         self._shown_s = -math.inf
 
-    def record(self, path: Path, fps: float | None) -> None:
-        """Save every frame from now on."""
-        from streamasym.media.video_writer import VideoWriter
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
+        self._fps = ready.fps
 
-        self._video = VideoWriter(path, fps)
+    def begin(self, folder: Path | None) -> None:
+        if folder and self._video_file:
+            from streamasym.media.video_writer import VideoWriter
 
-    def add(self, result: FrameResult) -> bool:
-        """Take a frame. False once the user has closed the window."""
+            self._video = VideoWriter(folder / self._video_file, self._fps)
+
+    def add(self, result: FrameResult) -> None:
         if self._overlay is None:
-            return True
+            return
         self._overlay.update(result)
         picture = None
         if self._video:
             picture = self._overlay.draw()
-            self._encoding.append(self._encoder.submit(self._video.write, picture, result.time_s))
-            self._await_encoder(MAX_WAITING_PICTURES)
-        if self._window is None or time.monotonic() - self._shown_s < SHORTEST_REFRESH_S:
-            return True
-        self._shown_s = time.monotonic()
-        return self._window.show(self._overlay.draw() if picture is None else picture)
+            self._encoder.submit(self._video.write, picture, result.time_s)
+            self._encoder.catch_up()
+        if self._window and time.monotonic() - self._shown_s >= SHORTEST_REFRESH_S:
+            self._shown_s = time.monotonic()
+            if not self._window.show(self._overlay.draw() if picture is None else picture):
+                self.on_quit()
 
     def close(self) -> None:
         if self._window:
             self._window.close()
-        self._encoder.shutdown()
         if self._video:
             with contextlib.closing(self._video):
-                self._await_encoder(0)
-
-    def _await_encoder(self, most_waiting: int) -> None:
-        """Raises the first failure. Those after it only follow from it."""
-        while self._encoding and (self._encoding[0].done() or len(self._encoding) > most_waiting):
-            if failure := self._encoding.popleft().exception():
-                self._encoding.clear()
-                raise failure
+                self._encoder.close()

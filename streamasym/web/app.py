@@ -1,4 +1,4 @@
-"""The console as an attachment of a run."""
+"""The console as a sink of a run."""
 
 import time
 from pathlib import Path
@@ -14,6 +14,10 @@ from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.supervisor import Pipeline
+from streamasym.checkpoint.door import Door
+from streamasym.pipeline.settings import BROWSER, RunSettings
+from streamasym.recording.player import Player
+from streamasym.web.feed import Feed
 from streamasym.web.access import Guard, Tokens
 from streamasym.web.api import Api
 from streamasym.web.run_state import RunState
@@ -26,10 +30,12 @@ PAGES = {"operator.html": "/", "door.html": "/door"}
 
 
 class Console(Sink):
-    """Serves from the moment it is made until it is closed."""
+    """The pages that show a run, its door or its replay. It serves from the moment it is made until it is closed."""
 
-    def __init__(self, run: RunState, settings: ConsoleSettings) -> None:
-        self._run = run
+    def __init__(self, run_settings: RunSettings, settings: ConsoleSettings, door: Door | None, player: Player | None, *, template: bool) -> None:
+        is_camera = run_settings.source == BROWSER or str(run_settings.source).isdecimal()
+        feed = Feed(mirror=is_camera and not player, template=template, can_pause=player is not None)
+        run = self._run = RunState(run_settings, feed, door, player)
         self.tokens = Tokens(settings)
         files = [_file_route(path) for path in STATIC.iterdir() if path.suffix in MEDIA_TYPES]
         routes = [*files, *Api(run, self.tokens).routes, *Sockets(run, self.tokens).routes]
@@ -38,9 +44,9 @@ class Console(Sink):
         self.url = self._server.url
         run.feed.start()
 
-    def connect(self, pipeline: Pipeline, ready: Ready) -> None:
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
         self._run.pipeline, self._run.source_name = pipeline, ready.source_name
-        if self._run.takes_uploads:
+        if pipeline and self._run.takes_uploads:
             self._run.uploader = pipeline.uploader()
 
     def add(self, result: FrameResult) -> None:

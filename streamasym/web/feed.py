@@ -11,7 +11,7 @@ import cv2
 import msgspec
 
 from streamasym.core.arrays import Pixels
-from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.results import FrameResult, detached
 from streamasym.views.overlay import Overlay
 
 View = Literal["overlay", "mirror"]
@@ -21,15 +21,6 @@ WATCHED_FOR_S = 2.0
 MAX_WAITING = 4
 MIRROR_PX = 960
 JPEG_QUALITY = 85
-
-
-def detached(result: FrameResult) -> FrameResult:
-    """A copy that outlives the pipeline's shared memory."""
-    faces = [
-        msgspec.structs.replace(face, points=face.points.copy(), normalised=face.normalised.copy())
-        for face in result.faces
-    ]
-    return msgspec.structs.replace(result, pixels=result.pixels.copy(), faces=faces)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +36,7 @@ class Picture:
 
 
 class Feed:
-    """Unwatched, it keeps only each live track's best frame. With `can_pause` it keeps the newest frame too."""
+    """Draws a run for the pages. Unwatched, it keeps only each open track's best frame, and if `can_pause` the newest."""
 
     def __init__(self, *, mirror: bool, template: bool, can_pause: bool) -> None:
         self._new_overlay = lambda: Overlay(mirror=mirror, template=template)
@@ -68,9 +59,8 @@ class Feed:
         wanted = watched or self._can_pause
         kept = _Kept(self._serial, detached(result)) if wanted or any(f.is_best for f in result.faces) else None
         with self._lock:
-            bests = ((f.track, kept if f.is_best else self._bests.get(f.track)) for f in result.faces)
-            if not result.faces:  # A face followed by hand may come back.
-                bests = ((track, best) for track, best in self._bests.items() if best.result.faces[0].by_hand)
+            self._bests.update({face.track: kept for face in result.faces if kept and face.is_best})
+            bests = ((track, self._bests.get(track)) for track in result.open_tracks)
             self._bests = {track: best for track, best in bests if best and best.result.frame <= result.frame}
             if kept and wanted:
                 self._waiting.append(kept)

@@ -13,7 +13,7 @@ from streamasym.pipeline.health import StageHealth
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.player import Player, PlayerState
-from streamasym.web.enrolling import Enrolling, EnrolmentStatus
+from streamasym.jobs.live_enrolment import Enrolling, EnrolmentStatus
 from streamasym.web.feed import Feed
 
 STALE_S = 2.0

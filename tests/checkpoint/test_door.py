@@ -36,8 +36,11 @@ class Porch(Outlet):
 
     def start(self, *settings):
         self.events, self.notices, self.logged, self.states, self._frame = [], [], [], [], 0
-        self.door = doors.Door(self.gallery, *settings, journal=self.events.append, outlets=[self])
+        self.door = doors.Door(self.gallery, *settings, outlets=[self])
         self.door.begin(None)
+
+    def note(self, event):
+        self.events.append(event)
 
     def log(self, ago, reason):
         """A decision on Ada by an earlier run."""

@@ -27,7 +27,7 @@ def test_a_stuck_reader_holds_up_nothing_and_the_loss_is_counted(caplog, monkeyp
     lines = announce(writing, 5000)
     assert "is not being read" in caplog.text and "of 5000 decisions were not printed" in caplog.text
     os.close(reading)
-    lines._thread.join()
+    lines._writer.close()
     os.close(writing)
 
 

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
-from streamasym.cli.archive import ClipJob
+from streamasym.jobs.clips import ClipJob
 from streamasym.errors import InputError
 from streamasym.media.images import write_image
 from streamasym.outputs.run_files import RunFiles

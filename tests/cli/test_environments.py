@@ -24,6 +24,7 @@ from streamasym.media.images import write_image
 from streamasym.media.sources import open_source
 from streamasym.outputs.run_files import RunFiles
 from streamasym.pipeline import launcher, ring
+from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.results import warm_up_result
 from tests.support.commands import COMMAND, environment, read_rows, read_summary, streamasym
 from tests.support.galleries import enrol_names
@@ -98,10 +99,11 @@ def test_a_full_disk_ends_measure_with_one_line(photo, tmp_path):
 
 def test_a_run_whose_track_cannot_be_saved_does_not_call_itself_complete(tmp_path):
     (tmp_path / "tracks").touch()
-    files = RunFiles(tmp_path, "clip.mp4")
+    files = RunFiles()
+    files.begin(tmp_path)
     files.add(warm_up_result())
     with pytest.raises(InputError):
-        files.finish("complete")
+        files.end(RunEnded(Ending.COMPLETE))
     assert "track-0-best.png: cannot be written" in read_summary(tmp_path)["ended"]
 
 

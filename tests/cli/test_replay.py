@@ -18,6 +18,7 @@ from streamasym.identity.choices import MatchSettings
 from streamasym.identity.gallery import Gallery
 from streamasym.media.images import write_image
 from streamasym.outputs.run_files import RunFiles
+from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.reader import Recording
@@ -52,7 +53,8 @@ def assert_same_results(first, second):
 
 def test_a_live_run_with_drops_restarts_and_background_matching_replays_exactly(clip, gallery, tmp_path):
     settings = RunSettings(clip, realtime=True, gallery=gallery, matching=MatchSettings(), recheck_s=0.4)
-    recorder, files = Recorder(settings), RunFiles(tmp_path, str(clip))
+    recorder, files = Recorder(settings), RunFiles()
+    files.begin(tmp_path)
     with Pipeline(settings) as pipeline, closing(recorder):
         pipeline.launch()
         recorder.connect(pipeline, pipeline.wait_until_ready())
@@ -67,7 +69,7 @@ def test_a_live_run_with_drops_restarts_and_background_matching_replays_exactly(
                 elif result.faces[0].track:
                     break
             time.sleep(0.5 * (result.frame == 1))
-    files.finish("stopped")
+    files.end(RunEnded(Ending.STOPPED))
     with Recording(tmp_path) as recording:
         shots = [recording.take(position).shot for position in range(len(recording))]
     assert shots[-1].frames_dropped and any(shot.resumed for shot in shots)

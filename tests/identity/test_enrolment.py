@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from streamasym.errors import InputError, NoFaceError
-from streamasym.identity import capture
-from streamasym.identity.enrolment import Enroller, enroll
+from streamasym.jobs import sampling
+from streamasym.jobs.enrolment import Enroller, enroll
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.guidance import ENROLMENT_STEPS
 from streamasym.media.frame import Frame
@@ -90,7 +90,7 @@ def test_a_camera_is_watched_until_the_person_has_been_led_through_every_step(pa
                 yield Frame(index, index / 5, portrait if index > 30 else np.zeros_like(portrait))
                 time.sleep(1 / 30)
 
-    monkeypatch.setattr(capture, "open_source", lambda *_, **__: Endless("cam", live=True, fps=30, frame_count=None))
+    monkeypatch.setattr(sampling, "open_source", lambda *_, **__: Endless("cam", live=True, fps=30, frame_count=None))
     prompts = {}
     assert Enroller(path, watcher=lambda *seen: prompts.setdefault(seen[2])).enroll("Grace", ["0"]).sample_count == 1
     assert list(prompts) == ["step in front of the camera", *ENROLMENT_STEPS]

@@ -50,7 +50,7 @@ def test_a_cancelled_or_crowded_enrolment_stores_nothing(serve, empty_gallery, s
     assert "under way" in client.ask("/api/enrolment", {"name": "Ada"}).json["error"]
     client.ask("/api/enrolment/cancel", {})
     wait_until(lambda: client.ask("/api/state").json["enrolment"]["phase"] == "idle")
-    monkeypatch.setattr("streamasym.web.enrolling.LONGEST_S", 1.0)
+    monkeypatch.setattr("streamasym.jobs.live_enrolment.LONGEST_S", 1.0)
     status, _ = enrol(client, "Grace", msgspec.structs.replace(seen, faces=seen.faces * 2))
     assert "one person at a time" in status["message"]
     assert (status["phase"], empty_gallery.people()) == ("failed", [])

@@ -16,6 +16,7 @@ from streamasym.face.landmarks.network import crop_around
 from streamasym.face.landmarks.thermal import is_thermal
 from streamasym.face.observation import Observation
 from streamasym.face.tracking.tracker import Tracker
+from streamasym.face.still import find_faces, read_photo
 from streamasym.identity.guidance import Guide
 from streamasym.identity.sample import Sample, face_size_px, flaw, take_sample
 from streamasym.identity.selection import BestViews
@@ -25,6 +26,9 @@ from streamasym.media.images import IMAGE_SUFFIXES, read_image
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
 from streamasym.media.sources import open_source, path_of
+from streamasym.pipeline.processor import FrameProcessor
+from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.settings import RunSettings
 
 SAMPLES_PER_TRACK = 5
 LONGEST_LIVE_S = 30.0
@@ -34,14 +38,15 @@ CLIP_SUFFIXES = frozenset(
 )
 
 SourceSpec = str | int | Path
-Watcher = Callable[[Frame, Sequence[Observation], str], None]
-"""Is shown each frame of a live source, with its faces and what the person should do."""
+Watcher = Callable[[FrameResult, str], None]
+"""Is shown the result of each frame of a live source, and what the person should do."""
 
 
 @dataclass
-class Capture:
-    """`shots` holds the usable samples of each face or track, the most prominent first, and each best first.
+class SampleSet:
+    """What one source gave for enrolling or matching.
 
+    `shots` holds the usable samples of each face or track, the most prominent first, and each best first.
     With no usable sample, `poor` is the best of the others, if a face was seen, and `flaw` says what it lacks.
     `crowd` says where two faces were seen together.
     """
@@ -61,38 +66,38 @@ class ClipSampler:
     """Gathers the best, mutually different frames of each track."""
 
     def __init__(self, name: str, finder: FaceFinder) -> None:
-        self._capture, self._finder = Capture(name), finder
+        self._sampled, self._finder = SampleSet(name), finder
         self._views: dict[int, BestViews] = {}
         self._prominence: Counter[int] = Counter()
         self._reasons: Counter[str] = Counter()
 
-    def add(self, time_s: float, pixels: Pixels, faces: Sequence[Observation], normalised: Sequence[Floats]) -> None:
-        capture = self._capture
-        if len(faces) > 1 and not capture.crowd:
-            capture.crowd = f"shows {len(faces)} faces at {time_s:.1f} s"
-        for face, picture in zip(faces, normalised, strict=True):
+    def add(self, result: FrameResult) -> None:
+        sampled, pixels, faces = self._sampled, result.pixels, result.faces
+        if len(faces) > 1 and not sampled.crowd:
+            sampled.crowd = f"shows {len(faces)} faces at {result.time_s:.1f} s"
+        for face in faces:
             size_px = face_size_px(face.points)
             if reason := flaw(size_px, face.pose, face.quality):
                 self._reasons[reason] += 1
-                if not self._views and (capture.poor is None or face.quality.score > capture.poor.quality.score):
-                    capture.poor = take_sample(pixels, face.points)
+                if not self._views and (sampled.poor is None or face.quality.score > sampled.poor.quality.score):
+                    sampled.poor = take_sample(pixels, face.points)
                 continue
             self._prominence[face.track] += round(size_px)
             views = self._views.setdefault(face.track, BestViews(SAMPLES_PER_TRACK))
-            if views.wants(face.quality.score, picture):
-                sighting = self._finder.refine(pixels, crop_around(face.points))
-                if sighting.logit > 0:
-                    views.offer(take_sample(pixels, sighting.points))
+            if views.wants(face.quality.score, face.normalised):
+                landmarks = self._finder.refine(pixels, crop_around(face.points))
+                if landmarks.logit > 0:
+                    views.offer(take_sample(pixels, landmarks.points))
 
-    def finish(self) -> Capture:
+    def finish(self) -> SampleSet:
         shots = (self._views[track].samples for track, _ in self._prominence.most_common())
-        self._capture.shots = [samples for samples in shots if samples]
-        self._capture.flaw = self._reasons.most_common(1)[0][0] if self._reasons else None
-        return self._capture
+        self._sampled.shots = [samples for samples in shots if samples]
+        self._sampled.flaw = self._reasons.most_common(1)[0][0] if self._reasons else None
+        return self._sampled
 
 
-class Capturer:
-    """A live source is watched until its `steps` are done, or for half a minute."""
+class SourceSampler:
+    """Takes samples from sources. A live one is watched until its `steps` are done, or for half a minute."""
 
     def __init__(self, steps: Sequence[str], *, mirrored: bool = False, watcher: Watcher | None = None) -> None:
         self._steps, self._mirrored, self._watcher = steps, mirrored, watcher
@@ -101,7 +106,7 @@ class Capturer:
     def _finder(self) -> FaceFinder:
         return FaceFinder()
 
-    def capture(self, spec: SourceSpec) -> Capture:
+    def sample(self, spec: SourceSpec) -> SampleSet:
         """A folder is taken as the frames of a clip. Raises InputError for a source that cannot be read."""
         path = path_of(spec)
         if path and path.suffix.lower() in PHOTO_SUFFIXES and not os.path.isdir(path):  # noqa: PTH112
@@ -109,31 +114,31 @@ class Capturer:
         with open_source(spec, mirrored=self._mirrored) as source:
             return self._from_clip(source)
 
-    def _from_photo(self, path: Path) -> Capture:
-        image = read_image(path)
-        image = image[:, ::-1].copy() if self._mirrored else image
-        faces, capture = self._finder.find(image, every_face=True), Capture(printable(path))
+    def _from_photo(self, path: Path) -> SampleSet:
+        image = read_photo(path, mirrored=self._mirrored)
+        faces, sampled = find_faces(image, every_face=True), SampleSet(printable(path))
         if len(faces) > 1:
-            capture.crowd = f"shows {len(faces)} faces"
+            sampled.crowd = f"shows {len(faces)} faces"
         for largest in faces[:1]:
             sample = take_sample(image, largest.points)
-            capture.flaw = flaw(sample.face_px, sample.pose, sample.quality)
-            if is_thermal(image, largest.points):
-                capture.flaw = "the picture is thermal"
-            capture.shots, capture.poor = ([], sample) if capture.flaw else ([[sample]], None)
-        return capture
+            sampled.flaw = flaw(sample.face_px, sample.pose, sample.quality)
+            if largest.by_hand:
+                sampled.flaw = "the picture is thermal"
+            sampled.shots, sampled.poor = ([], sample) if sampled.flaw else ([[sample]], None)
+        return sampled
 
-    def _from_clip(self, source: Source) -> Capture:
-        tracker, estimator, guide = Tracker(), Estimator(), Guide(self._steps)
-        sampler = ClipSampler(source.name, self._finder)
-        with contextlib.closing(_for_a_while(source) if source.live else (frame for frame in source)) as frames:
+    def _from_clip(self, source: Source) -> SampleSet:
+        guide, sampler = Guide(self._steps), ClipSampler(source.name, self._finder)
+        with (
+            contextlib.closing(FrameProcessor(RunSettings(source.name))) as processor,
+            contextlib.closing(_for_a_while(source) if source.live else (frame for frame in source)) as frames,
+        ):
             for frame in frames:
-                faces, normalised = estimator.from_tracked(frame.pixels, tracker.step(frame.pixels, frame.time_s))
-                sampler.add(frame.time_s, frame.pixels, faces, normalised)
+                sampler.add(result := processor.process(frame.pixels, frame.time_s, frame=frame.index))
                 if source.live:
-                    prompt = guide.step(frame.time_s, faces)
+                    prompt = guide.step(result.time_s, result.faces)
                     if self._watcher:
-                        self._watcher(frame, faces, prompt)
+                        self._watcher(result, prompt)
                     if guide.progress == 1:
                         break
         return sampler.finish()

@@ -13,13 +13,12 @@ import msgspec
 
 from streamasym.errors import InputError, NoFaceError, StreamasymError
 from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.identity.capture import Capture, ClipSampler
-from streamasym.identity.enrolment import Enroller
+from streamasym.jobs.sampling import SampleSet, ClipSampler
+from streamasym.jobs.enrolment import Enroller
 from streamasym.identity.guidance import ENROLMENT_STEPS, Guide
 from streamasym.identity.names import clean_name
 from streamasym.pipeline import launcher
-from streamasym.pipeline.results import FrameResult
-from streamasym.web.feed import detached
+from streamasym.pipeline.results import FrameResult, detached
 
 LONGEST_S = 60.0
 POLL_S = 0.1
@@ -38,7 +37,7 @@ class EnrolmentStatus(msgspec.Struct, frozen=True):
 
 
 class Enrolling:
-    """One enrolment at a time. Nothing is stored unless every step was done."""
+    """Takes one enrolment at a time from the frames of a run. Nothing is stored unless every step was done."""
 
     def __init__(self, gallery: Path) -> None:
         self.status = EnrolmentStatus()
@@ -75,18 +74,18 @@ class Enrolling:
     def _run(self, name: str) -> None:
         outcome = _refused("the enrolment broke off")
         try:
-            if (capture := self._watch()) is None:
+            if (sampled := self._watch()) is None:
                 outcome = EnrolmentStatus()
                 return
             self.status = EnrolmentStatus("saving", "thank you", 1.0)
-            outcome = _save_apart(self._gallery, name, capture)
+            outcome = _save_apart(self._gallery, name, sampled)
         except StreamasymError as error:
             outcome = _refused(error)
         finally:
             self._frames = queue.Queue(2)
             self.status = outcome
 
-    def _watch(self) -> Capture | None:
+    def _watch(self) -> SampleSet | None:
         """None if cancelled. Frames with a bystander in them are passed over."""
         guide, sampler = Guide(ENROLMENT_STEPS), ClipSampler("the camera", FaceFinder())
         end_s = time.monotonic() + LONGEST_S
@@ -98,17 +97,17 @@ class Enrolling:
             with contextlib.suppress(queue.Empty):
                 result = self._frames.get(timeout=POLL_S)
                 if len(result.faces) == 1:
-                    sampler.add(result.time_s, result.pixels, result.faces, [result.faces[0].normalised])
+                    sampler.add(result)
                 self.status = EnrolmentStatus("guiding", guide.step(result.time_s, result.faces), guide.progress)
         return sampler.finish()
 
 
-def _save_apart(gallery: Path, name: str, capture: Capture) -> EnrolmentStatus:
+def _save_apart(gallery: Path, name: str, sampled: SampleSet) -> EnrolmentStatus:
     """In another process, since dlib holds the interpreter's lock and would stall the run for seconds."""
     ours, theirs = multiprocessing.Pipe(duplex=False)
     with ours:
         with theirs:
-            process = launcher.launch("enrolment", _save, gallery, name, capture, theirs)
+            process = launcher.launch("enrolment", _save, gallery, name, sampled, theirs)
         try:
             return ours.recv()
         except EOFError:
@@ -117,9 +116,9 @@ def _save_apart(gallery: Path, name: str, capture: Capture) -> EnrolmentStatus:
             process.join()
 
 
-def _save(gallery: Path, name: str, capture: Capture, answers: Connection) -> None:
+def _save(gallery: Path, name: str, sampled: SampleSet, answers: Connection) -> None:
     try:
-        Enroller(gallery).enroll_captures(name, [capture])
+        Enroller(gallery).enroll_samples(name, [sampled])
         answers.send(EnrolmentStatus("done", f"Enrolled {name}.", 1.0))
     except StreamasymError as error:
         answers.send(_refused(error))

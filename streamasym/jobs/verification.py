@@ -8,9 +8,9 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError, Status
-from streamasym.identity.capture import Capturer, SourceSpec, Watcher
+from streamasym.jobs.sampling import SourceSampler, SourceSpec, Watcher
 from streamasym.identity.choices import MatchSettings
-from streamasym.identity.evidence import clear_winner, score, view_of
+from streamasym.identity.evidence import clear_winner, clip_scores
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.guidance import VERIFICATION_STEPS
 from streamasym.identity.recogniser import Recogniser
@@ -45,7 +45,7 @@ class Identification(msgspec.Struct, frozen=True):
     error: str | None
 
 
-class _Look(NamedTuple):
+class _Scored(NamedTuple):
     source: str
     status: Status
     scores: Floats | None
@@ -70,17 +70,17 @@ class Examiner:
         settings.require_models()
         self._recogniser = Recogniser(settings)
         self._enrolled = stored.load(self._recogniser.describers, person)
-        self._capturer = Capturer(VERIFICATION_STEPS, mirrored=mirrored, watcher=watcher)
+        self._sampler = SourceSampler(VERIFICATION_STEPS, mirrored=mirrored, watcher=watcher)
 
     def verify(self, source: SourceSpec) -> Verification:
         """Whether the source shows the `only` person."""
-        (person,), look, threshold = self._enrolled.people, self._look(source), self._recogniser.threshold()
+        (person,), look, threshold = self._enrolled.people, self._score(source), self._recogniser.threshold()
         found = float(look.scores[0]) if look.status == Status.OK and look.scores is not None else None
         accepted = found is not None and found >= threshold
         return Verification(look.source, look.status, person.name, accepted, found, threshold, look.error)
 
     def identify(self, source: SourceSpec) -> Identification:
-        people, look = self._enrolled.people, self._look(source)
+        people, look = self._enrolled.people, self._score(source)
         threshold = self._recogniser.threshold(max(len(people), 1))
         scores = np.empty(0) if look.scores is None else look.scores
         row = clear_winner(scores, threshold) if look.status == Status.OK else None
@@ -90,22 +90,19 @@ class Examiner:
             look.source, look.status, name, ranked, self._recogniser.threshold(), threshold, look.error
         )
 
-    def _look(self, source: SourceSpec) -> _Look:
+    def _score(self, source: SourceSpec) -> _Scored:
         """The most prominent face alone is judged, by the mean over its different views."""
         shown = shown_name(source)
         try:
-            capture = self._capturer.capture(source)
+            sampled = self._sampler.sample(source)
         except InputError as error:
-            return _Look(shown, Status.UNREADABLE, None, str(error))
-        samples = capture.shots[0] if capture.shots else [capture.poor] if capture.poor else []
+            return _Scored(shown, Status.UNREADABLE, None, str(error))
+        samples = sampled.shots[0] if sampled.shots else [sampled.poor] if sampled.poor else []
         if not samples:
-            return _Look(shown, Status.NO_FACE, None, capture.refusal)
-        each = [score(self._recogniser, view_of(self._recogniser, sample), self._enrolled) for sample in samples]
-        scores = np.average(each, axis=0, weights=[sample.quality.score + 1e-6 for sample in samples])
-        # A face can change within a track, so a view that speaks against someone is not averaged away.
-        scores = np.where((worst := np.min(each, axis=0)) < 0, worst, scores)
+            return _Scored(shown, Status.NO_FACE, None, sampled.refusal)
+        scores = clip_scores(self._recogniser, samples, self._enrolled)
         return (
-            _Look(shown, Status.OK, scores, None)
-            if capture.shots
-            else _Look(shown, Status.LOW_QUALITY, scores, capture.refusal)
+            _Scored(shown, Status.OK, scores, None)
+            if sampled.shots
+            else _Scored(shown, Status.LOW_QUALITY, scores, sampled.refusal)
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.sink import Sink
-from streamasym.pipeline.stop import Stop
+from streamasym.pipeline.supervisor import Stop
 from streamasym.recording.history import History
 from streamasym.recording.player import Player, PlayerState
 from streamasym.views.overlay import Overlay

@@ -2,24 +2,26 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from streamasym.errors import InputError, NoFaceError
+from streamasym.errors import InputError, NoFaceError, Status
+from streamasym.result import Result
 from streamasym.face import models
-from streamasym.identity.capture import (
+from streamasym.jobs.sampling import (
     CLIP_SUFFIXES,
     PHOTO_SUFFIXES,
-    Capture,
-    Capturer,
+    SampleSet,
+    SourceSampler,
     SourceSpec,
     Watcher,
 )
 from streamasym.identity.choices import MATCHERS, PAPERS_MATCHERS, MatchSettings
-from streamasym.identity.evidence import OTHER_FACE_BELOW, View, likeness, score, view_of
-from streamasym.identity.gallery import Enrolled, Gallery, Person
+from streamasym.identity.evidence import OTHER_FACE_BELOW, DescribedSample, likeness, score, describe_sample
+from streamasym.identity.gallery import WAIT_S, Enrolled, Gallery, Person
+from streamasym.identity.gallery_file import writing
 from streamasym.identity.guidance import ENROLMENT_STEPS
 from streamasym.identity.names import clean_name
 from streamasym.identity.recogniser import Recogniser
@@ -55,6 +57,21 @@ def enroll(
     return Enroller(gallery, mirrored=mirrored, force=force).enroll(name, listed)
 
 
+def create_gallery_if_new(path: Path) -> bool:
+    """Make an empty gallery, for people to be enrolled into during a run. False if there is one already."""
+    if is_new := Gallery(path).is_new():
+        with writing(path, WAIT_S, create=True):
+            pass
+    return is_new
+
+
+def people_in(root: Path) -> list[Path]:
+    """The folders within a folder, each named after the person whose photos it holds."""
+    if folders := list(filter(os.path.isdir, visible_entries(root))):
+        return folders
+    raise InputError(f"{printable(root)}: holds no folders; each person needs one, named after them")
+
+
 class Enroller:
     """Enrols any number of people with one set of networks and one reading of the gallery.
 
@@ -72,7 +89,7 @@ class Enroller:
     ) -> None:
         self._gallery, self._force = Gallery(gallery), force
         self._gallery.check(allow_new=True)
-        self._capturer = Capturer(ENROLMENT_STEPS, mirrored=mirrored, watcher=watcher)
+        self._sampler = SourceSampler(ENROLMENT_STEPS, mirrored=mirrored, watcher=watcher)
         self._is_weak = matchers is None and not models.is_installed(models.EMBEDDING, models.models_folder())
         matchers = matchers or (PAPERS_MATCHERS if self._is_weak else MATCHERS)
         self._recogniser = Recogniser(MatchSettings(matchers, DUPLICATE_FMR))
@@ -83,23 +100,31 @@ class Enroller:
         name = clean_name(name)
         if not sources:
             raise InputError(f"{name}: no photo, clip or camera to enrol from")
-        return self.enroll_captures(name, [captures for source in sources for captures in self._capture(source)])
+        return self.enroll_samples(name, [sample_sets for source in sources for sample_sets in self._sample(source)])
 
-    def enroll_captures(self, name: str, captures: Sequence[Capture]) -> Person:
-        """Of each capture only the main shot is kept, since after a cut the face may be another person's."""
+    def enroll_each(self, folders: Sequence[Path]) -> Iterator[Result[Person]]:
+        """Enrol each folder's person under its name. One refusal does not stop the others."""
+        for folder in folders:
+            try:
+                yield Result(str(folder), Status.OK, self.enroll(folder.name, [folder]))
+            except (InputError, NoFaceError) as error:
+                yield Result.failed(str(folder), error)
+
+    def enroll_samples(self, name: str, sample_sets: Sequence[SampleSet]) -> Person:
+        """Of each source only the main shot is kept, since after a cut the face may be another person's."""
         name = clean_name(name)
-        for capture in captures:
-            if capture.crowd:
-                raise InputError(f"{capture.name}: {capture.crowd}; enrol one person alone")
-            if not capture.shots:
-                raise NoFaceError(capture.refusal)
-        samples = [sample for capture in captures for sample in capture.shots[0]]
-        views = [view_of(self._recogniser, sample) for sample in samples]
-        others = [shot[0] for capture in captures for shot in capture.shots[1:MAX_SHOTS_COMPARED]]
+        for sampled in sample_sets:
+            if sampled.crowd:
+                raise InputError(f"{sampled.name}: {sampled.crowd}; enrol one person alone")
+            if not sampled.shots:
+                raise NoFaceError(sampled.refusal)
+        samples = [sample for sampled in sample_sets for sample in sampled.shots[0]]
+        views = [describe_sample(self._recogniser, sample) for sample in samples]
+        others = [shot[0] for sampled in sample_sets for shot in sampled.shots[1:MAX_SHOTS_COMPARED]]
         enrolled = self._known()
         if not self._force:
-            if not self._show_one_person(views + [view_of(self._recogniser, sample) for sample in others]):
-                where = ", ".join(capture.name for capture in captures)
+            if not self._show_one_person(views + [describe_sample(self._recogniser, sample) for sample in others]):
+                where = ", ".join(sampled.name for sampled in sample_sets)
                 raise InputError(f"{where}: seems to show more than one person; add --force if it is all {name}")
             self._check_against(enrolled, name, views)
         templates = self._recogniser.template([view.features for view in views])
@@ -116,31 +141,31 @@ class Enroller:
             _log.warning("without the embedding model ('streamasym models fetch'), duplicate faces may go unnoticed")
         return self._enrolled
 
-    def _capture(self, source: SourceSpec) -> list[Capture]:
+    def _sample(self, source: SourceSpec) -> list[SampleSet]:
         """Of a folder's files, those with no usable face are passed over, as long as one has."""
         folder = path_of(source)
         if not folder or not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on an overlong path)
-            return [self._capturer.capture(source)]
+            return [self._sampler.sample(source)]
         paths = [path for path in visible_entries(folder) if path.suffix.lower() in PHOTO_SUFFIXES | CLIP_SUFFIXES]
         if not paths:
             raise InputError(f"{printable(folder)}: the folder holds no photos or clips")
         best, others, refused = BestViews(SAMPLES_PER_FOLDER), list[list[Sample]](), []
-        for capture in map(self._capturer.capture, paths):
-            if capture.crowd:
-                return [capture]
-            if not capture.shots:
-                refused.append(capture)
+        for sampled in map(self._sampler.sample, paths):
+            if sampled.crowd:
+                return [sampled]
+            if not sampled.shots:
+                refused.append(sampled)
                 continue
-            others += capture.shots[1:]
-            for sample in capture.shots[0]:
+            others += sampled.shots[1:]
+            for sample in sampled.shots[0]:
                 best.offer(sample)
         if not best.samples:
             return refused[:1]
-        for capture in refused:
-            _log.warning("%s; passed over", capture.refusal)
-        return [Capture(printable(folder), [best.samples, *others])]
+        for sampled in refused:
+            _log.warning("%s; passed over", sampled.refusal)
+        return [SampleSet(printable(folder), [best.samples, *others])]
 
-    def _show_one_person(self, views: list[View]) -> bool:
+    def _show_one_person(self, views: list[DescribedSample]) -> bool:
         """Whether a chain of likenesses joins them all."""
         reached, left = views[:1], views[1:]
         while reached and left:
@@ -150,7 +175,7 @@ class Enroller:
             left = [other for other, is_near in zip(left, near, strict=True) if not is_near]
         return not left
 
-    def _check_against(self, enrolled: Enrolled, name: str, views: list[View]) -> None:
+    def _check_against(self, enrolled: Enrolled, name: str, views: list[DescribedSample]) -> None:
         scores = np.array([score(self._recogniser, view, enrolled) for view in views])
         threshold, mean = self._recogniser.threshold(max(len(enrolled.people), 1)), scores.mean(axis=0)
         for row in np.argsort(-mean):

@@ -1,0 +1,45 @@
+"""Sets up a guarded door: its run's settings, and the door with everything that hears from it."""
+
+from pathlib import Path
+
+from streamasym.checkpoint.door import Door
+from streamasym.checkpoint.json_lines import JsonLines
+from streamasym.checkpoint.mqtt import MqttOutlet
+from streamasym.checkpoint.outlet import Outlet
+from streamasym.checkpoint.policy import MAX_IDENTIFIED, RECHECK_S
+from streamasym.checkpoint.settings import CheckpointSettings
+from streamasym.identity.choices import MatchSettings
+from streamasym.identity.gallery import Gallery
+from streamasym.pipeline.settings import RunSettings
+from streamasym.recording.recorder import Recorder
+
+
+def open_door(
+    source: str, gallery: Path, matching: MatchSettings, settings: CheckpointSettings, *, mirrored: bool, record: bool
+) -> tuple[RunSettings, Door]:
+    """The run that a door needs, and the door as its sink. Decisions go to standard output and to any broker."""
+    run = RunSettings(
+        source,
+        realtime=True,
+        mirrored=mirrored,
+        gallery=gallery,
+        matching=matching,
+        recheck_s=RECHECK_S,
+        keep_trying=True,
+    )
+    outlets: list[Outlet] = [Recorder(run, settings.door)] if record else []
+    outlets.append(JsonLines())
+    if settings.mqtt:
+        outlets.append(MqttOutlet(settings.mqtt, lambda text: door.claim(text, "mqtt")))
+    door = Door(gallery, settings.door, settings.audit, outlets=outlets)
+    return run, door
+
+
+def remarks_on(door: Door, gallery: Path, settings: CheckpointSettings) -> list[str]:
+    """What the operator should know before the door is used."""
+    remarks = [f"decisions are logged in {door.audit.path} for {door.retention_days} days"]
+    if not settings.door.liveness:
+        remarks.append("liveness is off: a photo of an enrolled person opens the door")
+    if settings.door.claims == "optional" and len(Gallery(gallery).people()) > MAX_IDENTIFIED:
+        remarks.append(f"more than {MAX_IDENTIFIED} people are enrolled, so everyone must make a claim")
+    return remarks

@@ -1,0 +1,115 @@
+"""Runs many video files, each in one process and into a folder of its own."""
+
+import os
+import re
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from streamasym.errors import InputError, Status
+from streamasym.face import models
+from streamasym.identity.gallery import Gallery
+from streamasym.jobs.batch import Batch, Layout, Spread
+from streamasym.jobs.delivery import deliver
+from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.media.files import printable
+from streamasym.media.sources import open_source, path_of
+from streamasym.outputs.folder import OutputFolder, plain_name
+from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
+from streamasym.pipeline.events import Ending, RunEnded
+from streamasym.pipeline.messages import Ready
+from streamasym.pipeline.processor import process_source
+from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.sink import SinkGroup
+from streamasym.result import Result
+from streamasym.views.overlay import Overlay
+from streamasym.views.screen import Screen
+
+TABLE_FILE = "runs.csv"
+
+
+@dataclass(frozen=True)
+class SavedClip:
+    """The folder that holds a clip's results, and how much was found."""
+
+    folder: str | None = None
+    frames_read: int = 0
+    tracks: int = 0
+
+
+def _rows(result: Result[SavedClip]) -> list[dict[str, Any]]:
+    return [{"source": result.source, "status": result.status, **vars(result.value or SavedClip()), "error": result.error}]
+
+
+LAYOUT = Layout(TABLE_FILE, ("source", "status", "folder", "frames_read", "tracks", "error"), _rows, [re.escape(TABLE_FILE)])
+
+
+@dataclass(frozen=True)
+class ClipJob:
+    """Runs one file into a folder of its own. `gallery_revision` keeps a resumed batch from mixing two galleries."""
+
+    out: Path
+    settings: RunSettings
+    save_video: bool
+    template: bool
+    gallery_revision: bytes | None = None
+
+    def __call__(self, number: int, path: str) -> Result[SavedClip]:
+        """A file that breaks halfway is unreadable, and keeps its rows.
+
+        A failure to save is raised, as the next file would meet it too.
+        """
+        try:
+            with open_source(path) as source:
+                ready = Ready(printable(path), False, source.fps, source.frame_count)
+        except InputError as error:
+            return Result.failed(path, error)
+        folder = OutputFolder(self.out / _folder_name(number, path), RUN_FILES, overwrite=True).prepare()
+        files, ended = RunFiles(mirrored=self.settings.mirrored), RunEnded(Ending.COMPLETE)
+        video = [Screen(Overlay(template=self.template), video_file=VIDEO_FILE)] if self.save_video else []
+
+        def until_it_breaks() -> Iterator[FrameResult]:
+            nonlocal ended
+            try:
+                yield from process_source(replace(self.settings, source=path))
+            except InputError as error:
+                ended = RunEnded(Ending.FAILED, str(error))
+
+        (sinks := SinkGroup([files, *video])).connect(None, ready)
+        for _ in deliver(until_it_breaks(), sinks, folder, lambda: ended):
+            pass
+        clip = SavedClip(folder.name, files.summary.frames_read, len(files.summary.tracks))
+        status, cause = Status.UNREADABLE if ended.error else Status.OK, ended.error
+        if not cause and not clip.tracks:
+            status, cause = Status.NO_FACE, f"{printable(path)}: no face found in {clip.frames_read} frames"
+        names = (file.relative_to(folder).as_posix() for file in folder.rglob("*"))
+        saved = tuple(f"{folder.name}/{name}" for name in names if re.fullmatch("|".join(RUN_FILES), name))
+        return Result(path, status, clip, cause, saved)
+
+
+def run_clips(
+    job: ClipJob, sources: Sequence[str], spread: Spread, *, overwrite: bool = False, reporter: Reporter = SILENT
+) -> Generator[Result[SavedClip], None, None]:
+    """The result of each file in order, with a row for it in the batch's table."""
+    if not all(map(path_of, sources)):
+        raise InputError("a camera or a stream must be the only source")
+    out, settings = job.out, job.settings
+    job = replace(job, gallery_revision=Gallery(settings.gallery).revision() if settings.gallery else None)
+    batch = Batch(job, sources, out, spread, worth_a_worker=1, reporter=reporter)
+    overwrite = overwrite or batch.is_resuming
+    # Every refusal comes before the first file is touched.
+    OutputFolder(out, LAYOUT.patterns, overwrite=overwrite)
+    if (out / TABLE_FILE).exists() and not any(map(os.path.exists, sources)):
+        raise InputError(f"{printable(sources[0])}: no such file, nor is any other source; {out} is left as it was")
+    for number, source in enumerate(sources, start=1):
+        OutputFolder(out / _folder_name(number, source), RUN_FILES, overwrite=overwrite, inputs=sources)
+    models.fetch_mediapipe_models(models.models_folder())
+    if settings.gallery:
+        settings.matching.require_models()
+    return batch.tabulated(LAYOUT, batch.results("clips"), overwrite=overwrite)
+
+
+def _folder_name(number: int, path: str) -> str:
+    return f"{number}-{plain_name(Path(path).stem)}"

@@ -1,0 +1,59 @@
+"""The one loop that takes results to their sinks, for a run, a replay and a clip of a batch."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from streamasym.errors import StreamasymError
+from streamasym.pipeline.events import Ending, RunEnded, TrackEnded
+from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.sink import SinkGroup
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """Where the user wants the results of a run or a replay. `note` is a banner on the overlay."""
+
+    out: Path | None
+    overwrite: bool
+    headless: bool
+    save_video: bool
+    note: str = ""
+    template: bool = False
+
+
+def deliver(
+    results: Iterable[FrameResult], sinks: SinkGroup, folder: Path | None, release: Callable[[], RunEnded]
+) -> Generator[FrameResult, None, None]:
+    """Yield each result once every sink has had it. However that ends, the sinks are closed and told how.
+
+    `release` is called when the results run out: it lets go of their source, and says why they did.
+    To close the generator before that is to stop the run.
+    """
+    ended, open_tracks = RunEnded(Ending.FAILED), list[int]()
+    try:
+        with closing(sinks):
+            sinks.begin(folder)
+            for result in results:
+                open_tracks = result.open_tracks
+                sinks.add(result)
+                yield result
+            outcome = release()
+        ended = outcome
+    except GeneratorExit:
+        ended = RunEnded(Ending.STOPPED)
+    except StreamasymError as error:
+        ended = RunEnded(Ending.FAILED, str(error))
+        if folder:
+            error.args = (f"{error}; the results up to there are in {folder}",)
+        raise
+    finally:
+        sinks.end(replace(ended, events=tuple(map(TrackEnded, open_tracks))))
+
+
+def where_saved(folder: Path | None) -> str:
+    """A run's last words."""
+    return f"the results are in {folder}" if folder else "nothing was stored; add --out DIR to keep the results"

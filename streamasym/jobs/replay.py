@@ -1,0 +1,112 @@
+"""Computes a recording again, saves what it gives now, and shows it if someone watches."""
+
+import itertools
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamasym.jobs.delivery import Presentation, deliver, where_saved
+from streamasym.jobs.reporting import Reporter
+from streamasym.media.files import writing
+from streamasym.outputs.changes import ChangeFiles
+from streamasym.outputs.folder import OutputFolder
+from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
+from streamasym.pipeline.events import Ending, RunEnded
+from streamasym.pipeline.messages import Ready
+from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.sink import Sink, SinkGroup
+from streamasym.pipeline.supervisor import Stop
+from streamasym.recording.history import History
+from streamasym.recording.player import Player
+from streamasym.recording.reader import Recording
+from streamasym.recording.replay import Replayed, replay
+from streamasym.recording.setup import Overrides, set_up
+from streamasym.views.overlay import Overlay
+from streamasym.views.playback import NOTE, Playback
+from streamasym.views.screen import Screen
+from streamasym.views.window import Window, display_available
+
+
+@dataclass(frozen=True)
+class ReplayOutcome:
+    """What came of a replay. `flaw` says why the recording's frames end early, if they do."""
+
+    stop: Stop
+    complete: bool
+    flaw: str | None
+
+
+def replay_recording(
+    path: Path,
+    overrides: Overrides,
+    presentation: Presentation,
+    open_viewer: Callable[[RunSettings, Player], Sink] | None,
+    reporter: Reporter,
+    stopping: AbstractContextManager[Stop],
+) -> ReplayOutcome:
+    """Replay a recording. Unwatched, it goes as fast as it can and ends; watched, it waits at the last frame.
+
+    `open_viewer` opens a sink, such as the console, that is shown whichever frame the player points at.
+    """
+    with ExitStack() as signals, ExitStack() as stack:
+        recording = stack.enter_context(Recording(path))
+        out = presentation.out and OutputFolder(
+            presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[recording.path]
+        )
+        setup = set_up(recording, overrides)
+        for remark in setup.remarks:
+            reporter.say(remark)
+        has_window = not presentation.headless and display_available()
+        if not presentation.headless and not has_window:
+            reporter.say("there is no display, so the replay is headless")
+        steps = stack.enter_context(closing(replay(recording, setup.settings, setup.door)))
+        first = next(steps)
+        player = Player(recording.moments)
+        viewer = stack.enter_context(closing(open_viewer(setup.settings, player) if open_viewer else Sink()))
+
+        stop = signals.enter_context(stopping)
+        folder = out.prepare() if out else None
+        saver = _Saver(recording, folder, reporter, save_video=presentation.save_video)
+        results = stack.enter_context(closing(saver.save(itertools.chain([first], steps))))
+        if has_window or open_viewer:
+            with writing(folder or path):
+                history = stack.enter_context(closing(History(recording, folder)))
+            window = stack.enter_context(closing(Window("streamasym replay"))) if has_window else None
+            Playback(results, history, player, window, viewer).run(stop)
+        else:
+            with reporter.progress(Path(recording.opening.source_name).name, len(recording)) as advance:
+                for done, _ in enumerate(results, 1):
+                    advance(done)
+                    if stop.asked:
+                        break
+    return ReplayOutcome(stop, saver.complete, recording.flaw)
+
+
+class _Saver:
+    """Writes each frame once. The files are finished before the last frame is shown, or when the replay is stopped."""
+
+    def __init__(self, recording: Recording, folder: Path | None, reporter: Reporter, *, save_video: bool) -> None:
+        self.complete = False
+        self._recording, self._folder, self._reporter, self._save_video = recording, folder, reporter, save_video
+
+    def save(self, steps: Iterator[Replayed]) -> Generator[FrameResult, None, None]:
+        recording, opening, folder = self._recording, self._recording.opening, self._folder
+        changes = ChangeFiles(has_door=opening.door is not None)
+        video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
+        sinks = SinkGroup([RunFiles(mirrored=opening.mirrored), changes, *video])
+        sinks.connect(None, Ready(opening.source_name, opening.live, opening.fps, len(recording)))
+        ended = RunEnded(Ending.FAILED if recording.flaw else Ending.COMPLETE, recording.flaw)
+        with closing(deliver(map(changes.compare, steps), sinks, folder, lambda: ended)) as results:
+            try:
+                for done, result in enumerate(results, 1):
+                    if done < len(recording):
+                        yield result
+                self.complete = True
+            except GeneratorExit:
+                self._reporter.say(f"stopped at frame {result.frame}, before the end of the recording")
+        for line in [*changes.summary(), where_saved(folder)]:
+            self._reporter.say(line)
+        if self.complete:
+            yield result
