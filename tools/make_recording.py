@@ -15,12 +15,9 @@ from streamasym.checkpoint.events import Claim, Interruption
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.demo.turning import TurningHead
-from streamasym.face.estimator import Estimator
 from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.face.tracking.tracker import Tracker
 from streamasym.media.images import read_image
 from streamasym.pipeline.messages import Ready
-from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.door_replay import UNASKED
@@ -43,7 +40,9 @@ def results():
         pixels = cv2.resize(picture[70:380, 130:395], SIZE_PX, interpolation=cv2.INTER_AREA)
         if frame == RESUMED_FRAME:
             processor.start_afresh(RESUMED_TRACK)
-        yield replace(processor.process(pixels, frame / FPS, frame=frame), latency_ms=20.0, resumed=frame == RESUMED_FRAME)
+        yield replace(
+            processor.process(pixels, frame / FPS, frame=frame), latency_ms=20.0, resumed=frame == RESUMED_FRAME
+        )
 
 
 def main():

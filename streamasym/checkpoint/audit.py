@@ -42,7 +42,7 @@ class Denial(msgspec.Struct, frozen=True):
 
 
 class AuditLog:
-    """Makes the file if there is none. Holds nothing open, so any thread may call it; failures are InputError."""
+    """Writes and reads the log, making its file if there is none. Any thread may call it; failures are InputError."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -15,7 +15,7 @@ MAX_LINE_BYTES = 4096
 
 
 class BadgeReader(Sink):
-    """Reads from the first frame on. The end of the input ends only the reading."""
+    """Takes a claim from each line, from the first frame on. The end of the input ends only the reading."""
 
     def __init__(self, claim: Callable[[str], None], descriptor: int = 0) -> None:
         self._claim, self._descriptor = claim, descriptor

@@ -51,8 +51,9 @@ class _Held:
 
 
 class MqttOutlet(Outlet):
-    """Decisions and unlocks go at QoS 0, since paho resends anything higher after an outage.
+    """Publishes the door's decisions and state, and takes claims.
 
+    Decisions and unlocks go at QoS 0, since paho resends anything higher after an outage.
     Even that would wait in the socket of a frozen broker, so each is held until the broker has answered a request,
     and is dropped if the answer is slow.
     """

@@ -25,8 +25,9 @@ ONE_AT_A_TIME = DoorStatus("guiding", "One person at a time")
 
 
 class Passage:
-    """`person` is who was claimed or, once a face without a claim is recognised, who that is.
+    """Takes one face from its arrival to a decision.
 
+    `person` is who was claimed or, once a face without a claim is recognised, who that is.
     `score` is the latest that the face has had.
     """
 

@@ -1,7 +1,7 @@
 """`streamasym checkpoint`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,8 +9,6 @@ from streamasym.cli.console import say
 from streamasym.cli.options import GalleryFile, Matchers, Mirrored, Out, Overwrite, Record
 from streamasym.errors import InputError
 from streamasym.identity.choices import MatchSettings
-from streamasym.pipeline.settings import RunSettings
-
 
 
 def checkpoint(

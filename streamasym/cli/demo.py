@@ -1,7 +1,6 @@
 """`streamasym demo`."""
 
 import itertools
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +8,6 @@ import typer
 
 from streamasym.cli.console import say
 from streamasym.cli.options import Headless, Out, Overwrite
-from streamasym.identity.choices import PAPERS_MATCHERS, MatchSettings
-from streamasym.pipeline.settings import RunSettings
 
 
 def demo(
@@ -28,7 +25,6 @@ def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
     from streamasym.cli.running import run_pipeline
     from streamasym.jobs.delivery import Presentation
     from streamasym.jobs.demo import demo_clip
-    from streamasym.jobs.enrolment import Enroller
     from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.run_files import RUN_FILES
     from streamasym.views.window import display_available

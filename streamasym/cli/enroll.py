@@ -1,6 +1,5 @@
 """`streamasym enroll`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +8,7 @@ import typer
 from streamasym.cli.console import say, show_each
 from streamasym.cli.options import Mirrored
 from streamasym.cli.prompting import prompter
-from streamasym.errors import InputError, NoFaceError
-from streamasym.media.files import printable
+from streamasym.errors import InputError
 
 if TYPE_CHECKING:
     from streamasym.identity.gallery import Person

@@ -1,7 +1,7 @@
 """Tells the person at a camera what to do: in the terminal, and in a window if there is a display."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import typer

@@ -6,14 +6,10 @@ from pathlib import Path
 from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import say
-from streamasym.identity.gallery import WAIT_S, Gallery
-from streamasym.identity.gallery_file import writing
 from streamasym.jobs.enrolment import create_gallery_if_new
-from streamasym.pipeline.settings import BROWSER, RunSettings
+from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.player import Player
 from streamasym.web.app import Console
-from streamasym.web.feed import Feed
-from streamasym.web.run_state import RunState
 
 
 def open_console(

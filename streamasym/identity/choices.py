@@ -15,7 +15,7 @@ MIN_FMR, MAX_FMR = 1e-6, 0.1
 
 @dataclass(frozen=True)
 class MatchSettings:
-    """`matchers` are in the order of `MATCHERS`. `fmr` is the false-match rate, as a share."""
+    """How faces are matched: by which `matchers`, in the order of `MATCHERS`, and at what false-match rate."""
 
     matchers: tuple[str, ...] = MATCHERS
     fmr: float = DEFAULT_FMR

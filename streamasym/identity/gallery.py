@@ -18,8 +18,7 @@ from streamasym.identity import template_cache
 from streamasym.identity.gallery_file import EmptyGalleryError, damaged, reading, writing
 from streamasym.identity.matchers import Describer
 from streamasym.identity.names import clean_name
-from streamasym.identity.record import pack, unpack
-from streamasym.identity.sample import Sample
+from streamasym.identity.sample import Sample, pack, unpack
 from streamasym.media.files import printable
 
 WAIT_S = 30.0

@@ -12,7 +12,7 @@ LONGEST_GAP_S = 0.25
 
 
 class Guide:
-    """Each step lasts for two seconds of usable frames. It goes by the frames' times."""
+    """Says what to do next. Each step lasts for two seconds of usable frames, by the frames' own times."""
 
     def __init__(self, steps: Sequence[str]) -> None:
         self._steps = steps

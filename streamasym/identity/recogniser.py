@@ -8,8 +8,7 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.identity.choices import MATCHERS, MatchSettings
 from streamasym.identity.conditions import Conditions
 from streamasym.identity.fusion import evidence, load_calibration
-from streamasym.identity.matchers import Describer
-from streamasym.identity.matchers.shipped import shipped_matcher
+from streamasym.identity.matchers import Describer, Matcher
 from streamasym.identity.sample import Sample
 
 Features = Mapping[str, Floats]
@@ -17,7 +16,7 @@ Features = Mapping[str, Floats]
 
 
 class Recogniser:
-    """`describers` are the chosen matchers, and whatever else the fusion must know of both faces."""
+    """Scores a face against people. `describers` are the matchers, and what else the fusion must know of a face."""
 
     def __init__(self, settings: MatchSettings, embed: Callable[[Pixels], Floats] | None = None) -> None:
         self.settings = settings
@@ -47,3 +46,25 @@ class Recogniser:
     def threshold(self, comparisons: int = 1) -> float:
         """The score that a stranger reaches, in any of so many comparisons, at no more than the false-match rate."""
         return self._fusion.threshold(self.settings.fmr / max(comparisons, 1))
+
+
+def shipped_matcher(name: str, embed: Callable[[Pixels], Floats] | None = None) -> Matcher:
+    """A matcher by its name, with its shipped background. Only those that are chosen are imported."""
+    match name:
+        case "asymmetry":
+            from streamasym.identity.matchers.asymmetry import AsymmetryMatcher
+
+            return AsymmetryMatcher()
+        case "fisher":
+            from streamasym.identity.matchers.fisher import NearCopyFisher
+
+            return NearCopyFisher()
+        case "hmm":
+            from streamasym.identity.matchers.hmm import HmmMatcher, SameSitting
+
+            return SameSitting(HmmMatcher())
+        case "embedding":
+            from streamasym.identity.matchers.embedding import EmbeddingMatcher
+
+            return EmbeddingMatcher(embed)
+    raise ValueError(f"no matcher is called {name!r}")

@@ -1,7 +1,10 @@
 """The unit that is enrolled and matched: one face, cut out and levelled, with its points."""
 
+import io
+
 import msgspec
 import numpy as np
+from PIL import Image
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import transform, warp_filtered
@@ -9,6 +12,7 @@ from streamasym.face.estimator import observe_still
 from streamasym.face.landmarks.network import CROP_MARGIN, crop_around
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
+from streamasym.media.images import encode_image
 
 SAMPLE_PX = 256
 # Each limit lies just beyond the worst captures on which the fusion is calibrated.
@@ -22,8 +26,9 @@ _MAX_SAMPLES_PER_PIXEL = 16
 
 
 class Sample(msgspec.Struct, frozen=True, eq=False):
-    """`pixels` is a square RGB crop, 1.5 times the face, with the eyes level; `points` is (478, 3) in its pixels.
+    """A face as it is enrolled and matched.
 
+    `pixels` is a square RGB crop, 1.5 times the face, with the eyes level; `points` is (478, 3) in its pixels.
     `face_px` is the longer side of the face's box in the source, where `pose` and `quality` too were measured.
     """
 
@@ -63,3 +68,26 @@ def flaw(face_px: float, pose: Pose, quality: Quality) -> str | None:
     if quality.even_light < MIN_EVEN_LIGHT:
         return "the light is one-sided"
     return None
+
+
+class _Record(msgspec.Struct):
+    """A sample as the gallery stores it, without loss. A change here needs a new format version."""
+
+    png: bytes
+    points: bytes
+    face_px: float
+    pose: Pose
+    quality: Quality
+
+
+def pack(sample: Sample) -> bytes:
+    png, points = encode_image(sample.pixels, "png"), sample.points.astype("<f4").tobytes()
+    record = _Record(png, points, sample.face_px, sample.pose, sample.quality)
+    return msgspec.msgpack.encode(record, enc_hook=float)
+
+
+def unpack(packed: bytes) -> Sample:
+    record = msgspec.msgpack.decode(packed, type=_Record)
+    pixels = np.array(Image.open(io.BytesIO(record.png), formats=["PNG"]))
+    points = np.frombuffer(record.points, "<f4").reshape(-1, 3).astype(np.float32)
+    return Sample(pixels, points, record.face_px, record.pose, record.quality)

@@ -20,10 +20,10 @@ class _View:
 
 
 class BestViews:
-    """Holds at most `most` samples, however many are offered."""
+    """Keeps the best samples that differ, up to `limit` of them."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
         self._views: list[_View] = []
 
     @property
@@ -35,14 +35,14 @@ class BestViews:
         """Whether a face would be kept, which is cheaper to ask than its sample is to take."""
         better = [view for view in self._views if view.sample.quality.score >= quality]
         thumbnail = _thumbnail(normalised)
-        return len(better) < self._most and not any(nearly_same(view.thumbnail, thumbnail) for view in better)
+        return len(better) < self._limit and not any(nearly_same(view.thumbnail, thumbnail) for view in better)
 
     def offer(self, sample: Sample) -> None:
         normalised = normalise_face(sample.pixels, sample.points)
         if self.wants(sample.quality.score, normalised):
             new = _View(sample, _thumbnail(normalised))
             views = [new, *(view for view in self._views if not nearly_same(view.thumbnail, new.thumbnail))]
-            self._views = sorted(views, key=lambda view: -view.sample.quality.score)[: self._most]
+            self._views = sorted(views, key=lambda view: -view.sample.quality.score)[: self._limit]
 
 
 def _thumbnail(normalised: Floats) -> Floats:

@@ -6,8 +6,9 @@ import msgspec
 
 
 class Verdict(msgspec.Struct, frozen=True):
-    """`name` and `person` (the id) are set only for a match. `score` is the best candidate's log-likelihood ratio.
+    """Who a tracked face is, as far as is known.
 
+    `name` and `person` (the id) are set only for a match. `score` is the best candidate's log-likelihood ratio.
     `verified` holds the ids of all who pass the lower threshold of a claim. The evidence was taken from frames
     between `first_sample_s` and `last_sample_s`; it starts afresh when the face changes.
     """

@@ -1,6 +1,7 @@
 """Says who each tracked face is, from a few of its best frames."""
 
 import contextlib
+import logging
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,13 +19,12 @@ from streamasym.face.landmarks.network import crop_around
 from streamasym.face.observation import Observation
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.embedding_process import EmbeddingProcess
-from streamasym.identity.evidence import Evidence, clear_winner, likeness, describe_sample
-from streamasym.identity.gallery import Gallery
-from streamasym.identity.gallery_watch import GalleryWatch
+from streamasym.identity.evidence import Evidence, clear_winner, describe_sample, likeness
+from streamasym.identity.gallery import WAIT_S, Gallery
+from streamasym.identity.gallery_file import GalleryBusyError
 from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import face_size_px, flaw, take_sample
-from streamasym.identity.verdict import Verdict
-from streamasym.identity.verdict import VerifierStep
+from streamasym.identity.verdict import Verdict, VerifierStep
 
 MUCH_BETTER = 1.15
 """A frame whose quality is this many times that of every earlier sample is matched at once."""
@@ -35,6 +35,10 @@ RECHECK_GAP_S = 2.0
 TRIES = 3
 
 WAITING = Verdict("waiting")
+# A file's time stamp can be too coarse to show a write.
+FULL_LOOK_GAP_S = 0.5
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -142,7 +146,9 @@ class TrackVerifier:
         """A job. Like `_reload`, it returns what must be done for its result to take effect."""
         landmarks = self._finder.refine(pixels, crop_around(points))
         if landmarks.logit > 0:
-            track.evidence.add(describe_sample(self._recogniser, take_sample(pixels, landmarks.points), time_s), self._enrolled)
+            track.evidence.add(
+                describe_sample(self._recogniser, take_sample(pixels, landmarks.points), time_s), self._enrolled
+            )
         return partial(self._judge, track)
 
     def _reload(self, tracks: list[_Track]) -> Callable[[], None]:
@@ -185,3 +191,40 @@ class TrackVerifier:
         self._finder.refine(pixels, crop_around(points))
         view = describe_sample(self._recogniser, take_sample(pixels, points))
         likeness(self._recogniser, view, view)
+
+
+class GalleryWatch:
+    """Notices, cheaply enough for every frame, that a gallery has changed. If `live`, it never waits or raises."""
+
+    def __init__(self, path: Path, *, live: bool) -> None:
+        self._gallery, self._live = Gallery(path, wait_s=0 if live else WAIT_S), live
+        self._stamp: tuple[int, ...] | None = None
+        self._revision: bytes | None = None
+        self._looked_at_s = -math.inf
+        self._complaint = ""
+
+    def revision(self, time_s: float) -> bytes | None:
+        """The gallery's revision now, or None while it cannot be read."""
+        stamp = _file_stamp(self._gallery.path)
+        if self._revision is None or stamp != self._stamp or abs(time_s - self._looked_at_s) >= FULL_LOOK_GAP_S:
+            self._stamp, self._looked_at_s, self._revision = stamp, time_s, None
+            try:
+                self._revision = self._gallery.revision()
+            except InputError as error:
+                self.complain(error)
+        return self._revision
+
+    def complain(self, error: InputError) -> None:
+        if not self._live:
+            raise error
+        if not isinstance(error, GalleryBusyError) and str(error) != self._complaint:
+            self._complaint = str(error)
+            _log.warning("%s; nobody will match until it can be read", error)
+
+
+def _file_stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns

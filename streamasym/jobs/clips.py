@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from streamasym.jobs.batch import Batch, Layout, Spread
+from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.result import Result
+
 from streamasym.errors import InputError, Status
 from streamasym.face import models
 from streamasym.identity.gallery import Gallery
-from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.delivery import deliver
-from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.media.files import printable
 from streamasym.media.sources import open_source, path_of
 from streamasym.outputs.folder import OutputFolder, plain_name
@@ -23,7 +25,6 @@ from streamasym.pipeline.processor import process_source
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.sink import SinkGroup
-from streamasym.result import Result
 from streamasym.views.overlay import Overlay
 from streamasym.views.screen import Screen
 
@@ -40,10 +41,14 @@ class SavedClip:
 
 
 def _rows(result: Result[SavedClip]) -> list[dict[str, Any]]:
-    return [{"source": result.source, "status": result.status, **vars(result.value or SavedClip()), "error": result.error}]
+    return [
+        {"source": result.source, "status": result.status, **vars(result.value or SavedClip()), "error": result.error}
+    ]
 
 
-LAYOUT = Layout(TABLE_FILE, ("source", "status", "folder", "frames_read", "tracks", "error"), _rows, [re.escape(TABLE_FILE)])
+LAYOUT = Layout(
+    TABLE_FILE, ("source", "status", "folder", "frames_read", "tracks", "error"), _rows, [re.escape(TABLE_FILE)]
+)
 
 
 @dataclass(frozen=True)

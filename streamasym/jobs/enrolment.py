@@ -6,10 +6,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from streamasym.result import Result
 
 from streamasym.errors import InputError, NoFaceError, Status
-from streamasym.result import Result
 from streamasym.face import models
+from streamasym.identity.choices import MATCHERS, PAPERS_MATCHERS, MatchSettings
+from streamasym.identity.evidence import OTHER_FACE_BELOW, DescribedSample, describe_sample, likeness, score
+from streamasym.identity.gallery import WAIT_S, Enrolled, Gallery, Person
+from streamasym.identity.gallery_file import writing
+from streamasym.identity.guidance import ENROLMENT_STEPS
+from streamasym.identity.names import clean_name
+from streamasym.identity.recogniser import Recogniser
+from streamasym.identity.sample import Sample
+from streamasym.identity.selection import BestViews
 from streamasym.jobs.sampling import (
     CLIP_SUFFIXES,
     PHOTO_SUFFIXES,
@@ -18,15 +27,6 @@ from streamasym.jobs.sampling import (
     SourceSpec,
     Watcher,
 )
-from streamasym.identity.choices import MATCHERS, PAPERS_MATCHERS, MatchSettings
-from streamasym.identity.evidence import OTHER_FACE_BELOW, DescribedSample, likeness, score, describe_sample
-from streamasym.identity.gallery import WAIT_S, Enrolled, Gallery, Person
-from streamasym.identity.gallery_file import writing
-from streamasym.identity.guidance import ENROLMENT_STEPS
-from streamasym.identity.names import clean_name
-from streamasym.identity.recogniser import Recogniser
-from streamasym.identity.sample import Sample
-from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable, visible_entries
 from streamasym.media.sources import path_of
 

@@ -13,10 +13,10 @@ import msgspec
 
 from streamasym.errors import InputError, NoFaceError, StreamasymError
 from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.jobs.sampling import SampleSet, ClipSampler
-from streamasym.jobs.enrolment import Enroller
 from streamasym.identity.guidance import ENROLMENT_STEPS, Guide
 from streamasym.identity.names import clean_name
+from streamasym.jobs.enrolment import Enroller
+from streamasym.jobs.sampling import ClipSampler, SampleSet
 from streamasym.pipeline import launcher
 from streamasym.pipeline.results import FrameResult, detached
 

@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamasym.jobs.delivery import Presentation, deliver, where_saved
 from streamasym.jobs.reporting import Reporter
+
+from streamasym.jobs.delivery import Presentation, deliver, where_saved
 from streamasym.media.files import writing
 from streamasym.outputs.changes import ChangeFiles
 from streamasym.outputs.folder import OutputFolder

@@ -9,20 +9,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from streamasym.core.arrays import Floats, Pixels
-from streamasym.face.estimator import Estimator
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
-from streamasym.face.landmarks.thermal import is_thermal
-from streamasym.face.observation import Observation
-from streamasym.face.tracking.tracker import Tracker
 from streamasym.face.still import find_faces, read_photo
 from streamasym.identity.guidance import Guide
 from streamasym.identity.sample import Sample, face_size_px, flaw, take_sample
 from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable
 from streamasym.media.frame import Frame
-from streamasym.media.images import IMAGE_SUFFIXES, read_image
+from streamasym.media.images import IMAGE_SUFFIXES
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
 from streamasym.media.sources import open_source, path_of

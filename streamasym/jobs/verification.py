@@ -8,17 +8,17 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError, Status
-from streamasym.jobs.sampling import SourceSampler, SourceSpec, Watcher
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.evidence import clear_winner, clip_scores
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.guidance import VERIFICATION_STEPS
 from streamasym.identity.recogniser import Recogniser
+from streamasym.jobs.sampling import SourceSampler, SourceSpec, Watcher
 from streamasym.media.sources import shown_name
 
 
 class Verification(msgspec.Struct, frozen=True):
-    """`score` is a log-likelihood ratio, given only if `status` is "ok". `error` says why it is not."""
+    """The answer to a claim. `score` is a log-likelihood ratio, given if `status` is "ok"; else `error` says why."""
 
     source: str
     status: Status
@@ -34,7 +34,7 @@ class Verification(msgspec.Struct, frozen=True):
 
 
 class Identification(msgspec.Struct, frozen=True):
-    """`name` is None for a stranger. `scores`, best first, are given whenever a face was found, however poor."""
+    """Who a source shows; None is a stranger. `scores`, best first, are given for any face found, however poor."""
 
     source: str
     status: Status

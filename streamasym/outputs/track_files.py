@@ -8,9 +8,6 @@ from streamasym.documents.base import Provenance
 from streamasym.documents.faces import Portrait, TrackDocument
 from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.face.landmarks.network import crop_around
-from streamasym.face.observation import TrackedFace
-from streamasym.face.still import Measurement, measure_face
 from streamasym.face.tracking.best_frame import measure_again
 from streamasym.media.images import encode_image
 from streamasym.outputs.documents import save_report
@@ -65,4 +62,3 @@ class TrackFiles:
         )
         save_report(self._folder, page, document)
         summary.report = page
-

@@ -24,7 +24,7 @@ class _Vitals(ctypes.Structure):
 
 @dataclass(frozen=True, slots=True)
 class StageHealth:
-    """`state` is "starting", "running" or "restarting". `busy_s` is the time spent on all `messages`."""
+    """How a stage is doing: "starting", "running" or "restarting". `busy_s` is the time spent on all `messages`."""
 
     name: str
     state: str

@@ -6,8 +6,7 @@ import msgspec
 import numpy as np
 
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
-from streamasym.identity.verdict import Verdict
-from streamasym.identity.verdict import VerifierStep
+from streamasym.identity.verdict import Verdict, VerifierStep
 
 
 class Message(msgspec.Struct, frozen=True, tag=True, array_like=True):

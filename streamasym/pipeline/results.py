@@ -8,8 +8,7 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.estimator import observe_still, warm_up_input
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.observation import Observation, PicturedFace
-from streamasym.identity.verdict import Verdict
-from streamasym.identity.verdict import VerifierStep
+from streamasym.identity.verdict import Verdict, VerifierStep
 from streamasym.pipeline.events import TrackEvent, TrackLifeCycle
 
 

@@ -25,7 +25,7 @@ class Resumption:
 
 @dataclass(frozen=True)
 class RunSettings:
-    """`source` is a camera index, a video, an image folder, a stream URL or `BROWSER`."""
+    """The settings of a run. `source` is a camera index, a video, an image folder, a stream URL or `BROWSER`."""
 
     source: str | int | Path
     realtime: bool = False

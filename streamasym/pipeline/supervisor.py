@@ -135,8 +135,15 @@ class Pipeline:
             elif isinstance(message, Verified) and not self._flushing:
                 header = self._last = message.header
                 result = results.build(
-                    header.frame, header.time_s, self._ring.pixels(header), message.faces, self._ring.faces(header),
-                    message.verdicts, message.latency_ms, message.verifier_step, resumed=resumed,
+                    header.frame,
+                    header.time_s,
+                    self._ring.pixels(header),
+                    message.faces,
+                    self._ring.faces(header),
+                    message.verdicts,
+                    message.latency_ms,
+                    message.verifier_step,
+                    resumed=resumed,
                 )
                 self._next_track = max(self._next_track, results.next_track)
                 self._fruitless_restarts, resumed = 0, False

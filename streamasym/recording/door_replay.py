@@ -16,7 +16,7 @@ UNASKED = Challenge((Turn("left", 0.5), Turn("right", 0.5), Turn("left", 0.5)))
 
 
 class DoorReplay:
-    """`events` are a `Recording`'s. `ids` leads from a recorded person's id to theirs in the gallery now used."""
+    """Decides again on a recording's `events`. `ids` leads from each recorded id to that in the gallery now used."""
 
     def __init__(
         self,

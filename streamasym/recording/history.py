@@ -47,7 +47,9 @@ class History:
         shot, hidden = self._decoder.decode(self._file.read(self._ends[position + 1] - self._ends[position]))
         pixels = self._recording.take(position).pixels
         faces = face_results(shot.faces, [normalise_located(pixels, face) for face in shot.faces], shot.verdicts)
-        return FrameResult(shot.frame, shot.time_s, pixels, faces, shot.latency_ms, shot.frames_dropped, shot.resumed, hidden=hidden)
+        return FrameResult(
+            shot.frame, shot.time_s, pixels, faces, shot.latency_ms, shot.frames_dropped, shot.resumed, hidden=hidden
+        )
 
     def best_so_far(self, track: int, position: int) -> int:
         """The position of a track's best frame, up to this one."""

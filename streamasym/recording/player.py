@@ -34,7 +34,7 @@ class PlayerState(msgspec.Struct, frozen=True):
 
 
 class Player:
-    """Any thread may call any method. It starts playing at the first moment, and pauses at the last."""
+    """A replay's controls, for any thread. It starts playing at the first moment, and pauses at the last."""
 
     def __init__(self, moments: Sequence[Moment]) -> None:
         self._moments = moments

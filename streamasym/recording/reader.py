@@ -33,7 +33,7 @@ class Take:
 
 
 class Recording:
-    """A context manager, for one thread. It holds at least one frame, or raises InputError.
+    """An open recording, as a context manager for one thread. It holds at least one frame, or raises InputError.
 
     The records are checked on opening, and each picture when it is read. `flaw` is None if the file is whole;
     otherwise it says why the frames end early.

@@ -8,8 +8,7 @@ import msgspec
 from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Veto
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.observation import Observation
-from streamasym.identity.verdict import Verdict
-from streamasym.identity.verdict import VerifierStep
+from streamasym.identity.verdict import Verdict, VerifierStep
 
 RECORDING_FILE = "recording.bin"
 

@@ -36,7 +36,9 @@ def replay(
             restarts.follow(shot := take.shot)
             follow = shot.verifier_step if recording.opening.live else None
             result = processor.process(take.pixels, shot.time_s, frame=shot.frame, follow=follow)
-            result = replace(result, latency_ms=shot.latency_ms, frames_dropped=shot.frames_dropped, resumed=shot.resumed)
+            result = replace(
+                result, latency_ms=shot.latency_ms, frames_dropped=shot.frames_dropped, resumed=shot.resumed
+            )
             last_events = recording.events.get(len(recording), ()) if position == len(recording) - 1 else ()
             yield Replayed(
                 shot,

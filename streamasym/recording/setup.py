@@ -17,7 +17,7 @@ from streamasym.recording.reader import Recording
 
 @dataclass(frozen=True)
 class Overrides:
-    """None keeps what was recorded."""
+    """What a replay is to do differently. None keeps what was recorded."""
 
     gallery: Path | None = None
     matchers: str | list[str] | None = None
@@ -27,7 +27,7 @@ class Overrides:
 
 @dataclass(frozen=True)
 class Setup:
-    """`remarks` tell the user why the results may not be what they expect."""
+    """What a replay runs with. `remarks` tell the user why the results may not be what they expect."""
 
     settings: RunSettings
     door: DoorReplay | None

@@ -19,7 +19,7 @@ RESERVE_BYTES, RESERVE_SHARE = 10**9, 0.1
 
 
 class RecordingFile:
-    """For one thread at a time. Any InputError closes it, and whatever is added after that is passed over."""
+    """Appends records, from one thread at a time. Any InputError closes it, and what is added later is passed over."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -34,9 +34,10 @@ class Panel(Protocol):
 
 
 class Overlay:
-    """Give it every frame, and draw as often as needed. `mirror` flips the video alone; `note` is a banner.
+    """Draws a run's live picture. Give it every frame, and draw as often as needed.
 
-    With `template`, that of Kubanek and Bobulski 2017 takes the place of the heat map.
+    `mirror` flips the video alone, and `note` is a banner. With `template`, that of Kubanek and Bobulski 2017
+    takes the place of the heat map.
     """
 
     def __init__(self, *, mirror: bool = False, note: str = "", template: bool = False) -> None:

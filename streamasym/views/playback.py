@@ -21,7 +21,7 @@ LONGEST_TICK_S = 0.1
 
 
 class Playback:
-    """`results` is read once and in order, however the user moves: back through `history`, forward by computing."""
+    """Follows the player: back through `history`, and forward by reading `results`, once and in order."""
 
     def __init__(
         self,

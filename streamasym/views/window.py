@@ -35,7 +35,7 @@ def display_available() -> bool:
 
 
 class Window:
-    """Opens with the first picture. Ask `display_available` first.
+    """Shows pictures, and opens with the first. Ask `display_available` first.
 
     It has a process of its own, because OpenCV's Qt hangs in one that imported PyAV before OpenCV: their
     wheels bundle clashing copies of libxcb. That also keeps it responsive while a source stalls.

@@ -68,7 +68,7 @@ class AuditPage(msgspec.Struct, frozen=True):
 
 
 class Api:
-    """The actions may wait for a file, so they run in worker threads."""
+    """The operator's routes. Their actions may wait for a file, so they run in worker threads."""
 
     def __init__(self, run: RunState, tokens: Tokens) -> None:
         self._run, self._tokens = run, tokens
@@ -77,16 +77,16 @@ class Api:
             route("GET", "state", ApiRequest, lambda _: run.for_operator()),
             route("GET", "gallery", ApiRequest, lambda _: _present(run.gallery, "gallery").people()),
             route("POST", "gallery/erase", Named, self._erase),
-            route("POST", "enrolment", Named, lambda order: _present(run.enrolling, _CHANGEABLE).start(order.name)),
+            route("POST", "enrolment", Named, lambda asked: _present(run.enrolling, _CHANGEABLE).start(asked.name)),
             route("POST", "enrolment/cancel", ApiRequest, lambda _: _present(run.enrolling, _CHANGEABLE).cancel()),
             route("POST", "claim", Claimed, self._claim),
             route("GET", "audit", Page, self._audit_page),
             route("GET", "audit/picture", Row, self._picture),
             route("GET", "audit.csv", ApiRequest, self._export),
-            route("POST", "replay/pause", Pause, lambda order: self._player.pause(order.paused)),
-            route("POST", "replay/step", Step, lambda order: self._player.step(order.frames)),
-            route("POST", "replay/seek", Seek, lambda order: self._player.seek(order.frame)),
-            route("POST", "replay/speed", Speed, lambda order: self._player.set_speed(order.speed)),
+            route("POST", "replay/pause", Pause, lambda asked: self._player.pause(asked.paused)),
+            route("POST", "replay/step", Step, lambda asked: self._player.step(asked.frames)),
+            route("POST", "replay/seek", Seek, lambda asked: self._player.seek(asked.frame)),
+            route("POST", "replay/speed", Speed, lambda asked: self._player.set_speed(asked.speed)),
             route("POST", "replay/best", ApiRequest, lambda _: self._player.jump_to_best()),
         ]
 
@@ -98,12 +98,12 @@ class Api:
     def _player(self) -> Player:
         return _present(self._run.player, "recording to play")
 
-    def _erase(self, order: Named) -> str:
+    def _erase(self, asked: Named) -> str:
         gallery = _present(None if self._run.player else self._run.gallery, _CHANGEABLE)
-        return forget_person(gallery.path, order.name)
+        return forget_person(gallery.path, asked.name)
 
-    def _claim(self, order: Claimed) -> None:
-        self._door.claim(order.text, "console")
+    def _claim(self, asked: Claimed) -> None:
+        self._door.claim(asked.text, "console")
 
     def _audit_page(self, page: Page) -> AuditPage:
         entries = self._door.audit.entries(AUDIT_PAGE + 1, page.before)
@@ -122,7 +122,7 @@ class Api:
         async def endpoint(request: Request) -> Response:
             self._tokens.admit(request.headers.get("authorization", "").removeprefix("Bearer "), "operator")
             try:
-                answer = await run_in_threadpool(act, await _read_order(request, kind))
+                answer = await run_in_threadpool(act, await _read_request(request, kind))
             except StreamasymError as error:
                 raise HTTPException(400, str(error)) from error
             if isinstance(answer, Response):
@@ -141,7 +141,7 @@ def _present(part: T | None, name: str) -> T:
     return part
 
 
-async def _read_order(request: Request, kind: type[T]) -> T:
+async def _read_request(request: Request, kind: type[T]) -> T:
     try:
         if request.method != "POST":
             return msgspec.convert(dict(request.query_params), kind, strict=False)

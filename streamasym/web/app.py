@@ -9,17 +9,17 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.supervisor import Pipeline
-from streamasym.checkpoint.door import Door
-from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.recording.player import Player
-from streamasym.web.feed import Feed
 from streamasym.web.access import Guard, Tokens
 from streamasym.web.api import Api
+from streamasym.web.feed import Feed
 from streamasym.web.run_state import RunState
 from streamasym.web.server import Server
 from streamasym.web.sockets import Sockets
@@ -32,7 +32,15 @@ PAGES = {"operator.html": "/", "door.html": "/door"}
 class Console(Sink):
     """The pages that show a run, its door or its replay. It serves from the moment it is made until it is closed."""
 
-    def __init__(self, run_settings: RunSettings, settings: ConsoleSettings, door: Door | None, player: Player | None, *, template: bool) -> None:
+    def __init__(
+        self,
+        run_settings: RunSettings,
+        settings: ConsoleSettings,
+        door: Door | None,
+        player: Player | None,
+        *,
+        template: bool,
+    ) -> None:
         is_camera = run_settings.source == BROWSER or str(run_settings.source).isdecimal()
         feed = Feed(mirror=is_camera and not player, template=template, can_pause=player is not None)
         run = self._run = RunState(run_settings, feed, door, player)

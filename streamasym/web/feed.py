@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import cv2
-import msgspec
 
 from streamasym.core.arrays import Pixels
 from streamasym.pipeline.results import FrameResult, detached

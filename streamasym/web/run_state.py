@@ -8,12 +8,12 @@ import msgspec
 from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.events import DoorStatus
 from streamasym.identity.gallery import Gallery
+from streamasym.jobs.live_enrolment import Enrolling, EnrolmentStatus
 from streamasym.pipeline.bus import Uploader
 from streamasym.pipeline.health import StageHealth
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.player import Player, PlayerState
-from streamasym.jobs.live_enrolment import Enrolling, EnrolmentStatus
 from streamasym.web.feed import Feed
 
 STALE_S = 2.0
@@ -39,7 +39,7 @@ class OperatorReport(DoorReport, frozen=True):
 
 
 class RunState:
-    """Written by the run's thread and read by the server's. A replay changes no gallery and takes no camera."""
+    """What the run's thread shares with the server's. A replay changes no gallery and takes no camera."""
 
     def __init__(self, settings: RunSettings, feed: Feed, door: Door | None, player: Player | None) -> None:
         self.feed, self.door, self.player = feed, door, player

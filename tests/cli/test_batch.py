@@ -5,8 +5,8 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
-from streamasym.jobs.clips import ClipJob
 from streamasym.errors import InputError
+from streamasym.jobs.clips import ClipJob
 from streamasym.media.images import write_image
 from streamasym.outputs.run_files import RunFiles
 from streamasym.pipeline.settings import RunSettings

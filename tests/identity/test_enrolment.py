@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from streamasym.errors import InputError, NoFaceError
-from streamasym.jobs import sampling
-from streamasym.jobs.enrolment import Enroller, enroll
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.guidance import ENROLMENT_STEPS
+from streamasym.jobs import sampling
+from streamasym.jobs.enrolment import Enroller, enroll
 from streamasym.media.frame import Frame
 from streamasym.media.images import write_image
 from streamasym.media.source import Source

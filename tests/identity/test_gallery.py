@@ -13,7 +13,7 @@ import pytest
 from streamasym.errors import InputError
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.gallery_file import GalleryBusyError
-from streamasym.identity.record import pack
+from streamasym.identity.sample import pack
 
 
 class Counting:

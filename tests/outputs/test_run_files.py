@@ -1,5 +1,3 @@
-from msgspec.structs import replace
-
 import streamasym
 from streamasym.face.estimator import Estimator
 from streamasym.media.images import write_image

@@ -7,8 +7,7 @@ import pytest
 
 from streamasym.checkpoint.events import Challenge, Claim, Decision, Interruption, Turn, Veto
 from streamasym.checkpoint.settings import DoorSettings
-from streamasym.identity.verdict import Verdict
-from streamasym.identity.verdict import VerifierStep
+from streamasym.identity.verdict import Verdict, VerifierStep
 from streamasym.recording.reader import Recording
 from streamasym.recording.replay import replay
 from streamasym.recording.setup import Overrides, set_up

@@ -12,7 +12,7 @@ from streamasym.core.arrays import Floats
 from streamasym.identity.choices import MATCHERS
 from streamasym.identity.conditions import AMOUNTS, DIRECTIONS, NAMES, Conditions
 from streamasym.identity.fusion import CALIBRATION_FILE, RATES, Calibration, Fusion, evidence
-from streamasym.identity.matchers.shipped import shipped_matcher
+from streamasym.identity.recogniser import shipped_matcher
 from tools.fitting import held_out_scores as held_out
 from tools.fitting.identity_corpus import CONDITIONS
 

@@ -18,8 +18,8 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.identity.conditions import Conditions
 from streamasym.identity.matchers.embedding import EmbeddingMatcher
-from streamasym.identity.matchers.near_copy import NearCopyFisher
-from streamasym.identity.matchers.same_sitting import SameSitting
+from streamasym.identity.matchers.fisher import NearCopyFisher
+from streamasym.identity.matchers.hmm import SameSitting
 from streamasym.identity.sample import flaw
 from tools.fitting.identity_corpus import FOLDS, corpus
 

@@ -1,9 +1,9 @@
 """The tracker. Takes `Captured`; emits `Tracked`."""
 
 from streamasym.face.tracking.tracker import Tracker
-from streamasym.pipeline.steps import open_tracker
 from streamasym.pipeline.messages import Captured, Flush, Tracked
 from streamasym.pipeline.stages.relay import StageContext, relay
+from streamasym.pipeline.steps import open_tracker
 
 
 def run(context: StageContext) -> None:

@@ -3,9 +3,9 @@
 import time
 from contextlib import closing
 
-from streamasym.pipeline.steps import OptionalVerifier
 from streamasym.pipeline.messages import Estimated, Ready, Verified
 from streamasym.pipeline.stages.relay import StageContext, give_way, relay
+from streamasym.pipeline.steps import OptionalVerifier
 
 
 def run(context: StageContext) -> None:
