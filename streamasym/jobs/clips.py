@@ -7,14 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from streamasym.jobs.batch import Batch, Layout, Spread
-from streamasym.jobs.reporting import SILENT, Reporter
-from streamasym.result import Result
-
 from streamasym.errors import InputError, Status
 from streamasym.face import models
 from streamasym.identity.gallery import Gallery
+from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.delivery import deliver
+from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.media.files import printable
 from streamasym.media.sources import open_source, path_of
 from streamasym.outputs.folder import OutputFolder, plain_name
@@ -25,6 +23,7 @@ from streamasym.pipeline.processor import process_source
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.sink import SinkGroup
+from streamasym.result import Result
 from streamasym.views.overlay import Overlay
 from streamasym.views.screen import Screen
 

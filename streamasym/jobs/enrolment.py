@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from streamasym.result import Result
 
 from streamasym.errors import InputError, NoFaceError, Status
 from streamasym.face import models
@@ -29,6 +28,7 @@ from streamasym.jobs.sampling import (
 )
 from streamasym.media.files import printable, visible_entries
 from streamasym.media.sources import path_of
+from streamasym.result import Result
 
 SAMPLES_PER_FOLDER = 10
 MAX_SHOTS_COMPARED = 10
@@ -100,7 +100,7 @@ class Enroller:
         name = clean_name(name)
         if not sources:
             raise InputError(f"{name}: no photo, clip or camera to enrol from")
-        return self.enroll_samples(name, [sample_sets for source in sources for sample_sets in self._sample(source)])
+        return self.enroll_samples(name, [sampled for source in sources for sampled in self._sample(source)])
 
     def enroll_each(self, folders: Sequence[Path]) -> Iterator[Result[Person]]:
         """Enrol each folder's person under its name. One refusal does not stop the others."""

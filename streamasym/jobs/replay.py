@@ -6,9 +6,8 @@ from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamasym.jobs.reporting import Reporter
-
 from streamasym.jobs.delivery import Presentation, deliver, where_saved
+from streamasym.jobs.reporting import Reporter
 from streamasym.media.files import writing
 from streamasym.outputs.changes import ChangeFiles
 from streamasym.outputs.folder import OutputFolder
@@ -97,7 +96,7 @@ class _Saver:
         changes = ChangeFiles(has_door=opening.door is not None)
         video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
         sinks = SinkGroup([RunFiles(mirrored=opening.mirrored), changes, *video])
-        sinks.connect(None, Ready(opening.source_name, opening.live, opening.fps, len(recording)))
+        sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording)))
         ended = RunEnded(Ending.FAILED if recording.flaw else Ending.COMPLETE, recording.flaw)
         with closing(deliver(map(changes.compare, steps), sinks, folder, lambda: ended)) as results:
             try:

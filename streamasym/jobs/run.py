@@ -7,11 +7,10 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamasym.jobs.reporting import Reporter
-
 from streamasym.core.jit import skip_blas_probe
 from streamasym.face.measurement import expression
 from streamasym.jobs.delivery import Presentation, deliver
+from streamasym.jobs.reporting import Reporter
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary

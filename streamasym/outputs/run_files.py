@@ -5,6 +5,7 @@ import re
 import time
 from pathlib import Path
 
+from streamasym.documents.base import Provenance
 from streamasym.errors import StreamasymError
 from streamasym.outputs.documents import REPORT_FILES
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
@@ -37,7 +38,7 @@ class RunFiles(Sink):
     summary: RunSummary
 
     def __init__(self, *, mirrored: bool = False) -> None:
-        self._source, self._mirrored = "", mirrored
+        self._source, self._mirrored, self._is_endless = "", mirrored, False
         self._folder: Path | None = None
         self._table: Table | None = None
         self._track_files: TrackFiles | None = None
@@ -48,11 +49,11 @@ class RunFiles(Sink):
         self._flushed_s = 0.0
 
     def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
-        self._source = ready.source_name
+        self._source, self._is_endless = ready.source_name, ready.live and ready.frame_count is None
 
     def begin(self, folder: Path | None) -> None:
         if folder:
-            self._track_files = TrackFiles(folder, self._source)
+            self._track_files = TrackFiles(folder)
             self._table, self._folder = Table(folder / FRAMES_FILE, FRAME_COLUMNS), folder
 
     def add(self, result: FrameResult) -> None:
@@ -81,10 +82,12 @@ class RunFiles(Sink):
     def end(self, ended: RunEnded) -> None:
         """Save whatever can still be saved, even if one part fails."""
         summary = self.summary = self._counter.summarise(self._source, ended.error or ended.how.value, self._tracks)
+        # To be stopped is the ordinary end of a camera or a stream.
+        is_whole = ended.how == Ending.COMPLETE or (ended.how == Ending.STOPPED and self._is_endless)
         try:
             with contextlib.closing(self._table) if self._table else contextlib.nullcontext():
                 for track in self._open.values():
-                    self._save(track)
+                    self._save(track, None if is_whole else summary.ended)
                 self._saver.close()
         except BaseException as error:
             if ended.how != Ending.FAILED:
@@ -94,6 +97,7 @@ class RunFiles(Sink):
             if self._folder:
                 write_json(self._folder / SUMMARY_FILE, summary)
 
-    def _save(self, track: TrackRecord) -> None:
+    def _save(self, track: TrackRecord, ended_early: str | None = None) -> None:
         if self._track_files:
-            self._saver.submit(self._track_files.save, track)
+            provenance = Provenance(source=self._source, options={"mirrored": self._mirrored}, ended_early=ended_early)
+            self._saver.submit(self._track_files.save, track, provenance)

@@ -1,4 +1,4 @@
-"""What a run keeps of one track: its best frame, its course and its report."""
+"""What a run keeps of one track: its best frame, its time series and its report."""
 
 from pathlib import Path
 
@@ -41,24 +41,23 @@ class TrackRecord:
 class TrackFiles:
     """Saves ended tracks, from one thread, and completes their summaries."""
 
-    def __init__(self, folder: Path, source: str) -> None:
-        self._folder, self._source = folder, source
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._finder = FaceFinder()
 
-    def save(self, track: TrackRecord) -> None:
+    def save(self, track: TrackRecord, provenance: Provenance) -> None:
         summary = track.summary
         image, page = f"tracks/track-{summary.track}-best.png", f"tracks/track-{summary.track}.html"
         with whole_file(self._folder / image) as file:
             file.write(encode_image(track.best_pixels, "png"))
         summary.best_image = image
 
-        best, course = measure_again(self._finder, track.best_pixels, track.best_face), track.history.course()
-        summary.best, summary.peak_frame = face_fields(best), course.peak_frame
-        summary.rest, summary.peak = difference_fields(course.rest), difference_fields(course.peak)
-        title = f"{Path(self._source).name}, track {summary.track}"
-        provenance, portrait = Provenance(source=self._source), Portrait.of(best)
+        best, series = measure_again(self._finder, track.best_pixels, track.best_face), track.history.course()
+        summary.best, summary.peak_frame = face_fields(best), series.peak_frame
+        summary.rest, summary.peak = difference_fields(series.rest), difference_fields(series.peak)
+        title = f"{Path(provenance.source).name}, track {summary.track}"
         document = TrackDocument(
-            title=title, provenance=provenance, portrait=portrait, best_frame=summary.best_frame, series=course
+            title=title, provenance=provenance, portrait=Portrait.of(best), best_frame=summary.best_frame, series=series
         )
         save_report(self._folder, page, document)
         summary.report = page

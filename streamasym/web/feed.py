@@ -35,7 +35,7 @@ class Picture:
 
 
 class Feed:
-    """Draws a run for the pages. Unwatched, it keeps only each open track's best frame, and if `can_pause` the newest."""
+    """Draws a run for the pages. Unwatched, it keeps only the tracks' best frames, and if `can_pause` the newest."""
 
     def __init__(self, *, mirror: bool, template: bool, can_pause: bool) -> None:
         self._new_overlay = lambda: Overlay(mirror=mirror, template=template)

@@ -92,7 +92,7 @@ def test_a_camera_is_watched_until_the_person_has_been_led_through_every_step(pa
 
     monkeypatch.setattr(sampling, "open_source", lambda *_, **__: Endless("cam", live=True, fps=30, frame_count=None))
     prompts = {}
-    assert Enroller(path, watcher=lambda *seen: prompts.setdefault(seen[2])).enroll("Grace", ["0"]).sample_count == 1
+    assert Enroller(path, watcher=lambda *seen: prompts.setdefault(seen[1])).enroll("Grace", ["0"]).sample_count == 1
     assert list(prompts) == ["step in front of the camera", *ENROLMENT_STEPS]
 
 

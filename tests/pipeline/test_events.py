@@ -1,5 +1,5 @@
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import numpy as np
+import pytest
 from msgspec.structs import replace
 
 from streamasym.identity.verdict import Verdict
@@ -32,11 +32,11 @@ def test_points_given_by_hand_are_hidden_and_come_back():
     assert told([face], [], [], [face], []) == [(TrackStarted(0),), (TrackHidden(0),), (), (), (TrackHidden(0),)]
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
-@given(st.lists(st.sets(st.integers(0, 3))), st.booleans())
-def test_the_events_alone_tell_which_tracks_are_open(frames, by_hand):
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_the_events_alone_tell_which_tracks_are_open(by_hand):
     life_cycle, open_tracks = TrackLifeCycle(), set()
-    for numbers in frames:
+    for in_sight in np.random.default_rng(0).random((300, 4)) < 0.3:
+        numbers = set(np.flatnonzero(in_sight).tolist())
         faces = [replace(FACE, track=number, by_hand=by_hand) for number in numbers]
         for event in life_cycle.step(faces, [None] * len(faces)):
             assert (event.track in open_tracks) != isinstance(event, TrackStarted)

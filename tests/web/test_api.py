@@ -1,10 +1,12 @@
 import itertools
+from unittest.mock import Mock
 
 import msgspec
 import pytest
 
 from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.events import Claim, Decision
+from streamasym.checkpoint.outlet import Outlet
 from streamasym.face.estimator import observe_still
 from streamasym.face.normalizer import normalise_face
 from streamasym.pipeline.results import FrameResult, face_results
@@ -58,7 +60,7 @@ def test_a_cancelled_or_crowded_enrolment_stores_nothing(serve, empty_gallery, s
 
 def test_a_claim_reaches_the_door_and_erasure_reaches_its_log(serve, empty_gallery, sample, seen):
     person, events = empty_gallery.add("=Zoë", [sample]), []
-    door = Door(empty_gallery.path, journal=events.append)
+    door = Door(empty_gallery.path, outlets=[Mock(Outlet, note=events.append)])
     client = serve(gallery=empty_gallery.path, door=door)
     client.ask("/api/claim", {"text": "=zoë"})
     door.add(seen)
