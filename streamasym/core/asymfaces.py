@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamasym.core.arrays import Floats
+from streamasym.core.arrays import Array, Element, Floats
 from streamasym.core.jit import kernel
 
 # An edge of this many grey levels per pixel counts half; flat skin, whose direction is noise, hardly at all.
@@ -69,7 +69,7 @@ def asymfaces(face: Floats) -> AsymFaces:
     return AsymFaces(dh, sh, edge_weight, dhx, dhy, shx, shy, d_mean, s_mean)
 
 
-def unfold(half: Floats) -> Floats:
+def unfold(half: Array[Element]) -> Array[Element]:
     """The whole of a map whose halves are equal."""
     return np.hstack([half, half[:, ::-1]])
 

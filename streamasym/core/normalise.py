@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.jit import kernel
@@ -24,6 +25,9 @@ def normalising_matrix(triangle: Floats) -> Floats:
     `triangle` holds the subject's right inner canthus, left inner canthus and philtrum, as (x, y).
     """
     return triangle[:, :2].T @ _TO_TRIANGLE_WEIGHTS
+
+
+_Levels = NDArray[np.uint16]
 
 
 def normalise(image: Pixels, triangle: Floats, out: Floats | None = None) -> Floats:
@@ -71,7 +75,7 @@ def _filter_and_sample(rows: Pixels, matrix: Floats, face: Floats) -> None:
 
 
 @kernel
-def _pair(levels: Pixels, index: np.uint64) -> np.uint32:
+def _pair(levels: _Levels, index: np.uint64) -> np.uint32:
     """A level and the next, which compiles to one load."""
     return np.uint32(levels[index]) | np.uint32(np.uint32(levels[index + U(1)]) << np.uint32(16))
 
@@ -101,7 +105,7 @@ def _span(axis: Floats, size: int) -> tuple[int, int]:
 
 
 @kernel
-def _grey_window(rows: Pixels, left: int, top: int, width: int, height: int) -> Pixels:
+def _grey_window(rows: Pixels, left: int, top: int, width: int, height: int) -> _Levels:
     """Rec. 601 luma of a window that may reach past the image."""
     grey, colours = np.empty(height * width, np.uint16), rows.reshape(-1)
     start, stop = max(-left, 0), min(width, rows.shape[1] // 3 - left)
@@ -119,7 +123,7 @@ def _grey_window(rows: Pixels, left: int, top: int, width: int, height: int) -> 
 
 
 @kernel
-def _convolve(levels: Pixels, taps: Floats, step: int, count: int) -> Pixels:
+def _convolve(levels: _Levels, taps: Floats, step: int, count: int) -> _Levels:
     """For each of the first `count` levels, the weighted mean of those from it on, `step` apart."""
     radius = len(taps) // 2
     if not radius:

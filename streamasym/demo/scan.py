@@ -5,7 +5,7 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial.transform import Rotation
 
-from streamasym.core.arrays import Floats
+from streamasym.core.arrays import Floats, Mask
 from streamasym.face.landmarks import mesh
 from streamasym.scan.close_up import mean_face
 from streamasym.scan.depth_map import plane_mm
@@ -55,7 +55,7 @@ def _cells(points_mm: Floats, count: int) -> Floats:
     return np.rint(points_mm[..., :2] / [STEP_MM, -STEP_MM] + (count - 1) / 2).astype(np.int32)
 
 
-def _meshed(vertices: Floats, inside: Floats) -> Surface:
+def _meshed(vertices: Floats, inside: Mask) -> Surface:
     """Two triangles for each cell of the grid whose corners are all inside."""
     index = np.where(inside, np.cumsum(inside).reshape(inside.shape) - 1, -1)
     cells = np.dstack([index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]]).reshape(-1, 4)

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 
-from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.arrays import Array, Element, Floats, Pixels
 from streamasym.face.landmarks import mesh
 
 CELLS_PER_FACE = 64
@@ -105,7 +105,7 @@ def _resample_rows(moved: Floats, wanted: Floats, layers: list[Floats], *, forwa
     return [np.interp(places, (visible + starts).ravel(), layer.ravel()) for layer in layers]
 
 
-def _sample(image: Pixels, shift: Floats) -> Pixels:
+def _sample(image: Array[Element], shift: Floats) -> Array[Element]:
     """Give each pixel the value found `shift` (x, y) away from it."""
     across, down = cv2.split(shift)
     across += np.arange(image.shape[1], dtype=np.float32)

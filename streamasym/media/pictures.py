@@ -75,4 +75,4 @@ class PictureConverter:
             return cv2.cvtColor(picture.to_ndarray(), cv2.COLOR_YUV2RGB_I420, out)
         rgb = self._reformatter.reformat(picture, format="rgb24", src_color_range=picture.color_range, threads=1)
         # A picture that needed no conversion is the decoder's own, and later ones may be built on it.
-        return rgb.to_ndarray().copy() if rgb is picture else rgb.to_ndarray()
+        return np.array(rgb.to_ndarray(), np.uint8, copy=True if rgb is picture else None)

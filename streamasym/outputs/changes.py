@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from streamasym.checkpoint.events import Decision
 from streamasym.media.files import writing
@@ -36,7 +37,7 @@ def row_changes(step: Replayed) -> Iterator[Change]:
     """The cells of frames.csv that differ. A face that only one side has is one change, of `status`."""
     shot, result = step.recorded, step.result
     # Rows do not depend on the normalised faces, which a recording leaves out.
-    faces = face_results(shot.faces, [result.pixels] * len(shot.faces), shot.verdicts)
+    faces = face_results(shot.faces, np.empty(len(shot.faces)), shot.verdicts)
     rows_then, rows_now = frame_rows(msgspec.structs.replace(result, faces=faces)), frame_rows(result)
     absent: dict[str, Any] = {}
     for then, now in itertools.zip_longest(rows_then, rows_now, fillvalue=absent):

@@ -39,7 +39,7 @@ def lift(caster: RayCaster, view: DepthMap, pixels: Floats) -> Floats:
     """The points of the surface, in the view's frame, that show at these pixels; z is NaN where none does."""
     places = view.place_mm(pixels)
     # Each ray starts just above what the view shows around it, and so behind any stray piece.
-    top_mm = cv2.dilate(np.nan_to_num(view.height_mm, nan=np.nanmin(view.height_mm)), np.ones((3, 3), np.uint8))
+    top_mm = cv2.dilate(np.nan_to_num(view.height_mm, nan=float(np.nanmin(view.height_mm))), np.ones((3, 3), np.uint8))
     columns, rows = np.clip(np.rint(pixels[:, :2]).astype(int), 0, len(top_mm) - 1).T
     starts = np.column_stack([places, top_mm[rows, columns] + 2])
     heights = starts[:, 2] - caster.cast(view.frame, starts, np.array([0.0, 0, -1]))

@@ -42,7 +42,7 @@ class DepthMap:
         return (pixels[..., :2] - (len(self.height_mm) - 1) / 2) * [self.mm_per_px, -self.mm_per_px]
 
     def pixel_of(self, points_mm: Floats) -> Floats:
-        return points_mm[..., :2] / [self.mm_per_px, -self.mm_per_px] + (len(self.height_mm) - 1) / 2
+        return points_mm[..., :2] / np.array([self.mm_per_px, -self.mm_per_px]) + (len(self.height_mm) - 1) / 2
 
     def normals(self, sigma_mm: float) -> Floats:
         """Unit normals toward the viewer, after smoothing."""

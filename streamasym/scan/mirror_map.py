@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from streamasym.core.arrays import Floats
+from streamasym.core.arrays import Floats, Mask
 from streamasym.scan.alignment import Alignment
 from streamasym.scan.depth_map import DepthMap, blur_known, render_depth
 from streamasym.scan.midplane import mirror_gaps
@@ -60,7 +60,7 @@ def mirror_map(caster: RayCaster, alignment: Alignment) -> MirrorMap:
     return MirrorMap(view, distance_mm, labels, region_figures(view, distance_mm, labels))
 
 
-def face_view(caster: RayCaster, alignment: Alignment) -> tuple[DepthMap, Floats]:
+def face_view(caster: RayCaster, alignment: Alignment) -> tuple[DepthMap, Mask]:
     """A frontal view, and which of its pixels show the face."""
     outline = alignment.frame.to_face(alignment.outline)
     frame = alignment.frame.moved(np.array([0, (outline[:, 1].min() + outline[:, 1].max()) / 2, 0]))

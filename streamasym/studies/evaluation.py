@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamasym.core.arrays import Floats
+from streamasym.core.arrays import Mask
 from streamasym.errors import NoFaceError, Status
 from streamasym.identity.choices import MatchSettings
 from streamasym.result import Result
@@ -112,7 +112,7 @@ def evaluate(photos: Sequence[Photo], captures: Sequence[Result[Acquired]], sett
 
 
 def _groups(
-    photos: Sequence[Photo], failed: Floats, sheet: ScoreSheet, matcher: str, threshold: float
+    photos: Sequence[Photo], failed: Mask, sheet: ScoreSheet, matcher: str, threshold: float
 ) -> dict[str, GroupResult]:
     labels, subjects = np.array([photo.group for photo in photos]), [photo.subject for photo in photos]
     results = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from sklearn.decomposition import PCA
 
-from streamasym.core.arrays import Floats, Indices
+from streamasym.core.arrays import Floats, Indices, Mask
 from streamasym.core.asymfaces import asymfaces, smooth
 from streamasym.core.normalise import FACE_PX
 from streamasym.core.variance_ratio import variance_ratio
@@ -115,7 +115,7 @@ class LiuStudy:
 
 
 class _Split:
-    def __init__(self, train: Floats, test: Floats, people: Indices, blocks: Indices) -> None:
+    def __init__(self, train: Mask, test: Mask, people: Indices, blocks: Indices) -> None:
         self.train, self.tested = train, people[test]
         self._test, self._trained, self._blocks = test, people[train], blocks[train]
         self.varies = shows_variation(self._trained)
@@ -132,10 +132,10 @@ class _Split:
             return subsets[-1]
         return max(subsets, key=held_out_merit(features[self.train], self._trained, self._blocks))
 
-    def mistakes(self, features: Floats) -> Floats:
+    def mistakes(self, features: Floats) -> Mask:
         return classify(features[self.train], self._trained, features[self._test]) != self.tested
 
-    def rate(self, mistakes: Floats) -> Rate:
+    def rate(self, mistakes: Mask) -> Rate:
         return error_rate(mistakes, self.tested)
 
 
@@ -157,7 +157,7 @@ def _combine(split: _Split, face: Floats, dh: Floats) -> CombinedResult:
     return CombinedResult(count, chosen, split.rate(alone), split.rate(together), improvement, Interval.of(resampled))
 
 
-def _components(images: Floats, train: Floats, most: int) -> Floats:
+def _components(images: Floats, train: Mask, most: int) -> Floats:
     """Section 4.1: every image on the principal components of the training ones."""
     flat = images.reshape(len(images), -1).astype(np.float32, copy=False)
     pca = PCA(min(most, int(train.sum()) - 1), svd_solver="randomized", iterated_power=4, random_state=0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamasym.core.arrays import Floats
+from streamasym.core.arrays import Mask
 from streamasym.studies.photos import MIDDLE, NEUTRAL, PEAK, Photo
 
 
@@ -16,8 +16,8 @@ class Protocol:
 
     training: str
     testing: str
-    train: Floats
-    test: Floats
+    train: Mask
+    test: Mask
     skipped: str | None = None
 
 
@@ -26,7 +26,7 @@ def protocols(photos: Sequence[Photo]) -> list[Protocol]:
     expressions, phases = np.array([p.expression for p in photos]), np.array([p.phase for p in photos])
     subjects, nothing = np.array([photo.subject for photo in photos]), np.zeros(len(photos), bool)
 
-    def split(labels: Floats, trained: Sequence[str], tested: str, joiner: str) -> Protocol:
+    def split(labels: np.ndarray, trained: Sequence[str], tested: str, joiner: str) -> Protocol:
         train = np.isin(labels, trained)
         test = (labels == tested) & np.isin(subjects, subjects[train])
         training = joiner.join([name for name in trained if name in labels] or trained)
@@ -48,7 +48,7 @@ def protocols(photos: Sequence[Photo]) -> list[Protocol]:
     return [*found, split(phases, [NEUTRAL, MIDDLE], PEAK, "/"), split(phases, [PEAK, MIDDLE], NEUTRAL, "/")]
 
 
-def key_frames(photos: Sequence[Photo]) -> Floats:
+def key_frames(photos: Sequence[Photo]) -> Mask:
     """Marks data set 1 (section 4.1): each sequence's first neutral, central middle and last peak frame.
 
     A frame with no phase is always in it.

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse, stats
 
-from streamasym.core.arrays import Floats, Indices
+from streamasym.core.arrays import Floats, Indices, Mask
 
 RESAMPLES = 1000
 CONFIDENCE = 0.95
@@ -51,7 +51,7 @@ def ratio(errors: Floats, trials: Floats) -> Floats:
     return errors / np.where(trials > 0, trials, np.nan)
 
 
-def error_rate(wrong: Floats, people: Indices, others: Indices | None = None) -> Rate:
+def error_rate(wrong: Mask, people: Indices, others: Indices | None = None) -> Rate:
     """`people` numbers the person of each trial; in an impostor trial, `others` numbers the second.
 
     A bootstrap says nothing of errors that it has not seen. So the bound is the larger of its interval's top and

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from streamasym.core.arrays import Floats, Indices
+from streamasym.core.arrays import Floats, Indices, Mask
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.recogniser import Features, Recogniser
 from streamasym.studies.curves import Comparisons, Det, EqualError, OperatingPoint
@@ -26,14 +26,14 @@ class Pairs:
     people: Indices
 
     @property
-    def genuine(self) -> Floats:
+    def genuine(self) -> Mask:
         return self.people[self.enrolled] == self.people[self.probes]
 
     @property
     def testable(self) -> bool:
         return 0 < self.genuine.sum() < len(self.probes)
 
-    def only(self, kept: Floats) -> "Pairs":
+    def only(self, kept: Mask) -> "Pairs":
         return Pairs(self.enrolled[kept], self.probes[kept], self.people)
 
     def comparisons(self, scores: Floats) -> Comparisons:

@@ -7,7 +7,7 @@ they can no longer be trusted. All work is done on small patches in which the fa
 import cv2
 import numpy as np
 
-from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.arrays import Floats, Mask, Pixels
 from streamasym.core.crop import transform, warp_filtered
 from streamasym.face.landmarks.by_hand import check_triangle, drop_of, face_from_triangle, right_eye_first
 from streamasym.face.landmarks.network import crop_around
@@ -116,15 +116,15 @@ def _anchored(first: Pixels, patch: Pixels) -> Floats:
     return points
 
 
-def _point_flow(before: Pixels, after: Pixels) -> tuple[Floats, Floats]:
+def _point_flow(before: Pixels, after: Pixels) -> tuple[Floats, Mask]:
     ends, sure = _flow(before, after, WINDOWS, POINT_WINDOW_PX, levels=0)
     return PATCH_TRIANGLE + ends - WINDOWS, sure
 
 
-def _flow(before: Pixels, after: Pixels, starts: Floats, window_px: int, levels: int) -> tuple[Floats, Floats]:
+def _flow(before: Pixels, after: Pixels, starts: Floats, window_px: int, levels: int) -> tuple[Floats, Mask]:
     """Pyramidal Lucas-Kanade: where the points go, and which of them come back when followed the other way."""
 
-    def follow(source: Pixels, target: Pixels, points: Floats) -> tuple[Floats, Floats]:
+    def follow(source: Pixels, target: Pixels, points: Floats) -> tuple[Floats, Mask]:
         points = np.ascontiguousarray(points, np.float32)
         window = window_px, window_px
         ends, found, _ = cv2.calcOpticalFlowPyrLK(

@@ -27,7 +27,8 @@ class Smoother:
 
     def __init__(self) -> None:
         self._points: Floats | None = None
-        self._bias = self._shape_at_bias = np.zeros((0, 3), np.float32)
+        self._bias: Floats = np.zeros((0, 3), np.float32)
+        self._shape_at_bias = self._bias
         self._bias_age, self._bias_count = BIAS_LASTS_FRAMES, 0
 
     def needs_flipped_pass(self, straight: Floats) -> bool:

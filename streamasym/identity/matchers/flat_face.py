@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from streamasym.core.arrays import Floats
+from streamasym.core.arrays import Floats, Mask
 from streamasym.core.asymfaces import d_face_half, unfold
 from streamasym.core.normalise import CANONICAL_TRIANGLE, FACE_PX
 from streamasym.face.landmarks import mesh
@@ -47,7 +47,7 @@ def face_cells(image: Floats, cells: int) -> Floats:
 
 
 @cache
-def _inside(cells: int) -> Floats:
+def _inside(cells: int) -> Mask:
     """Ears, loose hair and the room change from day to day, and strangers may share the room."""
     outline = cv2.convexHull(_mean_face_px().astype(np.float32))
     steps = (np.arange(cells) + 0.5) * FACE_PX / cells - 0.5

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from streamasym.core.arrays import Indices
+from streamasym.core.arrays import Floats, Indices
 from streamasym.errors import InputError
 from streamasym.scan.formats.parsing import NO_TRIANGLES, blocks, keyword_points, polygon_triangles, require_counts
 from streamasym.scan.surface import Surface
@@ -20,7 +20,8 @@ def read_obj(data: bytes) -> Surface:
         raise InputError("not an OBJ file in plain or UTF-8 text")
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
-    vertices, triangles, vertex_count, triangle_count = [np.empty((0, 3))], [NO_TRIANGLES], 0, 0
+    vertices: list[Floats] = [np.empty((0, 3))]
+    triangles, vertex_count, triangle_count = [NO_TRIANGLES], 0, 0
     for block in blocks(data):
         text, starts = _lines(block)
         lengths = np.diff(starts, append=len(text))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from streamasym.core.arrays import Floats, Indices
+from streamasym.core.arrays import Array, Element, Floats, Indices
 from streamasym.errors import InputError
 
 MAX_BYTES = 1_000_000_000
@@ -74,7 +74,7 @@ def keyword_points(lines: bytes) -> Floats:
         raise InputError("a vertex is not three numbers; the file is damaged or cut short") from error
 
 
-def indices(values: Floats) -> Indices:
+def indices(values: Floats | Indices) -> Indices:
     """Refuses what a cast would round."""
     whole = values.astype(np.intp)
     if values.dtype.kind == "f" and (whole != values).any():
@@ -106,7 +106,7 @@ def strip_triangles(corners: Indices) -> Indices:
     return np.column_stack([np.where(odd, b, a)[real], np.where(odd, a, b)[real], c[real]])
 
 
-def distinct_rows(rows: Floats) -> tuple[Floats, Indices]:
+def distinct_rows(rows: Array[Element]) -> tuple[Array[Element], Indices]:
     """The distinct rows of an (n, 3) array in order of first appearance, and each row's place among them.
 
     Sorting by a hash is many times faster than `np.unique` over rows. A collision only leaves a repeat in.

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from streamasym.core.arrays import Floats, Indices
+from streamasym.core.arrays import Floats, Indices, Mask
 from streamasym.core.variance_ratio import variance_ratio
 from streamasym.studies.cohort.features import centred, standardised, well_known
 from streamasym.studies.cohort.permutation import welch
@@ -33,7 +33,7 @@ def welch_p(overall: Floats, labels: Indices) -> float:
     return float(stats.f.sf(result.f.item(), labels.max(), result.denominator_df.item()))
 
 
-def top_share(values: Floats, share: float) -> Floats:
+def top_share(values: Floats, share: float) -> Mask:
     """Figures 7 and 8: which points are the highest of those known."""
     return values > np.quantile(values[np.isfinite(values)], 1 - share) if np.isfinite(values).any() else values > 0
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamasym.core.arrays import Floats, Indices
+from streamasym.core.arrays import Array, Element, Floats, Indices
 from streamasym.studies.cohort.features import standardised, well_known
 
 ALPHA = 0.05
@@ -49,7 +49,9 @@ def sign_flip_p(signed: Floats, flips: int, rng: np.random.Generator) -> Floats:
     return _corrected_p(lambda rows: np.abs(rows @ columns), np.ones(len(signed), np.float32), signs, signed)
 
 
-def _corrected_p(statistic: Callable[[Floats], Floats], given: Floats, drawn: Floats, values: Floats) -> Floats:
+def _corrected_p(
+    statistic: Callable[[Array[Element]], Floats], given: Array[Element], drawn: Array[Element], values: Floats
+) -> Floats:
     starts = range(0, len(drawn), _AT_ONCE)
     greatest = np.sort(np.concatenate([statistic(drawn[start : start + _AT_ONCE]).max(axis=1) for start in starts]))
     # A draw that repeats the given labels must count as a tie, whatever the rounding.

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from streamasym.core.arrays import Floats
+from streamasym.core.arrays import Floats, Mask
 from streamasym.studies.cohort.paper import top_share
 from streamasym.studies.cohort.permutation import ALPHA
 from streamasym.studies.cohort.results import Comparison
@@ -88,7 +88,7 @@ def _scale(values: Floats, unit: str, signed: bool) -> ColourScale:
     return ColourScale(palette.SIZE, 0, reach, ("0", unit, f"{reach:g}"))
 
 
-def _draw(study: Study, half: Floats, scale: ColourScale, region: Floats | None, opposite: bool) -> Markup:
+def _draw(study: Study, half: Floats, scale: ColourScale, region: Mask | None, opposite: bool) -> Markup:
     """`opposite` is for a map whose other half has the other sign."""
     shade = study.maps.shade
 
