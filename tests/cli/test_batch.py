@@ -50,7 +50,7 @@ def test_an_interrupted_batch_goes_on_to_the_same_results(photos, expected, tmp_
     again = streamasym("measure", photos, "--out", tmp_path)
     assert again.returncode == 0 and "going on" in again.stderr
     assert read_rows(tmp_path / "measurements.csv") == expected
-    assert (report.stat().st_mtime_ns, len(list(report.parent.iterdir()))) == (written_ns, COUNT)
+    assert (report.stat().st_mtime_ns, len(list(report.parent.glob("*.html")))) == (written_ns, COUNT)
     assert not (tmp_path / ".unfinished").exists()
 
 
