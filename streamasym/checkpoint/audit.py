@@ -11,7 +11,7 @@ import msgspec
 from streamasym.checkpoint.audit_file import OLDEST_KEPT, audit_path, connect
 from streamasym.checkpoint.events import Decision
 from streamasym.identity.gallery import Gallery
-from streamasym.media.spreadsheet import as_cell
+from streamasym.media.files import as_cell
 
 WAIT_S = 30.0
 APPEND_WAIT_S = 0.5

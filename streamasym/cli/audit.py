@@ -5,10 +5,10 @@ import typer
 from streamasym.cli.options import GalleryFile
 from streamasym.errors import InputError
 
-app = typer.Typer(help="Read the door's audit log.", no_args_is_help=True)
+audit_app = typer.Typer(help="Read the door's audit log.", no_args_is_help=True)
 
 
-@app.command()
+@audit_app.command()
 def export(gallery: GalleryFile) -> None:
     """Print the log as UTF-8 CSV, the oldest entry first."""
     from streamasym.checkpoint.audit import AuditLog

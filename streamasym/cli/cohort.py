@@ -10,7 +10,7 @@ from streamasym.cli.options import Jobs, Overwrite, Scheduler
 from streamasym.cli.scan import Unit
 from streamasym.media.files import printable
 
-Manifest = Annotated[
+Members = Annotated[
     Path,
     typer.Argument(
         metavar="MANIFEST",
@@ -21,7 +21,7 @@ Manifest = Annotated[
 
 
 def cohort(
-    manifest: Manifest,
+    manifest: Members,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Save the report and the figures in this folder.")],
     units: Annotated[
         Unit, typer.Option("--units", case_sensitive=False, help="The scans' unit; auto tells it from the face's size.")

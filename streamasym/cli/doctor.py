@@ -1,4 +1,4 @@
-"""`streamasym doctor`."""
+"""`streamasym doctor` and `streamasym models`: what this machine lacks, and fetching it."""
 
 import contextlib
 import os
@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from streamasym.errors import ExitStatus, InputError
+from streamasym.cli.console import say
+from streamasym.errors import ExitStatus, InputError, ModelError
 from streamasym.media.files import printable
 
 CAMERAS_TRIED = 4
@@ -136,3 +138,22 @@ def _shared_memory() -> Finding:
         return Finding(
             "shared memory", str(error), "free some, or start the container with --shm-size=128m", breaks=True
         )
+
+
+models_app = typer.Typer(help="Get the networks' weights ahead of their first use.", no_args_is_help=True)
+
+
+@models_app.command()
+def fetch(
+    folder: Annotated[Path | None, typer.Argument(help="By default STREAMASYM_MODELS, or the user's cache.")] = None,
+) -> None:
+    """Fill a folder with the weights. On an offline machine, name a copy of it in STREAMASYM_MODELS."""
+    from streamasym.face import models
+
+    folder = folder or models.models_folder()
+    models.fetch_mediapipe_models(folder)
+    try:
+        models.fetch_embedding_model(folder)
+    except ModelError as error:
+        raise ModelError(f"the face models are in {folder}, but {error}") from error
+    say(f"the models are in {folder}")

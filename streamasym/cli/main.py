@@ -9,19 +9,16 @@ from typing import Annotated
 import typer
 
 from streamasym.cli import (
-    audit,
     checkpoint,
-    cohort,
     demo,
     doctor,
     enroll,
-    evaluate,
     gallery,
     measure,
-    models,
     replay,
     run,
     scan,
+    studies,
     verify,
 )
 from streamasym.cli.console import complain
@@ -32,12 +29,12 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     *(demo.demo, run.run, replay.replay, measure.measure, scan.scan),
     *(enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint),
-    *(evaluate.evaluate, cohort.cohort, doctor.doctor),
+    *(studies.evaluate, studies.cohort, doctor.doctor),
 ):
     app.command()(command)
-app.add_typer(gallery.app, name="gallery")
-app.add_typer(audit.app, name="audit")
-app.add_typer(models.app, name="models")
+app.add_typer(gallery.gallery_app, name="gallery")
+app.add_typer(gallery.audit_app, name="audit")
+app.add_typer(doctor.models_app, name="models")
 
 
 def _print_version(asked: bool) -> None:

@@ -8,10 +8,10 @@ import typer
 from streamasym.cli.console import say
 from streamasym.errors import ModelError
 
-app = typer.Typer(help="Get the networks' weights ahead of their first use.", no_args_is_help=True)
+models_app = typer.Typer(help="Get the networks' weights ahead of their first use.", no_args_is_help=True)
 
 
-@app.command()
+@models_app.command()
 def fetch(
     folder: Annotated[Path | None, typer.Argument(help="By default STREAMASYM_MODELS, or the user's cache.")] = None,
 ) -> None:

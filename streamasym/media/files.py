@@ -1,8 +1,10 @@
 """Checks on a user's files, with errors that name the file and the cause."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from streamasym.errors import InputError
 
@@ -51,3 +53,15 @@ def writing(path: str | Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_cell(value: Any) -> Any:
+    """Text that a spreadsheet would run gets a leading apostrophe; numbers keep four decimals."""
+    if isinstance(value, float):
+        return None if math.isnan(value) else round(value, 4) + 0.0
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
+        return f"'{value}"
+    return value

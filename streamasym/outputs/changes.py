@@ -11,8 +11,7 @@ import msgspec
 import numpy as np
 
 from streamasym.checkpoint.events import Decision
-from streamasym.media.files import writing
-from streamasym.media.spreadsheet import as_cell
+from streamasym.media.files import as_cell, writing
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.run_files import CHANGES_FILE, DECISIONS_FILE
 from streamasym.outputs.tables import Table, plain

@@ -9,8 +9,7 @@ from typing import Any
 
 import msgspec
 
-from streamasym.media.files import writing
-from streamasym.media.spreadsheet import as_cell
+from streamasym.media.files import as_cell, writing
 from streamasym.outputs.folder import whole_file
 
 

@@ -42,12 +42,12 @@ class Header:
         if scene.pixels is None:
             return
         right, y = self.box.right - 2, self.box.middle_y
-        text.write(canvas, f"frame {scene.frame}", right - 340, y, text.METRICS, theme.MUTED, "right")
+        text.write(canvas, f"frame {scene.frame}", right - 340, y, text.NUMBERS, theme.MUTED, "right")
         if scene.fps is not None:
-            text.write(canvas, f"{scene.fps:.0f} fps", right - 256, y, text.METRICS, theme.INK, "right")
-        text.write(canvas, f"{scene.latency_ms:.0f} ms latency", right - 124, y, text.METRICS, theme.INK, "right")
+            text.write(canvas, f"{scene.fps:.0f} fps", right - 256, y, text.NUMBERS, theme.INK, "right")
+        text.write(canvas, f"{scene.latency_ms:.0f} ms latency", right - 124, y, text.NUMBERS, theme.INK, "right")
         colour = theme.NOTICE if scene.frames_dropped else theme.MUTED
-        text.write(canvas, f"{scene.frames_dropped} dropped", right, y, text.METRICS, colour, "right")
+        text.write(canvas, f"{scene.frames_dropped} dropped", right, y, text.NUMBERS, colour, "right")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +71,9 @@ class VerdictCard:
             return
         track = f"track #{face.track}"
         if face.verdict and face.verdict.score is not None:
-            text.write(canvas, number(face.verdict.score, 2), right, box.y + 29, text.LARGE_FIGURES, align="right")
+            text.write(canvas, number(face.verdict.score, 2), right, box.y + 29, text.LARGE_NUMBERS, align="right")
             track = f"score of {track}"
-        text.write(canvas, track, right, box.y + 54, text.METRICS, theme.MUTED, "right")
+        text.write(canvas, track, right, box.y + 54, text.NUMBERS, theme.MUTED, "right")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +99,7 @@ class PoseCard:
                 continue
             gauge = self._gauge(index)
             reading = number(angle_deg, 0, signed=True) + "°"
-            text.write(canvas, reading, gauge.right, gauge.y - 23, text.LARGE_FIGURES, align="right")
+            text.write(canvas, reading, gauge.right, gauge.y - 23, text.LARGE_NUMBERS, align="right")
             share = min(max(angle_deg / FULL_TURN_DEG, -1), 1)
             dot(canvas, gauge.middle_x + share * gauge.width / 2, gauge.y + 1.5, 4, theme.ACCENT)
 
@@ -125,7 +125,7 @@ class QualityCard:
         if scene.main is None:
             return
         quality, right = scene.main.face.quality, self.box.right - PADDING_PX
-        text.write(canvas, number(quality.score, 2), right, self.box.y + 22, text.LARGE_FIGURES, align="right")
+        text.write(canvas, number(quality.score, 2), right, self.box.y + 22, text.LARGE_NUMBERS, align="right")
         reasons = quality.pose, quality.sharpness, quality.size, quality.exposure, quality.even_light, quality.eyes_open
         for index, value in enumerate(reasons):
             if math.isnan(value):
@@ -133,7 +133,7 @@ class QualityCard:
             bar = self._bar(index)
             filled = Box(bar.x, bar.y, max(bar.height, round(bar.width * value)), bar.height)
             plate(canvas, filled, _grade(value), 3)
-            text.write(canvas, number(value, 2), right, bar.middle_y, text.METRICS, theme.MUTED, "right")
+            text.write(canvas, number(value, 2), right, bar.middle_y, text.NUMBERS, theme.MUTED, "right")
 
     def _bar(self, index: int) -> Box:
         return Box(self.box.x + 100, self.box.y + 48 + 22 * index, self.box.width - 156, 6)

@@ -74,7 +74,7 @@ def track_labels(viewport: Viewport, scene: Scene) -> None:
     for number, track in scene.tracks.items():
         status, tag = status_of(track.face.verdict), f"#{number}"
         headline = text.fit(status.headline, text.LABEL, 190)
-        tag_px = text.width_of(tag, text.METRICS)
+        tag_px = text.width_of(tag, text.NUMBERS)
         width = tag_px + text.width_of(headline, text.LABEL) + 32
         xs, ys = viewport.place(track.face.points).T
         x = min(max(round((xs.min() + xs.max() - width) / 2), _MARGIN_PX), pane.shape[1] - width - _MARGIN_PX)
@@ -84,7 +84,7 @@ def track_labels(viewport: Viewport, scene: Scene) -> None:
         box = next((place for place in places if not any(map(place.overlaps, taken))), places[0])
         taken.append(box)
         plate(pane, box, theme.CARD, _LABEL_HEIGHT_PX // 2, 0.9)
-        text.write(pane, tag, box.x + 12, box.middle_y, text.METRICS, theme.MUTED)
+        text.write(pane, tag, box.x + 12, box.middle_y, text.NUMBERS, theme.MUTED)
         text.write(pane, headline, box.x + tag_px + 19, box.middle_y, text.LABEL, status.colour)
 
 

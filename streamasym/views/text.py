@@ -38,8 +38,8 @@ BODY = Style(15)
 LABEL = Style(13, bold=True)
 SMALL = Style(12)
 MARK = Style(11, bold=True)
-METRICS = Style(12, figures=True)
-LARGE_FIGURES = Style(18, figures=True)
+NUMBERS = Style(12, figures=True)
+LARGE_NUMBERS = Style(18, figures=True)
 
 
 def matplotlib_data() -> Path:

@@ -69,7 +69,7 @@ class MapsCard:
             tile.of(canvas)[:] = scale.paint(pictures[index], tile.width)
             _finish_tile(canvas, tile)
             x = tile.x + text.width_of(scale.title, text.LABEL) + 10
-            text.write(canvas, means[index], x, self.box.y + 20, text.LARGE_FIGURES)
+            text.write(canvas, means[index], x, self.box.y + 20, text.LARGE_NUMBERS)
 
     def _tile(self, index: int) -> Box:
         step = (self.box.width - 2 * PADDING_PX - PORTRAIT_PX) // 2
@@ -98,7 +98,7 @@ class BestFrameCard:
         _finish_tile(canvas, tile)
         readings = str(best.frame), f"{best.time_s:.2f} s", number(best.s_mean, 2), number(best.score, 2)
         for index, reading in enumerate(readings):
-            text.write(canvas, reading, tile.right, self._row(index), text.METRICS, align="right")
+            text.write(canvas, reading, tile.right, self._row(index), text.NUMBERS, align="right")
 
     def _tile(self) -> Box:
         return Box(self.box.x + PADDING_PX, self.box.y + 42, PORTRAIT_PX, PORTRAIT_PX)

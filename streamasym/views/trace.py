@@ -46,8 +46,8 @@ class TraceCard:
         lines(canvas, path, theme.ACCENT)
         dot(canvas, path[-1, 0], path[-1, 1], 3, theme.INK)
         for value, row in ((high, plot.y), (low, plot.bottom)):
-            text.write(canvas, number(value, 1), plot.x - 10, row, text.METRICS, theme.FAINT, "right")
-        text.write(canvas, number(values[-1], 2), self.box.x + PADDING_PX, self.box.y + 47, text.LARGE_FIGURES)
+            text.write(canvas, number(value, 1), plot.x - 10, row, text.NUMBERS, theme.FAINT, "right")
+        text.write(canvas, number(values[-1], 2), self.box.x + PADDING_PX, self.box.y + 47, text.LARGE_NUMBERS)
         if best:
             x, y = (
                 round(plot.x + max(best.time_s - times_s[0], 0) * across),

@@ -51,8 +51,8 @@ def with_strip(picture: Pixels, state: PlayerState) -> Pixels:
     y = 34
     word, colour = ("Paused", theme.NOTICE) if state.paused else ("Playing", theme.GOOD)
     text.write(strip, word, rail.x, y, text.LABEL, colour)
-    text.write(strip, f"speed {state.speed:g}", rail.x + 76, y, text.METRICS, theme.MUTED)
-    text.write(strip, f"frame {state.frame} of {state.last_frame}", rail.x + 170, y, text.METRICS, theme.MUTED)
+    text.write(strip, f"speed {state.speed:g}", rail.x + 76, y, text.NUMBERS, theme.MUTED)
+    text.write(strip, f"frame {state.frame} of {state.last_frame}", rail.x + 170, y, text.NUMBERS, theme.MUTED)
     x = rail.right
     for keys, meaning in reversed(LEGEND):
         x -= text.write(strip, meaning, x, y, text.SMALL, theme.MUTED, "right") + 7
