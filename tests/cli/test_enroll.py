@@ -16,7 +16,7 @@ from streamasym.media.images import write_image
 def run(tmp_path):
     app = typer.Typer()
     app.command()(enroll)
-    app.add_typer(gallery.app, name="gallery")
+    app.add_typer(gallery.gallery_app, name="gallery")
     return lambda *words: CliRunner().invoke(app, [*map(str, words), "--gallery", str(tmp_path / "people.db")])
 
 
