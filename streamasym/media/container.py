@@ -8,12 +8,13 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
 from streamasym.errors import InputError
 from streamasym.media.files import printable, require_content
 from streamasym.media.frame import NOMINAL_FPS, Frame, FrameClock
-from streamasym.media.pictures import PictureConverter
+from streamasym.media.pictures import Deinterlacer, PictureConverter
 from streamasym.media.source import Source
 
 PICTURE_TIMEOUT_S = 15.0
@@ -45,10 +46,13 @@ def describe(error: av.FFmpegError) -> str:
 
 
 class ContainerSource(Source):
-    """Decodes the main video stream on one thread. Damage ends a recording; a live stream skips it."""
+    """Decodes the default video stream on one thread. Damage ends a recording; a live stream skips it."""
 
     def __init__(self, container: InputContainer, name: str, *, live: bool) -> None:
         videos = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+        videos.sort(
+            key=lambda s: (bool(s.disposition & Disposition.still_image), not s.disposition & Disposition.default)
+        )
         if not videos or videos[0].codec_context is None:
             container.close()
             cause = "its video codec is not supported" if videos else "holds no video"
@@ -57,6 +61,9 @@ class ContainerSource(Source):
         self._stream = videos[0]
         self._stream.codec_context.thread_count = 1
         rate = self._stream.average_rate or self._stream.guessed_rate
+        if container.format.flags & Flags.no_timestamps.value:
+            # FFmpeg assumes 25 frames a second for a bare stream, whose own rate is in the codec's header.
+            rate = self._stream.codec_context.framerate or rate
         # After a short probe, FFmpeg may give the rate of the stream's clock for that of its frames.
         fps = float(rate) if rate and not (live and rate > _MAX_LIVE_FPS) else None
         self.timed_by_arrival = live and container.format.name in _UNTIMED_FORMATS
@@ -69,12 +76,7 @@ class ContainerSource(Source):
         clock = FrameClock(self.fps)
         index = 0
         try:
-            for picture in self._pictures():
-                if picture.is_corrupt:
-                    if index and not self.live:
-                        raise _BreakError(_DAMAGED)
-                    continue
-                stamp_s = time.perf_counter() if self.timed_by_arrival else self._stamp_s(picture)
+            for picture, stamp_s in self._whole_pictures():
                 yield Frame(index, clock.time_s(stamp_s), converter.convert(picture, self.room))
                 index += 1
         except (_BreakError, av.FFmpegError) as error:
@@ -82,6 +84,22 @@ class ContainerSource(Source):
             raise InputError(f"{self.name}: the video breaks off after {index} frames: {cause}") from None
         if not index:
             raise InputError(f"{self.name}: holds no frame that can be decoded")
+
+    def _whole_pictures(self) -> Iterator[tuple[av.VideoFrame, float | None]]:
+        """The undamaged pictures, deinterlaced, each with its time stamp."""
+        deinterlacer, begun = Deinterlacer(), False
+        try:
+            for picture in self._pictures():
+                if not picture.is_corrupt:
+                    begun = True
+                    stamp_s = time.perf_counter() if self.timed_by_arrival else self._stamp_s(picture)
+                    yield from deinterlacer.add(picture, stamp_s)
+                elif begun and not self.live:
+                    raise _BreakError(_DAMAGED)
+        except (_BreakError, av.FFmpegError):
+            yield from deinterlacer.flush()
+            raise
+        yield from deinterlacer.flush()
 
     def _stamp_s(self, picture: av.VideoFrame) -> float | None:
         # AVI stores no presentation stamps: its pictures are shown in the slots of the decoding stamps.

@@ -11,6 +11,9 @@ MAX_FRAME_PIXELS = 1920 * 1080
 NOMINAL_FPS = 30.0
 """The rate assumed for pictures that carry no time of their own."""
 
+Size = tuple[int, int]
+"""Width and height in pixels."""
+
 
 @dataclass(frozen=True, slots=True)
 class Frame:

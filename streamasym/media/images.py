@@ -1,16 +1,19 @@
 """Still images: read as upright RGB, listed in natural order, and written."""
 
+import contextlib
 import io
 import os
 import re
 import struct
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import numpy as np
 import pi_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.AvifImagePlugin import AvifImageFile
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import InputError
@@ -22,7 +25,8 @@ IMAGE_SUFFIXES = frozenset(
     | {".tif", ".tiff", ".gif", ".bmp", ".pgm", ".ppm", ".pnm"}
 )
 # Pillow knows more formats, some of which run outside programs.
-_FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "GIF", "BMP", "PPM", "TIFF", "AVIF")
+_FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "GIF", "BMP", "PPM", "TIFF")
+_USE_RUN = "this is a video, not a photo; give it to 'streamasym run'"
 _NEUTRAL_GREY = (128, 128, 128)
 _STRETCH_PERCENTILES = (0.5, 99.5)
 _JPEG_QUALITY = 92
@@ -31,29 +35,81 @@ pi_heif.register_heif_opener()
 
 
 def read_image(path: str | Path) -> Pixels:
-    """The image at full resolution as upright RGB, or InputError.
+    """The photo at full resolution as upright RGB, or InputError, which a video or an animation gets too.
 
     Transparency is laid on neutral grey. Grey deeper than 8 bits, such as thermal, is stretched to 8.
     """
+    with open_image(path) as image:
+        if _moves(image):
+            raise InputError(f"{printable(path)}: {_USE_RUN}")
+        return upright_rgb(image)
+
+
+def is_photo(path: Path) -> bool:
+    """Whether the path is for `read_image`: it is named as an image, and is neither a folder nor an animation."""
+    if path.suffix.lower() not in IMAGE_SUFFIXES or os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
+        return False
+    with contextlib.suppress(InputError), open_image(path) as image:
+        return not _moves(image)
+    return True
+
+
+@contextlib.contextmanager
+def open_image(path: str | Path) -> Iterator[Image.Image]:
+    """The image, not yet decoded. Whatever is wrong with it, now or while it is decoded, becomes an InputError."""
     require_content(Path(path))
     name = printable(path)
     too_large = f"{name}: the image has more than {MAX_IMAGE_PIXELS // 1_000_000} megapixels"
     try:
-        # Pillow warns of odd metadata, and of sizes that are within our limit.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and then turns it wrongly.
+        with Path(path).open("rb") as file, _identify(file) as image:
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise InputError(too_large)
-            # Pillow would encode the tags anew after turning, which fails on one of a type that it does not expect.
-            image.getexif()
-            image.info.pop("exif", None)
-            ImageOps.exif_transpose(image, in_place=True)
-            return _to_rgb(image)
+            yield image
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except UnidentifiedImageError as error:
-        raise InputError(f"{name}: not an image, or damaged or cut short") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
+        cause = _USE_RUN if _is_video(Path(path)) else "not an image, or damaged or cut short"
+        raise InputError(f"{name}: {cause}") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, IndexError, struct.error) as error:
         raise InputError(f"{name}: the image is damaged or cut short") from error
+
+
+def _identify(file: BinaryIO) -> Image.Image:
+    head = file.read(256)
+    file.seek(0)
+    # AVIF may be any of a file's brands. Pillow looks only at the first, and pi-heif claims some it cannot decode.
+    brands = head[8 : int.from_bytes(head[:4])] if head[4:8] == b"ftyp" else b""
+    with warnings.catch_warnings(action="ignore"):  # Of odd metadata, and of sizes that are within our limit.
+        if b"avif" in brands or b"avis" in brands:
+            return AvifImageFile(file)
+        return Image.open(file, formats=_FORMATS)
+
+
+def _moves(image: Image.Image) -> bool:
+    """The further pictures in a JPEG, HEIF or TIFF are previews, depth maps or pages, and no animation."""
+    with warnings.catch_warnings(action="ignore"):
+        return image.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False)
+
+
+def _is_video(path: Path) -> bool:
+    from streamasym.media.container import VideoFile
+
+    # FFmpeg would take a damaged photo for a video.
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        with contextlib.suppress(InputError), VideoFile(path):
+            return True
+    return False
+
+
+def upright_rgb(image: Image.Image) -> Pixels:
+    """Decode an image, which is turned in place."""
+    with warnings.catch_warnings(action="ignore"):
+        # Pillow would encode the tags anew after turning, which fails on one of a type that it does not expect.
+        image.getexif()
+        image.info.pop("exif", None)
+        ImageOps.exif_transpose(image, in_place=True)
+        return _to_rgb(image)
 
 
 def _to_rgb(image: Image.Image) -> Pixels:

@@ -8,11 +8,15 @@ from typing import Self
 import cv2
 
 from streamasym.core.arrays import Pixels
+from streamasym.media.dark_frames import without_dark_frames
 from streamasym.media.frame import Frame
 
 
 class Source(ABC):
     """Frames, read once and in order. Index and time both start at 0."""
+
+    may_flash = True
+    """Whether an infrared camera's dark frames are to be looked for, and left out."""
 
     def __init__(self, name: str, *, live: bool, fps: float | None, frame_count: int | None) -> None:
         self.name = name
@@ -26,7 +30,7 @@ class Source(ABC):
         """Whether the input is a mirror image, to be flipped back."""
         self.room: Pixels | None = None
         """Flat memory for the largest frame, which the next frame may be written into, to save a copy."""
-        self._frames = self._read()
+        self._frames = without_dark_frames(self._read()) if self.may_flash else self._read()
         self._lock = threading.Lock()
         self._reading = False
         self._closed = False

@@ -5,22 +5,42 @@ import re
 from pathlib import Path
 
 from streamasym.errors import InputError
+from streamasym.media.files import printable, require_content
+from streamasym.media.frame import Size
 from streamasym.media.source import Source
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _MISTYPED_URL = re.compile(r"(?i)\W*(rtsp|rtmp|http)s?(:|//)|[^/\\]{2,}:.*@")
 
 
-def open_source(spec: str | int | Path, *, mirrored: bool = False, keep_trying: bool = False) -> Source:
+def open_source(
+    spec: str | int | Path, *, mirrored: bool = False, keep_trying: bool = False, size: Size | None = None
+) -> Source:
     """Open a camera index, video, still image, image folder or stream URL, or raise InputError.
 
     A string of digits is a camera; a Path is always a file or folder; `env:NAME` is the URL in that
     environment variable. `mirrored` says that the input is a mirror image, and flips it back.
     `keep_trying` waits for a live stream to come back even if its server ended it, as a door must.
+    `size` is the width and height to ask of a camera.
     """
-    source = _open(spec, keep_trying)
+    source = _open(spec, keep_trying, size)
     source.mirrored = mirrored
     return source
+
+
+def is_camera(spec: str | int | Path) -> bool:
+    """Whether a camera of this machine is named, by its index."""
+    return isinstance(spec, int) or (isinstance(spec, str) and bool(re.fullmatch(r"[0-9]{1,9}", spec)))
+
+
+def refuse_photo(spec: str | int | Path) -> None:
+    """For a command that follows faces over time: raise InputError for one photo, and name the command for it."""
+    if path := path_of(spec):
+        from streamasym.media.images import is_photo
+
+        if is_photo(path):
+            require_content(path)
+            raise InputError(f"{printable(path)}: this is a photo, not a video; give it to 'streamasym measure'")
 
 
 def path_of(spec: str | int | Path) -> Path | None:
@@ -52,14 +72,14 @@ def _url_in_environment(name: str) -> str:
     return url
 
 
-def _open(spec: str | int | Path, keep_trying: bool) -> Source:
+def _open(spec: str | int | Path, keep_trying: bool, size: Size | None) -> Source:
     if isinstance(spec, str) and spec.lower().startswith("env:"):
         spec = _url_in_environment(spec[len("env:") :])
     # Each kind is imported on demand, as FFmpeg and the image codecs are slow to load.
-    if isinstance(spec, int) or (isinstance(spec, str) and re.fullmatch(r"[0-9]{1,9}", spec)):
+    if is_camera(spec):
         from streamasym.media.camera import Camera
 
-        return Camera(int(spec))
+        return Camera(int(str(spec)), size)
     if isinstance(spec, str) and _URL.match(spec.strip()):
         from streamasym.media.stream import open_stream
 
@@ -69,7 +89,7 @@ def _open(spec: str | int | Path, keep_trying: bool) -> Source:
     if spec == "":
         raise InputError("the source's name is empty")
 
-    from streamasym.media.images import IMAGE_SUFFIXES
+    from streamasym.media.images import IMAGE_SUFFIXES, is_photo
 
     path = Path(spec)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a forbidden or overlong path)
@@ -77,9 +97,9 @@ def _open(spec: str | int | Path, keep_trying: bool) -> Source:
 
         return ImageFolder(path)
     if path.suffix.lower() in IMAGE_SUFFIXES - {".gif"}:
-        from streamasym.media.image_sources import Still
+        from streamasym.media.image_sources import Animation, Still
 
-        return Still(path)
+        return Still(path) if is_photo(path) else Animation(path)
 
     from streamasym.media.container import VideoFile
 

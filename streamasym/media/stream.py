@@ -147,6 +147,8 @@ class _Connection(ContainerSource):
 class _Reconnecting(Source):
     """The frames that are not late, from one connection after another. A late frame leaves its number unused."""
 
+    may_flash = False  # Each connection has seen to it.
+
     def __init__(self, url: str, first: _Connection, keep_trying: bool) -> None:
         self._url, self._connection, self._keep_trying = url, first, keep_trying
         self._closing = threading.Event()
@@ -227,6 +229,8 @@ class _Reconnecting(Source):
 
 class _LiveStream(Source):
     """Drains the network from the moment it is opened, so that nothing piles up before or between reads."""
+
+    may_flash = False
 
     def __init__(self, feed: _Reconnecting) -> None:
         super().__init__(feed.name, live=True, fps=feed.fps, frame_count=None)

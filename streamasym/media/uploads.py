@@ -31,6 +31,8 @@ def open_upload(jpeg: bytes) -> Image.Image:
 class UploadSource(Source):
     """A frame's time is that of its arrival, which the sender cannot choose. A damaged picture is passed over."""
 
+    may_flash = False  # A browser sends only some of its frames, so they do not alternate.
+
     def __init__(self) -> None:
         self._waiting: queue.Queue[tuple[bytes, float]] = queue.Queue(2)
         super().__init__("the browser's camera", live=True, fps=None, frame_count=None)

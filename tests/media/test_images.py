@@ -102,3 +102,29 @@ def test_a_turned_photo_is_read_though_a_camera_gave_a_tag_the_wrong_type(tmp_pa
     odd = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x28\x00\x02")
     Image.new("RGB", (8, 4)).save(tmp_path / "odd.jpg", exif=odd)
     assert read_image(tmp_path / "odd.jpg").shape == (8, 4, 3)
+
+
+@pytest.mark.parametrize("mode", ["L", "I;16", "RGBA", "CMYK", "P"])
+@pytest.mark.parametrize("orientation", STORED_AS)
+def test_an_uncompressed_tiff_of_any_mode_is_turned_upright(tmp_path, orientation, mode):
+    for name, stored, tag in (
+        ("plain.tif", quadrants(), 1),
+        ("turned.tif", STORED_AS[orientation](quadrants()), orientation),
+    ):
+        image = Image.fromarray(stored)
+        (image.convert("L") if mode == "I;16" else image).convert(mode, dither=0).save(
+            tmp_path / name, tiffinfo={274: tag}
+        )
+    np.testing.assert_array_equal(read_image(tmp_path / "turned.tif"), read_image(tmp_path / "plain.tif"))
+
+
+@pytest.mark.parametrize("brand", [b"avif", b"mif1", b"miaf", b"MA1B"])
+def test_avif_of_any_brand(tmp_path, brand):
+    write_image(path := tmp_path / "a.avif", quadrants())
+    path.write_bytes(path.read_bytes().replace(b"ftypavif", b"ftyp" + brand))
+    assert colour_error(read_image(path)) <= 4
+
+
+def test_heic_of_the_brand_that_it_shares_with_avif(tmp_path):
+    (tmp_path / "a.heic").write_bytes(HEIC.read_bytes()[:8] + b"mif1" + HEIC.read_bytes()[12:])
+    assert colour_error(read_image(tmp_path / "a.heic")) <= 4

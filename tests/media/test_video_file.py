@@ -4,6 +4,8 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from av.codec.context import Flags
+from av.stream import Disposition
 
 from streamasym.errors import InputError
 from streamasym.media.sources import open_source
@@ -141,3 +143,41 @@ def test_no_real_clip_is_taken_for_broken(data):
     for path in clips:
         with open_source(path) as source:
             assert sum(1 for _ in source) == pytest.approx(source.frame_count, abs=2)
+
+
+@pytest.mark.parametrize("name", ["hlg.mp4", "pq.mp4"])
+def test_hdr_gives_the_colours_of_sdr(data, name):
+    hdr, sdr = (np.array([f.pixels for f in read_all(data / "faults" / one)], int) for one in (name, "sdr.mp4"))
+    assert np.abs(hdr - sdr).mean() < 3
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.ts", "libx264"), ("a.mov", "libx264"), ("a.mpg", "mpeg2video")])
+def test_interlaced_video_is_not_combed_and_keeps_its_frames_and_times(tmp_path, name, codec):
+    def interlace(stream):
+        stream.codec_context.flags |= Flags.interlaced_dct | Flags.interlaced_me
+
+    pictures = np.zeros((6, 64, 96, 3), np.uint8)
+    for field in range(12):
+        pictures[field // 2, field % 2 :: 2, 6 * field : 6 * field + 16] = 200
+    frames = read_all(write_clip(tmp_path / name, pictures, codec, prepare=interlace))
+    assert [f.time_s for f in frames] == pytest.approx(np.arange(6) / 10)
+    woven = np.abs(np.diff(pictures[0].astype(int), axis=0)).mean()
+    assert max(np.abs(np.diff(f.pixels.astype(int), axis=0)).mean() for f in frames[1:-1]) < woven / 8
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.h264", "libx264"), ("a.hevc", "libx265"), ("a.m2v", "mpeg2video")])
+def test_a_bare_stream_keeps_its_own_rate(tmp_path, name, codec):
+    with open_source(write_clip(tmp_path / name, [quadrants()] * 6, codec)) as source:
+        assert source.fps == 10
+        assert [f.time_s for f in source] == pytest.approx(np.arange(6) / 10)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+@pytest.mark.parametrize("default", range(2))
+def test_the_default_stream_is_read(tmp_path, name, default):
+    with av.open(str(tmp_path / name), "w") as container:
+        streams = [container.add_stream("mpeg4", 10, width=width, height=64) for width in (96, 160)]
+        streams[default].disposition = Disposition.default
+        for stream in streams:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(quadrants(stream.width), "rgb24")) + stream.encode())
+    assert [f.pixels.shape[1] for f in read_all(tmp_path / name)] == [(96, 160)[default]]
