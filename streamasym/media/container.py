@@ -61,7 +61,7 @@ class ContainerSource(Source):
         self._stream = videos[0]
         self._stream.codec_context.thread_count = 1
         rate = self._stream.average_rate or self._stream.guessed_rate
-        if container.format.flags & Flags.no_timestamps.value:
+        if Flags.no_timestamps in Flags(container.format.flags):
             # FFmpeg assumes 25 frames a second for a bare stream, whose own rate is in the codec's header.
             rate = self._stream.codec_context.framerate or rate
         # After a short probe, FFmpeg may give the rate of the stream's clock for that of its frames.

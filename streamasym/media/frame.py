@@ -30,19 +30,22 @@ def fit_frame(pixels: Pixels, sample_aspect: float = 1.0) -> Pixels:
     `sample_aspect` is a stored pixel's width over its height.
     """
     height, width = pixels.shape[:2]
-    if sample_aspect == 1 and width * height <= MAX_FRAME_PIXELS:
+    new_width, new_height = fitted_size(width, height, sample_aspect)
+    if (new_width, new_height) == (width, height):
         return pixels
-    # Stretching the coarser axis loses no detail.
-    new_width = round(width * max(sample_aspect, 1))
-    new_height = round(height / min(sample_aspect, 1))
-    if new_width * new_height > MAX_FRAME_PIXELS:
-        scale = math.sqrt(MAX_FRAME_PIXELS / (new_width * new_height))
-        new_width, new_height = (
-            min(max(1, int(side * scale + 1e-9)), MAX_FRAME_PIXELS) for side in (new_width, new_height)
-        )
     shrinks = new_width < width or new_height < height
     interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
     return cv2.resize(pixels, (new_width, new_height), interpolation=interpolation)
+
+
+def fitted_size(width: int, height: int, sample_aspect: float = 1.0) -> Size:
+    """The size that `fit_frame` gives a picture."""
+    # Stretching the coarser axis loses no detail.
+    width, height = round(width * max(sample_aspect, 1)), round(height / min(sample_aspect, 1))
+    if width * height > MAX_FRAME_PIXELS:
+        scale = math.sqrt(MAX_FRAME_PIXELS / (width * height))
+        width, height = (min(max(1, int(side * scale + 1e-9)), MAX_FRAME_PIXELS) for side in (width, height))
+    return width, height
 
 
 class FrameClock:

@@ -12,7 +12,7 @@ from av.filter import Graph
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from streamasym.core.arrays import Pixels
-from streamasym.media.frame import fit_frame
+from streamasym.media.frame import fit_frame, fitted_size
 
 _BT601_OR_UNTAGGED = (2, 5, 6)  # Matrix codes of ITU-T H.273.
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG.
@@ -125,7 +125,9 @@ class PictureConverter:
     def _to_rgb(self, picture: av.VideoFrame, room: Pixels | None) -> Pixels:
         if picture.color_trc in _HDR_TRANSFERS:
             if not (self._to_sdr and self._to_sdr.takes(picture)):
-                self._to_sdr = _Filter(picture, ("scale", _TO_SDR), ("format", "rgb24"))
+                # Mapping the colours costs more than all else, so a large picture is shrunk first.
+                shrink = "{}:{}:flags=area".format(*fitted_size(picture.width, picture.height))
+                self._to_sdr = _Filter(picture, ("scale", shrink), ("scale", _TO_SDR), ("format", "rgb24"))
             return self._to_sdr.run(picture)[0].to_ndarray()
         # OpenCV is the faster of the two, but knows only limited-range BT.601 at even sizes.
         if (

@@ -91,7 +91,7 @@ def _open(spec: str | int | Path, keep_trying: bool, size: Size | None) -> Sourc
 
     from streamasym.media.images import IMAGE_SUFFIXES, is_photo
 
-    path = Path(spec)
+    path = Path(str(spec))
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a forbidden or overlong path)
         from streamasym.media.image_sources import ImageFolder
 

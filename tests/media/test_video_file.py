@@ -181,3 +181,17 @@ def test_the_default_stream_is_read(tmp_path, name, default):
         for stream in streams:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(quadrants(stream.width), "rgb24")) + stream.encode())
     assert [f.pixels.shape[1] for f in read_all(tmp_path / name)] == [(96, 160)[default]]
+
+
+def test_a_phones_large_upright_hdr_video_is_turned_shrunk_and_as_bright_as_sdr(tmp_path):
+    def tag(stream):
+        codec = stream.codec_context
+        codec.color_trc, codec.color_primaries, codec.colorspace = 18, 9, 9
+        stream.set_display_rotation(90)
+        stream.options = {"preset": "ultrafast"}
+
+    # HLG puts white paper at 75 % of its range.
+    paper = np.full((1440, 2560, 3), 191, np.uint8)
+    (frame,) = read_all(write_clip(tmp_path / "a.mov", [paper], pix_fmt="yuv420p10le", prepare=tag))
+    assert frame.pixels.shape == (1920, 1080, 3)
+    assert frame.pixels.min() > 245
