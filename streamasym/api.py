@@ -27,13 +27,17 @@ def analyze(
     realtime: bool = False,
     mirrored: bool = False,
     points: Triangle | None = None,
+    size: tuple[int, int] | None = None,
 ) -> Iterator[FrameResult]:
     """A result for each frame of a camera (by index), a video, an image folder or a stream URL.
 
     `points` are the inner eye corners and the philtrum on the first frame, for a face that the network cannot find.
+    `size` is the width and height to ask of a camera.
     """
     path = None if gallery is None else Path(gallery)
-    return process_source(RunSettings(source, realtime, mirrored, path, MatchSettings.parse(matchers, fmr), points))
+    return process_source(
+        RunSettings(source, realtime, mirrored, path, MatchSettings.parse(matchers, fmr), points, size=size)
+    )
 
 
 def verify(

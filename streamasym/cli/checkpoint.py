@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.cli.console import say
-from streamasym.cli.options import GalleryFile, Matchers, Mirrored, Out, Overwrite, Record
+from streamasym.cli.options import CameraSize, GalleryFile, Matchers, Mirrored, Out, Overwrite, Record, parse_size
 from streamasym.errors import InputError
 from streamasym.identity.choices import MatchSettings
 
@@ -22,6 +22,7 @@ def checkpoint(
     fmr: Annotated[str | None, typer.Option(metavar="RATE", help="The false-match rate; 0.001 by default.")] = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="The console's port; 0 is any free one.")] = None,
     mirrored: Mirrored = False,
+    size: CameraSize = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Guard a door. Prints each decision as a line of JSON, and reads badges from standard input."""
@@ -30,6 +31,7 @@ def checkpoint(
     from streamasym.checkpoint.settings import CheckpointSettings
     from streamasym.checkpoint.settings_file import read_settings
 
+    camera_size = parse_size(size, [source])
     settings = read_settings(config) if config else CheckpointSettings()
     if port is not None:
         settings = replace(settings, console=replace(settings.console, port=port))
@@ -50,7 +52,7 @@ def checkpoint(
     from streamasym.jobs.delivery import Presentation
 
     make_gallery_if_new(gallery)
-    run, door = open_door(source, gallery, matching, settings, mirrored=mirrored, record=record)
+    run, door = open_door(source, gallery, matching, settings, mirrored=mirrored, record=record, size=camera_size)
     sinks = [door, open_console(run, settings.console, door=door), BadgeReader(lambda text: door.claim(text, "badge"))]
     for remark in remarks_on(door, gallery, settings):
         say(remark)

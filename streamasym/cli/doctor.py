@@ -103,11 +103,11 @@ def _models() -> Iterator[Finding]:
 
 
 def _cameras() -> Finding:
-    from streamasym.media.sources import open_source
+    from streamasym.media.camera import Camera
 
     found = []
     for index in range(CAMERAS_TRIED):
-        with contextlib.suppress(InputError), open_source(index) as camera:
+        with contextlib.suppress(InputError), Camera(index, probing=True) as camera:
             height, width = next(camera).pixels.shape[:2]
             found.append(f"{index} ({width}x{height})")
     if found:

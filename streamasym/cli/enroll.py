@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamasym.cli.console import say, show_each
-from streamasym.cli.options import Mirrored
+from streamasym.cli.options import CameraSize, Mirrored, parse_size
 from streamasym.cli.prompting import prompter
 from streamasym.errors import InputError
 
@@ -28,8 +28,10 @@ def enroll(
         bool, typer.Option("--force", help="Enrol even if the faces seem to differ, or are known under another name.")
     ] = False,
     mirrored: Mirrored = False,
+    size: CameraSize = None,
 ) -> None:
     """Store a person's face in a gallery."""
+    camera_size = parse_size(size, sources or [])
     if from_folder is not None and name is None:
         from streamasym.jobs.enrolment import Enroller, people_in
 
@@ -40,7 +42,11 @@ def enroll(
         from streamasym.jobs.enrolment import Enroller
 
         with prompter() as watcher:
-            _report(Enroller(gallery, mirrored=mirrored, force=force, watcher=watcher).enroll(name, sources))
+            _report(
+                Enroller(gallery, mirrored=mirrored, force=force, watcher=watcher, size=camera_size).enroll(
+                    name, sources
+                )
+            )
     else:
         raise InputError("give either NAME and at least one SOURCE, or --from-folder DIR")
 

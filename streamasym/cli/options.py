@@ -1,15 +1,22 @@
 """Options that several commands share."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from streamasym.errors import InputError
 
 Out = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Save the results in this folder.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in the --out folder.")]
 Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
 Record = Annotated[bool, typer.Option("--record", help="Keep every frame in the --out folder, for streamasym replay.")]
 Mirrored = Annotated[bool, typer.Option("--mirrored", help="The input is a mirror image, as many selfies are.")]
+CameraSize = Annotated[
+    str | None, typer.Option("--size", metavar="WxH", help="The size to ask of a camera. By default 1280x720.")
+]
 Points = Annotated[
     str | None,
     typer.Option(
@@ -32,3 +39,14 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Spread the inputs over this Dask cluster.")
 ]
+
+
+def parse_size(text: str | None, sources: Sequence[str]) -> tuple[int, int] | None:
+    """The width and height that `--size` names, for the cameras among the sources."""
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"([1-9][0-9]{1,3}) *[xX\u00d7] *([1-9][0-9]{1,3})", text.strip())):
+        raise InputError(f"--size takes a width and a height in pixels, such as 1920x1080; not {text!r}")
+    if not any(source.isdecimal() for source in sources):
+        raise InputError("--size applies only to a camera that is given by its index, such as 0")
+    return int(sides[1]), int(sides[2])

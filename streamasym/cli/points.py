@@ -29,12 +29,12 @@ def read_points(text: str, picture: Callable[[], "Pixels"]) -> Triangle:
     return [numbers[:2], numbers[2:4], numbers[4:]]
 
 
-def points_on_first_frame(text: str, source: str, *, mirrored: bool) -> Triangle:
+def points_on_first_frame(text: str, source: str, *, mirrored: bool, size: tuple[int, int] | None = None) -> Triangle:
     """The points for a video."""
     from streamasym.media.sources import open_source
 
     def first_frame() -> "Pixels":
-        with open_source(source, mirrored=mirrored) as frames:
+        with open_source(source, mirrored=mirrored, size=size) as frames:
             return next(frames).pixels
 
     return read_points(text, first_frame)

@@ -7,7 +7,20 @@ import typer
 
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import TERMINAL
-from streamasym.cli.options import Fmr, Headless, Jobs, Matchers, Mirrored, Out, Overwrite, Points, Record, Scheduler
+from streamasym.cli.options import (
+    CameraSize,
+    Fmr,
+    Headless,
+    Jobs,
+    Matchers,
+    Mirrored,
+    Out,
+    Overwrite,
+    Points,
+    Record,
+    Scheduler,
+    parse_size,
+)
 from streamasym.errors import InputError
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.pipeline.settings import BROWSER, RunSettings
@@ -33,6 +46,7 @@ def run(
     template: Annotated[bool, typer.Option("--template", help="Draw Kubanek and Bobulski's template.")] = False,
     points: Points = None,
     mirrored: Mirrored = False,
+    size: CameraSize = None,
     overwrite: Overwrite = False,
     record: Record = False,
     serve: Annotated[bool, typer.Option("--serve", help="Show the run in a browser, in place of the window.")] = False,
@@ -45,6 +59,7 @@ def run(
 ) -> None:
     """Run the live pipeline. Without --out, nothing is stored."""
     matching, source = MatchSettings.parse(matchers, fmr), sources[0]
+    camera_size = parse_size(size, sources)
     if (save_video or record) and out is None:
         raise InputError(f"{'--record' if record else '--save-video'} needs --out DIR")
     console, serve = ConsoleSettings(host, port, certificate, key), serve or source == BROWSER
@@ -69,11 +84,13 @@ def run(
     from streamasym.cli.points import points_on_first_frame
     from streamasym.cli.running import run_pipeline
     from streamasym.jobs.delivery import Presentation
+    from streamasym.media.sources import refuse_photo
     from streamasym.pipeline.sink import Sink
 
+    refuse_photo(source)
     presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)
-    triangle = points_on_first_frame(points, source, mirrored=mirrored) if points else None
-    settings = RunSettings(source, realtime, mirrored, gallery, matching, triangle)
+    triangle = points_on_first_frame(points, source, mirrored=mirrored, size=camera_size) if points else None
+    settings = RunSettings(source, realtime, mirrored, gallery, matching, triangle, size=camera_size)
     sinks: list[Sink] = []
     if record:
         from streamasym.recording.recorder import Recorder

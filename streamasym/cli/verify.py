@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from streamasym.cli.console import complain, print_json
-from streamasym.cli.options import Fmr, GalleryFile, Json, Matchers, Mirrored
+from streamasym.cli.options import CameraSize, Fmr, GalleryFile, Json, Matchers, Mirrored, parse_size
 from streamasym.cli.prompting import prompter
 from streamasym.errors import ExitStatus, Status
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
@@ -22,13 +22,17 @@ def verify(
     fmr: Fmr = str(DEFAULT_FMR),
     as_json: Json = False,
     mirrored: Mirrored = False,
+    size: CameraSize = None,
 ) -> None:
     """Check a face against one enrolled person. Exit status 0 accepts, 1 rejects."""
     settings = MatchSettings.parse(matchers, fmr)
     from streamasym.jobs.verification import Examiner
 
     with prompter() as watcher:
-        result = Examiner(gallery, settings, only=name, mirrored=mirrored, watcher=watcher).verify(source)
+        examiner = Examiner(
+            gallery, settings, only=name, mirrored=mirrored, watcher=watcher, size=parse_size(size, [source])
+        )
+        result = examiner.verify(source)
     if result.error:
         complain(result.error)
     if as_json:
@@ -46,13 +50,14 @@ def identify(
     fmr: Fmr = str(DEFAULT_FMR),
     as_json: Json = False,
     mirrored: Mirrored = False,
+    size: CameraSize = None,
 ) -> None:
     """Name the face in each source, or answer "unknown"."""
     settings, status = MatchSettings.parse(matchers, fmr), ExitStatus.OK
     from streamasym.jobs.verification import Examiner
 
     with prompter() as watcher:
-        examiner = Examiner(gallery, settings, mirrored=mirrored, watcher=watcher)
+        examiner = Examiner(gallery, settings, mirrored=mirrored, watcher=watcher, size=parse_size(size, sources))
         for result in map(examiner.identify, sources):
             if result.error:
                 complain(result.error)

@@ -10,12 +10,20 @@ from streamasym.checkpoint.policy import MAX_IDENTIFIED, RECHECK_S
 from streamasym.checkpoint.settings import CheckpointSettings
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.gallery import Gallery
+from streamasym.media.frame import Size
 from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.recorder import Recorder
 
 
 def open_door(
-    source: str, gallery: Path, matching: MatchSettings, settings: CheckpointSettings, *, mirrored: bool, record: bool
+    source: str,
+    gallery: Path,
+    matching: MatchSettings,
+    settings: CheckpointSettings,
+    *,
+    mirrored: bool,
+    record: bool,
+    size: Size | None = None,
 ) -> tuple[RunSettings, Door]:
     """The run that a door needs, and the door as its sink. Decisions go to standard output and to any broker."""
     run = RunSettings(
@@ -26,6 +34,7 @@ def open_door(
         matching=matching,
         recheck_s=RECHECK_S,
         keep_trying=True,
+        size=size,
     )
     outlets: list[Outlet] = [Recorder(run, settings.door)] if record else []
     outlets.append(JsonLines())

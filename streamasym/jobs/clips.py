@@ -14,7 +14,7 @@ from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.delivery import deliver
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.media.files import printable
-from streamasym.media.sources import open_source, path_of
+from streamasym.media.sources import open_source, path_of, refuse_photo
 from streamasym.outputs.folder import OutputFolder, plain_name
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.pipeline.events import Ending, RunEnded
@@ -66,6 +66,7 @@ class ClipJob:
         A failure to save is raised, as the next file would meet it too.
         """
         try:
+            refuse_photo(path)
             with open_source(path) as source:
                 ready = Ready(printable(path), False, source.fps, source.frame_count)
         except InputError as error:

@@ -20,13 +20,14 @@ from streamasym.identity.sample import Sample
 from streamasym.identity.selection import BestViews
 from streamasym.jobs.sampling import (
     CLIP_SUFFIXES,
-    PHOTO_SUFFIXES,
     SampleSet,
     SourceSampler,
     SourceSpec,
     Watcher,
 )
 from streamasym.media.files import printable, visible_entries
+from streamasym.media.frame import Size
+from streamasym.media.images import IMAGE_SUFFIXES
 from streamasym.media.sources import path_of
 from streamasym.result import Result
 
@@ -86,10 +87,11 @@ class Enroller:
         force: bool = False,
         watcher: Watcher | None = None,
         matchers: tuple[str, ...] | None = None,
+        size: Size | None = None,
     ) -> None:
         self._gallery, self._force = Gallery(gallery), force
         self._gallery.check(allow_new=True)
-        self._sampler = SourceSampler(ENROLMENT_STEPS, mirrored=mirrored, watcher=watcher)
+        self._sampler = SourceSampler(ENROLMENT_STEPS, mirrored=mirrored, watcher=watcher, size=size)
         self._is_weak = matchers is None and not models.is_installed(models.EMBEDDING, models.models_folder())
         matchers = matchers or (PAPERS_MATCHERS if self._is_weak else MATCHERS)
         self._recogniser = Recogniser(MatchSettings(matchers, DUPLICATE_FMR))
@@ -146,7 +148,7 @@ class Enroller:
         folder = path_of(source)
         if not folder or not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on an overlong path)
             return [self._sampler.sample(source)]
-        paths = [path for path in visible_entries(folder) if path.suffix.lower() in PHOTO_SUFFIXES | CLIP_SUFFIXES]
+        paths = [path for path in visible_entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES | CLIP_SUFFIXES]
         if not paths:
             raise InputError(f"{printable(folder)}: the folder holds no photos or clips")
         best, others, refused = BestViews(SAMPLES_PER_FOLDER), list[list[Sample]](), []

@@ -1,7 +1,6 @@
 """Takes samples from a photo, a folder, a clip or a camera."""
 
 import contextlib
-import os
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
@@ -16,8 +15,8 @@ from streamasym.identity.guidance import Guide
 from streamasym.identity.sample import Sample, face_size_px, flaw, take_sample
 from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable
-from streamasym.media.frame import Frame
-from streamasym.media.images import IMAGE_SUFFIXES
+from streamasym.media.frame import Frame, Size
+from streamasym.media.images import is_photo
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
 from streamasym.media.sources import open_source, path_of
@@ -27,9 +26,8 @@ from streamasym.pipeline.settings import RunSettings
 
 SAMPLES_PER_TRACK = 5
 LONGEST_LIVE_S = 30.0
-PHOTO_SUFFIXES = IMAGE_SUFFIXES - {".gif"}
 CLIP_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".gif", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".3gp"}
+    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".apng", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".3gp"}
 )
 
 SourceSpec = str | int | Path
@@ -94,8 +92,10 @@ class ClipSampler:
 class SourceSampler:
     """Takes samples from sources. A live one is watched until its `steps` are done, or for half a minute."""
 
-    def __init__(self, steps: Sequence[str], *, mirrored: bool = False, watcher: Watcher | None = None) -> None:
-        self._steps, self._mirrored, self._watcher = steps, mirrored, watcher
+    def __init__(
+        self, steps: Sequence[str], *, mirrored: bool = False, watcher: Watcher | None = None, size: Size | None = None
+    ) -> None:
+        self._steps, self._mirrored, self._watcher, self._size = steps, mirrored, watcher, size
 
     @cached_property
     def _finder(self) -> FaceFinder:
@@ -104,9 +104,9 @@ class SourceSampler:
     def sample(self, spec: SourceSpec) -> SampleSet:
         """A folder is taken as the frames of a clip. Raises InputError for a source that cannot be read."""
         path = path_of(spec)
-        if path and path.suffix.lower() in PHOTO_SUFFIXES and not os.path.isdir(path):  # noqa: PTH112
+        if path and is_photo(path):
             return self._from_photo(path)
-        with open_source(spec, mirrored=self._mirrored) as source:
+        with open_source(spec, mirrored=self._mirrored, size=self._size) as source:
             return self._from_clip(source)
 
     def _from_photo(self, path: Path) -> SampleSet:

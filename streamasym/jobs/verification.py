@@ -14,6 +14,7 @@ from streamasym.identity.gallery import Gallery
 from streamasym.identity.guidance import VERIFICATION_STEPS
 from streamasym.identity.recogniser import Recogniser
 from streamasym.jobs.sampling import SourceSampler, SourceSpec, Watcher
+from streamasym.media.frame import Size
 from streamasym.media.sources import shown_name
 
 
@@ -63,6 +64,7 @@ class Examiner:
         only: str | None = None,
         mirrored: bool = False,
         watcher: Watcher | None = None,
+        size: Size | None = None,
     ) -> None:
         stored = Gallery(gallery)
         person = None if only is None else stored.person(only)
@@ -70,7 +72,7 @@ class Examiner:
         settings.require_models()
         self._recogniser = Recogniser(settings)
         self._enrolled = stored.load(self._recogniser.describers, person)
-        self._sampler = SourceSampler(VERIFICATION_STEPS, mirrored=mirrored, watcher=watcher)
+        self._sampler = SourceSampler(VERIFICATION_STEPS, mirrored=mirrored, watcher=watcher, size=size)
 
     def verify(self, source: SourceSpec) -> Verification:
         """Whether the source shows the `only` person."""

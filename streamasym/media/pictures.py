@@ -128,7 +128,7 @@ class PictureConverter:
                 # Mapping the colours costs more than all else, so a large picture is shrunk first.
                 shrink = "{}:{}:flags=area".format(*fitted_size(picture.width, picture.height))
                 self._to_sdr = _Filter(picture, ("scale", shrink), ("scale", _TO_SDR), ("format", "rgb24"))
-            return self._to_sdr.run(picture)[0].to_ndarray()
+            return np.asarray(self._to_sdr.run(picture)[0].to_ndarray(), np.uint8)
         # OpenCV is the faster of the two, but knows only limited-range BT.601 at even sizes.
         if (
             picture.format.name == "yuv420p"

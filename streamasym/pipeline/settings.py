@@ -38,6 +38,8 @@ class RunSettings:
     """The longest that a usable face goes without being matched again."""
     keep_trying: bool = False
     """Whether a stream that its server ends is waited for, as a door's camera must be."""
+    size: tuple[int, int] | None = None
+    """The width and height to ask of a camera, in place of 1280x720."""
 
     def __post_init__(self) -> None:
         if self.points is not None and self.gallery is not None:

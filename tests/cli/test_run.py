@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import streamasym as api
-from streamasym.media.images import read_image
+from streamasym.media.images import read_image, write_image
 from streamasym.media.sources import open_source
 from tests.support.commands import environment, read_rows, read_summary, stages_of, start, streamasym, wait_until
 from tests.support.scenes import drifting, scene, write_clip
@@ -143,6 +143,13 @@ def test_a_dead_stage_ends_a_file_run_with_its_rows_saved(long_clip, tmp_path):
     assert run.returncode == 4
     frames = [int(row["frame"]) for row in read_rows(tmp_path / "frames.csv")]
     assert frames == list(range(read_summary(tmp_path)["frames_read"]))
+
+
+def test_a_photo_is_pointed_to_measure_and_a_video_to_run(clip, portrait, tmp_path):
+    write_image(photo := tmp_path / "a.jpg", portrait)
+    for command, source, other in (("run", photo, "measure"), ("measure", clip, "run")):
+        done = streamasym(command, source)
+        assert done.returncode == 2 and f"'streamasym {other}'" in done.stderr
 
 
 def test_help_imports_no_numeric_library():

@@ -3,7 +3,11 @@ from types import SimpleNamespace
 import cv2
 import pytest
 
+import streamasym
+from streamasym.cli.options import parse_size
 from streamasym.errors import InputError
+from streamasym.identity.guidance import VERIFICATION_STEPS
+from streamasym.jobs.sampling import SourceSampler
 from streamasym.media import camera
 from streamasym.media.sources import open_source
 from tests.media.clips import colour_error, quadrants, read_to_break
@@ -102,3 +106,18 @@ def test_camera_warms_up_and_is_unplugged(driver):
     assert colour_error(first.pixels) == 0
     assert "camera 0: stopped" in message and "rpicam" not in message
     assert driver.releases == 1
+
+
+def test_the_size_reaches_the_driver_from_the_api_and_from_sampling(driver):
+    assert next(streamasym.analyze(0, size=(640, 480))).pixels.shape == (480, 640, 3)
+    driver.grabs = []
+    with pytest.raises(InputError, match="no pictures"):
+        SourceSampler(VERIFICATION_STEPS, size=(1920, 1080)).sample("0")
+    assert driver.size() == (1920, 1080)
+
+
+def test_the_size_option_is_two_sides_for_a_camera():
+    assert parse_size("1920X1080", ["a.jpg", "0"]) == (1920, 1080)
+    for text, source in (("720", "0"), ("0x0", "0"), ("640x480", "a.mp4"), ("640x480", "browser")):
+        with pytest.raises(InputError, match="--size"):
+            parse_size(text, [source])

@@ -19,10 +19,13 @@ UPLOAD_POLL_S = 0.002
 
 
 def run(context: StageContext) -> None:
-    spec = context.settings.source
-    with UploadSource() if spec == BROWSER else open_source(spec, keep_trying=context.settings.keep_trying) as source:
-        source.mirrored = context.settings.mirrored
-        live = source.live or context.settings.realtime
+    settings = context.settings
+    spec, keep_trying = settings.source, settings.keep_trying
+    with (
+        UploadSource() if spec == BROWSER else open_source(spec, keep_trying=keep_trying, size=settings.size) as source
+    ):
+        source.mirrored = settings.mirrored
+        live = source.live or settings.realtime
         with context.pulse:
             context.bus.send(ready := Ready(source.name, live, source.fps, source.frame_count))
             give_way(ready)
