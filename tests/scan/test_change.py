@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from streamasym.views.scan_wording import greatest_asymmetry, greatest_change
 
 from streamasym.demo.scan import posed_at_random, synthetic_face
 from streamasym.face.landmarks.finder import FaceFinder
@@ -7,7 +8,6 @@ from streamasym.scan.analysis import analyse_surface
 from streamasym.scan.change import GOOD_FIT_MM, compare
 from streamasym.scan.loading import load_surface
 from streamasym.scan.surface import Surface
-from streamasym.views.scan_wording import greatest_asymmetry, greatest_change
 
 
 @pytest.fixture(scope="module")
