@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from streamasym.core.arrays import Pixels
 from streamasym.errors import NoFaceError
+from streamasym.face.measurement.known_size import KnownSize
 from streamasym.face.still import Measurement
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.jobs.photo import measure_photo
@@ -28,15 +29,27 @@ def analyze(
     mirrored: bool = False,
     points: Triangle | None = None,
     size: tuple[int, int] | None = None,
+    iris_mm: float | None = None,
+    eye_distance_mm: float | None = None,
 ) -> Iterator[FrameResult]:
     """A result for each frame of a camera (by index), a video, an image folder or a stream URL.
 
     `points` are the inner eye corners and the philtrum on the first frame, for a face that the network cannot find.
     `size` is the width and height to ask of a camera.
+    `iris_mm` or `eye_distance_mm` (between the pupils) is a size measured on the person, which sets the scale.
     """
     path = None if gallery is None else Path(gallery)
     return process_source(
-        RunSettings(source, realtime, mirrored, path, MatchSettings.parse(matchers, fmr), points, size=size)
+        RunSettings(
+            source,
+            realtime,
+            mirrored,
+            path,
+            MatchSettings.parse(matchers, fmr),
+            points,
+            size=size,
+            known_size=KnownSize(iris_mm, eye_distance_mm),
+        )
     )
 
 
@@ -65,15 +78,31 @@ def identify(
     return Examiner(gallery, MatchSettings.parse(matchers, fmr), mirrored=mirrored).identify(source)
 
 
-def measure(image: str | Path | Pixels, *, mirrored: bool = False, points: Triangle | None = None) -> Measurement:
+def measure(
+    image: str | Path | Pixels,
+    *,
+    mirrored: bool = False,
+    points: Triangle | None = None,
+    iris_mm: float | None = None,
+    eye_distance_mm: float | None = None,
+) -> Measurement:
     """The largest face in an image file or an RGB array, or the one at `points`. Raises `NoFaceError` for none."""
-    return measure_photo(image, mirrored=mirrored, points=points)[0]
+    size = KnownSize(iris_mm, eye_distance_mm)
+    if points is not None:
+        size.refuse_with_points()
+    return measure_photo(image, mirrored=mirrored, points=points, size=size)[0]
 
 
-def measure_all(image: str | Path | Pixels, *, mirrored: bool = False) -> list[Measurement]:
+def measure_all(
+    image: str | Path | Pixels,
+    *,
+    mirrored: bool = False,
+    iris_mm: float | None = None,
+    eye_distance_mm: float | None = None,
+) -> list[Measurement]:
     """Every face in an image file or an RGB array, largest first."""
     try:
-        return measure_photo(image, every_face=True, mirrored=mirrored)
+        return measure_photo(image, every_face=True, mirrored=mirrored, size=KnownSize(iris_mm, eye_distance_mm))
     except NoFaceError:
         return []
 

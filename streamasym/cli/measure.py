@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamasym.cli.console import TERMINAL, print_json, show_each
-from streamasym.cli.options import Jobs, Json, Mirrored, Out, Overwrite, Points, Scheduler
+from streamasym.cli.options import EyeDistanceMm, IrisMm, Jobs, Json, Mirrored, Out, Overwrite, Points, Scheduler
 from streamasym.errors import InputError
+from streamasym.face.measurement.known_size import KnownSize
 from streamasym.media.files import printable
 from streamasym.pipeline.settings import Triangle
 from streamasym.result import Result
@@ -22,6 +23,8 @@ def measure(
     every_face: Annotated[bool, typer.Option("--all", help="Measure every face, not only the largest.")] = False,
     points: Points = None,
     mirrored: Mirrored = False,
+    iris_mm: IrisMm = None,
+    eye_distance_mm: EyeDistanceMm = None,
     overwrite: Overwrite = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -30,9 +33,10 @@ def measure(
     from streamasym.jobs import photo
     from streamasym.jobs.batch import Spread, unless_mistyped
 
+    known_size = KnownSize(iris_mm, eye_distance_mm)
     paths = [path for name in images for path in photo.photos_in(name)]
     out = unless_mistyped(out, paths, overwrite=overwrite)
-    job = photo.PhotoJob(out, every_face, mirrored, _triangle(points, paths, mirrored) if points else None)
+    job = photo.PhotoJob(out, every_face, mirrored, _triangle(points, paths, mirrored) if points else None, known_size)
     results = photo.measure_photos(job, paths, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
     raise typer.Exit(
         show_each(

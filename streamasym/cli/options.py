@@ -25,6 +25,13 @@ Points = Annotated[
         help="Where the network fails: the two inner eye corners and the philtrum, typed or clicked.",
     ),
 ]
+IrisMm = Annotated[
+    float | None, typer.Option("--iris-mm", metavar="MM", help="The iris's measured width. By default 11.7.")
+]
+EyeDistanceMm = Annotated[
+    float | None,
+    typer.Option("--eye-distance-mm", metavar="MM", help="The measured distance between the pupils, looking ahead."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per input.")]
 GalleryFile = Annotated[Path, typer.Option("--gallery", metavar="FILE", help="The gallery of enrolled people.")]
 Matchers = Annotated[

@@ -9,8 +9,10 @@ from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import TERMINAL
 from streamasym.cli.options import (
     CameraSize,
+    EyeDistanceMm,
     Fmr,
     Headless,
+    IrisMm,
     Jobs,
     Matchers,
     Mirrored,
@@ -22,6 +24,7 @@ from streamasym.cli.options import (
     parse_size,
 )
 from streamasym.errors import InputError
+from streamasym.face.measurement.known_size import KnownSize
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.pipeline.settings import BROWSER, RunSettings
 
@@ -47,6 +50,8 @@ def run(
     points: Points = None,
     mirrored: Mirrored = False,
     size: CameraSize = None,
+    iris_mm: IrisMm = None,
+    eye_distance_mm: EyeDistanceMm = None,
     overwrite: Overwrite = False,
     record: Record = False,
     serve: Annotated[bool, typer.Option("--serve", help="Show the run in a browser, in place of the window.")] = False,
@@ -60,6 +65,7 @@ def run(
     """Run the live pipeline. Without --out, nothing is stored."""
     matching, source = MatchSettings.parse(matchers, fmr), sources[0]
     camera_size = parse_size(size, sources)
+    known_size = KnownSize(iris_mm, eye_distance_mm)
     if (save_video or record) and out is None:
         raise InputError(f"{'--record' if record else '--save-video'} needs --out DIR")
     console, serve = ConsoleSettings(host, port, certificate, key), serve or source == BROWSER
@@ -73,7 +79,9 @@ def run(
         from streamasym.jobs.batch import Spread
         from streamasym.jobs.clips import ClipJob, run_clips
 
-        job = ClipJob(out, RunSettings(source, False, mirrored, gallery, matching), save_video, template)
+        job = ClipJob(
+            out, RunSettings(source, False, mirrored, gallery, matching, known_size=known_size), save_video, template
+        )
         results = run_clips(job, sources, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
         raise typer.Exit(max(result.status.exit_status for result in results))
 
@@ -90,7 +98,9 @@ def run(
     refuse_photo(source)
     presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)
     triangle = points_on_first_frame(points, source, mirrored=mirrored, size=camera_size) if points else None
-    settings = RunSettings(source, realtime, mirrored, gallery, matching, triangle, size=camera_size)
+    settings = RunSettings(
+        source, realtime, mirrored, gallery, matching, triangle, size=camera_size, known_size=known_size
+    )
     sinks: list[Sink] = []
     if record:
         from streamasym.recording.recorder import Recorder

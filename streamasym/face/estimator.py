@@ -11,11 +11,13 @@ from streamasym.core.asymfaces import asymfaces, d_face_half
 from streamasym.core.normalise import FACE_PX
 from streamasym.core.relight import even_out_light
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.anatomy import ANCHORS, mm_per_px
+from streamasym.face.landmarks.anatomy import ANCHORS
 from streamasym.face.landmarks.by_hand import judge_by_hand
 from streamasym.face.measurement.differences import measure_differences
 from streamasym.face.measurement.face_frame import level
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
+from streamasym.face.measurement.scale import ScaleKeeper
 from streamasym.face.measurement.withholding import OCCLUDED
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
@@ -29,9 +31,11 @@ OCCLUDED_SHARE = 0.7
 
 
 class Estimator:
-    """Remembers the best score and the occlusion of each track for as long as the track lasts."""
+    """Remembers the best score, the occlusion and the size of each track for as long as the track lasts."""
 
-    def __init__(self) -> None:
+    def __init__(self, known_size: KnownSize = UNKNOWN_SIZE) -> None:
+        self._known_size = known_size
+        self._scales: dict[int, ScaleKeeper] = {}
         self._best_scores: dict[int, float] = {}
         self._occlusions: dict[int, Occlusion] = {}
 
@@ -50,6 +54,7 @@ class Estimator:
         if not faces:  # A face followed by hand may come back under its number.
             return []
         earlier = self._best_scores
+        self._scales = {face.track: self._scales.get(face.track) or ScaleKeeper(self._known_size) for face in faces}
         seen = [
             observe(
                 image,
@@ -57,6 +62,7 @@ class Estimator:
                 normalised[index],
                 earlier.get(face.track, -1),
                 self._occlusions.get(face.track, UNOCCLUDED),
+                self._scales[face.track],
             )
             for index, face in enumerate(faces)
         ]
@@ -83,17 +89,18 @@ def observe(
     normalised: Floats,
     score_to_beat: float = -1,
     occlusion_before: Occlusion = UNOCCLUDED,
+    scales: ScaleKeeper | None = None,
 ) -> Observation:
     """Everything that is measured on every frame."""
     maps, light = asymfaces(normalised), side_light(normalised)
-    scale = math.nan if face.by_hand else mm_per_px(face.anatomy)
     if face.by_hand:
         pose, quality = judge_by_hand(face.points, normalised, maps)
-        rigid, occlusion = pose, UNOCCLUDED
+        rigid, occlusion, scale, size = pose, UNOCCLUDED, math.nan, None
         differences = {metric.name: Difference(None, None, Withheld.THREE_POINTS) for metric in METRICS}
     else:
         rigid, shape_mm = rigid_pose(face.points)
         pose = shipped_calibration().apply(rigid, shape_mm)
+        scale, size = (scales or ScaleKeeper()).step(face.points, face.anatomy, pose.yaw_deg)
         quality = assess(face.points, normalised, maps, pose, light)
         occlusion = find_occlusion(normalised, face.anatomy, occlusion_before)
         if occlusion != UNOCCLUDED:
@@ -119,6 +126,7 @@ def observe(
         is_best=quality.score > score_to_beat,
         occlusion=occlusion,
         rigid=rigid,
+        size=size,
     )
 
 

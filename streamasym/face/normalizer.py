@@ -6,6 +6,7 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.normalise import normalise
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import locate_anatomy
+from streamasym.face.landmarks.lids import place_lids
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.observation import LocatedFace, TrackedFace
 
@@ -17,6 +18,7 @@ def locate(image: Pixels, face: TrackedFace) -> LocatedFace:
         anatomy[TRIANGLE] = face.points[mesh.FACE_TRIANGLE]
     else:
         anatomy = locate_anatomy(image, face.points)
+        place_lids(image, face.points, anatomy)
     return LocatedFace(face.track, face.points, face.by_hand, anatomy=anatomy)
 
 

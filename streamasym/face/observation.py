@@ -6,6 +6,7 @@ from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import AsymFaces, asymfaces, d_face_half
 from streamasym.core.relight import even_out_light
 from streamasym.face.measurement.metrics import Difference
+from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
@@ -33,7 +34,8 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
 
     `rigid` is the upper face's turn before calibration. `occlusion` is judged only where metrics can be read.
     `is_best` is set when no earlier frame of the track had so high a quality score. For a face followed by
-    hand, `mm_per_px`, yaw and pitch are NaN and every difference is withheld.
+    hand, `mm_per_px`, yaw and pitch are NaN and every difference is withheld. `size` is the person's, from which
+    `mm_per_px` follows.
     """
 
     mm_per_px: float
@@ -47,6 +49,7 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
     is_best: bool
     occlusion: Occlusion = UNOCCLUDED
     rigid: Pose = Pose(0.0, 0.0, 0.0)
+    size: FaceSize | None = None
 
 
 class PicturedFace(Observation, frozen=True, kw_only=True):

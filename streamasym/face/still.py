@@ -14,6 +14,8 @@ from streamasym.face.landmarks.by_hand import face_from_triangle
 from streamasym.face.landmarks.finder import thread_finder
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.landmarks.thermal import is_thermal
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
+from streamasym.face.measurement.scale import FaceSize, ScaleKeeper
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import PicturedFace, TrackedFace
@@ -37,13 +39,12 @@ class Measurement(PicturedFace, frozen=True, kw_only=True):
         return build_template(template_points(self, (self.image.shape[1], self.image.shape[0])))
 
 
-def measure_face(image: Pixels, face: TrackedFace) -> Measurement:
-    """Measure a face whose points are mirror-exact, or were placed by hand."""
+def measure_face(image: Pixels, face: TrackedFace, size: KnownSize | FaceSize = UNKNOWN_SIZE) -> Measurement:
+    """Measure a face whose points are mirror-exact, or were placed by hand. A `FaceSize` is held as it is."""
     located = locate(image, face)
     normalised = normalise_located(image, located)
-    return Measurement(
-        **msgspec.structs.asdict(observe(image, located, normalised)), normalised=normalised, image=image
-    )
+    seen = observe(image, located, normalised, scales=ScaleKeeper(size))
+    return Measurement(**msgspec.structs.asdict(seen), normalised=normalised, image=image)
 
 
 def read_photo(photo: str | Path | Pixels, *, mirrored: bool = False) -> Pixels:

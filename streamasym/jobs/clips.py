@@ -72,7 +72,10 @@ class ClipJob:
         except InputError as error:
             return Result.failed(path, error)
         folder = OutputFolder(self.out / _folder_name(number, path), RUN_FILES, overwrite=True).prepare()
-        files, ended = RunFiles(mirrored=self.settings.mirrored), RunEnded(Ending.COMPLETE)
+        files, ended = (
+            RunFiles(mirrored=self.settings.mirrored, known_size=self.settings.known_size),
+            RunEnded(Ending.COMPLETE),
+        )
         video = [Screen(Overlay(template=self.template), video_file=VIDEO_FILE)] if self.save_video else []
 
         def until_it_breaks() -> Iterator[FrameResult]:

@@ -16,6 +16,8 @@ from streamasym.documents.faces import PhotoDocument, Portrait
 from streamasym.errors import InputError, NoFaceError, Status
 from streamasym.face import models
 from streamasym.face.landmarks.by_hand import check_triangle, face_from_triangle
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
+from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.still import Measurement, find_faces, measure_face, read_photo
 from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.reporting import SILENT, Reporter
@@ -34,7 +36,12 @@ Faces: TypeAlias = list[dict[str, Any]]
 
 
 def measure_photo(
-    photo: str | Path | Pixels, *, every_face: bool = False, mirrored: bool = False, points: Triangle | None = None
+    photo: str | Path | Pixels,
+    *,
+    every_face: bool = False,
+    mirrored: bool = False,
+    points: Triangle | None = None,
+    size: KnownSize | FaceSize = UNKNOWN_SIZE,
 ) -> list[Measurement]:
     """The largest face, or every face, or the one at `points`. Raises `NoFaceError` for none."""
     pixels = read_photo(photo, mirrored=mirrored)
@@ -51,7 +58,7 @@ def measure_photo(
         faces = [face_from_triangle(triangle)]
     if not faces:
         raise NoFaceError(f"{name}: no face found (for a thermal picture, a mask or a drawing, see --points)")
-    return [measure_face(pixels, face) for face in faces]
+    return [measure_face(pixels, face, size) for face in faces]
 
 
 @dataclass(frozen=True)
@@ -62,15 +69,22 @@ class PhotoJob:
     every_face: bool = False
     mirrored: bool = False
     points: Triangle | None = None
+    known_size: KnownSize = UNKNOWN_SIZE
+
+    def __post_init__(self) -> None:
+        if self.points is not None:
+            self.known_size.refuse_with_points()
 
     def __call__(self, number: int, path: str) -> Result[Faces]:
         try:
             if os.path.isdir(path):  # noqa: PTH112
                 require_images(Path(path))
-            faces = measure_photo(path, every_face=self.every_face, mirrored=self.mirrored, points=self.points)
+            faces = measure_photo(
+                path, every_face=self.every_face, mirrored=self.mirrored, points=self.points, size=self.known_size
+            )
         except (InputError, NoFaceError) as error:
             return Result.failed(path, error)
-        options = {"mirrored": self.mirrored, "points": self.points is not None}
+        options = {"mirrored": self.mirrored, "points": self.points is not None, **self.known_size.options}
         provenance, described, files = Provenance(source=printable(path), options={**options}), [], []
         for index, face in enumerate(faces):
             fields = {**face_fields(face), "landmarks": face.landmarks, "template": template_fields(face.template)}

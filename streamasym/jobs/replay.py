@@ -95,7 +95,7 @@ class _Saver:
         recording, opening, folder = self._recording, self._recording.opening, self._folder
         changes = ChangeFiles(has_door=opening.door is not None)
         video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
-        sinks = SinkGroup([RunFiles(mirrored=opening.mirrored), changes, *video])
+        sinks = SinkGroup([RunFiles(mirrored=opening.mirrored, known_size=opening.known_size), changes, *video])
         sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording)))
         ended = RunEnded(Ending.FAILED if recording.flaw else Ending.COMPLETE, recording.flaw)
         with closing(deliver(map(changes.compare, steps), sinks, folder, lambda: ended)) as results:

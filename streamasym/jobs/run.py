@@ -49,7 +49,10 @@ def run_source(
         out = presentation.out and OutputFolder(
             presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[str(settings.source)]
         )
-        screen, files = _open_screen(settings, presentation), RunFiles(mirrored=settings.mirrored)
+        screen, files = (
+            _open_screen(settings, presentation),
+            RunFiles(mirrored=settings.mirrored, known_size=settings.known_size),
+        )
         stack.callback((group := SinkGroup([given, files, screen])).close)
         stop = signals.enter_context(stopping)
         screen.on_quit = stop.ask

@@ -1,5 +1,6 @@
 """The fields that describe a face in every table."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ FACE_COLUMNS = (
     *("yaw_deg", "pitch_deg", "roll_deg", "d_mean", "s_mean", "quality", "d_even_mean", "side_light", "mm_per_px"),
     *DIFFERENCE_COLUMNS,
     *(f"quality_{reason}" for reason in QUALITY_REASONS),
-    "hint",
+    *("hint", "face_width_mm", "scale_error"),
 )
 FRAME_COLUMNS = ("frame", "time_s", "track", "status", *FACE_COLUMNS, "verdict", "name", "score")
 
@@ -30,6 +31,7 @@ def face_fields(face: Observation) -> dict[str, Any]:
         *difference_fields(face.differences).values(),
         *(getattr(quality, reason) for reason in QUALITY_REASONS),
         quality.hint,
+        *((face.size.width_mm, face.size.error) if face.size else (math.nan, math.nan)),
     )
     return dict(zip(FACE_COLUMNS, values, strict=True))
 

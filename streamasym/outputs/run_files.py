@@ -7,6 +7,7 @@ from pathlib import Path
 
 from streamasym.documents.base import Provenance
 from streamasym.errors import StreamasymError
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.outputs.documents import REPORT_FILES
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
@@ -37,8 +38,9 @@ class RunFiles(Sink):
 
     summary: RunSummary
 
-    def __init__(self, *, mirrored: bool = False) -> None:
-        self._source, self._mirrored, self._is_endless = "", mirrored, False
+    def __init__(self, *, mirrored: bool = False, known_size: KnownSize = UNKNOWN_SIZE) -> None:
+        self._source, self._is_endless = "", False
+        self._options = {"mirrored": mirrored, **known_size.options}
         self._folder: Path | None = None
         self._table: Table | None = None
         self._track_files: TrackFiles | None = None
@@ -99,5 +101,5 @@ class RunFiles(Sink):
 
     def _save(self, track: TrackRecord, ended_early: str | None = None) -> None:
         if self._track_files:
-            provenance = Provenance(source=self._source, options={"mirrored": self._mirrored}, ended_early=ended_early)
+            provenance = Provenance(source=self._source, options={**self._options}, ended_early=ended_early)
             self._saver.submit(self._track_files.save, track, provenance)

@@ -22,12 +22,12 @@ from streamasym.pipeline.steps import OptionalVerifier, open_tracker
 class FrameProcessor:
     """Takes the frames of one video in order, and gives the result of each. Close it after the last.
 
-    Of the settings it uses the gallery, the matching and the points; reading and mirroring are the caller's.
-    When `live`, matching goes on in the background and no frame waits for it.
+    Of the settings it uses the gallery, the matching, the points and the known size; reading and mirroring are the
+    caller's. When `live`, matching goes on in the background and no frame waits for it.
     """
 
     def __init__(self, settings: RunSettings, *, live: bool = False) -> None:
-        self._tracker, self._estimator = open_tracker(settings), Estimator()
+        self._tracker, self._estimator = open_tracker(settings), Estimator(settings.known_size)
         self._verifier = OptionalVerifier(settings, live=live)
         self._results = ResultBuilder()
 

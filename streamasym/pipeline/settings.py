@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from streamasym.errors import InputError
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.identity.choices import MatchSettings
 
 Triangle = Sequence[Sequence[float]]
@@ -40,7 +41,10 @@ class RunSettings:
     """Whether a stream that its server ends is waited for, as a door's camera must be."""
     size: tuple[int, int] | None = None
     """The width and height to ask of a camera, in place of 1280x720."""
+    known_size: KnownSize = UNKNOWN_SIZE
 
     def __post_init__(self) -> None:
         if self.points is not None and self.gallery is not None:
             raise InputError("a face that is followed by --points cannot be matched against a gallery")
+        if self.points is not None:
+            self.known_size.refuse_with_points()

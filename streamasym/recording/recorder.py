@@ -103,6 +103,7 @@ def opening_of(settings: RunSettings, door: DoorSettings | None, ready: Ready) -
         recheck_s=settings.recheck_s,
         points=None if settings.points is None else [(float(x), float(y)) for x, y in settings.points],
         door=door,
+        known_size=settings.known_size,
     )
 
 

@@ -7,6 +7,7 @@ import msgspec
 
 from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Veto
 from streamasym.checkpoint.settings import DoorSettings
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.observation import Observation
 from streamasym.identity.verdict import Verdict, VerifierStep
 
@@ -33,6 +34,7 @@ class Opening(Record, frozen=True):
     points: list[tuple[float, float]] | None
     door: DoorSettings | None
     earlier_failures: tuple[FailureCount, ...] = ()
+    known_size: KnownSize = UNKNOWN_SIZE
 
 
 class Shot(Record, frozen=True):

@@ -59,7 +59,12 @@ def set_up(recording: Recording, overrides: Overrides) -> Setup:
         opening.fmr if overrides.fmr is None else overrides.fmr,
     )
     settings = RunSettings(
-        recording.path, gallery=gallery, matching=matching, points=opening.points, recheck_s=opening.recheck_s
+        recording.path,
+        gallery=gallery,
+        matching=matching,
+        points=opening.points,
+        recheck_s=opening.recheck_s,
+        known_size=opening.known_size,
     )
     if opening.door is None:
         return Setup(settings, None, remarks)

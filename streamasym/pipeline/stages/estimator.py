@@ -6,7 +6,7 @@ from streamasym.pipeline.stages.relay import StageContext, relay
 
 
 def run(context: StageContext) -> None:
-    estimator = Estimator()
+    estimator = Estimator(context.settings.known_size)
     estimator.warm_up()
 
     def estimate(message: Normalised) -> Estimated:

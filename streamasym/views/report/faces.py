@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from streamasym.documents.faces import PhotoDocument, Portrait, TrackDocument
 from streamasym.face.history import TimeSeries
 from streamasym.face.landmarks.mesh import IRIS_DIAMETER_MM
+from streamasym.face.measurement.scale import FaceSize, SizeSource
 from streamasym.face.still import Measurement
 from streamasym.views.report import palette, time_series
 from streamasym.views.report.differences import Column, difference_table
@@ -134,13 +135,25 @@ def _conditions(shown: Portrait) -> Content:
     return facts(entries), facts(known), note(f"Quality and its parts run from 0 (useless) to 1 (ideal).{advice}")
 
 
+def _scale_note(size: FaceSize | None) -> str:
+    rests_on = {
+        SizeSource.USUAL_FACE: "assume a face of the usual width, as the irises are not in plain view",
+        SizeSource.USUAL_IRIS: f"assume an iris {IRIS_DIAMETER_MM} mm wide",
+        SizeSource.KNOWN_IRIS: "follow from the iris width that was given",
+        SizeSource.KNOWN_EYE_DISTANCE: "follow from the distance between the pupils that was given",
+    }
+    if size is None:
+        return f"Millimetres {rests_on[SizeSource.USUAL_IRIS]}."
+    return f"Millimetres {rests_on[size.source]}, and may all be too large or too small by {100 * size.error:.0f} %."
+
+
 def _method(face: Measurement) -> Content:
     landmarks = (
         "The inner eye corners and the philtrum were given by hand, so the maps are as exact as those points."
         if face.by_hand
         else "A landmark network locates the face in the picture and in its mirror image, which cancels the "
-        "network's own left-right bias, and its points are corrected toward anatomical ones. Millimetres assume an "
-        f"iris {IRIS_DIAMETER_MM} mm wide. Differences are corrected for small head turns, and withheld where the "
+        "network's own left-right bias, and its points are corrected toward anatomical ones. "
+        f"{_scale_note(face.size)} Differences are corrected for small head turns, and withheld where the "
         "picture cannot support them. A mirrored picture, as some selfies are, swaps the sides unless it is declared."
     )
     return note(landmarks), note(

@@ -1,0 +1,118 @@
+"""The lids: the kernels against numpy, the laws, and real shut eyes."""
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import map_coordinates
+
+import streamasym
+from streamasym.face.landmarks import lids, mesh
+from streamasym.face.landmarks.lid_network import COLUMNS, LAYERS, OUTPUTS, ROWS, run_network
+from streamasym.face.landmarks.points import PARTNERS
+from tools.benchmarks.eyes import LOWER, UPPER, gaps_mm
+from tools.data import hand_placed_points, london
+from tools.fitting.lid_examples import HAND_LIDS, held_out_people
+from tools.synthetic.warps import droop
+
+
+@pytest.fixture(scope="module")
+def face(portrait):
+    return streamasym.measure(portrait)
+
+
+def placed(image, points, anatomy):
+    anatomy = anatomy.copy()
+    lids.place_lids(image, points, anatomy)
+    return anatomy
+
+
+def gaps(face):
+    return gaps_mm(face.anatomy, face.mm_per_px)
+
+
+def test_the_frames_and_patches_equal_numpy(face):
+    middles = face.points[lids.CORNERS].astype(float).mean(axis=1)
+    left, down = middles[1] - middles[0], face.points[mesh.PHILTRUM] - face.points[lids.BETWEEN_BROWS]
+    down = down - left * (down @ left) / (left @ left)
+    left, down = left / lids.EYE_SPAN_MM, down * np.linalg.norm(left) / np.linalg.norm(down) / lids.EYE_SPAN_MM
+    frames = np.array([[middles[0], -left, down], [middles[1], left, down]])
+    np.testing.assert_allclose(lids.eye_frames(face.points, lids.CORNERS), frames, atol=1e-4)
+
+    rows, columns = np.mgrid[: 2 * ROWS, : 2 * COLUMNS][..., None] + 0.5
+    x_mm, y_mm = (columns - COLUMNS) * lids.CELL_ACROSS_MM / 2, (rows - ROWS) * lids.CELL_DOWN_MM / 2
+    plane = face.image[..., 1]
+    for frame, patch in zip(frames, lids.eye_patches(plane, frames), strict=True):
+        x, y, _ = np.moveaxis(frame[0] + x_mm * frame[1] + (y_mm - lids.PATCH_RISE_MM) * frame[2], -1, 0)
+        roots = np.sqrt(map_coordinates(plane, [y, x], float, 1).reshape(ROWS, 2, COLUMNS, 2).mean(axis=(1, 3)))
+        np.testing.assert_allclose(
+            patch, (roots - roots.mean()) / np.hypot(roots.std(), lids.FAINT_CONTRAST), atol=1e-4
+        )
+
+
+def test_the_network_equals_numpy():
+    patches = np.random.default_rng(0).standard_normal((2, ROWS, COLUMNS), np.float32)
+    values, rest = patches[..., None], lids.shipped_weights().astype(float)
+    for window, stride, outputs in LAYERS:
+        weights, biases, rest = np.split(rest, np.cumsum([window**2 * values.shape[-1] * outputs, outputs]))
+        windows = sliding_window_view(values, (window, window), (1, 2))[:, ::stride, ::stride]
+        sums = np.einsum("eyxcij,ijco->eyxo", windows, weights.reshape(window, window, -1, outputs)) + biases
+        values = np.maximum(sums, 0)
+    assert not len(rest)
+    np.testing.assert_allclose(run_network(patches, lids.shipped_weights()), sums[:, 0, 0, :OUTPUTS], atol=1e-3)
+
+
+@pytest.mark.parametrize(("upper_mm", "logit", "gap_mm"), [(-6, -9, 9), (1, -9, 2), (1, 9, 0), (4, -9, 0)])
+def test_the_lids_go_where_they_were_read(face, upper_mm, logit, gap_mm):
+    frames, anatomy = lids.eye_frames(face.points, lids.CORNERS), face.anatomy.copy()
+    lids.move_lids(anatomy, face.points, frames, np.float32([[upper_mm, 3, logit]] * 2), *face.image.shape[1::-1])
+    for side, frame in enumerate(frames):
+        offsets = anatomy[[UPPER[side], LOWER[side]], :2] - frame[0, :2]
+        np.testing.assert_allclose(np.linalg.solve(frame[1:, :2].T, offsets.T)[1], [3 - gap_mm, 3], atol=1e-3)
+    assert np.array_equal(anatomy[UPPER], anatomy[LOWER]) == (gap_mm == 0)
+    np.testing.assert_array_equal(*(np.delete(rows, UPPER + LOWER, axis=0) for rows in (anatomy, face.anatomy)))
+
+
+def test_a_mirror_image_swaps_the_lids(face):
+    def mirrored(rows, partners):
+        return np.float32(rows[partners] * (-1, 1, 1) + (face.image.shape[1] - 1, 0, 0))
+
+    other = placed(face.image[:, ::-1], mirrored(face.points, mesh.mirror_partners()), mirrored(face.anatomy, PARTNERS))
+    np.testing.assert_allclose(mirrored(other, PARTNERS), placed(face.image, face.points, face.anatomy), atol=1e-3)
+
+
+@pytest.mark.parametrize("level", [0, 90, 255])
+def test_an_eye_that_cannot_be_seen_is_not_shut(face, level):
+    anatomy = placed(np.full_like(face.image, level), face.points, face.anatomy)
+    assert gaps_mm(anatomy, face.mm_per_px).min() > 5
+
+
+@pytest.mark.parametrize("factor", [0, np.nan, 1e6, -1])
+def test_points_that_are_not_in_the_picture_move_no_lid(face, factor):
+    np.testing.assert_array_equal(placed(face.image, face.points * np.float32(factor), face.anatomy), face.anatomy)
+
+
+def test_shut_eyes_have_no_gap_and_a_wink_is_one_sided(data):
+    sleepy, wink, shaded = (
+        streamasym.measure(data / f"yale/subject{name}.gif") for name in ("01.sleepy", "03.wink", "05.leftlight")
+    )
+    assert sleepy.landmarks["lid_upper_left"] == sleepy.landmarks["lid_lower_left"]
+    assert gaps(sleepy).max() == gaps(wink).min() == 0
+    assert gaps(wink).max() > 3
+    assert gaps(shaded).min() > 3
+
+
+def test_a_held_lid_stays_open_while_the_other_blinks(data):
+    clip = streamasym.analyze(data / "faults/smile-blink-left-eye-frozen.mp4")
+    both = np.array([gaps(result.faces[0]) for result, _ in zip(clip, range(32), strict=False)])
+    right, left = 1 - both.min(axis=0) / np.median(both[:10], axis=0)
+    assert right >= 0.9
+    assert left <= 0.1
+
+
+def test_a_drooping_lid_is_followed_in_full(data):
+    shares = []
+    for person in held_out_people()[:3]:
+        face = streamasym.measure(path := london("neutral_front")[person])
+        drooping = streamasym.measure(droop(face.image, hand_placed_points(path)[HAND_LIDS[0][0]], 4 / face.mm_per_px))
+        shares.append((gaps(face) - gaps_mm(drooping.anatomy, face.mm_per_px)) / 4)
+    np.testing.assert_allclose(np.mean(shares, axis=0), [1, 0], atol=0.1)
