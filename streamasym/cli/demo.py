@@ -49,14 +49,15 @@ def _scan_demo(out: Path, overwrite: bool) -> int:
     from streamasym.outputs.scan_geometry import write_ply
     from streamasym.scan.files import ScanOptions
 
-    room = OutputFolder(out, (*SCAN_FILES, r"synthetic-scan\.ply"), overwrite=overwrite)
+    OutputFolder(out, (*SCAN_FILES, r"synthetic-scan\.ply"), overwrite=overwrite)
     planted = f"{SWELLING_MM:.2f} mm (cheek, subject's left)"
     remark = f"This scan is synthetic: a symmetric mean face in a random pose, with a planted swelling of {planted}."
     say(remark)
     models.fetch_mediapipe_models(models.models_folder())
-    path = room.prepare() / "synthetic-scan.ply"
+    path = OutputFolder(out, (), overwrite=overwrite).begin() / "synthetic-scan.ply"
     write_ply(path, posed_at_random(synthetic_face(), np.random.default_rng()), comment=remark)
-    (result,) = measure_scans(ScanJob(out, ScanOptions(), remark), [str(path)], Spread(), reporter=TERMINAL)
+    job = ScanJob(out, ScanOptions(), remark)
+    (result,) = measure_scans(job, [str(path)], Spread(), overwrite=overwrite, reporter=TERMINAL)
     print_scan(result)
     if result.value and (found := result.value.figures.greatest):
         typer.echo(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")

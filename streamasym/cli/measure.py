@@ -31,11 +31,10 @@ def measure(
 ) -> None:
     """Measure the asymmetry of faces in photos. With --out, save a table and a report of each face."""
     from streamasym.jobs import photo
-    from streamasym.jobs.batch import Spread, unless_mistyped
+    from streamasym.jobs.batch import Spread
 
     known_size = KnownSize(iris_mm, eye_distance_mm)
     paths = [path for name in images for path in photo.photos_in(name)]
-    out = unless_mistyped(out, paths, overwrite=overwrite)
     job = photo.PhotoJob(out, every_face, mirrored, _triangle(points, paths, mirrored) if points else None, known_size)
     results = photo.measure_photos(job, paths, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
     raise typer.Exit(

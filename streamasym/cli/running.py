@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from streamasym.cli.console import TERMINAL, say
 from streamasym.errors import ExitStatus, NoFaceError
-from streamasym.jobs.delivery import Presentation, where_saved
+from streamasym.jobs.delivery import Presentation
 from streamasym.jobs.run import run_source
 from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.settings import RunSettings
@@ -30,7 +30,7 @@ def run_pipeline(
     if not summary.tracks and not stop.asked:
         raise NoFaceError(f"{summary.source}: no face found in {summary.frames_read} frames")
     _tell(summary)
-    say(where_saved(outcome.folder))
+    say(outcome.whereabouts)
     # A signal is the ordinary way to end a live source; it leaves a file's results incomplete.
     return 128 + stop.signal_number if stop.signal_number and not outcome.live else ExitStatus.OK
 

@@ -52,7 +52,7 @@ def scan(
 ) -> None:
     """Measure the asymmetry of 3D face scans. With --out, save a table, and each scan's report, mesh and grids."""
     from streamasym.jobs import scan as scans
-    from streamasym.jobs.batch import Spread, unless_mistyped
+    from streamasym.jobs.batch import Spread
     from streamasym.scan.files import scan_options
 
     if compare and len(files) != 2:
@@ -60,7 +60,6 @@ def scan(
     if landmarks and len(files) > 1:
         raise InputError("--landmarks belongs to one scan")
     options = scan_options(units.value, landmarks, decimate, keep_pose)
-    out = unless_mistyped(out, files, overwrite=overwrite, needs_all=compare)
     remark = "The grid, OHD, OOD and the sweep follow the file's own axes (--keep-pose)." if keep_pose else None
     results = scans.measure_scans(
         scans.ScanJob(out, options, remark),

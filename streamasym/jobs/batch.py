@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic
 
-from streamasym.errors import Status
+from streamasym.errors import NoFaceError, Status
 from streamasym.jobs.reporting import SILENT, Reporter
-from streamasym.outputs.folder import OutputFolder
-from streamasym.outputs.journal import Journal, Stamps, input_stamps
+from streamasym.outputs.folder import OutputFolder, stage_of
+from streamasym.outputs.journal import Journal, Stamps, command_key, input_stamps, remove_journals
 from streamasym.outputs.tables import Table
 from streamasym.pipeline.pool import Pool, cluster_pool, local_pool, usable_cores
 from streamasym.result import Result, Value
@@ -32,12 +32,16 @@ class Spread:
 
 @dataclass(frozen=True)
 class Layout(Generic[Value]):
-    """What a kind of batch saves: a table with some `rows` for each input, and the files that match `patterns`."""
+    """What a kind of batch saves: a table with some `rows` for each input, and the files that match `patterns`.
+
+    Earlier results are replaced only if some input's result `is_wanted`.
+    """
 
     table: str
     columns: Sequence[str]
     rows: Callable[[Result[Value]], Iterable[Mapping[str, Any]]]
     patterns: Sequence[str]
+    is_wanted: Callable[[Result[Value]], bool] = lambda result: result.status == Status.OK
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,6 @@ class _Task:
     read: Stamps | None
 
 
-def unless_mistyped(out: Path | None, paths: Sequence[str], *, overwrite: bool, needs_all: bool = False) -> Path | None:
-    """`out`, or None where `--overwrite` would erase earlier results for inputs that are not there."""
-    found = (all if needs_all else any)(map(os.path.isfile, paths))
-    return None if overwrite and not found else out
-
-
 class Batch(Generic[Value]):
     """`job` takes an input's number, from 1, and its path. It can be pickled, and its repr holds all its settings.
 
@@ -82,38 +80,49 @@ class Batch(Generic[Value]):
     ) -> None:
         self._job, self._paths, self._spread = job, list(map(str, paths)), spread
         self._out, self._worth_a_worker, self._reporter = out, worth_a_worker, reporter
-        command = repr((job, self._paths, list(map(os.path.abspath, self._paths))))
-        self._journal = Journal(out, command) if out else None
+        self._key = command_key(repr((job, self._paths, list(map(os.path.abspath, self._paths)))))
+        self._journal = Journal(out, self._key) if out else None
         self.is_resuming = self._journal is not None and self._journal.is_resuming
 
     def tabulated(
         self,
         layout: Layout[Value],
-        results: Generator[Result[Value], None, None],
+        results_in: Callable[[Path | None], Generator[Result[Value], None, None]],
         *,
         overwrite: bool,
         inputs: Sequence[str] = (),
     ) -> Generator[Result[Value], None, None]:
-        """Make room in the output folder, if there is one, and pass on each result once its rows are in the table."""
-        with contextlib.ExitStack() as stack:
-            table = None
-            if self._out:
-                # The files of an interrupted batch are kept; only its table is written again.
-                patterns = [re.escape(layout.table)] if self.is_resuming else layout.patterns
-                room = OutputFolder(self._out, patterns, overwrite=overwrite or self.is_resuming, inputs=inputs)
-                table = stack.enter_context(contextlib.closing(Table(room.prepare() / layout.table, layout.columns)))
-            for result in stack.enter_context(contextlib.closing(results)):
-                if table:
-                    table.add(layout.rows(result))
-                if result.error:
-                    self._reporter.complain(result.error)
-                yield result
-        self.finish()
-        if self._out:
-            self._reporter.say(f"the results are in {self._out}")
+        """Pass on each result once its rows are in the table. `results_in` takes the folder to save them in."""
+        room, folder = self._begin(layout, overwrite, [*self._paths, *inputs])
+        has_result = has_remains = False
+        try:
+            with contextlib.ExitStack() as stack:
+                table = folder and stack.enter_context(contextlib.closing(Table(folder / layout.table, layout.columns)))
+                for result in stack.enter_context(contextlib.closing(results_in(folder))):
+                    if table:
+                        table.add(layout.rows(result))
+                    if result.error:
+                        self._reporter.complain(result.error)
+                    has_result |= layout.is_wanted(result)
+                    has_remains |= result.status == Status.UNREADABLE and bool(result.files)
+                    yield result
+        except NoFaceError:
+            if room:
+                room.discard()
+            raise
+        if room and has_result:
+            room.commit()
+        elif room and not has_remains:
+            room.discard()
+        self.finish(has_result=has_result)
+        if room:
+            self._reporter.say(room.whereabouts)
 
-    def results(self, label: str) -> Generator[Result[Value], None, None]:
-        """In the inputs' order. Each is noted in the journal as soon as it is done."""
+    def results(
+        self, label: str, job: Callable[[int, str], Result[Value]] | None = None
+    ) -> Generator[Result[Value], None, None]:
+        """In the inputs' order, each noted in the journal once it is done. `job` is the batch's, saving elsewhere."""
+        self._job = job or self._job
         journal = self._journal if len(self._paths) > 1 else None
         if journal:
             journal.begin()
@@ -137,10 +146,27 @@ class Batch(Generic[Value]):
                     advance(len(self._paths) - len(waiting) - len(under_way))
                 yield done.pop(number)
 
-    def finish(self) -> None:
-        """Everything is saved, so nothing is left to resume."""
+    def finish(self, *, has_result: bool = True) -> None:
+        """Nothing is left to resume. A result also ends the batches that it replaces."""
         if self._journal:
             self._journal.remove()
+        if self._out and has_result:
+            remove_journals(self._out)
+
+    def _begin(
+        self, layout: Layout[Value], overwrite: bool, inputs: Sequence[str]
+    ) -> tuple[OutputFolder | None, Path | None]:
+        """The journal lies with the files that it stands for. Those are kept, and only the table is written again."""
+        if not (out := self._out):
+            return None, None
+        was_staged = Journal(stage_of(out, self._key), self._key).is_resuming
+        overwrite = overwrite or was_staged or self.is_resuming
+        room = OutputFolder(out, layout.patterns, overwrite=overwrite, inputs=inputs, key=self._key)
+        folder = out if self.is_resuming and not was_staged else room.begin()
+        self._journal = Journal(folder, self._key)
+        self.is_resuming = self._journal.is_resuming
+        OutputFolder(folder, [re.escape(layout.table)] if self.is_resuming else layout.patterns, overwrite=True).clear()
+        return room, folder
 
     def _start(
         self, pool: Pool | None, journal: Journal | None, number: int, path: str

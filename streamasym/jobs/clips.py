@@ -1,6 +1,8 @@
 """Runs many video files, each in one process and into a folder of its own."""
 
-import os
+import contextlib
+import csv
+import io
 import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +15,7 @@ from streamasym.identity.gallery import Gallery
 from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.delivery import deliver
 from streamasym.jobs.reporting import SILENT, Reporter
-from streamasym.media.files import printable
+from streamasym.media.files import printable, read_text, writing
 from streamasym.media.sources import open_source, path_of, refuse_photo
 from streamasym.outputs.folder import OutputFolder, plain_name
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
@@ -28,6 +30,9 @@ from streamasym.views.overlay import Overlay
 from streamasym.views.screen import Screen
 
 TABLE_FILE = "runs.csv"
+MAX_TABLE_BYTES = 100 * 10**6
+# Tells a batch's folder from one of the user's own, even if the batch was killed before it wrote the row.
+MARK_FILE = ".batch"
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,9 @@ class ClipJob:
                 ready = Ready(printable(path), False, source.fps, source.frame_count)
         except InputError as error:
             return Result.failed(path, error)
-        folder = OutputFolder(self.out / _folder_name(number, path), RUN_FILES, overwrite=True).prepare()
+        folder = OutputFolder(self.out / _folder_name(number, path), RUN_FILES, overwrite=True).clear()
+        with writing(folder):
+            (folder / MARK_FILE).touch()
         files, ended = (
             RunFiles(mirrored=self.settings.mirrored, known_size=self.settings.known_size),
             RunEnded(Ending.COMPLETE),
@@ -106,17 +113,25 @@ def run_clips(
     out, settings = job.out, job.settings
     job = replace(job, gallery_revision=Gallery(settings.gallery).revision() if settings.gallery else None)
     batch = Batch(job, sources, out, spread, worth_a_worker=1, reporter=reporter)
-    overwrite = overwrite or batch.is_resuming
-    # Every refusal comes before the first file is touched.
-    OutputFolder(out, LAYOUT.patterns, overwrite=overwrite)
-    if (out / TABLE_FILE).exists() and not any(map(os.path.exists, sources)):
-        raise InputError(f"{printable(sources[0])}: no such file, nor is any other source; {out} is left as it was")
-    for number, source in enumerate(sources, start=1):
-        OutputFolder(out / _folder_name(number, source), RUN_FILES, overwrite=overwrite, inputs=sources)
+    names = {_folder_name(number, source) for number, source in enumerate(sources, start=1)} | _earlier_folders(out)
+    patterns = [f"{name}/{pattern}" for name in sorted(names) for pattern in (*RUN_FILES, re.escape(MARK_FILE))]
+    layout = replace(LAYOUT, patterns=[*LAYOUT.patterns, *patterns])
     models.fetch_mediapipe_models(models.models_folder())
     if settings.gallery:
         settings.matching.require_models()
-    return batch.tabulated(LAYOUT, batch.results("clips"), overwrite=overwrite)
+    return batch.tabulated(
+        layout, lambda folder: batch.results("clips", replace(job, out=folder or out)), overwrite=overwrite
+    )
+
+
+def _earlier_folders(out: Path) -> set[str]:
+    """Those that an earlier batch marked, or listed in its table."""
+    names = set()
+    with contextlib.suppress(InputError, OSError, csv.Error):
+        names |= {mark.parent.name for mark in out.glob(f"*/{MARK_FILE}")}
+        rows = csv.DictReader(io.StringIO(read_text(out / TABLE_FILE, MAX_TABLE_BYTES)))
+        names |= {row.get("folder") or "" for row in rows}
+    return {name for name in names if re.fullmatch(r"\d+-[\w-]*", name)}
 
 
 def _folder_name(number: int, path: str) -> str:

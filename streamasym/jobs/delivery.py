@@ -8,6 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from streamasym.errors import StreamasymError
+from streamasym.outputs.folder import OutputFolder
+from streamasym.outputs.run_files import RUN_FILES, RunFiles
 from streamasym.pipeline.events import Ending, RunEnded, TrackEnded
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.sink import SinkGroup
@@ -23,6 +25,10 @@ class Presentation:
     save_video: bool
     note: str = ""
     template: bool = False
+
+    def folder(self, source: str | Path) -> OutputFolder | None:
+        """Raises InputError if a run of this source may not write there."""
+        return OutputFolder(self.out, RUN_FILES, overwrite=self.overwrite, inputs=[source]) if self.out else None
 
 
 def deliver(
@@ -54,6 +60,15 @@ def deliver(
         sinks.end(replace(ended, events=tuple(map(TrackEnded, open_tracks))))
 
 
-def where_saved(folder: Path | None) -> str:
-    """A run's last words."""
-    return f"the results are in {folder}" if folder else "nothing was stored; add --out DIR to keep the results"
+def conclude(out: OutputFolder | None, files: RunFiles) -> str:
+    """Let a whole run with a face replace the earlier results, and say where things are.
+
+    The rows of a run that was cut short stay beside them. So do a camera's without a face, as they cannot be had again.
+    """
+    if out is None:
+        return "nothing was stored; add --out DIR to keep the results"
+    if files.is_whole and files.summary.tracks:
+        out.commit()
+    elif files.summary.ended == Ending.COMPLETE:
+        out.discard()
+    return out.whereabouts

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -105,7 +105,9 @@ def measure_photos(
     batch = Batch(job, paths, job.folder, spread, worth_a_worker=12, reporter=reporter)
     if job.points is None:
         models.fetch_mediapipe_models(models.models_folder())
-    return batch.tabulated(LAYOUT, batch.results("photos"), overwrite=overwrite)
+    return batch.tabulated(
+        LAYOUT, lambda folder: batch.results("photos", replace(job, folder=folder)), overwrite=overwrite
+    )
 
 
 def photos_in(name: str) -> list[str]:

@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamasym.jobs.delivery import Presentation, deliver, where_saved
+from streamasym.jobs.delivery import Presentation, conclude, deliver
 from streamasym.jobs.reporting import Reporter
 from streamasym.media.files import writing
 from streamasym.outputs.changes import ChangeFiles
 from streamasym.outputs.folder import OutputFolder
-from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
+from streamasym.outputs.run_files import VIDEO_FILE, RunFiles
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
@@ -52,9 +52,7 @@ def replay_recording(
     """
     with ExitStack() as signals, ExitStack() as stack:
         recording = stack.enter_context(Recording(path))
-        out = presentation.out and OutputFolder(
-            presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[recording.path]
-        )
+        out = presentation.folder(recording.path)
         setup = set_up(recording, overrides)
         for remark in setup.remarks:
             reporter.say(remark)
@@ -67,10 +65,10 @@ def replay_recording(
         viewer = stack.enter_context(closing(open_viewer(setup.settings, player) if open_viewer else Sink()))
 
         stop = signals.enter_context(stopping)
-        folder = out.prepare() if out else None
-        saver = _Saver(recording, folder, reporter, save_video=presentation.save_video)
+        saver = _Saver(recording, out, reporter, save_video=presentation.save_video)
         results = stack.enter_context(closing(saver.save(itertools.chain([first], steps))))
         if has_window or open_viewer:
+            folder = out.path if out else None
             with writing(folder or path):
                 history = stack.enter_context(closing(History(recording, folder)))
             window = stack.enter_context(closing(Window("streamasym replay"))) if has_window else None
@@ -87,15 +85,17 @@ def replay_recording(
 class _Saver:
     """Writes each frame once. The files are finished before the last frame is shown, or when the replay is stopped."""
 
-    def __init__(self, recording: Recording, folder: Path | None, reporter: Reporter, *, save_video: bool) -> None:
+    def __init__(self, recording: Recording, out: OutputFolder | None, reporter: Reporter, *, save_video: bool) -> None:
         self.complete = False
-        self._recording, self._folder, self._reporter, self._save_video = recording, folder, reporter, save_video
+        self._recording, self._out, self._reporter, self._save_video = recording, out, reporter, save_video
+        self._folder = out.begin() if out else None
 
     def save(self, steps: Iterator[Replayed]) -> Generator[FrameResult, None, None]:
         recording, opening, folder = self._recording, self._recording.opening, self._folder
         changes = ChangeFiles(has_door=opening.door is not None)
         video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
-        sinks = SinkGroup([RunFiles(mirrored=opening.mirrored, known_size=opening.known_size), changes, *video])
+        files = RunFiles(mirrored=opening.mirrored, known_size=opening.known_size)
+        sinks = SinkGroup([files, changes, *video])
         sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording)))
         ended = RunEnded(Ending.FAILED if recording.flaw else Ending.COMPLETE, recording.flaw)
         with closing(deliver(map(changes.compare, steps), sinks, folder, lambda: ended)) as results:
@@ -106,7 +106,7 @@ class _Saver:
                 self.complete = True
             except GeneratorExit:
                 self._reporter.say(f"stopped at frame {result.frame}, before the end of the recording")
-        for line in [*changes.summary(), where_saved(folder)]:
+        for line in [*changes.summary(), conclude(self._out, files)]:
             self._reporter.say(line)
         if self.complete:
             yield result

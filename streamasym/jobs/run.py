@@ -9,10 +9,9 @@ from pathlib import Path
 
 from streamasym.core.jit import skip_blas_probe
 from streamasym.face.measurement import expression
-from streamasym.jobs.delivery import Presentation, deliver
+from streamasym.jobs.delivery import Presentation, conclude, deliver
 from streamasym.jobs.reporting import Reporter
-from streamasym.outputs.folder import OutputFolder
-from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
+from streamasym.outputs.run_files import VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.results import warm_up_result
@@ -30,7 +29,7 @@ class RunOutcome:
     stop: Stop
     live: bool = False
     summary: RunSummary | None = None
-    folder: Path | None = None
+    whereabouts: str = ""
 
 
 def run_source(
@@ -46,9 +45,7 @@ def run_source(
     """
     with ExitStack() as signals, ExitStack() as stack:
         stack.callback((given := SinkGroup(sinks)).close)
-        out = presentation.out and OutputFolder(
-            presentation.out, RUN_FILES, overwrite=presentation.overwrite, inputs=[str(settings.source)]
-        )
+        out = presentation.folder(str(settings.source))
         screen, files = (
             _open_screen(settings, presentation),
             RunFiles(mirrored=settings.mirrored, known_size=settings.known_size),
@@ -69,7 +66,7 @@ def run_source(
             return RunOutcome(stop, ready.live)
         if not presentation.headless and not screen.has_window:
             reporter.say("there is no display, so the run is headless")
-        folder = out.prepare() if out else None
+        folder = out.begin() if out else None
 
         def release() -> RunEnded:
             pipeline.close()
@@ -80,7 +77,7 @@ def run_source(
         with reporter.progress(Path(ready.source_name).name, ready.frame_count) as advance:
             for result in delivered:
                 advance(result.frame + 1)
-    return RunOutcome(stop, ready.live, files.summary, folder)
+    return RunOutcome(stop, ready.live, files.summary, conclude(out, files))
 
 
 def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:

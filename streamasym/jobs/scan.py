@@ -125,8 +125,12 @@ def measure_scans(
     """A result for each path, in order. With `as_pair`, two scans of one person are compared."""
     batch = Batch(job, paths, job.folder, spread, worth_a_worker=6, reporter=reporter)
     models.fetch_mediapipe_models(models.models_folder())
-    results = job.compared(*paths) if as_pair else batch.results("scans")
-    return batch.tabulated(LAYOUT, results, overwrite=overwrite, inputs=[*paths, *other_inputs])
+
+    def results_in(folder: Path | None) -> Generator[Result[Scanned], None, None]:
+        saving = replace(job, folder=folder)
+        return saving.compared(*paths) if as_pair else batch.results("scans", saving)
+
+    return batch.tabulated(PAIR_LAYOUT if as_pair else LAYOUT, results_in, overwrite=overwrite, inputs=other_inputs)
 
 
 def as_json(result: Result[Scanned]) -> dict[str, Any]:
@@ -144,3 +148,4 @@ def _rows(result: Result[Scanned]) -> list[dict[str, Any]]:
 
 
 LAYOUT = Layout("scans.csv", SCAN_COLUMNS, _rows, SCAN_FILES)
+PAIR_LAYOUT = replace(LAYOUT, is_wanted=lambda result: bool(result.value and result.value.change))

@@ -40,9 +40,9 @@ def evaluate_matchers(
     unreadable = [str(each.error) for each in acquired if each.status == Status.UNREADABLE]
     for error in unreadable:
         reporter.complain(error)
-    with _concluding(batch, manifest), reporter.progress("experiments", None):
+    with _concluding(batch, room, manifest), reporter.progress("experiments", None):
         evaluation = evaluate(photos, acquired, settings)
-        study_files.save_evaluation(room.prepare(), printable(manifest.resolve().name), photos, acquired, evaluation)
+        study_files.save_evaluation(room.begin(), printable(manifest.resolve().name), photos, acquired, evaluation)
     return Result(str(manifest), Status.UNREADABLE if unreadable else Status.OK, evaluation)
 
 
@@ -58,9 +58,9 @@ def describe_cohort(
     outcomes = list(batch.results(kind.name))
     for error in filter(None, (outcome.error for outcome in outcomes)):
         reporter.complain(error)
-    with _concluding(batch, manifest), reporter.progress("statistics", None):
+    with _concluding(batch, room, manifest), reporter.progress("statistics", None):
         study = study_cohort(kind, members, outcomes)
-        study_files.save_cohort(room.prepare(), printable(manifest.resolve().name), study)
+        study_files.save_cohort(room.begin(), printable(manifest.resolve().name), study)
     return study
 
 
@@ -81,11 +81,15 @@ def _room(
 
 
 @contextlib.contextmanager
-def _concluding(batch: Batch[Value], manifest: Path) -> Iterator[None]:
+def _concluding(batch: Batch[Value], room: OutputFolder, manifest: Path) -> Iterator[None]:
     """The batch is finished once the study is saved, or has proved impossible."""
     try:
         yield
     except NoFaceError as error:
-        batch.finish()
+        batch.finish(has_result=False)
         raise NoFaceError(f"{printable(manifest)}: {error}") from error
+    else:
+        room.commit()
+    finally:
+        room.discard()
     batch.finish()

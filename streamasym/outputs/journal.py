@@ -36,21 +36,18 @@ class _Entry:
 
 
 class Journal:
-    """`command` says all that the results depend on, but for the inputs' contents.
+    """`out` is the folder that the batch writes in, and `key` is its `command_key`.
 
     Entries are pickles, so each is sealed with a key of this user's: one from anywhere else is never opened.
     """
 
-    def __init__(self, out: Path, command: str) -> None:
-        named = f"{version('streamasym')} {command}".encode(errors="backslashreplace")
-        self._out, self._folder = out, out / FOLDER / hashlib.sha256(named).hexdigest()[:16]
+    def __init__(self, out: Path, key: str) -> None:
+        self._out, self._folder = out, out / FOLDER / key
         self.is_resuming = os.path.isdir(self._folder)  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
         self._key = b""
 
     def begin(self) -> None:
         self._key = _own_key()
-        if not self.is_resuming:
-            self.remove()
         with writing(self._out):
             self._out.mkdir(0o700, parents=True, exist_ok=True)
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -79,11 +76,22 @@ class Journal:
             (self._folder / str(number)).write_bytes(self._seal(number, content) + content)
 
     def remove(self) -> None:
-        """Any other command's too."""
-        shutil.rmtree(self._folder.parent, ignore_errors=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            self._folder.parent.rmdir()
 
     def _seal(self, number: int, content: bytes) -> bytes:
         return hmac.digest(self._key, f"{self._folder.name}/{number} ".encode() + content, "sha256")
+
+
+def command_key(command: str) -> str:
+    """`command` says all that the results depend on, but for the inputs' contents."""
+    return hashlib.sha256(f"{version('streamasym')} {command}".encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def remove_journals(out: Path) -> None:
+    """Those of every command."""
+    shutil.rmtree(out / FOLDER, ignore_errors=True)
 
 
 def input_stamps(path: Path) -> Stamps:

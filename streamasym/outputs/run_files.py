@@ -34,9 +34,10 @@ MAX_UNSAVED_TRACKS = 1000
 
 
 class RunFiles(Sink):
-    """Saves a run in its folder; with no folder it only counts. `summary` is there once the run has ended."""
+    """Saves a run in its folder; with no folder it only counts. `summary` and `is_whole` are there at the end."""
 
     summary: RunSummary
+    is_whole: bool
 
     def __init__(self, *, mirrored: bool = False, known_size: KnownSize = UNKNOWN_SIZE) -> None:
         self._source, self._is_endless = "", False
@@ -85,11 +86,11 @@ class RunFiles(Sink):
         """Save whatever can still be saved, even if one part fails."""
         summary = self.summary = self._counter.summarise(self._source, ended.error or ended.how.value, self._tracks)
         # To be stopped is the ordinary end of a camera or a stream.
-        is_whole = ended.how == Ending.COMPLETE or (ended.how == Ending.STOPPED and self._is_endless)
+        self.is_whole = ended.how == Ending.COMPLETE or (ended.how == Ending.STOPPED and self._is_endless)
         try:
             with contextlib.closing(self._table) if self._table else contextlib.nullcontext():
                 for track in self._open.values():
-                    self._save(track, None if is_whole else summary.ended)
+                    self._save(track, None if self.is_whole else summary.ended)
                 self._saver.close()
         except BaseException as error:
             if ended.how != Ending.FAILED:

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from streamasym.cli.main import app
 from streamasym.media.images import write_image
-from streamasym.outputs import cohort_files
+from streamasym.outputs import study_files
 from tests.support.commands import json_lines, read_rows, read_summary, streamasym
 
 
@@ -48,7 +48,7 @@ def test_a_cohort_that_was_interrupted_while_it_saved_goes_on(portrait, tmp_path
         write_image(tmp_path / f"set/all/{number}.png", portrait[number:])
     command = ["cohort", str(tmp_path / "set"), "--out", str(tmp_path / "out")]
     with monkeypatch.context() as patch:
-        patch.setattr(cohort_files, "write_page", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(study_files, "write_page", Mock(side_effect=KeyboardInterrupt))
         CliRunner().invoke(app, command)
     assert (tmp_path / "out/members.csv").exists() and not (tmp_path / "out/report.html").exists()
     assert CliRunner().invoke(app, command).exit_code == 0

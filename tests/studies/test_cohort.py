@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import ndimage, stats
-from streamasym.outputs.cohort_files import save_cohort
 
 from streamasym.errors import InputError, NoFaceError
+from streamasym.outputs.study_files import save_cohort
 from streamasym.outputs.tables import plain
 from streamasym.result import Result
 from streamasym.studies.cohort import paper
