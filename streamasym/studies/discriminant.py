@@ -20,6 +20,7 @@ EXHAUSTIVE_POOL, EXHAUSTIVE_SIZE = 10, 3
 MAX_SELECTED = 40
 MIN_GAIN = 0.001
 _MAX_PEOPLE, _MAX_FRAMES = 100, 1000
+_TINY = 1e-12
 
 
 def exhaustive_search(merit: Merit, candidates: Sequence[int], size: int) -> list[int]:
@@ -46,7 +47,7 @@ def shows_variation(people: Indices) -> bool:
 
 
 def select(features: Floats, people: Indices, blocks: Indices, given: int = 0) -> list[int]:
-    """The first `given` columns, and those that help, tried in the order of their variance ratios.
+    """Our selection: the first `given` columns, and those that help, tried in the order of their variance ratios.
 
     With none given, an exhaustive search among the best few makes the start.
     """
@@ -55,6 +56,40 @@ def select(features: Floats, people: Indices, blocks: Indices, given: int = 0) -
     order = (given + np.argsort(-ratios, kind="stable")).tolist()
     start = range(given) if given else exhaustive_search(merit, order[:EXHAUSTIVE_POOL], EXHAUSTIVE_SIZE)
     return forward_selection(merit, order, start)
+
+
+def select_by_variance_ratio(features: Floats, people: Indices, given: int = 0) -> list[int]:
+    """The paper's own selection (Table 3's caption): forward, with respect to the variance ratio.
+
+    After the first `given` columns, add the one that raises the subset's ratio most, until none raises it.
+    """
+    merit, chosen = variance_ratio_merit(features, people), list(range(given))
+    best = merit(chosen) if chosen else -np.inf
+    for _ in range(min(features.shape[1] - given, MAX_SELECTED)):
+        tried = {column: merit([*chosen, column]) for column in range(features.shape[1]) if column not in chosen}
+        column = max(tried, key=tried.__getitem__)
+        if not tried[column] > best:
+            break
+        chosen, best = [*chosen, column], tried[column]
+    return chosen
+
+
+def variance_ratio_merit(features: Floats, people: Indices) -> Merit:
+    """Section 4.3's variance ratio of some columns, taken as one feature whose values are vectors.
+
+    Variances are then summed over the columns, and the gap between two means is their Euclidean distance.
+    """
+    values, index = features.astype(float), np.unique(people, return_inverse=True)[1]
+    means = _means(values, index)
+    total, within = values.var(axis=0), _means((values - means[index]) ** 2, index)
+
+    def merit(columns: Sequence[int]) -> float:
+        at = list(columns)
+        gaps = cdist(means[:, at], means[:, at]) + np.diag(np.full(len(means), np.inf))
+        penalty = np.mean(within[:, at].sum(axis=1) / np.maximum(gaps.min(axis=1), _TINY))
+        return float(total[at].sum() / max(penalty, _TINY))
+
+    return merit
 
 
 def held_out_merit(features: Floats, people: Indices, blocks: Indices) -> Merit:

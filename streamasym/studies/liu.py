@@ -1,6 +1,6 @@
 """The experiments of Liu et al. 2001 on its plain features: Tables 2 and 3, and Figures 5, 6 and 8."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +10,7 @@ from streamasym.core.arrays import Floats, Indices, Mask
 from streamasym.core.asymfaces import asymfaces, smooth
 from streamasym.core.normalise import FACE_PX
 from streamasym.core.variance_ratio import variance_ratio
-from streamasym.studies.discriminant import classify, held_out_merit, select, shows_variation
+from streamasym.studies.discriminant import classify, held_out_merit, select, select_by_variance_ratio, shows_variation
 from streamasym.studies.photos import Photo
 from streamasym.studies.protocols import Protocol, key_frames, protocols
 from streamasym.studies.rates import Interval, Rate, error_rate, ratio, resampled_people
@@ -44,7 +44,10 @@ class CombinedResult:
 
 @dataclass(frozen=True, slots=True)
 class ProtocolResult:
-    """With `one_frame`, training had about one frame a person, so that neither selection nor LDA applied."""
+    """The tables of one protocol. `table_3` selects by our criterion, and `paper_table_3` by the paper's.
+
+    With `one_frame`, training had about one frame a person, so that neither selection nor LDA applied.
+    """
 
     training: str
     testing: str
@@ -52,6 +55,7 @@ class ProtocolResult:
     one_frame: bool = False
     table_2: list[AsymFaceResult] = field(default_factory=list)
     table_3: list[CombinedResult] = field(default_factory=list)
+    paper_table_3: list[CombinedResult] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +70,7 @@ class Averages:
 
 
 class LiuStudy:
-    """`faces` holds a normalised face for each photo."""
+    """Runs the paper's experiments on a set of photos. `faces` holds a normalised face for each photo."""
 
     def __init__(self, photos: Sequence[Photo], faces: Floats) -> None:
         self._photos, self._faces = photos, faces
@@ -110,8 +114,11 @@ class LiuStudy:
         face = _components(self._faces, few.train, MAX_FACE_COMPONENTS)
         most = min(face.shape[1], len(np.unique(self._people[few.train])) - 1)
         counts = sorted({min(count, face.shape[1]) for count in (*FACE_COMPONENTS, max(most, FACE_COMPONENTS[0]))})
-        table_3 = [_combine(few, face[:, :count], dh) for count in counts]
-        return ProtocolResult(protocol.training, protocol.testing, None, not few.varies, table_2, table_3)
+        ours, papers = (
+            [_combine(few, face[:, :count], dh, selection) for count in counts]
+            for selection in (few.select, few.select_as_paper)
+        )
+        return ProtocolResult(protocol.training, protocol.testing, None, not few.varies, table_2, ours, papers)
 
 
 class _Split:
@@ -124,6 +131,11 @@ class _Split:
         if not self.varies:
             return list(range(features.shape[1]))
         return select(features[self.train], self._trained, self._blocks, given)
+
+    def select_as_paper(self, features: Floats, given: int) -> list[int]:
+        if not self.varies:
+            return list(range(features.shape[1]))
+        return select_by_variance_ratio(features[self.train], self._trained, given)
 
     def leading(self, features: Floats) -> list[int]:
         """The best number of first columns."""
@@ -144,10 +156,10 @@ def improvement_rate(ff_errors: Floats, ff_af_errors: Floats) -> Floats:
     return ratio(ff_errors - ff_af_errors, ff_errors)
 
 
-def _combine(split: _Split, face: Floats, dh: Floats) -> CombinedResult:
+def _combine(split: _Split, face: Floats, dh: Floats, selection: Callable[[Floats, int], list[int]]) -> CombinedResult:
     """Sections 5.2 and 5.3."""
     count, both = face.shape[1], np.hstack([face, dh])
-    columns = split.select(both, count)
+    columns = selection(both, count)
     alone, together = split.mistakes(face), split.mistakes(both[:, columns])
     index = np.unique(split.tested, return_inverse=True)[1]
     draws = resampled_people(int(index.max()) + 1)

@@ -5,8 +5,15 @@ import cv2
 import numpy as np
 import pytest
 
+from streamasym.core.variance_ratio import variance_ratio
 from streamasym.studies import liu
-from streamasym.studies.discriminant import exhaustive_search, forward_selection, select
+from streamasym.studies.discriminant import (
+    exhaustive_search,
+    forward_selection,
+    select,
+    select_by_variance_ratio,
+    variance_ratio_merit,
+)
 from streamasym.studies.liu import LiuStudy, improvement_rate
 from streamasym.studies.photos import Photo
 from streamasym.studies.protocols import key_frames, protocols
@@ -55,6 +62,7 @@ def test_five_protocols_find_an_identity_that_lies_in_asymmetry():
         assert [(row.data_set, row.error.trials) for row in result.table_2] == [("1", 24), ("2", 24), ("2+3", 24)]
         assert max(row.error.rate for row in result.table_2) < 0.1
         assert all(row.ff_error.rate > 0.3 and row.improvement_rate > 0.7 for row in result.table_3)
+        assert all(row.dh_components and row.improvement_rate > 0.5 for row in result.paper_table_3)
     assert BAND.start <= study.averages().sdhy_variance_ratio.argmax() < BAND.stop
 
 
@@ -71,6 +79,7 @@ def test_test_frames_change_nothing_that_is_fitted():
     clean, other = (LiuStudy(photos, each).run()[3] for each in (faces, spoiled))
     assert [row.features for row in clean.table_2] == [row.features for row in other.table_2]
     assert [row.dh_components for row in clean.table_3] == [row.dh_components for row in other.table_3]
+    assert [row.dh_components for row in clean.paper_table_3] == [row.dh_components for row in other.paper_table_3]
     assert other.table_2[0].error.rate > clean.table_2[0].error.rate
 
 
@@ -108,6 +117,17 @@ def test_selection_finds_the_telling_columns():
     features = random.normal(size=(180, 30))
     features[:, [3, 11, 17, 25]] += 3 * random.normal(size=(30, 4))[people]
     assert set(select(features, people, np.zeros(180, int))[:4]) == {3, 11, 17, 25}
+
+
+def test_the_papers_selection_follows_the_variance_ratio():
+    random, people = np.random.default_rng(0), np.repeat(np.arange(30), 6)
+    features = random.normal(size=(180, 30))
+    features[:, [3, 11, 17, 25]] += 3 * random.normal(size=(30, 4))[people]
+    merit, ratios = variance_ratio_merit(features, people), variance_ratio(features, people)
+    assert [merit([column]) for column in range(30)] == pytest.approx(ratios)
+    chosen = select_by_variance_ratio(features, people)
+    assert chosen[0] == ratios.argmax() and set(chosen) == {3, 11, 17, 25}
+    assert set(select_by_variance_ratio(features, people, given=2)) == {0, 1, 3, 11, 17, 25}
 
 
 def test_improvement_rate_is_the_papers():

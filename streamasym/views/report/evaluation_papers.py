@@ -38,6 +38,7 @@ def liu_tables(protocols: Sequence[ProtocolResult]) -> Content:
         if result.data_set == name
     ]
     table_3 = [_combined(protocol, result) for protocol in ran for result in protocol.table_3]
+    paper_table_3 = [_combined(protocol, result) for protocol in ran for result in protocol.paper_table_3]
     headings = [
         "Face components",
         "Dh components",
@@ -59,6 +60,9 @@ def liu_tables(protocols: Sequence[ProtocolResult]) -> Content:
         keep_together=False,
     ), section(
         "Liu et al. 2001, Table 3: Fisherfaces (FF) with AsymFaces (AF)",
+        paragraph("Components of Dh selected as in the paper, by the variance ratio:"),
+        table(headings, paper_table_3, numeric=range(4, 7)),
+        paragraph("Selected by our criterion, which is how well LDA names a held-out training frame:"),
         table(headings, table_3, numeric=range(4, 7)),
         note(
             "The improvement rate is the share of FF's errors that FF+AF removes; the paper has 50 to 100 %, with 10 "
