@@ -1,6 +1,7 @@
 """The measures of Liu and Palmer 2003, section 3, on a grid r(z, theta).
 
-Rows run from the top down. Columns run from the subject's right to their left, as in a normalised face. Holes are NaN.
+Rows run from the forehead down to the chin. Columns run from the subject's right to their left, as in a normalised
+face. Holes are NaN.
 """
 
 import math
@@ -10,12 +11,16 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 
+# Figures and maps from grids of different versions cannot be compared.
+GRID_VERSION = 2
 GRID_POINTS = 125
 THETA_RAD = np.linspace(-0.75, 0.75, GRID_POINTS)
-Z_MM = np.linspace(75.0, -50.0, GRID_POINTS)
 THETA_STEP_RAD = 1.5 / (GRID_POINTS - 1)
 TABLE_1_PLANES_RAD = np.arange(-30, 31, 5) * THETA_STEP_RAD
 FURTHEST_TURN_RAD = 0.45
+# Height differences well under this are a scanner's noise.
+TURN_NOISE_MM = 0.3
+TURN_SEARCH_RAD = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,9 +84,13 @@ def sweep(radius_mm: Floats, normals: Floats) -> list[PlaneFigures]:
     ]
 
 
-def turn_rad(radius_mm: Floats) -> float:
-    """Section 5 and Figure 9: the plane of least OHD is where the face points, toward the subject's left."""
-    half_steps = round(2 * FURTHEST_TURN_RAD / THETA_STEP_RAD)
-    planes = np.arange(-half_steps, half_steps + 1) * THETA_STEP_RAD / 2
-    ohd_mm = np.array([overall(signed_hd_face(radius_mm, plane)) for plane in planes])
-    return float(planes[np.nanargmin(ohd_mm)]) if np.isfinite(ohd_mm).any() else math.nan
+def turn_rad(radius_mm: Floats, near_rad: float = 0.0) -> float:
+    """Section 5 and Figure 9: where the face points, toward the subject's left, is the plane of least HD.
+
+    The middle of a large swelling is a plane of low HD too. So only the planes near a first estimate are tried, and the
+    mean is of HD's logarithm, which a swelling hardly moves.
+    """
+    first, last = (round(2 * (near_rad + side * TURN_SEARCH_RAD) / THETA_STEP_RAD) for side in (-1, 1))
+    planes = np.arange(first, last + 1) * THETA_STEP_RAD / 2
+    costs = np.array([overall(np.log1p(np.abs(signed_hd_face(radius_mm, plane)) / TURN_NOISE_MM)) for plane in planes])
+    return float(planes[np.nanargmin(costs)]) if np.isfinite(costs).any() else math.nan

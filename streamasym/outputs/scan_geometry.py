@@ -12,7 +12,6 @@ from streamasym.scan.mirror_map import REGIONS
 from streamasym.scan.surface import Surface
 from streamasym.views.report.scan_maps import REACH_MM, coloured, distance_scale
 
-GRIDS_FORMAT = 1
 # A vertex further than this from the surface that the frontal view shows is hidden behind it.
 VISIBLE_MM = 4.0
 
@@ -58,10 +57,10 @@ def write_grids(path: Path, scan: ScanAnalysis) -> None:
     with whole_file(path) as file:
         np.savez_compressed(
             file,
-            format_version=GRIDS_FORMAT,
+            format_version=cylinder.GRID_VERSION,
             approximate=scan.alignment.units.approximate,
             theta_rad=cylinder.THETA_RAD,
-            z_mm=cylinder.Z_MM,
+            z_mm=scan.grid.z_mm,
             radius_mm=scan.grid.radius_mm,
             normals=scan.grid.normals,
             signed_hd_mm=scan.signed_hd_mm,

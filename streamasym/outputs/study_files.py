@@ -28,6 +28,7 @@ EVALUATION_FILES = (
     r"scores/(verification|identification|kubanek-all|kubanek-preselected)\.csv",
 )
 _PHOTO_COLUMNS = ("photo", "path", "subject", "expression", "phase", "session", "group")
+MAPS_FORMAT = 2
 _ROWS_AT_ONCE = 100_000
 
 
@@ -59,20 +60,20 @@ def _write_scores(path: Path, sheet: ScoreSheet) -> None:
 
 
 def summary_fields(study: Study) -> dict[str, object]:
-    return {"format_version": 1, **plain(study.summary)}
+    return {"format_version": 1, "grid_version": study.kind.grid_version, **plain(study.summary)}
 
 
 def save_cohort(folder: Path, title: str, study: Study) -> None:
     keys = [measure.key for measure in study.kind.measures]
-    columns = ("member", "path", "group", "status", *keys, "units", "coverage", "outlier_in", "reason")
+    columns = ("member", "path", "group", "status", *keys, "units", "coverage", "outlier_in", "reason", "grid_version")
     with contextlib.closing(Table(folder / MEMBERS_FILE, columns)) as table:
-        table.add(_rows(study, keys))
+        table.add(row | {"grid_version": study.kind.grid_version} for row in _rows(study, keys))
     write_json(folder / "summary.json", summary_fields(study))
     arrays = {name: array for name in study.maps.__slots__ if (array := getattr(study.maps, name)) is not None}
     if study.summary.comparison:
         arrays["groups"] = np.array(study.summary.comparison.groups)
     with whole_file(folder / "maps.npz") as file:
-        np.savez_compressed(file, format_version=1, map_names=np.array(study.kind.map_names), **arrays)
+        np.savez_compressed(file, format_version=MAPS_FORMAT, map_names=np.array(study.kind.map_names), **arrays)
     write_page(folder / REPORT_FILE, cohort_report(study, title=title))
 
 

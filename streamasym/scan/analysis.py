@@ -17,6 +17,8 @@ from streamasym.scan.search import find_face
 from streamasym.scan.surface import CoordinateFrame, Surface
 
 MIN_COVERAGE = 0.6
+# The network's points at the top and the bottom of the face's outline.
+FOREHEAD, CHIN = 10, 152
 # How far from the grid's place a face may lie if its pose is kept.
 MAX_PITCH_RAD, MAX_ROLL_RAD = 0.35, 0.1
 MAX_ASIDE_MM, MAX_RISE_MM, MAX_RADIUS_MM = 10.0, 40.0, 180.0
@@ -26,7 +28,7 @@ MAX_ASIDE_MM, MAX_RISE_MM, MAX_RADIUS_MM = 10.0, 40.0, 180.0
 class ScanAnalysis:
     """Everything that is measured on one scan. `probe` is the ray caster over its surface.
 
-    The maps and figures are about the plane theta = 0; `turn_rad` is where the sweep finds the least OHD.
+    The maps and figures are about the plane theta = 0; `turn_rad` is where the sweep finds the face to point.
     """
 
     surface: Surface
@@ -63,11 +65,13 @@ def analyse_surface(
     tip = frame.to_face(alignment.landmarks["nose_tip"])
     if keep_pose:
         _require_placed(alignment.frame, tip)
-    grid = sample_grid(caster, frame, float(np.hypot(tip[0], tip[2])))
+    forehead_mm, chin_mm = frame.to_face(alignment.outline[[FOREHEAD, CHIN]])[:, 1]
+    grid = sample_grid(caster, frame, float(np.hypot(tip[0], tip[2])), forehead_mm, chin_mm)
     coverage = cylinder.coverage(grid.radius_mm)
     if coverage < MIN_COVERAGE:
         raise IncompleteFaceError(f"only {coverage:.0%} of the grid's points have a partner on the other side")
     hd_mm, od_rad = cylinder.signed_hd_face(grid.radius_mm), cylinder.od_face(grid.normals)
+    ahead = frame.axes @ alignment.frame.axes[2]
     return ScanAnalysis(
         surface=surface,
         probe=caster,
@@ -80,7 +84,7 @@ def analyse_surface(
         hd_max_mm=cylinder.greatest_hd_mm(hd_mm),
         coverage=coverage,
         sweep=cylinder.sweep(grid.radius_mm, grid.normals),
-        turn_rad=cylinder.turn_rad(grid.radius_mm),
+        turn_rad=cylinder.turn_rad(grid.radius_mm, float(np.arctan2(ahead[0], ahead[2]))),
         mirror=mirror_map(caster, alignment),
     )
 

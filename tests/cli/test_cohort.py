@@ -25,7 +25,7 @@ def test_scans_in_folders_show_a_swelling_on_its_side_despite_a_bad_file(data, t
     assert [row["status"] for row in read_rows(out / "members.csv")] == ["ok"] * 3 + ["unreadable"] + ["ok"] * 3
     assert len(read_summary(out)["table_1"]) == 13
     plain, swollen = np.load(out / "maps.npz")["group_means"][:, 0]
-    assert np.nanmean((swollen - plain)[70:80, 14:24]) < -1.5
+    assert np.nanmean((swollen - plain)[59:69, 14:24]) < -1.5
 
 
 def test_photos_in_one_group_and_a_missing_file_that_changes_nothing(data, tmp_path):

@@ -52,7 +52,13 @@ def test_the_planes_are_those_of_table_1():
 
 @pytest.mark.parametrize("theta_rad", [-0.4, -0.033, 0, 0.25])
 def test_the_turn_is_where_the_nose_points(theta_rad):
-    assert cylinder.turn_rad(nose_at(theta_rad)) == pytest.approx(theta_rad, abs=THETA_STEP_RAD / 2)
+    assert cylinder.turn_rad(nose_at(theta_rad), theta_rad + 0.06) == pytest.approx(theta_rad, abs=THETA_STEP_RAD / 2)
+
+
+def test_a_swelling_is_no_turn():
+    rows = np.arange(125)[:, None]
+    swelling = 30 * np.exp(-(((THETA_RAD - 0.45) / 0.4) ** 2) - ((rows - 70) / 22) ** 2)
+    assert cylinder.turn_rad(nose_at(0) + swelling) == pytest.approx(0, abs=THETA_STEP_RAD)
 
 
 def test_a_hole_costs_its_partner_too():

@@ -16,7 +16,7 @@ from PIL import Image
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from streamasym.core.cylinder import THETA_RAD, Z_MM
+from streamasym.core.cylinder import THETA_RAD
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.media.images import read_image
@@ -114,7 +114,7 @@ def noise_floors(heads, folder):
 def planted(heads, folder, members, outcomes):
     heads.save(heads.mean, folder / "mean.ply")
     scan = analyse_file(folder / "mean.ply", ScanOptions())
-    theta, height = np.meshgrid(THETA_RAD, Z_MM)
+    theta, height = np.meshgrid(THETA_RAD, scan.grid.z_mm)
     points = np.dstack([scan.grid.radius_mm * np.sin(theta), height, scan.grid.radius_mm * np.cos(theta)])[:, :62]
     away_mm = np.linalg.norm(points - scan.alignment.frame.to_face(heads.mean[heads.cheek]) * [-1, 1, 1], axis=-1)
     study = study_cohort(SCANS, members, outcomes)

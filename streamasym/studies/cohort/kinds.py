@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from streamasym.core.cylinder import GRID_VERSION
+
 
 @dataclass(frozen=True, slots=True)
 class Measure:
@@ -27,6 +29,7 @@ class Kind:
     levels: Mapping[int, str]
     more: str
     noise: str
+    grid_version: int | None = None
 
     @property
     def map_names(self) -> tuple[str, str, str]:
@@ -43,9 +46,10 @@ class Kind:
 SCANS = Kind(
     "scans",
     (Measure("HD-face", "OHD", "ohd_mm", "mm", 0.25), Measure("OD-face", "OOD", "ood_rad", "rad", 0.05)),
-    {0: "forehead", 27: "eye", 55: "nose", 90: "mouth"},
+    {0: "forehead", 28: "eye", 49: "nose", 74: "mouth", 101: "chin"},
     "further out",
     "exactly symmetric heads scanned with 0.2 mm of noise. A noisier or distorting scanner has a higher floor",
+    GRID_VERSION,
 )
 PHOTOS = Kind(
     "photos",
