@@ -17,6 +17,7 @@ from streamasym.studies.cohort.members import MAX_MEMBERS, Member, read_members
 from streamasym.studies.cohort.permutation import group_p, sign_flip_p
 from streamasym.studies.cohort.prediction import nested_prediction
 from streamasym.studies.cohort.study import study_cohort
+from tests.support.commands import read_rows, read_summary
 
 SPOT = np.s_[16:26, 6:14]
 
@@ -79,6 +80,16 @@ def test_noise_passes_the_papers_test_of_symmetry_but_not_the_floor():
     assert "right is further out" in study_cohort(SCANS, *generated("a" * 12, "a")).summary.directional.place
 
 
+def test_the_papers_test_of_symmetry_is_a_truncated_normals_tail():
+    standard = stats.zscore(np.random.default_rng(3).normal(size=110))
+    assert paper.symmetry_p(1.44 + 0.35 * standard) < 0.001 and paper.symmetry_p(0.2 + 0.03 * standard) < 0.001
+    near_zero = abs(standard)
+    assert paper.symmetry_p(near_zero) == pytest.approx(2 * stats.norm.sf(near_zero.mean() / near_zero.std()), rel=0.05)
+    assert paper.above_zero_p(near_zero) == pytest.approx(
+        stats.ttest_1samp(near_zero, 0, alternative="greater").pvalue, abs=0
+    )
+
+
 def test_a_study_repeats_exactly():
     first, second = (plain(study_cohort(SCANS, *generated("ab" * 6), shuffles=99).summary) for _ in range(2))
     assert first == second
@@ -96,7 +107,10 @@ def test_outliers_failures_and_approximate_units_are_marked_and_labels_stay_text
     assert all(text in page for text in ("~9.000", "Approximate lengths", "Groups not compared", "Left out"))
     assert "<b>x" not in page
     assert "3,2.ply,'=a,ok,9.0,0.6,approximate,1,ohd_mm" in (tmp_path / "members.csv").read_text()
-    assert np.load(tmp_path / "maps.npz")["group_p"].shape == (3, 40, 20)
+    with np.load(tmp_path / "maps.npz") as maps:
+        assert maps["group_p"].shape == (3, 40, 20) and maps["format_version"] == 2
+    assert read_summary(tmp_path)["grid_version"] == 2
+    assert {row["grid_version"] for row in read_rows(tmp_path / "members.csv")} == {"2"}
     with pytest.raises(NoFaceError, match="2 of 3"):
         study_cohort(SCANS, members[:3], outcomes[:3])
 

@@ -11,6 +11,8 @@ from streamasym.core.variance_ratio import variance_ratio
 from streamasym.studies.cohort.features import centred, standardised, well_known
 from streamasym.studies.cohort.permutation import welch
 
+RESAMPLES = 2000
+
 
 @dataclass(frozen=True, slots=True)
 class Regression:
@@ -22,7 +24,18 @@ class Regression:
 
 
 def symmetry_p(overall: Floats) -> float:
-    """Section 4.1: is the mean above zero? Noise alone passes, since no score is negative."""
+    """Section 4.1: the chance of a score as high as the cohort's mean, if faces were symmetric.
+
+    The null distribution is a normal about zero, truncated there, whose variance is the bootstrap estimate of the
+    scores' own. Noise alone can pass, since no score is negative.
+    """
+    resamples = np.random.default_rng(0).choice(overall, (RESAMPLES, len(overall)))
+    deviation = max(float(np.sqrt(resamples.var(axis=1, ddof=1).mean())), 1e-12)
+    return float(stats.truncnorm.sf(overall.mean(), 0, np.inf, scale=deviation))
+
+
+def above_zero_p(overall: Floats) -> float:
+    """Our plainer form of section 4.1: a one-sided t-test of the mean against zero. Noise alone passes this too."""
     error = max(float(overall.std(ddof=1)), 1e-12) / np.sqrt(len(overall))
     return float(stats.t.sf(overall.mean() / error, len(overall) - 1))
 

@@ -24,9 +24,13 @@ class Plane:
 
 @dataclass(frozen=True, slots=True)
 class Symmetry:
-    """`floor_p` is a sign test that most members are above the floor, doubled for the two measures."""
+    """Three tests against symmetry: the paper's, a t-test against zero, and one against the noise floor.
+
+    `floor_p` is a sign test that most members are above the floor, doubled for the two measures.
+    """
 
     paper_p: float
+    t_test_p: float
     noise_floor: float
     above_floor: int
     floor_p: float

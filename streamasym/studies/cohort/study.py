@@ -142,7 +142,7 @@ def _outlying(overall: Floats, groups: Floats) -> Floats:
 def _symmetry(values: Floats, floor: float) -> Symmetry:
     above = int((values > floor).sum())
     p = min(2 * float(stats.binom.sf(above - 1, len(values), 0.5)), 1.0)
-    return Symmetry(paper.symmetry_p(values), floor, above, p)
+    return Symmetry(paper.symmetry_p(values), paper.above_zero_p(values), floor, above, p)
 
 
 def _finding(kind: Kind, p: Floats, signed: Floats | None = None) -> Finding:

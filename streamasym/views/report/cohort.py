@@ -83,6 +83,7 @@ def _symmetry(study: Study) -> Markup:
         [
             labelled(measure),
             p_value(test.paper_p),
+            p_value(test.t_test_p),
             f"{test.noise_floor:g}",
             f"{test.above_floor} of {summary.measured}",
             p_value(test.floor_p),
@@ -92,13 +93,20 @@ def _symmetry(study: Study) -> Markup:
     return section(
         "Against symmetry",
         table(
-            ["Measure", f"{PAPER}: above zero", "Noise floor", "Above it", "Sound: sign test"],
+            [
+                "Measure",
+                f"{PAPER}: truncated normal",
+                "t-test: above zero",
+                "Noise floor",
+                "Above it",
+                "Sound: sign test",
+            ],
             rows,
-            numeric=range(1, 5),
+            numeric=range(1, 6),
         ),
         note(
-            "The paper's test cannot fail: noise alone lifts a score above zero. The floor is not measured on your "
-            f"equipment. It lies just above the scores of {study.kind.noise}."
+            "The paper's test and the t-test can pass on noise alone, which lifts every score above zero. The floor is "
+            f"not measured on your equipment. It lies just above the scores of {study.kind.noise}."
         ),
     )
 
