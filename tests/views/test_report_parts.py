@@ -12,6 +12,7 @@ from streamasym.views.report.markup import tag
 from streamasym.views.report.page import table
 from streamasym.views.report.pictures import ColourScale
 from streamasym.views.report.plots import Plot
+from streamasym.views.report.scan_maps import contour_lines
 
 
 def last_path(plot):
@@ -57,3 +58,11 @@ def test_a_map_takes_the_colours_of_its_scale():
     source = ColourScale(palette.DIFFERENCE, -1, 1, ()).image(np.array([[-9, 0, 1, np.nan]]), 0, 0, 4, 1).source
     picture = Image.open(io.BytesIO(base64.b64decode(re.search('base64,([^"]*)', source)[1]))).convert("RGB")
     assert np.array(picture)[0].tolist() == [*palette.DIFFERENCE[[0, 127, 255], 0].tolist(), [160] * 3]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_contour_lines_ring_a_peak_at_each_step(sign):
+    cone = sign * np.maximum(18 - np.hypot(*np.mgrid[-50:51, -50:51]) / 2, 0)
+    radii = [np.linalg.norm(line - 50, axis=1).mean() for line in contour_lines(cone, 5)]
+    assert radii == pytest.approx([26, 16, 6], abs=1)
+    assert contour_lines(cone, 20) == []

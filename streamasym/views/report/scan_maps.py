@@ -5,6 +5,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.documents.scans import ScanDocument
+from streamasym.scan.depth_map import blur_known
 from streamasym.scan.mirror_map import MirrorMap
 from streamasym.views.report import palette
 from streamasym.views.report.markup import Content, Markup, tag
@@ -63,10 +64,26 @@ def shaded_face(scan: ScanDocument) -> Markup:
 
 
 def face_map(mirror: MirrorMap, values: Floats, scale: ColourScale, name: str, caption: str) -> Markup:
-    """Values on the pixels of a mirror map, over the face's relief."""
+    """Values on the pixels of a mirror map, over the face's relief. Contour lines carry on where the colours end."""
     light = 0.5 + 0.5 * np.minimum(mirror.view.shading() / 0.85, 1)
     pixels = np.nan_to_num(coloured(values, scale) * light[..., None], nan=255)
-    return _figure(pixels, scale, FACE_SIDE, name, caption)
+    if lines := contour_lines(values, scale.high):
+        caption += f" Beyond the colours, a line marks every {scale.high:g}\N{NO-BREAK SPACE}mm."
+    zoom = FACE_SIDE / len(values)
+    path = "".join(f"M{' '.join(f'{x:.0f} {y + HEADER:.0f}' for x, y in (line + 0.5) * zoom)}z" for line in lines)
+    marks = tag("path", d=path, fill="none", stroke="#fff", stroke_width=0.9) if lines else None
+    return _figure(pixels, scale, FACE_SIDE, name, caption, marks)
+
+
+def contour_lines(values: Floats, step: float) -> list[Floats]:
+    """Closed lines of (column, row) around where a map's size passes each multiple of `step`."""
+    sizes = np.abs(np.nan_to_num(blur_known(values, 1.0)))
+    return [
+        line[:, 0].astype(float)
+        for level in np.arange(step, sizes.max(), step)
+        for line in cv2.findContours((sizes > level).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_KCOS)[0]
+        if len(line) > 2
+    ]
 
 
 def grid_map(scan: ScanDocument, values: Floats, scale: ColourScale, name: str, caption: str) -> Markup:
