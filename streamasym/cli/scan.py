@@ -80,7 +80,7 @@ def print_scan(result: Result["Scanned"]) -> None:
 
 
 def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
-    from streamasym.documents.scans import APPROXIMATE
+    from streamasym.documents.scans import APPROXIMATE, unmeasured
 
     mark = "~" * figures.approximate
     yield f"  Every length is approximate (~). {APPROXIMATE}" if mark else f"  The file is in {figures.units}."
@@ -91,6 +91,8 @@ def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
     )
     if figures.greatest:
         yield f"  Greatest asymmetry: {mark}{figures.greatest.size_mm:.2f} mm ({figures.greatest.place})"
+    if holes := unmeasured(figures.mirror_coverage):
+        yield f"  {holes}"
     yield _row("Region, mm", "mean", "peak")
     for name, region in figures.regions.items():
         yield _row(name, *(f"{mark}{value:+z.2f}" for value in (region.mean_mm, region.peak_mm)))
@@ -98,15 +100,17 @@ def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
 
 
 def _change_lines(change: "ChangeFigures") -> Iterator[str]:
-    from streamasym.documents.scans import POOR_FIT
+    from streamasym.documents.scans import POOR_FIT, unmeasured
 
     mark = "~" * change.approximate
     yield "Change from the first scan to the second"
-    yield f"  Fitted on forehead and nose, to within {mark}{change.fit_mm:.2f} mm on average."
+    yield f"  Fitted on what has not changed; forehead and nose typically lie {mark}{change.fit_mm:.2f} mm apart."
     if change.poor_fit:
         yield f"  The scans fit poorly. {POOR_FIT}"
     if change.greatest:
         yield f"  Greatest change: {mark}{change.greatest.size_mm:+z.2f} mm ({change.greatest.place})"
+    if holes := unmeasured(change.coverage):
+        yield f"  {holes}"
     yield _row("Peak, mm", "right", "left", "asymmetry")
     for name, region in change.regions.items():
         peaks = region.right_peak_mm, region.left_peak_mm, region.asymmetry_peak_mm

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from streamasym.core.arrays import Floats
-from streamasym.core.cylinder import PlaneFigures
+from streamasym.core.cylinder import GRID_VERSION, PlaneFigures
 from streamasym.documents.base import Document, Provenance
 from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.change import GOOD_FIT_MM, Change, RegionChange
@@ -16,6 +16,8 @@ APPROXIMATE = "No unit (mm, cm or m) gives the face a human size, so it is taken
 POOR_FIT = "Forehead and nose differ between them, so the figures may not be a change in one person's face."
 # Below this, a side or a region would be named by rounding errors.
 MIN_NAMED_MM = 0.05
+# Even a whole scan loses a few pixels at the lashes and the nostrils.
+WHOLE_COVERAGE = 0.99
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,13 @@ class Greatest:
     @property
     def place(self) -> str:
         return f"{self.region}, subject's {self.side}" if self.side else "on neither side"
+
+
+def unmeasured(coverage: float) -> str | None:
+    """What to tell of a map that has holes."""
+    if coverage >= WHOLE_COVERAGE:
+        return None
+    return f"{1 - coverage:.0%} of the face has no distance, because of holes. The figures leave that part out."
 
 
 def side_of(distance_mm: float) -> str | None:
@@ -64,10 +73,12 @@ class ScanFigures:
     units: str | None
     approximate: bool
     mm_per_unit: float
+    grid_version: int
     ohd_mm: float
     ood_rad: float
     hd_max_mm: float
     coverage: float
+    mirror_coverage: float
     turn_deg: float
     greatest: Greatest | None
     regions: dict[str, RegionFigures]
@@ -81,10 +92,12 @@ class ScanFigures:
             units=units.name,
             approximate=units.approximate,
             mm_per_unit=units.mm_per_unit,
+            grid_version=GRID_VERSION,
             ohd_mm=scan.ohd_mm,
             ood_rad=scan.ood_rad,
             hd_max_mm=scan.hd_max_mm,
             coverage=scan.coverage,
+            mirror_coverage=scan.mirror.coverage,
             turn_deg=math.degrees(scan.turn_rad),
             greatest=greatest_asymmetry(scan.mirror),
             regions=scan.mirror.regions,
@@ -100,13 +113,15 @@ class ChangeFigures:
     approximate: bool
     fit_mm: float
     poor_fit: bool
+    coverage: float
     greatest: Greatest | None
     regions: dict[str, RegionChange]
 
     @classmethod
     def of(cls, change: Change) -> Self:
+        poor_fit = change.fit_mm > GOOD_FIT_MM
         return cls(
-            change.approximate, change.fit_mm, change.fit_mm > GOOD_FIT_MM, greatest_change(change), change.regions
+            change.approximate, change.fit_mm, poor_fit, change.coverage, greatest_change(change), change.regions
         )
 
 

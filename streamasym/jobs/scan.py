@@ -34,7 +34,7 @@ SCAN_COLUMNS = (
     *("path", "status", "units", "approximate", "mm_per_unit"),
     *("ohd_mm", "ood_rad", "hd_max_mm", "coverage", "turn_deg", "greatest_size_mm", "greatest_region", "greatest_side"),
     *(f"{region}_{field.name}" for region in REGIONS for field in fields(RegionFigures)),
-    *("report", "mesh", "grids", "error"),
+    *("report", "mesh", "grids", "error", "mirror_coverage", "grid_version"),
 )
 
 

@@ -8,18 +8,25 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.analysis import ScanAnalysis
-from streamasym.scan.depth_map import blur_known
-from streamasym.scan.midplane import gap_discounts, surface_gaps
-from streamasym.scan.mirror_map import FURTHEST_MM, MIN_REGION_PX, PEAK_SIGMA_MM, REGIONS, region_figures
+from streamasym.scan.depth_map import DepthMap, render_depth
+from streamasym.scan.distance import despeckled, gap_discounts, separation, surface_gaps, surrounding_gaps
+from streamasym.scan.mirror_map import MIN_REGION_PX, REGIONS, region_figures
 from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.surface import CoordinateFrame
 
 STEADY_REGIONS = ("forehead", "nose")
+# What the rest of the face counts for in the fit. It takes over where the forehead or the nose has changed.
+OTHER_WEIGHT = 0.1
+FIT_STEP_PX = 3
 MAX_STEPS, SETTLED_MM = 60, 0.002
+# The share of the face that the fit takes to be unchanged.
+UNCHANGED_SHARE = 0.25
+MIN_SURROUNDING_MM = 0.02
 MIN_PAIRS = 200
 LEVER_MM = 100.0
+CLEARANCE_MM = 40.0
 # A worse fit than this is more than a scanner's noise.
-GOOD_FIT_MM = 0.5
+GOOD_FIT_MM = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +50,8 @@ class Change:
 
     The maps lie on the pixels of the first scan's mirror map, and use its midplane.
 
-    `fit_mm` is the mean distance that remains between the two foreheads and noses.
+    `fit_mm` is the median distance that remains between the two foreheads and noses. `coverage` is the share of the
+    regions' pixels that both scans have.
     """
 
     surface_mm: Floats
@@ -51,6 +59,7 @@ class Change:
     regions: dict[str, RegionChange]
     fit_mm: float
     approximate: bool
+    coverage: float
 
 
 def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
@@ -59,17 +68,17 @@ def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
     It is laid rigidly, unless a scan's unit is unknown: then its size is fitted too.
     """
     view, labels = before.mirror.view, before.mirror.labels
-    points_mm, normals = before.alignment.frame.to_face(view.frame.to_file(view.points_mm)), view.normals(1.0)
     approximate = before.alignment.units.approximate or after.alignment.units.approximate
-    steady, inside = np.isin(labels, [REGIONS.index(name) for name in STEADY_REGIONS]), labels >= 0
-    frame = register(
-        after.probe, after.alignment.frame, points_mm[steady][::3], normals[steady][::3], resize=approximate
-    )
-    surface_mm = np.full(labels.shape, np.nan)
-    surface_mm[inside] = -surface_gaps(after.probe, frame, points_mm[inside], normals[inside])[0]
-    surface_mm[np.abs(surface_mm) > FURTHEST_MM] = np.nan
+    steady = np.isin(labels, [REGIONS.index(name) for name in STEADY_REGIONS])
+    weights = np.where(steady, 1, OTHER_WEIGHT) * (labels >= 0)
+    start = after.alignment.frame.moved(before.alignment.frame.to_face(view.frame.origin))
+    frame = register(after.probe, start, view, weights, resize=approximate)
+    near_mm, far_mm = float(np.nanmax(view.height_mm)) + CLEARANCE_MM, float(np.nanmin(view.height_mm)) - CLEARANCE_MM
+    second = render_depth(after.probe, frame, len(labels) * view.mm_per_px, len(labels), near_mm, far_mm)
+    face = (labels >= 0) | np.isfinite(before.mirror.distance_mm)
+    surface_mm = separation((before.probe, view), (after.probe, second), face)
     asymmetry_mm = surface_mm - surface_mm[:, ::-1]
-    peaks_mm, on_left = blur_known(surface_mm, PEAK_SIGMA_MM / view.mm_per_px), view.points_mm[..., 0] > 0
+    peaks_mm, on_left = despeckled(surface_mm), view.points_mm[..., 0] > 0
     regions = {}
     for name, asymmetry in region_figures(view, asymmetry_mm, labels).items():
         chosen = (labels == REGIONS.index(name)) & np.isfinite(surface_mm)
@@ -83,21 +92,30 @@ def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
                 asymmetry_mean_mm=asymmetry.mean_mm,
                 asymmetry_peak_mm=asymmetry.peak_mm,
             )
-    return Change(surface_mm, asymmetry_mm, regions, float(np.nanmean(np.abs(surface_mm[steady]))), approximate)
+    fit_mm, coverage = np.nanmedian(np.abs(surface_mm[steady])), np.isfinite(surface_mm[labels >= 0]).mean()
+    return Change(surface_mm, asymmetry_mm, regions, float(fit_mm), approximate, float(coverage))
 
 
 def register(
-    caster: RayCaster, frame: CoordinateFrame, points_mm: Floats, outward: Floats, *, resize: bool
+    caster: RayCaster, frame: CoordinateFrame, view: DepthMap, weights: Floats, *, resize: bool
 ) -> CoordinateFrame:
-    """The frame, moved so that most of the points lie on the caster's surface: point to plane, with robust weights."""
+    """The frame, moved so that the unchanged part of a view lies on the caster's surface.
+
+    It is fitted point to plane. A pixel loses its weight by its own gap, and by the gaps around it.
+    """
+    few = np.s_[::FIT_STEP_PX, ::FIT_STEP_PX]
+    used = (weights[few] > 0) & np.isfinite(view.height_mm[few])
+    points_mm, outward, weights = view.points_mm[few][used], view.normals(1.0)[few][used], weights[few][used]
     for _ in range(MAX_STEPS):
         gaps_mm, normals = surface_gaps(caster, frame, points_mm, outward)
         paired = np.isfinite(gaps_mm)
         if paired.sum() < MIN_PAIRS:
-            raise IncompleteFaceError("the two scans share too little of the forehead and nose to be compared")
+            raise IncompleteFaceError("the two scans share too little of the face to be compared")
+        around_mm = surrounding_gaps(gaps_mm, used, FIT_STEP_PX * view.mm_per_px)[paired]
+        calm_mm = 2 * max(float(np.quantile(around_mm, UNCHANGED_SHARE)), MIN_SURROUNDING_MM)
         points, normals, gaps_mm = points_mm[paired], normals[paired], gaps_mm[paired]
         slopes = np.column_stack([normals, np.cross(points, normals), resize * np.sum(points * normals, axis=1)])
-        root_weights = 1 / gap_discounts(gaps_mm)
+        root_weights = np.sqrt(weights[paired]) / gap_discounts(gaps_mm) / (1 + (around_mm / calm_mm) ** 2)
         step = np.linalg.lstsq(slopes * root_weights[:, None], -gaps_mm * root_weights)[0]
         frame = frame.moved(step[:3], cv2.Rodrigues(step[3:6])[0].T)
         frame = replace(frame, mm_per_unit=frame.mm_per_unit / (1 + float(step[6]) * resize))

@@ -1,28 +1,25 @@
 """The whole face's signed distance to its own mirror image, and that distance by region.
 
-The paper's grid ends at the lower lip and misses the outer cheek; this map has the chin and the jaw too.
+The paper's grid misses the outer cheek and the angle of the jaw, and its radii cross them at a slant.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Mask
 from streamasym.scan.alignment import Alignment
-from streamasym.scan.depth_map import DepthMap, blur_known, render_depth
-from streamasym.scan.midplane import mirror_gaps
+from streamasym.scan.depth_map import DepthMap, render_depth
+from streamasym.scan.distance import despeckled, separation
 from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.surface import MIRROR
 
 REGIONS = ("forehead", "eye", "nose", "cheek", "mouth", "jaw", "chin")
 MAP_PX = 224
 # In outer eye spans.
-MAP_SIDE, RIM = 2.5, 0.04
+MAP_SIDE, RIM, BEFORE_NOSE, BEHIND_AXIS = 2.5, 0.04, 0.4, 0.5
 MIN_FACING = 0.3
-# Anything further from its partner is hair, a hand or a stray piece.
-FURTHEST_MM = 20.0
-PEAK_SIGMA_MM = 1.5
 MIN_REGION_PX = 20
 
 
@@ -43,25 +40,36 @@ class MirrorMap:
     """On the pixels of a frontal `view`: how far each stands out beyond its partner (NaN off the face).
 
     `labels` holds each pixel's index in `REGIONS`, or -1. A region that the scan lacks is not in `regions`.
+    `coverage` is the share of the regions' pixels that have a distance; holes take the rest.
     """
 
     view: DepthMap
     distance_mm: Floats
     labels: Floats
     regions: dict[str, RegionFigures]
+    coverage: float
 
 
 def mirror_map(caster: RayCaster, alignment: Alignment) -> MirrorMap:
-    view, inside = face_view(caster, alignment)
-    distance_mm = np.full(inside.shape, np.nan)
-    distance_mm[inside] = mirror_gaps(caster, view.frame, view.points_mm[inside], view.normals(1.0)[inside])[0]
-    distance_mm[np.abs(distance_mm) > FURTHEST_MM] = np.nan
+    """Measure an aligned face against its mirror image."""
+    view, outline = face_view(caster, alignment)
+    mirrored = replace(view, frame=view.frame.moved(axes=np.diag(MIRROR)), height_mm=view.height_mm[:, ::-1])
+    inside = outline & ~_edge_on(view, mirrored)
+    left_mm = separation((caster, mirrored), (caster, view), inside & (view.points_mm[..., 0] > 0))
+    distance_mm = np.where(view.points_mm[..., 0] > 0, left_mm, -left_mm[:, ::-1])
     labels = np.where(inside, label_regions(view, alignment), -1)
-    return MirrorMap(view, distance_mm, labels, region_figures(view, distance_mm, labels))
+    regions = region_figures(view, distance_mm, labels)
+    return MirrorMap(view, distance_mm, labels, regions, float(np.isfinite(distance_mm[labels >= 0]).mean()))
+
+
+def _edge_on(first: DepthMap, second: DepthMap) -> Mask:
+    """Where the inner of two surfaces turns too far from the front to be measured from there."""
+    facing = [view.normals(1.0)[..., 2] for view in (first, second)]
+    return np.where(first.height_mm < second.height_mm, *facing) <= MIN_FACING
 
 
 def face_view(caster: RayCaster, alignment: Alignment) -> tuple[DepthMap, Mask]:
-    """A frontal view, and which of its pixels show the face."""
+    """A frontal view, and which of its pixels lie within the face's outline."""
     outline = alignment.frame.to_face(alignment.outline)
     frame = alignment.frame.moved(np.array([0, (outline[:, 1].min() + outline[:, 1].max()) / 2, 0]))
     outline = frame.to_face(alignment.outline)
@@ -69,12 +77,13 @@ def face_view(caster: RayCaster, alignment: Alignment) -> tuple[DepthMap, Mask]:
         frame.to_face(alignment.landmarks[name]) for name in ("eye_outer_right", "eye_outer_left", "nose_tip")
     )
     span_mm = left[0] - right[0]
-    view = render_depth(caster, frame, MAP_SIDE * span_mm, MAP_PX, tip[2] + 0.15 * span_mm, -0.5 * span_mm)
+    view = render_depth(
+        caster, frame, MAP_SIDE * span_mm, MAP_PX, tip[2] + BEFORE_NOSE * span_mm, -BEHIND_AXIS * span_mm
+    )
     hull = cv2.convexHull(view.pixel_of(np.vstack([outline, outline * MIRROR])).astype(np.float32))
     inside = cv2.fillConvexPoly(np.zeros((MAP_PX, MAP_PX), np.uint8), np.rint(hull).astype(np.int32), 1)
     depth_px = cv2.distanceTransform(np.minimum(inside, inside[:, ::-1]), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    facing = view.normals(1.0)[..., 2] > MIN_FACING
-    return view, (depth_px > RIM * MAP_PX / MAP_SIDE) & facing & np.isfinite(view.height_mm)
+    return view, depth_px > RIM * MAP_PX / MAP_SIDE
 
 
 def label_regions(view: DepthMap, alignment: Alignment) -> Floats:
@@ -102,16 +111,12 @@ def label_regions(view: DepthMap, alignment: Alignment) -> Floats:
 
 
 def region_figures(view: DepthMap, distance_mm: Floats, labels: Floats) -> dict[str, RegionFigures]:
-    """Sum up a map by region.
-
-    Each pair of pixels counts once, as the mean of the left one's distance and minus the right one's.
-    """
-    folded = (distance_mm - distance_mm[:, ::-1]) / 2
-    peaks = blur_known(folded, PEAK_SIGMA_MM / view.mm_per_px)
+    """Sum up by region a map whose two sides differ only in sign. Each pair of pixels counts once, on the left."""
+    peaks = despeckled(distance_mm)
     regions = {}
     for index, name in enumerate(REGIONS):
-        chosen = (labels == index) & np.isfinite(folded) & (view.points_mm[..., 0] > 0)
+        chosen = (labels == index) & np.isfinite(distance_mm) & (view.points_mm[..., 0] > 0)
         if chosen.sum() >= MIN_REGION_PX:
-            values, peak = folded[chosen], peaks[chosen][np.abs(peaks[chosen]).argmax()]
+            values, peak = distance_mm[chosen], peaks[chosen][np.abs(peaks[chosen]).argmax()]
             regions[name] = RegionFigures(float(values.mean()), float(np.abs(values).mean()), float(peak))
     return regions

@@ -38,7 +38,7 @@ def test_the_demo_finds_what_it_planted(demo):
     assert "This scan is synthetic" in page
     assert "≈" not in page
     with np.load(folder / row["grids"]) as grids:
-        assert grids["format_version"] == 2
+        assert grids["format_version"] == int(row["grid_version"]) == 2
         assert np.nanmean(np.abs(grids["signed_hd_mm"])) == pytest.approx(float(row["ohd_mm"]), abs=1e-4)
 
 

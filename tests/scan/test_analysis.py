@@ -41,6 +41,13 @@ def test_the_corners_are_near_the_hand_placed_ones(scan, truth):
     assert np.mean([np.linalg.norm(scan.alignment.landmarks[name] - truth[name]) for name in cases.CORNERS]) < 3
 
 
+def test_the_grid_runs_from_the_forehead_to_the_chin(scan, truth):
+    eye_mm, mouth_mm = scan.alignment.frame.to_face(np.array([truth["eye_outer_left"], truth["mouth_left"]]))[:, 1]
+    assert 35 < scan.grid.z_mm[0] - eye_mm < 65
+    assert 35 < mouth_mm - scan.grid.z_mm[-1] < 55
+    assert np.isfinite(scan.grid.radius_mm[:-2, 62]).all()
+
+
 def test_a_mirror_swaps_the_sides(scan, analyse):
     mirror = analyse(cases.mirrored(scan.surface))
     assert mirror.ohd_mm == pytest.approx(scan.ohd_mm, abs=0.02)
@@ -60,13 +67,13 @@ def test_pose_place_and_unit_change_nothing(scan, head, analyse, seed, unit):
 def test_what_else_is_in_the_scan_changes_nothing(scan, head, analyse, name):
     spoiled = analyse(cases.posed(cases.spoiled(head)[name], 4))
     assert spoiled.ohd_mm == pytest.approx(scan.ohd_mm, abs=0.05)
-    assert (spoiled.coverage < 0.99) == (name == "holes")
+    assert (spoiled.coverage < scan.coverage - 0.005) == (spoiled.mirror.coverage < 0.995) == (name == "holes")
 
 
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_swelling_is_recovered_on_its_side(scan, analyse, side):
     after = analyse(cases.swollen(scan, side))
-    assert cases.recovered_share(scan, after, side) == pytest.approx(1, abs=0.1)
+    assert cases.mirror_rise_mm(scan, after, side) == pytest.approx(3, rel=0.1)
     assert side * after.mirror.regions["cheek"].peak_mm > 2
 
 

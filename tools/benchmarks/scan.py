@@ -1,6 +1,6 @@
 """The scan analyser's accuracy on six public scans, and its time and memory as a mesh grows.
 
-`python -m tools.benchmarks.scan [PART...]`, with parts from laws, poses, density and speed.
+`python -m tools.benchmarks.scan [PART...]`, with parts from laws, swellings, poses, density and speed.
 """
 
 import json
@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,11 @@ import psutil
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.alignment import MM_PER_UNIT
 from streamasym.scan.analysis import ScanAnalysis, analyse_surface
+from streamasym.scan.change import Change, compare
 from streamasym.scan.files import ScanOptions, analyse_file, decimated
 from streamasym.scan.loading import load_surface
 from streamasym.scan.surface import Surface
+from tools.benchmarks.cohort import Heads
 from tools.data import data_folder
 from tools.synthetic import scan_cases as cases
 from tools.synthetic.mesh_writing import MESH_FORMS, as_cloud, write_surface
@@ -28,6 +31,9 @@ POSES = 20
 ANGLES_DEG = (-20, -7, 3, 15)
 DENSE, GROWTH = 200_000, (200_000, 600_000, 2_000_000)
 PEOPLE = ("james", "humface", "lee")
+# Heights and sigmas, in mm. Each face takes every other pairing of a size and a place.
+SWELLINGS = ((3, 12), (3, 20), (8, 10), (15, 18), (30, 14), (30, 20))
+ICT_FACES = 3
 
 _TIMED = """
 import json, sys, time
@@ -69,11 +75,44 @@ class Benchmark:
             self.check("  mirrored: change of OHD, mm", [mirror.ohd_mm - scan.ohd_mm], 0.05)
             sums = (each.mean_mm + mirror.mirror.regions[key].mean_mm for key, each in scan.mirror.regions.items())
             self.check("  mirrored: sum of a region's two signed means, mm", sums, 0.1)
-            shares = (cases.recovered_share(scan, self.analyse(cases.swollen(scan, side)), side) for side in (1, -1))
-            self.check("  3 mm swelling, either cheek: error, %", (100 * (share - 1) for share in shares), 10)
             head = cases.aligned(scan)
             turns = (self.analyse(cases.turned(head, angle), keep_pose=True).turn_rad for angle in ANGLES_DEG)
             self.check("  turned: error, degrees", np.degrees(list(turns)) - ANGLES_DEG, 2)
+
+    def swellings(self) -> None:
+        heads, rng = Heads(), np.random.default_rng(7)
+        faces = {name: cases.aligned(self.scans[name]) for name in (*PEOPLE, "igea")}
+        faces |= {f"ICT face {n + 1}": Surface(heads.draw(rng), heads.triangles) for n in range(ICT_FACES)}
+        rows = []
+        for number, (name, surface) in enumerate(faces.items()):
+            before = self.analyse(surface)
+            for (at, place), (size, (height_mm, sigma_mm)) in product(enumerate(cases.PLACES), enumerate(SWELLINGS)):
+                if (number + at + size) % 2:
+                    continue
+                side = (-1) ** len(rows)
+                after = self.analyse(cases.swollen(before, side, height_mm, sigma_mm, place))
+                change = compare(before, after)
+                read_mm = (
+                    _peak_mm(change),
+                    -_peak_mm(compare(after, before)),
+                    cases.mirror_rise_mm(before, after, side, place),
+                )
+                errors = 100 * (np.array(read_mm) / height_mm - 1)
+                inward = 100 * np.mean(change.surface_mm[np.isfinite(change.surface_mm)] < -0.5)
+                rows.append((height_mm, sigma_mm, *errors, inward, np.degrees(after.turn_rad - before.turn_rad)))
+                print(f"{name:11}{place:16}{side:+}", *(f"{value:6.1f}" for value in rows[-1]), flush=True)
+        heights, sigmas, grown, gone, alone, inward, turns = np.array(rows).T
+        self.check_shares("against the face before", grown)
+        self.check_shares("against the face after they have gone", gone)
+        self.check(f"{np.sum(inward > 1)} with over 1 % of the face 0.5 mm inward: share, %", inward, 1)
+        self.check("change of the turn, degrees", turns, 2)
+        for height_mm, sigma_mm in SWELLINGS:
+            chosen = (heights == height_mm) & (sigmas == sigma_mm)
+            self.check_shares(f"one scan, {height_mm} mm, sigma {sigma_mm}", alone[chosen])
+
+    def check_shares(self, what: str, errors_percent: np.ndarray) -> None:
+        sizes = np.abs(errors_percent)
+        self.check(f"{what}: {np.sum(sizes <= 10)} of {len(sizes)} within, median {np.median(sizes):.1f} %", sizes, 10)
 
     def poses(self) -> None:
         for name in PEOPLE:
@@ -114,6 +153,10 @@ class Benchmark:
         self.check("growth of time over growth of the mesh", [seconds[-1] / seconds[1] / (GROWTH[-1] / DENSE)], 1)
 
 
+def _peak_mm(change: Change) -> float:
+    return max((peak for each in change.regions.values() for peak in (each.right_peak_mm, each.left_peak_mm)), key=abs)
+
+
 def _measured(warm_up: Path, path: Path) -> tuple[float, float]:
     """CPU seconds and peak megabytes, in a process of its own."""
     peak = 0
@@ -127,7 +170,7 @@ def _measured(warm_up: Path, path: Path) -> tuple[float, float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(Path(scratch))
-        for part in sys.argv[1:] or ("laws", "poses", "density", "speed"):
+        for part in sys.argv[1:] or ("laws", "swellings", "poses", "density", "speed"):
             getattr(benchmark, part)()
     sys.exit(bool(benchmark.misses))
 

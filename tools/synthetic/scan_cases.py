@@ -9,6 +9,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from streamasym.scan.analysis import ScanAnalysis
+from streamasym.scan.distance import despeckled
 from streamasym.scan.surface import MIRROR, Surface
 
 SCANS = {
@@ -21,6 +22,15 @@ SCANS = {
 }
 CORNERS = ("eye_outer_right", "eye_inner_right", "eye_inner_left", "eye_outer_left", "mouth_right", "mouth_left")
 SWELLING_MM, SWELLING_SIGMA_MM = 3.0, 12.0
+# Aside from the midplane and above the nose tip, in halves of the span of the outer eye corners.
+PLACES = {
+    "cheek": (0.9, 0.0),
+    "cheekbone": (1.1, 0.25),
+    "beside the nose": (0.7, 0.1),
+    "lower cheek": (1.0, -0.6),
+    "jaw": (0.75, -1.15),
+    "forehead": (0.65, 1.45),
+}
 
 
 def hand_placed(folder: Path) -> dict[str, dict[str, np.ndarray]]:
@@ -95,40 +105,42 @@ def refined(surface: Surface, vertices: int) -> Surface:
     return Surface(points, triangles)
 
 
-def cheek_mm(analysis: ScanAnalysis, side: int) -> np.ndarray:
-    """The surface below the outer eye corner, level with the nose tip; `side` is 1 for the left, -1 for the right."""
-    frame = analysis.alignment.frame
-    start = np.array([side * 0.9 * frame.to_face(analysis.alignment.landmarks["eye_outer_left"])[0], 0, 150])
-    return start - [0, 0, analysis.probe.cast(frame, start[None], np.array([0.0, 0, -1]))[0]]
+def swelling_site(analysis: ScanAnalysis, side: int, place: str) -> tuple[np.ndarray, np.ndarray]:
+    """The vertex of the skin at one of `PLACES`, and its normal; `side` is 1 for the left, -1 for the right."""
+    frame, view = analysis.alignment.frame, analysis.mirror.view
+    unit = frame.to_face(analysis.alignment.landmarks["eye_outer_left"])[0]
+    spot = view.frame.to_face(frame.to_file(unit * np.array([*PLACES[place], 0]) * [side, 1, 1]))
+    column, row = np.rint(view.pixel_of(spot)).astype(int)
+    vertices = view.frame.to_face(analysis.surface.vertices)
+    vertex = np.linalg.norm(vertices - view.points_mm[row, column], axis=1).argmin()
+    column, row = np.rint(view.pixel_of(vertices[vertex])).astype(int)
+    return frame.to_face(analysis.surface.vertices[vertex]), view.normals(3.0)[row, column]
 
 
 def swollen(
-    analysis: ScanAnalysis, side: int, height_mm: float = SWELLING_MM, sigma_mm: float = SWELLING_SIGMA_MM
+    analysis: ScanAnalysis,
+    side: int,
+    height_mm: float = SWELLING_MM,
+    sigma_mm: float = SWELLING_SIGMA_MM,
+    place: str = "cheek",
 ) -> Surface:
-    """The aligned scan with a Gaussian bump along the cheek's normal."""
-    surface, centre = aligned(analysis), cheek_mm(analysis, side)
-    distances_mm = np.linalg.norm(surface.vertices - centre, axis=1)
-    view = analysis.mirror.view
-    offsets_mm = view.points_mm - view.frame.to_face(analysis.alignment.frame.to_file(centre))
-    normal = view.normals(2.0).reshape(-1, 3)[np.nanargmin(np.linalg.norm(offsets_mm, axis=-1))]
-    bump_mm = height_mm * np.exp(-0.5 * (distances_mm / sigma_mm) ** 2)
+    """The aligned scan with a Gaussian bump along the skin's normal. Surfaces under the skin move with it."""
+    surface, (centre, normal) = aligned(analysis), swelling_site(analysis, side, place)
+    bump_mm = height_mm * np.exp(-0.5 * (np.linalg.norm(surface.vertices - centre, axis=1) / sigma_mm) ** 2)
     return Surface(surface.vertices + bump_mm[:, None] * normal, surface.triangles)
 
 
-def recovered_share(before: ScanAnalysis, after: ScanAnalysis, side: int) -> float:
-    """The mirror map's rise at the top of `swollen(before, side)`, over the surface's: a coarse mesh cuts the top."""
-    centre = cheek_mm(before, side)
+def mirror_rise_mm(before: ScanAnalysis, after: ScanAnalysis, side: int, place: str = "cheek") -> float:
+    """What a swelling adds to the mirror map: its peak near the site, less what the face had at the site before."""
+    centre = swelling_site(before, side, place)[0]
 
-    def at(analysis: ScanAnalysis, point: np.ndarray) -> float:
+    def near(analysis: ScanAnalysis, point: np.ndarray, reach_mm: float) -> np.ndarray:
         view = analysis.mirror.view
-        near = np.linalg.norm(view.points_mm - view.frame.to_face(point), axis=-1)
-        return float(np.nanmean(analysis.mirror.distance_mm[near < np.nanmin(near) + 1]))
+        away_mm = np.linalg.norm(view.points_mm[..., :2] - view.frame.to_face(point)[:2], axis=-1)
+        return despeckled(analysis.mirror.distance_mm)[away_mm < reach_mm]
 
-    top = after.alignment.frame.to_file(
-        after.probe.nearest(after.alignment.frame, after.alignment.frame.to_face(centre)[None])[0][0]
-    )
-    rise_mm = at(after, top) - at(before, before.alignment.frame.to_file(centre))
-    return rise_mm / float(np.linalg.norm(top - centre))
+    had_mm = np.mean(near(before, before.alignment.frame.to_file(centre), 1.5))
+    return float(np.nanmax(near(after, centre, 3)) - had_mm)
 
 
 def lopsided(head: Surface) -> dict[str, Surface]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamasym.documents.scans import APPROXIMATE, ScanDocument, side_of
+from streamasym.documents.scans import APPROXIMATE, ScanDocument, side_of, unmeasured
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
@@ -42,6 +42,7 @@ def scan_report(scan: ScanDocument) -> str:
     return page(
         notice("Note.", scan.remark) if scan.remark else None,
         notice("Every length is approximate (≈).", APPROXIMATE) if approximate else None,
+        notice("The scan has holes.", holes) if (holes := unmeasured(figures.mirror_coverage)) else None,
         paragraph("Greatest asymmetry: ", tag("b", f"{length(greatest.size_mm, approximate)} ({greatest.place})"))
         if greatest
         else None,
@@ -72,7 +73,8 @@ def _regions(scan: ScanDocument, approximate: bool) -> Markup:
         table(("Region", "Mean size", "Mean", "Peak", "Further out at the peak"), rows, numeric=(1, 2, 3)),
         note(
             "Above zero, the subject's left stands further out. One scan cannot tell a swelling on one side from a "
-            "hollow on the other. Hair and expression count as surface."
+            "hollow on the other. Hair and expression count as surface. The temples, where hair often lies, are on the "
+            "map but in no region."
         ),
     )
 
@@ -88,7 +90,7 @@ def _paper_maps(scan: ScanDocument, approximate: bool) -> Markup:
             top_map(scan, od_rad, "Top 20 % of OD", f"Above {_angle(top_level(od_rad))}."),
         ),
         note(
-            "The paper's cylindrical grid spans the outer eye corners, from the forehead to the lower lip. OHD and OOD "
+            "The paper's cylindrical grid spans the outer eye corners, from the forehead to the chin. OHD and OOD "
             "are the mean sizes of the two maps. Even a symmetric face has a top 20 %."
         ),
     )
@@ -100,7 +102,7 @@ def _sweep(scan: ScanDocument, approximate: bool) -> Markup:
     def plot(name: str, unit: str, values: list[float], colour: str, caption: str) -> Content:
         across = Axis("← subject's right · plane, rad · subject's left →", -0.4, 0.4)
         drawing = Plot(across, Axis(f"{name}, {unit}", 0, 1.1 * float(np.nanmax([*values, 0.01]))))
-        drawing.moment(math.radians(scan.figures.turn_deg), "least OHD")
+        drawing.moment(math.radians(scan.figures.turn_deg), "the face points here")
         drawing.line(planes, values, colour)
         drawing.dots(planes, values, colour, radius=2.5)
         return figure(drawing.draw(f"{name} by plane"), name, caption)
@@ -110,7 +112,9 @@ def _sweep(scan: ScanDocument, approximate: bool) -> Markup:
         (f"OHD, {mark}mm", *(_cell(each.ohd_mm, mark) for each in scan.figures.sweep)),
         ("OOD, rad", *(_cell(each.ood_rad) for each in scan.figures.sweep)),
     )
-    least = f"Least at {scan.figures.turn_deg:z.1f}°, which is where the face points on the grid."
+    pointing = (
+        f"The face points at {scan.figures.turn_deg:z.1f}° on the grid. A large swelling can make OHD least elsewhere."
+    )
     return section(
         "Liu and Palmer 2003, Table 1: the sweep of the symmetry plane",
         row(
@@ -120,7 +124,7 @@ def _sweep(scan: ScanDocument, approximate: bool) -> Markup:
                     "≈ mm" if approximate else "mm",
                     [each.ohd_mm for each in scan.figures.sweep],
                     palette.BLUE,
-                    least,
+                    pointing,
                 ),
                 plot(
                     "OOD",

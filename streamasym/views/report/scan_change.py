@@ -2,7 +2,7 @@
 
 from dataclasses import astuple
 
-from streamasym.documents.scans import APPROXIMATE, POOR_FIT, ChangeDocument, greatest_change
+from streamasym.documents.scans import APPROXIMATE, POOR_FIT, ChangeDocument, greatest_change, unmeasured
 from streamasym.scan.change import GOOD_FIT_MM
 from streamasym.views.report.markup import tag
 from streamasym.views.report.page import facts, note, notice, page, paragraph, row, section, table
@@ -31,6 +31,7 @@ def change_report(document: ChangeDocument) -> str:
     return page(
         notice("The scans fit poorly.", POOR_FIT) if change.fit_mm > GOOD_FIT_MM else None,
         notice("Every length is approximate (≈).", APPROXIMATE) if approximate else None,
+        notice("The scans have holes.", holes) if (holes := unmeasured(change.coverage)) else None,
         paragraph(
             "Greatest change: ", tag("b", f"{length(greatest.size_mm, approximate, signed=True)} ({greatest.place})")
         )
@@ -50,7 +51,8 @@ def change_report(document: ChangeDocument) -> str:
                 ),
             ),
             note(
-                "The second scan is fitted to the first on forehead and nose, which are taken to be mostly unchanged."
+                "The second scan is fitted to the first where the face has changed least, and chiefly on forehead and "
+                "nose. The temples, where hair often lies, are on the maps but in no region."
             ),
         ),
         section(
