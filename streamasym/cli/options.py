@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from streamasym.errors import InputError
+from streamasym.face.measurement.rest_time import RestTime
 
 Out = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Save the results in this folder.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in the --out folder.")]
@@ -32,6 +33,10 @@ EyeDistanceMm = Annotated[
     float | None,
     typer.Option("--eye-distance-mm", metavar="MM", help="The measured distance between the pupils, looking ahead."),
 ]
+Rest = Annotated[
+    str | None,
+    typer.Option("--rest", metavar="SECONDS", help="When the face is at rest, as 1.5 or 0-2. By default it is found."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per input.")]
 GalleryFile = Annotated[Path, typer.Option("--gallery", metavar="FILE", help="The gallery of enrolled people.")]
 Matchers = Annotated[
@@ -46,6 +51,13 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Spread the inputs over this Dask cluster.")
 ]
+
+
+def parse_rest(rest: str | None, out: Path | None) -> RestTime | None:
+    """What `--rest` names."""
+    if rest is not None and out is None:
+        raise InputError("--rest needs --out DIR, where the figures at rest are saved")
+    return RestTime.parse(rest)
 
 
 def parse_size(text: str | None, sources: Sequence[str]) -> tuple[int, int] | None:

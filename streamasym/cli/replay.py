@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.cli.console import TERMINAL, complain
-from streamasym.cli.options import Headless, Out, Overwrite
+from streamasym.cli.options import Headless, Out, Overwrite, Rest, parse_rest
 from streamasym.errors import ExitStatus, InputError
 from streamasym.identity.choices import MATCHERS
 
@@ -22,6 +22,7 @@ def replay(
     fmr: Annotated[str | None, typer.Option(metavar="RATE", help="Use another false-match rate.")] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use other checkpoint settings, in TOML.")] = None,
     save_video: Annotated[bool, typer.Option("--save-video", help="Save the overlay as overlay.mp4.")] = False,
+    rest: Rest = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Compute a recording again, and list what changed. It opens no door."""
@@ -33,6 +34,7 @@ def replay(
     settings = read_settings(config) if config else CheckpointSettings()
     if save_video and out is None:
         raise InputError("--save-video needs --out DIR")
+    rest_time = parse_rest(rest, out)
 
     from streamasym.jobs.delivery import Presentation
     from streamasym.jobs.replay import replay_recording
@@ -44,6 +46,7 @@ def replay(
         matchers=(settings.matching.matchers or list(MATCHERS)) if config and matchers is None else matchers,
         fmr=settings.matching.fmr if config and fmr is None else fmr,
         door=settings.door if config else None,
+        rest=rest_time,
     )
     console = settings.console if port is None else replace(settings.console, port=port)
     presentation = Presentation(out, overwrite, headless or serve, save_video)

@@ -20,7 +20,9 @@ from streamasym.cli.options import (
     Overwrite,
     Points,
     Record,
+    Rest,
     Scheduler,
+    parse_rest,
     parse_size,
 )
 from streamasym.errors import InputError
@@ -52,6 +54,7 @@ def run(
     size: CameraSize = None,
     iris_mm: IrisMm = None,
     eye_distance_mm: EyeDistanceMm = None,
+    rest: Rest = None,
     overwrite: Overwrite = False,
     record: Record = False,
     serve: Annotated[bool, typer.Option("--serve", help="Show the run in a browser, in place of the window.")] = False,
@@ -68,6 +71,7 @@ def run(
     known_size = KnownSize(iris_mm, eye_distance_mm)
     if (save_video or record) and out is None:
         raise InputError(f"{'--record' if record else '--save-video'} needs --out DIR")
+    rest_time = parse_rest(rest, out)
     console, serve = ConsoleSettings(host, port, certificate, key), serve or source == BROWSER
     if console != CONSOLE and not serve:
         raise InputError("--host, --port, --certificate and --key need --serve")
@@ -80,7 +84,10 @@ def run(
         from streamasym.jobs.clips import ClipJob, run_clips
 
         job = ClipJob(
-            out, RunSettings(source, False, mirrored, gallery, matching, known_size=known_size), save_video, template
+            out,
+            RunSettings(source, False, mirrored, gallery, matching, known_size=known_size, rest=rest_time),
+            save_video,
+            template,
         )
         results = run_clips(job, sources, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
         raise typer.Exit(max(result.status.exit_status for result in results))
@@ -99,7 +106,7 @@ def run(
     presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)
     triangle = points_on_first_frame(points, source, mirrored=mirrored, size=camera_size) if points else None
     settings = RunSettings(
-        source, realtime, mirrored, gallery, matching, triangle, size=camera_size, known_size=known_size
+        source, realtime, mirrored, gallery, matching, triangle, size=camera_size, known_size=known_size, rest=rest_time
     )
     sinks: list[Sink] = []
     if record:

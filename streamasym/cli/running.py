@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from streamasym.cli.console import TERMINAL, say
 from streamasym.errors import ExitStatus, NoFaceError
-from streamasym.jobs.delivery import Presentation
+from streamasym.jobs.delivery import Presentation, missed_rests
 from streamasym.jobs.run import run_source
 from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.settings import RunSettings
@@ -42,3 +42,5 @@ def _tell(summary: RunSummary) -> None:
         say(f"track {track.track}: frames {track.first_frame}-{track.last_frame}, best {track.best_frame}{verdict}")
     if len(summary.tracks) > MAX_TRACKS_LISTED:
         say(f"and {len(summary.tracks) - MAX_TRACKS_LISTED} more tracks")
+    for line in missed_rests(summary):
+        say(line)

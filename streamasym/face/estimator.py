@@ -17,10 +17,12 @@ from streamasym.face.measurement.differences import measure_differences
 from streamasym.face.measurement.face_frame import level
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
+from streamasym.face.measurement.posture import posture_of
 from streamasym.face.measurement.scale import ScaleKeeper
 from streamasym.face.measurement.withholding import OCCLUDED
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
+from streamasym.face.quality.calm import CalmJudge
 from streamasym.face.quality.light import side_light
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion, find_occlusion
 from streamasym.face.quality.pose import rigid_pose, shipped_calibration
@@ -31,11 +33,12 @@ OCCLUDED_SHARE = 0.7
 
 
 class Estimator:
-    """Remembers the best score, the occlusion and the size of each track for as long as the track lasts."""
+    """Remembers the best score, the occlusion, the size and the calm of each track for as long as the track lasts."""
 
     def __init__(self, known_size: KnownSize = UNKNOWN_SIZE) -> None:
         self._known_size = known_size
         self._scales: dict[int, ScaleKeeper] = {}
+        self._calms: dict[int, CalmJudge] = {}
         self._best_scores: dict[int, float] = {}
         self._occlusions: dict[int, Occlusion] = {}
 
@@ -55,6 +58,7 @@ class Estimator:
             return []
         earlier = self._best_scores
         self._scales = {face.track: self._scales.get(face.track) or ScaleKeeper(self._known_size) for face in faces}
+        self._calms = {face.track: self._calms.get(face.track) or CalmJudge() for face in faces}
         seen = [
             observe(
                 image,
@@ -63,6 +67,7 @@ class Estimator:
                 earlier.get(face.track, -1),
                 self._occlusions.get(face.track, UNOCCLUDED),
                 self._scales[face.track],
+                self._calms[face.track],
             )
             for index, face in enumerate(faces)
         ]
@@ -90,6 +95,7 @@ def observe(
     score_to_beat: float = -1,
     occlusion_before: Occlusion = UNOCCLUDED,
     scales: ScaleKeeper | None = None,
+    calm: CalmJudge | None = None,
 ) -> Observation:
     """Everything that is measured on every frame."""
     maps, light = asymfaces(normalised), side_light(normalised)
@@ -103,8 +109,10 @@ def observe(
         scale, size = (scales or ScaleKeeper()).step(face.points, face.anatomy, pose.yaw_deg)
         quality = assess(face.points, normalised, maps, pose, light)
         occlusion = find_occlusion(normalised, face.anatomy, occlusion_before)
+        share = (calm or CalmJudge()).step(posture_of(face.anatomy, face.points, rigid))
         if occlusion != UNOCCLUDED:
-            quality = msgspec.structs.replace(quality, score=OCCLUDED_SHARE * quality.score)
+            share *= OCCLUDED_SHARE
+        quality = msgspec.structs.replace(quality, score=share * quality.score)
         differences = measure_differences(
             face.anatomy, scale, rigid, pose, quality, light, (image.shape[1], image.shape[0]), occlusion
         )

@@ -80,7 +80,7 @@ class ClipJob:
         with writing(folder):
             (folder / MARK_FILE).touch()
         files, ended = (
-            RunFiles(mirrored=self.settings.mirrored, known_size=self.settings.known_size),
+            RunFiles(mirrored=self.settings.mirrored, known_size=self.settings.known_size, rest=self.settings.rest),
             RunEnded(Ending.COMPLETE),
         )
         video = [Screen(Overlay(template=self.template), video_file=VIDEO_FILE)] if self.save_video else []

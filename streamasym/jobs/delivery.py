@@ -8,8 +8,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from streamasym.errors import StreamasymError
+from streamasym.face.measurement.metrics import Withheld
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import RUN_FILES, RunFiles
+from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.events import Ending, RunEnded, TrackEnded
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.sink import SinkGroup
@@ -58,6 +60,16 @@ def deliver(
         raise
     finally:
         sinks.end(replace(ended, events=tuple(map(TrackEnded, open_tracks))))
+
+
+def missed_rests(summary: RunSummary) -> list[str]:
+    """A line for each reason why the resting time that the user named gave no figures."""
+    lines = []
+    for reason in (Withheld.REST_OUTSIDE_TRACK, Withheld.UNCLEAR_AT_REST):
+        if missed := [track.track for track in summary.tracks if track.rest and track.rest["withheld"] == reason]:
+            which = f"track {missed[0]}" if len(missed) == 1 else f"{len(missed)} tracks"
+            lines.append(f"no figures at rest for {which}: {reason}")
+    return lines
 
 
 def conclude(out: OutputFolder | None, files: RunFiles) -> str:

@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamasym.jobs.delivery import Presentation, conclude, deliver
+from streamasym.face.measurement.rest_time import RestTime
+from streamasym.jobs.delivery import Presentation, conclude, deliver, missed_rests
 from streamasym.jobs.reporting import Reporter
 from streamasym.media.files import writing
 from streamasym.outputs.changes import ChangeFiles
@@ -65,7 +66,7 @@ def replay_recording(
         viewer = stack.enter_context(closing(open_viewer(setup.settings, player) if open_viewer else Sink()))
 
         stop = signals.enter_context(stopping)
-        saver = _Saver(recording, out, reporter, save_video=presentation.save_video)
+        saver = _Saver(recording, out, reporter, setup.settings.rest, save_video=presentation.save_video)
         results = stack.enter_context(closing(saver.save(itertools.chain([first], steps))))
         if has_window or open_viewer:
             folder = out.path if out else None
@@ -85,8 +86,16 @@ def replay_recording(
 class _Saver:
     """Writes each frame once. The files are finished before the last frame is shown, or when the replay is stopped."""
 
-    def __init__(self, recording: Recording, out: OutputFolder | None, reporter: Reporter, *, save_video: bool) -> None:
-        self.complete = False
+    def __init__(
+        self,
+        recording: Recording,
+        out: OutputFolder | None,
+        reporter: Reporter,
+        rest: RestTime | None,
+        *,
+        save_video: bool,
+    ) -> None:
+        self.complete, self._rest = False, rest
         self._recording, self._out, self._reporter, self._save_video = recording, out, reporter, save_video
         self._folder = out.begin() if out else None
 
@@ -94,7 +103,7 @@ class _Saver:
         recording, opening, folder = self._recording, self._recording.opening, self._folder
         changes = ChangeFiles(has_door=opening.door is not None)
         video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
-        files = RunFiles(mirrored=opening.mirrored, known_size=opening.known_size)
+        files = RunFiles(mirrored=opening.mirrored, known_size=opening.known_size, rest=self._rest)
         sinks = SinkGroup([files, changes, *video])
         sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording)))
         ended = RunEnded(Ending.FAILED if recording.flaw else Ending.COMPLETE, recording.flaw)
@@ -106,7 +115,7 @@ class _Saver:
                 self.complete = True
             except GeneratorExit:
                 self._reporter.say(f"stopped at frame {result.frame}, before the end of the recording")
-        for line in [*changes.summary(), conclude(self._out, files)]:
+        for line in [*changes.summary(), *missed_rests(files.summary), conclude(self._out, files)]:
             self._reporter.say(line)
         if self.complete:
             yield result

@@ -8,6 +8,7 @@ from pathlib import Path
 from streamasym.documents.base import Provenance
 from streamasym.errors import StreamasymError
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.outputs.documents import REPORT_FILES
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
@@ -39,9 +40,12 @@ class RunFiles(Sink):
     summary: RunSummary
     is_whole: bool
 
-    def __init__(self, *, mirrored: bool = False, known_size: KnownSize = UNKNOWN_SIZE) -> None:
+    def __init__(
+        self, *, mirrored: bool = False, known_size: KnownSize = UNKNOWN_SIZE, rest: RestTime | None = None
+    ) -> None:
         self._source, self._is_endless = "", False
-        self._options = {"mirrored": mirrored, **known_size.options}
+        self._options = {"mirrored": mirrored, **known_size.options, **(rest.options if rest else {})}
+        self._rest = rest
         self._folder: Path | None = None
         self._table: Table | None = None
         self._track_files: TrackFiles | None = None
@@ -70,7 +74,7 @@ class RunFiles(Sink):
         for event in result.events:
             match event:
                 case TrackStarted(number):
-                    self._open[number] = TrackRecord(faces[number], result)
+                    self._open[number] = TrackRecord(faces[number], result, self._rest)
                     self._tracks.append(self._open[number].summary)
                     if not self._folder:
                         del self._tracks[:-MAX_UNSAVED_TRACKS]

@@ -30,6 +30,7 @@ class TrackSummary(msgspec.Struct):
     rest: dict[str, Any] | None = None
     peak: dict[str, Any] | None = None
     peak_frame: int | None = None
+    rest_frames: list[int] = []
 
 
 class Latency(msgspec.Struct):

@@ -8,6 +8,7 @@ from streamasym.documents.base import Provenance
 from streamasym.documents.faces import Portrait, TrackDocument
 from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.tracking.best_frame import measure_again
 from streamasym.media.images import encode_image
 from streamasym.outputs.documents import save_report
@@ -20,9 +21,9 @@ from streamasym.pipeline.results import FaceResult, FrameResult, observations
 class TrackRecord:
     """Gathers a track while it lasts."""
 
-    def __init__(self, face: FaceResult, result: FrameResult) -> None:
+    def __init__(self, face: FaceResult, result: FrameResult, rest: RestTime | None = None) -> None:
         self.summary = TrackSummary(face.track, result.frame, result.frame, result.frame)
-        self.history = TrackHistory()
+        self.history = TrackHistory(rest)
         self.keep_as_best(face, result)
 
     def add(self, face: FaceResult, result: FrameResult) -> None:
@@ -55,6 +56,7 @@ class TrackFiles:
         best, series = measure_again(self._finder, track.best_pixels, track.best_face), track.history.course()
         summary.best, summary.peak_frame = face_fields(best), series.peak_frame
         summary.rest, summary.peak = difference_fields(series.rest), difference_fields(series.peak)
+        summary.rest_frames = series.rest_frames.tolist()
         title = f"{Path(provenance.source).name}, track {summary.track}"
         document = TrackDocument(
             title=title, provenance=provenance, portrait=Portrait.of(best), best_frame=summary.best_frame, series=series

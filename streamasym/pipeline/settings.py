@@ -6,6 +6,7 @@ from pathlib import Path
 
 from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.identity.choices import MatchSettings
 
 Triangle = Sequence[Sequence[float]]
@@ -42,6 +43,8 @@ class RunSettings:
     size: tuple[int, int] | None = None
     """The width and height to ask of a camera, in place of 1280x720."""
     known_size: KnownSize = UNKNOWN_SIZE
+    rest: RestTime | None = None
+    """When the faces are at rest, if the user has said."""
 
     def __post_init__(self) -> None:
         if self.points is not None and self.gallery is not None:

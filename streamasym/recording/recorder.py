@@ -104,6 +104,7 @@ def opening_of(settings: RunSettings, door: DoorSettings | None, ready: Ready) -
         points=None if settings.points is None else [(float(x), float(y)) for x, y in settings.points],
         door=door,
         known_size=settings.known_size,
+        rest=settings.rest,
     )
 
 

@@ -8,6 +8,7 @@ import msgspec
 from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Veto
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.observation import Observation
 from streamasym.identity.verdict import Verdict, VerifierStep
 
@@ -35,6 +36,7 @@ class Opening(Record, frozen=True):
     door: DoorSettings | None
     earlier_failures: tuple[FailureCount, ...] = ()
     known_size: KnownSize = UNKNOWN_SIZE
+    rest: RestTime | None = None
 
 
 class Shot(Record, frozen=True):

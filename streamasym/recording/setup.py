@@ -7,6 +7,7 @@ from pathlib import Path
 
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.errors import InputError
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.gallery import Gallery
 from streamasym.media.files import printable
@@ -23,6 +24,7 @@ class Overrides:
     matchers: str | list[str] | None = None
     fmr: str | float | None = None
     door: DoorSettings | None = None
+    rest: RestTime | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ def set_up(recording: Recording, overrides: Overrides) -> Setup:
         points=opening.points,
         recheck_s=opening.recheck_s,
         known_size=opening.known_size,
+        rest=overrides.rest or opening.rest,
     )
     if opening.door is None:
         return Setup(settings, None, remarks)

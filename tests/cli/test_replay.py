@@ -51,6 +51,22 @@ def assert_same_results(first, second):
     assert read_rows(second / "changes.csv") == []
 
 
+def test_a_named_rest_is_recorded_and_a_replay_can_name_another(portrait, tmp_path):
+    clip = write_clip(tmp_path / "short.mp4", drifting(portrait, 12), fps=10)
+    first, same, other = tmp_path / "first", tmp_path / "same", tmp_path / "other"
+    assert streamasym("run", clip, "--headless", "--record", "--rest", "0.55-0.85", "--out", first).returncode == 0
+    assert read_summary(first)["tracks"][0]["rest_frames"] == [6, 7, 8]
+    options = json.loads((first / "tracks/track-0.json").read_text())["provenance"]["options"]
+    assert (options["rest_from_s"], options["rest_to_s"]) == (0.55, 0.85)
+    assert "given as 0.55 to 0.85 s" in (first / "tracks/track-0.html").read_text()
+
+    streamasym("replay", first, "--headless", "--out", same)
+    assert_same_results(first, same)
+    done = streamasym("replay", first, "--headless", "--rest", "30", "--out", other)
+    assert "no figures at rest for track 0: the resting time is outside the track" in done.stderr
+    assert read_summary(other)["tracks"][0]["rest"]["mouth_height_mm"] is None
+
+
 def test_a_live_run_with_drops_restarts_and_background_matching_replays_exactly(clip, gallery, tmp_path):
     settings = RunSettings(clip, realtime=True, gallery=gallery, matching=MatchSettings(), recheck_s=0.4)
     recorder, files = Recorder(settings), RunFiles()

@@ -11,6 +11,7 @@ from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement import expression
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.observation import PicturedFace
 from streamasym.face.quality.pose import Pose, head_rotation, rigid_pose
 from streamasym.face.quality.score import Quality
@@ -36,8 +37,8 @@ def face(left=0.0, right=0.0, brow=0.0, shut=(0, 0), gap=0.0, yaw=0.0, score=0.5
     )  # fmt: skip
 
 
-def course_of(faces, fps=30):
-    track = TrackHistory()
+def course_of(faces, fps=30, rest=None):
+    track = TrackHistory(rest)
     for frame, each in enumerate(faces):
         track.add(frame, frame / fps, each)
     return track.course()
@@ -91,6 +92,82 @@ def test_a_face_that_smiles_throughout_has_no_rest():
 def test_lips_that_meet_in_speech_are_not_at_rest():
     course = course_of(([face(gap=14)] * 10 + [face()] * 4) * 5 + [face(gap=14)] * 10)
     assert course.rest[NAME].withheld == Withheld.NEVER_AT_REST
+
+
+SPEECH = ([face(gap=14)] * 6 + [face(gap=2)] * 3) * 4
+
+
+@pytest.mark.parametrize("movement", [SPEECH, [face(left=7, right=7)] * 30, [face(brow=6)] * 30])
+@pytest.mark.parametrize("later_frames", [20, 3000])
+def test_rest_is_taken_from_before_a_movement_though_the_lips_were_apart(movement, later_frames):
+    course = course_of([face(gap=2)] * 10 + movement + [face(left=0.4, right=-1.6)] * later_frames)
+    assert course.rest_frames.max() < 10 and not course.rest_after_movement
+    assert course.rest[NAME] == Difference(0, 0.8)
+
+
+@pytest.mark.parametrize(
+    "opening", [[face(left=8, right=6, gap=9)] * 30, [face(left=5.5, right=4)] * 30, [face(brow=8)] * 20, SPEECH]
+)
+def test_a_clip_that_starts_in_an_expression_rests_later_with_an_error_that_shrinks_as_it_settles(opening):
+    soon, late = course_of(opening + REST), course_of(opening + REST * 8)
+    assert soon.rest_frames.min() >= len(opening) and soon.rest_after_movement
+    assert soon.rest[NAME].value == late.rest[NAME].value == 0
+    assert soon.rest[NAME].error > 2 > late.rest[NAME].error > 1.2
+
+
+def test_a_rest_that_wanders_has_a_wider_error():
+    course = course_of([face(left=-frame / 30) for frame in range(60)])
+    assert course.rest[NAME].error > 1.3
+
+
+def test_eyes_that_are_shut_for_most_of_a_clip_are_not_at_rest():
+    assert course_of([face(shut=(1, 1))] * 100 + REST).rest_frames.min() >= 100
+
+
+@pytest.mark.parametrize(
+    ("rest", "frames"), [(2.02, (58, 64)), ("2-2.5", (60, 75)), ((2, 99), (60, 79)), ("2.001-2.002", (57, 63))]
+)
+def test_a_named_rest_stands_whatever_the_face_does(rest, frames):
+    course = course_of(REST + [face(left=7, right=6, gap=9)] * 40, rest=rest)
+    assert course.rest_frames[[0, -1]] == pytest.approx(frames, abs=1)
+    assert course.rest[NAME] == Difference(1, 0.8)
+    assert course.peak_frame < 40
+
+
+def test_a_named_rest_outlasts_the_thinning_of_a_long_track():
+    course = course_of([face()] * 601 + [face(left=2)] * 3 + [face()] * 3000, fps=5, rest="120.2-120.6")
+    assert (course.rest_frames.tolist(), course.rest[NAME].value) == ([601, 602, 603], 2)
+
+
+@pytest.mark.parametrize(("rest", "reason"), [(9, Withheld.REST_OUTSIDE_TRACK), (2.3, Withheld.UNCLEAR_AT_REST)])
+def test_a_named_rest_that_cannot_be_measured_says_why_and_leaves_the_peak(rest, reason):
+    course = course_of(REST + [face(yaw=40)] * 60 + [face(left=6)] * 20, rest=rest)
+    assert course.rest[NAME] == Difference(None, None, reason)
+    assert not len(course.rest_frames) and course.peak[NAME].value == 6
+
+
+@pytest.mark.parametrize(
+    "typed", ["0.5-2", " .5 - 2 s", "0.5s to 2S", "0.5\N{EN DASH}2.", [0.5, 2], np.array([0.5, 2])]
+)
+def test_a_span_is_read_as_people_type_it(typed):
+    assert RestTime.parse(typed) == RestTime(0.5, 2)
+
+
+@pytest.mark.parametrize("typed", ["", "soon", "1,5", "1:30", "-1", "2-1", "nan", math.inf, (1, 2, 3), -1])
+def test_a_wrong_resting_time_is_refused(typed):
+    with pytest.raises(streamasym.InputError, match="--rest"):
+        TrackHistory(typed)
+
+
+def test_one_actor_has_one_resting_mouth_whatever_he_goes_on_to_say(data):
+    for emotion in ("NEU", "SAD", "ANG"):
+        track, first = TrackHistory(), None
+        for result in streamasym.analyze(data / f"videos/cremad/1001_DFA_{emotion}_XX.flv"):
+            track.add(result.frame, result.time_s, result.faces[0])
+            first = first or result.faces[0].differences[NAME]
+        course = track.course()
+        assert course.rest_frames.max() < 12
+        assert course.rest[NAME].value == pytest.approx(first.value, abs=0.6)
 
 
 def test_withheld_frames_leave_gaps_and_pass_on_their_reason():

@@ -16,6 +16,7 @@ import numpy as np
 
 from streamasym import FrameResult, analyze
 from streamasym.core.asymfaces import asymfaces
+from streamasym.face import estimator
 from streamasym.face.quality import pose
 from streamasym.face.quality.score import assess
 from tools.data import PointingPhoto, data_folder, pointing04
@@ -54,7 +55,7 @@ def run_sweeps() -> list[SweepResult]:
     level = {(photo.person, photo.series, photo.yaw_deg): photo for photo in pointing04() if photo.pitch_deg == 0}
     results = []
     for person, series in sorted({key[:2] for key in level}):
-        with mock.patch.object(pose, "shipped_calibration", return_value=calibrations[person]):
+        with mock.patch.object(estimator, "shipped_calibration", return_value=calibrations[person]):
             for first, last in CUTS:
                 step = 15 if first < last else -15
                 results.append(run_sweep([level[person, series, yaw] for yaw in range(first, last + step, step)]))

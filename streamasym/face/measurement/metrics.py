@@ -35,6 +35,8 @@ class Withheld(StrEnum):
     THREE_POINTS = "only three points are known"
     NO_EXPRESSION = "no expression"
     NEVER_AT_REST = "the face is never at rest"
+    REST_OUTSIDE_TRACK = "the resting time is outside the track"
+    UNCLEAR_AT_REST = "the face is turned or hidden at the resting time"
     NO_FRONTAL_FRAME = "no frame faces the camera"
 
 

@@ -106,8 +106,14 @@ def _differences(face: Measurement, columns: Sequence[Column], phases: Content =
 
 
 def _phases(series: TimeSeries) -> str:
-    rest = f"Rest is the median of {_frames(len(series.rest_frames))}. " if len(series.rest_frames) else ""
-    return rest + ("" if series.peak_frame is None else f"Peak expression is at {_moment(series, series.peak_frame)}.")
+    peak = "" if series.peak_frame is None else f"Peak expression is at {_moment(series, series.peak_frame)}."
+    named = f"The resting time was given as {series.named_rest}. " if series.named_rest else ""
+    if not len(series.rest_frames):
+        return named + peak
+    first_s, last_s = map(series.time_of, series.rest_frames[[0, -1]])
+    when = f"at {first_s:.2f} s" if first_s == last_s else f"between {first_s:.2f} s and {last_s:.2f} s"
+    after = "The face had moved before then, so the intervals at rest are wider. " if series.rest_after_movement else ""
+    return f"{named}Rest is the median of {_frames(len(series.rest_frames))}, {when}. {after}{peak}"
 
 
 def _conditions(shown: Portrait) -> Content:
@@ -165,14 +171,16 @@ def _method(face: Measurement) -> Content:
 def _track_method(best: Measurement, series: TimeSeries) -> Content:
     phases = (
         "Only the best frame is measured with its own mirror image; the others take the bias from recent frames. "
-        "Rest is the frontal frames nearest a neutral face. The peak is where the mouth, brows or one eyelid are "
-        "furthest from rest, leaving out blinks, head turns and glitches. Their intervals are those of a single "
-        "frame, because averaging does not remove systematic error. "
+        "Unless its time is given, rest is the frontal frames nearest a neutral face, if possible before any speech or "
+        "expression. The peak is where the mouth, brows or one eyelid are furthest from rest, leaving out blinks, head "
+        "turns and glitches. Their intervals start from those of a single frame, because averaging does not remove "
+        "systematic error; those at rest add the doubt about which frames are at rest. "
     )
     thinned = f" The plots show {len(series.frames)} of the {series.frame_count} frames."
     return note(
         None if best.by_hand else phases,
-        "The best frame has the highest quality score. Frames are counted from 0.",
+        "The best frame has the highest quality score, which favours a calm face with both eyes open. "
+        "Frames are counted from 0.",
         thinned if len(series.frames) < series.frame_count else None,
     )
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from streamasym.face.history import TimeSeries
-from streamasym.face.measurement.expression import MIN_EXPRESSION_MM
 from streamasym.face.measurement.metrics import METRICS, Metric
+from streamasym.face.measurement.posture import MIN_EXPRESSION_MM
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis, round_up
 from streamasym.views.report.maps import ROWS
@@ -82,7 +82,7 @@ def _expression(series: TimeSeries) -> Markup:
     at_rest = np.isin(series.frames, series.rest_frames)
     plot.dots(series.times_s[at_rest], series.expression_mm[at_rest], REST_COLOUR, radius=2.5)
     _mark_peak(plot, series)
-    caption = "Movement from the stillest frames (dots); a peak passes the dashes."
+    caption = "Movement from the resting frames (dots); a peak passes the dashes."
     return figure(plot.draw("Expression over time"), "Expression", caption)
 
 

@@ -1,0 +1,101 @@
+"""The posture of a face's moving parts: a row of millimetres for each frame."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from streamasym.core.arrays import Floats
+from streamasym.core.jit import kernel
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.points import Point
+from streamasym.face.quality.pose import Pose, rotation_of
+
+# The columns of a posture. Where there are two, the right side's comes first.
+REACH, HEIGHT, CURL, BROW, LIP_GAP, WINK, EYES = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), 8, 9, 10
+# How far the face is from where it was, or will be, a moment away.
+MOTION = 11
+POSTURE_SIZE = 12
+LIP_UPPER, LIP_LOWER = 13, 14
+
+# The jaw moves twice as far as a mouth corner does for the same effort. Curl repeats height, and serves rest only.
+MOVE_WEIGHTS = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0.5, 1, 0, 0])
+HOLD_S, LID_HOLD_S = 0.15, 1.0
+BLINK_BELOW_SHARE = 0.7
+MIN_EXPRESSION_MM = 3.0
+
+
+def posture_of(anatomy: Floats, points: Floats, rigid: Pose) -> Floats:
+    """Where the moving parts are, in the head's own axes and at the mean face's size."""
+    return _posture(anatomy, points, rotation_of(rigid), _mean_eye_span_mm())
+
+
+def held_postures(postures: Floats, times_s: Floats) -> Floats:
+    """Consecutive postures without their glitches, and NaN during a blink."""
+    step_s = max(float(np.median(np.diff(times_s))), 1 / 240) if len(times_s) > 1 else 1.0
+    radius, rows = max(round(HOLD_S / step_s / 2), 1), np.arange(len(postures))
+    held = _running_median(postures, radius)
+    held[:, WINK:] = _running_median(postures[:, WINK:], max(round(LID_HOLD_S / step_s / 2), 1))
+    before, after = (held.take(rows + way * 2 * radius, axis=0, mode="clip") for way in (-1, 1))
+    held[:, MOTION] = np.maximum(distance_mm(held, before), distance_mm(held, after))
+    held[postures[:, EYES] < BLINK_BELOW_SHARE * held[:, EYES]] = np.nan
+    glitch = distance_mm(postures, held) > MIN_EXPRESSION_MM
+    held[glitch] = np.nan
+    return held
+
+
+def distance_mm(postures: Floats, origin: Floats) -> Floats:
+    """The movement of whichever side of the face has moved more, so that one side alone counts in full."""
+    squares = ((postures - origin) * MOVE_WEIGHTS) ** 2
+    sides = squares[:, REACH] + squares[:, HEIGHT] + squares[:, BROW]
+    return np.sqrt(sides.max(axis=1) + squares[:, LIP_GAP] + squares[:, WINK])
+
+
+def smile_mm(postures: Floats) -> Floats:
+    """How much more the mouth curls up than the mean face's.
+
+    The higher corner speaks for both: the other may droop at rest, or fail to rise in a smile.
+    """
+    return postures[..., CURL].max(axis=-1) - _mean_curl_mm()
+
+
+def _running_median(values: Floats, radius: int) -> Floats:
+    padded = np.pad(values, ((radius, radius), (0, 0)), mode="reflect")
+    return np.sort(sliding_window_view(padded, 2 * radius + 1, axis=0))[..., radius].copy()
+
+
+@kernel
+def _posture(anatomy: Floats, points: Floats, turn: Floats, eye_span_mm: float) -> Floats:
+    def offset(start: Floats, end: Floats, axis: int) -> float:
+        x, y, z = end[0] - start[0], end[1] - start[1], end[2] - start[2]
+        return x * turn[0, axis] + y * turn[1, axis] + z * turn[2, axis]
+
+    right, left = points[mesh.EYE_OUTER_RIGHT], points[mesh.EYE_OUTER_LEFT]
+    between_eyes = (points[mesh.EYE_INNER_RIGHT] + points[mesh.EYE_INNER_LEFT]) / 2
+    between_lips = (points[LIP_UPPER] + points[LIP_LOWER]) / 2
+    posture = np.zeros(POSTURE_SIZE, np.float32)
+    for side in range(2):
+        corner, outward = anatomy[Point.MOUTH_RIGHT.value + side], 2 * side - 1
+        opening = offset(anatomy[Point.LID_UPPER_RIGHT.value + side], anatomy[Point.LID_LOWER_RIGHT.value + side], 1)
+        posture[side] = outward * offset(between_eyes, corner, 0)
+        posture[2 + side] = offset(corner, between_eyes, 1)
+        # Curl is compared with the mean face, which is made of the network's own points.
+        posture[4 + side] = offset(points[mesh.MOUTH_LEFT if side else mesh.MOUTH_RIGHT], between_lips, 1)
+        posture[6 + side] = offset(anatomy[Point.BROW_RIGHT.value + side], between_eyes, 1)
+        posture[WINK] += outward * opening
+        posture[EYES] += opening / 2
+    posture[LIP_GAP] = offset(points[LIP_UPPER], points[LIP_LOWER], 1)
+    posture *= np.float32(eye_span_mm / max(abs(offset(right, left, 0)), 1e-6))
+    return posture
+
+
+@cache
+def _mean_eye_span_mm() -> float:
+    face = mesh.mean_face_mm()
+    return float(face[mesh.EYE_OUTER_LEFT, 0] - face[mesh.EYE_OUTER_RIGHT, 0])
+
+
+@cache
+def _mean_curl_mm() -> float:
+    face = mesh.mean_face_mm()
+    return float(face[[LIP_UPPER, LIP_LOWER], 1].mean() - face[mesh.MOUTH_LEFT, 1])
