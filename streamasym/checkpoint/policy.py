@@ -10,6 +10,7 @@ from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorStatus,
 from streamasym.checkpoint.lockout import Lockout
 from streamasym.checkpoint.passage import ONE_AT_A_TIME, Passage
 from streamasym.checkpoint.settings import DoorSettings
+from streamasym.pipeline.events import TrackEnded
 from streamasym.pipeline.results import FaceResult, FrameResult
 
 MAX_IDENTIFIED = 50
@@ -125,7 +126,8 @@ class DoorPolicy:
         face = next((face for face in result.faces if face.track == passage.track), None)
         if face is None:
             if passage.run or (self._claim and passage.is_an_attempt):
-                return self._decide(reasons.FACE_LOST)
+                has_changed = TrackEnded(passage.track, face_changed=True) in result.events
+                return self._decide(reasons.FACE_CHANGED if has_changed else reasons.FACE_LOST)
             self._passage = None
             return self._wait(result)
         if not passage.run and self._turn_away(face):

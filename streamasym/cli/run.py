@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.checkpoint.settings import ConsoleSettings
-from streamasym.cli.console import TERMINAL
+from streamasym.cli.console import TERMINAL, say, show_each
 from streamasym.cli.options import (
     CameraSize,
     EyeDistanceMm,
@@ -90,7 +90,9 @@ def run(
             template,
         )
         results = run_clips(job, sources, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
-        raise typer.Exit(max(result.status.exit_status for result in results))
+        raise typer.Exit(
+            show_each(results, lambda each: say(each.value.remark) if each.value and each.value.remark else None)
+        )
 
     from streamasym.pipeline import launcher
 

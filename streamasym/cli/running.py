@@ -44,3 +44,5 @@ def _tell(summary: RunSummary) -> None:
         say(f"and {len(summary.tracks) - MAX_TRACKS_LISTED} more tracks")
     for line in missed_rests(summary):
         say(line)
+    if summary.remark:
+        say(summary.remark)

@@ -72,12 +72,17 @@ class Evidence:
         """`scores`, but minus infinity for anyone whom the newest view does not favour."""
         return np.where(self.newest[1] > 0, self.scores, -np.inf)
 
-    def add(self, view: DescribedSample, enrolled: Enrolled) -> None:
-        """A view takes the place of any that is nearly the same, and of all if it shows another face."""
-        if not self._views or likeness(self._recogniser, self.newest[0], view) < OTHER_FACE_BELOW:
+    def add(self, view: DescribedSample, enrolled: Enrolled) -> float:
+        """A view takes the place of any that is nearly the same, and of all if it shows another face.
+
+        Returns its likeness to the view before; of the first, zero.
+        """
+        to_last = likeness(self._recogniser, self.newest[0], view) if self._views else 0.0
+        if not self._views or to_last < OTHER_FACE_BELOW:
             self._views, self.since_s = [], view.time_s
         different = [earlier for earlier in self._views if not nearly_same(earlier[0].thumbnail, view.thumbnail)]
         self._views = [*different, (view, score(self._recogniser, view, enrolled))][-MAX_VIEWS:]
+        return to_last
 
     def rescore(self, enrolled: Enrolled) -> None:
         """Follow a change in the gallery."""

@@ -10,7 +10,8 @@ class Verdict(msgspec.Struct, frozen=True):
 
     `name` and `person` (the id) are set only for a match. `score` is the best candidate's log-likelihood ratio.
     `verified` holds the ids of all who pass the lower threshold of a claim. The evidence was taken from frames
-    between `first_sample_s` and `last_sample_s`; it starts afresh when the face changes.
+    between `first_sample_s` and `last_sample_s`; it starts afresh when the face changes. `is_new_face` is set on
+    the one frame in which the face is found to be another person's, which starts a new track.
     """
 
     state: Literal["waiting", "match", "unknown"]
@@ -21,6 +22,7 @@ class Verdict(msgspec.Struct, frozen=True):
     first_sample_s: float | None = None
     last_sample_s: float | None = None
     gallery_size: int = 0
+    is_new_face: bool = False
 
 
 class VerifierStep(msgspec.Struct, frozen=True):

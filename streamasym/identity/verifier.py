@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
@@ -17,9 +18,10 @@ from streamasym.face.estimator import warm_up_input
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.observation import Observation
+from streamasym.face.tracking.continuity import Appearance, Continuity, appearance_of
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.embedding_process import EmbeddingProcess
-from streamasym.identity.evidence import Evidence, clear_winner, describe_sample, likeness
+from streamasym.identity.evidence import OTHER_FACE_BELOW, Evidence, clear_winner, describe_sample, likeness
 from streamasym.identity.gallery import WAIT_S, Gallery
 from streamasym.identity.gallery_file import GalleryBusyError
 from streamasym.identity.recogniser import Recogniser
@@ -33,6 +35,8 @@ BEST_GAP_S = 0.5
 RECHECK_GAP_S = 2.0
 # A track is judged again and again; its threshold allows for this many independent tries.
 TRIES = 3
+# Side light and expression take one person's likeness down to -4 with the embedding, and to any level without it.
+SURELY_OTHER_BELOW = -5.0
 
 WAITING = Verdict("waiting")
 # A file's time stamp can be too coarse to show a write.
@@ -43,7 +47,15 @@ _log = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class _Track:
+    """`jumps` counts the sudden changes of the face's look. The name is withheld until each is `judged`."""
+
     evidence: Evidence
+    look: Continuity
+    jumps: int = 0
+    jumps_sampled: int = 0
+    jumps_judged: int = 0
+    named: str | None = None
+    is_new_face: bool = False
     verdict: Verdict = WAITING
     sampled_at_s: float = -math.inf
     sampled_quality: float = 0.0
@@ -54,9 +66,16 @@ class _Track:
         gap_s = abs(time_s - self.sampled_at_s)
         return (
             gap_s >= recheck_s
+            or self.jumps > self.jumps_sampled
             or quality > MUCH_BETTER * self.sampled_quality
             or (gap_s >= BEST_GAP_S and self.has_new_best and quality >= NEARLY_BEST * self.best_quality)
         )
+
+    def tell(self, *, current: bool) -> Verdict:
+        """This frame's verdict. A new face is told of once."""
+        verdict = self.verdict if current and self.jumps == self.jumps_judged else WAITING
+        is_new_face, self.is_new_face = self.is_new_face, False
+        return msgspec.structs.replace(verdict, is_new_face=True) if is_new_face else verdict
 
 
 class TrackVerifier:
@@ -72,6 +91,7 @@ class TrackVerifier:
     ) -> None:
         self._gallery, self._watch = Gallery(gallery_path), GalleryWatch(gallery_path, live=live)
         self._live, self._recheck_s = live, recheck_s
+        self._surely_other_below = SURELY_OTHER_BELOW if "embedding" in settings.matchers else -math.inf
         self._tracks: dict[int, _Track] = {}
         self._job: Future[Callable[[], None]] | None = None
         self.last_step: VerifierStep | None = None
@@ -98,13 +118,7 @@ class TrackVerifier:
 
         Given the `last_step` of a live verifier to `follow`, jobs start and take effect when that one's did.
         """
-        self._tracks = {
-            face.track: self._tracks.get(face.track) or _Track(Evidence(self._recogniser)) for face in faces
-        }
-        for face in faces:
-            if face.is_best:
-                track = self._tracks[face.track]
-                track.best_quality, track.has_new_best = face.quality.score, True
+        self._tracks = {face.track: self._follow(pixels, face) for face in faces}
         if follow is None or follow.idle:
             self._land()
         idle, revision = self._job is None, self._watch.revision(time_s)
@@ -118,10 +132,20 @@ class TrackVerifier:
         # Someone may have been erased, so nobody matches until the gallery is known as it now is.
         current = revision == self._enrolled.revision and (follow is None or follow.current)
         self.last_step = VerifierStep(idle, current, self._enrolled.revision)
-        return [self._tracks[face.track].verdict if current else WAITING for face in faces]
+        return [self._tracks[face.track].tell(current=current) for face in faces]
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def _follow(self, pixels: Pixels, face: Observation) -> _Track:
+        look = _look_of(pixels, face.points)
+        if track := self._tracks.get(face.track):
+            track.jumps += track.look.jumps(look)
+        else:
+            track = _Track(Evidence(self._recogniser), Continuity(look))
+        if face.is_best or face.quality.score > track.best_quality:
+            track.best_quality, track.has_new_best = face.quality.score, True
+        return track
 
     def _land(self) -> None:
         if self._job and (not self._live or self._job.done()):
@@ -138,18 +162,28 @@ class TrackVerifier:
         if due:
             face = min(due, key=lambda face: self._tracks[face.track].sampled_at_s)
             track = self._tracks[face.track]
-            track.sampled_at_s, track.has_new_best = time_s, False
+            track.sampled_at_s, track.has_new_best, track.jumps_sampled = time_s, False, track.jumps
             track.sampled_quality = max(track.sampled_quality, face.quality.score)
             self._job = self._worker.submit(self._match, track, time_s, pixels.copy(), face.points)
 
     def _match(self, track: _Track, time_s: float, pixels: Pixels, points: Floats) -> Callable[[], None]:
         """A job. Like `_reload`, it returns what must be done for its result to take effect."""
         landmarks = self._finder.refine(pixels, crop_around(points))
-        if landmarks.logit > 0:
-            track.evidence.add(
-                describe_sample(self._recogniser, take_sample(pixels, landmarks.points), time_s), self._enrolled
-            )
-        return partial(self._judge, track)
+        if landmarks.logit <= 0:
+            return lambda: None
+        view = describe_sample(self._recogniser, take_sample(pixels, landmarks.points), time_s)
+        return partial(self._judge_sample, track, track.evidence.add(view, self._enrolled))
+
+    def _judge_sample(self, track: _Track, to_last: float) -> None:
+        """Two names settle whether the face is new. Else its likeness `to_last` does, helped by a jump or a name."""
+        self._judge(track)
+        person, named = track.verdict.person, track.named
+        is_suspect = person is not None or track.jumps_judged < track.jumps_sampled
+        is_unlike = to_last < (OTHER_FACE_BELOW if is_suspect else self._surely_other_below)
+        track.is_new_face, track.jumps_judged = person != named if person and named else is_unlike, track.jumps_sampled
+        track.named = person if track.is_new_face else person or named
+        if track.is_new_face:
+            track.best_quality = track.sampled_quality = track.evidence.newest[0].quality
 
     def _reload(self, tracks: list[_Track]) -> Callable[[], None]:
         try:
@@ -165,6 +199,7 @@ class TrackVerifier:
             self._enrolled = enrolled
             for track in tracks:
                 self._judge(track)
+                track.named = track.verdict.person
 
         return take_effect
 
@@ -191,6 +226,7 @@ class TrackVerifier:
         self._finder.refine(pixels, crop_around(points))
         view = describe_sample(self._recogniser, take_sample(pixels, points))
         likeness(self._recogniser, view, view)
+        Continuity(look := _look_of(pixels, points)).jumps(look)
 
 
 class GalleryWatch:
@@ -220,6 +256,10 @@ class GalleryWatch:
         if not isinstance(error, GalleryBusyError) and str(error) != self._complaint:
             self._complaint = str(error)
             _log.warning("%s; nobody will match until it can be read", error)
+
+
+def _look_of(pixels: Pixels, points: Floats) -> Appearance:
+    return appearance_of(pixels, points, crop_around(points))
 
 
 def _file_stamp(path: Path) -> tuple[int, ...] | None:

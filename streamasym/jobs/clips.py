@@ -42,6 +42,7 @@ class SavedClip:
     folder: str | None = None
     frames_read: int = 0
     tracks: int = 0
+    remark: str | None = None
 
 
 def _rows(result: Result[SavedClip]) -> list[dict[str, Any]]:
@@ -51,7 +52,10 @@ def _rows(result: Result[SavedClip]) -> list[dict[str, Any]]:
 
 
 LAYOUT = Layout(
-    TABLE_FILE, ("source", "status", "folder", "frames_read", "tracks", "error"), _rows, [re.escape(TABLE_FILE)]
+    TABLE_FILE,
+    ("source", "status", "folder", "frames_read", "tracks", "error", "remark"),
+    _rows,
+    [re.escape(TABLE_FILE)],
 )
 
 
@@ -95,7 +99,7 @@ class ClipJob:
         (sinks := SinkGroup([files, *video])).connect(None, ready)
         for _ in deliver(until_it_breaks(), sinks, folder, lambda: ended):
             pass
-        clip = SavedClip(folder.name, files.summary.frames_read, len(files.summary.tracks))
+        clip = SavedClip(folder.name, files.summary.frames_read, len(files.summary.tracks), files.summary.remark)
         status, cause = Status.UNREADABLE if ended.error else Status.OK, ended.error
         if not cause and not clip.tracks:
             status, cause = Status.NO_FACE, f"{printable(path)}: no face found in {clip.frames_read} frames"

@@ -115,7 +115,8 @@ class _Saver:
                 self.complete = True
             except GeneratorExit:
                 self._reporter.say(f"stopped at frame {result.frame}, before the end of the recording")
-        for line in [*changes.summary(), *missed_rests(files.summary), conclude(self._out, files)]:
+        remarks = [*changes.summary(), *missed_rests(files.summary), files.summary.remark, conclude(self._out, files)]
+        for line in filter(None, remarks):
             self._reporter.say(line)
         if self.complete:
             yield result

@@ -1,9 +1,12 @@
 """Writes a run's rows, best frames and summary as the results come in."""
 
 import contextlib
+import math
 import re
 import time
+from collections import deque
 from pathlib import Path
+from typing import Any
 
 from streamasym.documents.base import Provenance
 from streamasym.errors import StreamasymError
@@ -14,7 +17,7 @@ from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
 from streamasym.outputs.tables import Table, write_json
 from streamasym.outputs.track_files import TrackFiles, TrackRecord
-from streamasym.pipeline.events import Ending, NewBestFrame, RunEnded, TrackEnded, TrackStarted
+from streamasym.pipeline.events import Ending, RunEnded, TrackEnded, TrackStarted
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.sink import BackgroundWriter, Sink
@@ -52,6 +55,7 @@ class RunFiles(Sink):
         self._counter = RunCounter()
         self._tracks: list[TrackSummary] = []
         self._open: dict[int, TrackRecord] = {}
+        self._rows: deque[dict[str, Any]] = deque()
         self._saver = BackgroundWriter("tracks", MAX_WAITING)
         self._flushed_s = 0.0
 
@@ -64,26 +68,22 @@ class RunFiles(Sink):
             self._table, self._folder = Table(folder / FRAMES_FILE, FRAME_COLUMNS), folder
 
     def add(self, result: FrameResult) -> None:
-        if self._table:
-            self._table.add(frame_rows(result))
-            if time.monotonic() - self._flushed_s > FLUSH_EVERY_S:
-                self._flushed_s = time.monotonic()
-                self._table.flush()
         self._counter.add(result)
-        faces = {face.track: face for face in result.faces}
         for event in result.events:
             match event:
                 case TrackStarted(number):
-                    self._open[number] = TrackRecord(faces[number], result, self._rest)
+                    self._open[number] = TrackRecord(number, result.frame, self._rest)
                     self._tracks.append(self._open[number].summary)
                     if not self._folder:
                         del self._tracks[:-MAX_UNSAVED_TRACKS]
-                case NewBestFrame(number):
-                    self._open[number].keep_as_best(faces[number], result)
-                case TrackEnded(number):
+                case TrackEnded(number, face_changed):
+                    self._open[number].end(face_changed=face_changed)
                     self._save(self._open.pop(number))
-        for number, face in faces.items():
-            self._open[number].add(face, result)
+        rows = frame_rows(result) if self._table else []
+        for place, face in enumerate(result.faces):
+            self._open[face.track].add(face, result, rows[place] if rows else {})
+        self._rows.extend(rows)
+        self._write_rows()
         self._saver.catch_up()
 
     def end(self, ended: RunEnded) -> None:
@@ -94,8 +94,10 @@ class RunFiles(Sink):
         try:
             with contextlib.closing(self._table) if self._table else contextlib.nullcontext():
                 for track in self._open.values():
+                    track.end()
                     self._save(track, None if self.is_whole else summary.ended)
-                self._saver.close()
+                with contextlib.closing(self._saver):
+                    self._write_rows()
         except BaseException as error:
             if ended.how != Ending.FAILED:
                 summary.ended = str(error) if isinstance(error, StreamasymError) else Ending.FAILED.value
@@ -103,6 +105,17 @@ class RunFiles(Sink):
         finally:
             if self._folder:
                 write_json(self._folder / SUMMARY_FILE, summary)
+
+    def _write_rows(self) -> None:
+        """All but those that a track still holds."""
+        if self._table is None:
+            return
+        held = min((track.first_held_frame for track in self._open.values()), default=math.inf)
+        while self._rows and self._rows[0]["frame"] < held:
+            self._table.add([self._rows.popleft()])
+        if time.monotonic() - self._flushed_s > FLUSH_EVERY_S:
+            self._flushed_s = time.monotonic()
+            self._table.flush()
 
     def _save(self, track: TrackRecord, ended_early: str | None = None) -> None:
         if self._track_files:

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from streamasym.face.landmarks.mesh import MAX_FACES
 from streamasym.pipeline.results import FrameResult
 
 # Latencies are counted in bins 1 % wide, so that a run of any length needs the same memory.
@@ -48,7 +49,18 @@ class RunSummary(msgspec.Struct):
     fps: float
     latency_ms: Latency
     tracks: list[TrackSummary]
+    frames_with_faces_left_out: int = 0
     format_version: int = 1
+
+    @property
+    def remark(self) -> str | None:
+        """What the user should know of faces that have no track."""
+        if not self.frames_with_faces_left_out:
+            return None
+        return (
+            f"{self.source}: faces were left out in {self.frames_with_faces_left_out} of {self.frames_read} frames, "
+            f"since only the {MAX_FACES} largest are followed"
+        )
 
 
 class RunCounter:
@@ -56,7 +68,7 @@ class RunCounter:
 
     def __init__(self) -> None:
         self._latencies: Counter[int] = Counter()
-        self._read = self._dropped = 0
+        self._read = self._dropped = self._crowded = 0
         self._first_read_s = self._last_row_s = 0.0
 
     def add(self, result: FrameResult) -> None:
@@ -64,13 +76,14 @@ class RunCounter:
         if not self._read:
             self._first_read_s = self._last_row_s - result.latency_ms / 1000
         self._read, self._dropped = result.frame + 1, result.frames_dropped
+        self._crowded += result.left_faces_out
         self._latencies[round(math.log(max(result.latency_ms, 1e-3), BIN_RATIO))] += 1
 
     def summarise(self, source: str, ended: str, tracks: list[TrackSummary]) -> RunSummary:
         span_s = self._last_row_s - self._first_read_s
         fps = (self._read - self._dropped) / span_s if span_s else 0.0
         latency = Latency(self._percentile(0.5), self._percentile(0.99))
-        return RunSummary(source, ended, self._read, self._dropped, round(fps, 2), latency, tracks)
+        return RunSummary(source, ended, self._read, self._dropped, round(fps, 2), latency, tracks, self._crowded)
 
     def _percentile(self, share: float) -> float | None:
         remaining = share * self._latencies.total()

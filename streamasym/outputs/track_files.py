@@ -1,9 +1,15 @@
 """What a run keeps of one track: its best frame, its time series and its report."""
 
+import math
+from collections import deque
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from streamasym.core.arrays import Pixels
 from streamasym.documents.base import Provenance
 from streamasym.documents.faces import Portrait, TrackDocument
 from streamasym.face.history import TrackHistory
@@ -17,24 +23,74 @@ from streamasym.outputs.rows import difference_fields, face_fields
 from streamasym.outputs.summary import TrackSummary
 from streamasym.pipeline.results import FaceResult, FrameResult, observations
 
+# A face that cannot be sampled for so long, as in profile, is taken to be the same one.
+MAX_HELD_FRAMES = 240
+
+
+@dataclass(slots=True)
+class _Sighting:
+    """`pixels` are there if it may become the best frame, and `row` is its row of frames.csv."""
+
+    frame: int
+    time_s: float
+    face: FaceResult
+    row: dict[str, Any]
+    pixels: Pixels | None
+
 
 class TrackRecord:
-    """Gathers a track while it lasts."""
+    """Gathers a track while it lasts. With a gallery, frames are held until a later sample shows the same person."""
 
-    def __init__(self, face: FaceResult, result: FrameResult, rest: RestTime | None = None) -> None:
-        self.summary = TrackSummary(face.track, result.frame, result.frame, result.frame)
+    def __init__(self, number: int, frame: int, rest: RestTime | None = None) -> None:
+        self.summary = TrackSummary(number, frame, frame, frame)
         self.history = TrackHistory(rest)
-        self.keep_as_best(face, result)
+        self._held: deque[_Sighting] = deque()
+        self._held_best: _Sighting | None = None
+        self._sampled_verdict: dict[str, Any] | None = None
 
-    def add(self, face: FaceResult, result: FrameResult) -> None:
-        self.summary.last_frame = result.frame
-        if verdict := face.verdict:
+    @property
+    def first_held_frame(self) -> float:
+        """Rows from this frame on may yet lose their name."""
+        return self._held[0].frame if self._held else math.inf
+
+    def add(self, face: FaceResult, result: FrameResult, row: dict[str, Any]) -> None:
+        self.summary.last_frame, verdict = result.frame, face.verdict
+        is_first = result.frame == self.summary.first_frame
+        pixels = result.pixels.copy() if is_first or face.is_best else None
+        if verdict:
             self.summary.verdict = {"state": verdict.state, "name": verdict.name, "score": verdict.score}
-        self.history.add(result.frame, result.time_s, face)
+            if verdict.last_sample_s is not None:
+                self._sampled_verdict = self.summary.verdict
+        if verdict is None or is_first:
+            self._keep(_Sighting(result.frame, result.time_s, face, row, pixels))
+            return
+        face = replace(face, normalised=face.normalised.copy())
+        self._held.append(sighting := _Sighting(result.frame, result.time_s, face, row, pixels))
+        sampled_s = -math.inf if verdict.last_sample_s is None else verdict.last_sample_s
+        while self._held and (self._held[0].time_s <= sampled_s or len(self._held) > MAX_HELD_FRAMES):
+            self._keep(self._held.popleft())
+        if face.is_best:
+            if self._held_best:
+                self._held_best.pixels = None
+            self._held_best = sighting
 
-    def keep_as_best(self, face: FaceResult, result: FrameResult) -> None:
-        self.best_pixels, self.best_face = result.pixels.copy(), observations([face])[0]
-        self.summary.best_frame, self.summary.best_quality = result.frame, round(float(face.quality.score), 4)
+    def end(self, *, face_changed: bool = False) -> None:
+        """If the face changed, the frames since the last sample may show either person, and count for neither."""
+        if face_changed:
+            self.summary.verdict = self._sampled_verdict or self.summary.verdict
+        while self._held:
+            if face_changed:
+                self._held.popleft().row.update(verdict="waiting", name=None, score=None)
+            else:
+                self._keep(self._held.popleft())
+
+    def _keep(self, sighting: _Sighting) -> None:
+        face = sighting.face
+        self.history.add(sighting.frame, sighting.time_s, face)
+        if sighting.pixels is None:
+            return
+        self.best_pixels, self.best_face = sighting.pixels, observations([face])[0]
+        self.summary.best_frame, self.summary.best_quality = sighting.frame, round(float(face.quality.score), 4)
         corners = np.concatenate([face.points[:, :2].min(axis=0), face.points[:, :2].max(axis=0)])
         self.summary.best_box = np.rint(corners).astype(int).tolist()
 

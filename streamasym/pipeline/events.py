@@ -37,7 +37,13 @@ class TrackHidden(_TrackEvent, frozen=True, tag="track_hidden"):
 
 
 class TrackEnded(_TrackEvent, frozen=True, tag="track_ended"):
-    """The track's number will not be seen again."""
+    """The track's number will not be seen again.
+
+    With `face_changed`, the verifier has found another person in its place, who may have come at any time since the
+    `last_sample_s` of the track's last verdict.
+    """
+
+    face_changed: bool = False
 
 
 TrackEvent = TrackStarted | NewBestFrame | Identified | TrackHidden | TrackEnded
@@ -72,7 +78,9 @@ class TrackLifeCycle:
         self.hidden: tuple[int, ...] = ()
         self._open: dict[int, _OpenTrack] = {}
 
-    def step(self, faces: Sequence[Observation], verdicts: Sequence[Verdict | None]) -> tuple[TrackEvent, ...]:
+    def step(
+        self, faces: Sequence[Observation], verdicts: Sequence[Verdict | None], split: Sequence[int] = ()
+    ) -> tuple[TrackEvent, ...]:
         """The events of the next frame: first of the tracks that it lacks, then of each face in turn."""
         events: list[TrackEvent] = []
         absent = sorted(self._open.keys() - {face.track for face in faces})
@@ -80,7 +88,7 @@ class TrackLifeCycle:
         for number in absent:
             if number not in hidden:
                 del self._open[number]
-                events.append(TrackEnded(number))
+                events.append(TrackEnded(number, face_changed=number in split))
             elif number not in self.hidden:
                 events.append(TrackHidden(number))
         self.hidden = hidden

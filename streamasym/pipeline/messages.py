@@ -59,7 +59,10 @@ class FreeSlot(Message, frozen=True):
 
 
 class Header(msgspec.Struct, frozen=True, array_like=True):
-    """Which frame a message is about and where its pixels are. `read_at_s` is on `time.perf_counter`."""
+    """Which frame a message is about and where its pixels are. `read_at_s` is on `time.perf_counter`.
+
+    The tracker sets `left_faces_out`.
+    """
 
     frame: int
     time_s: float
@@ -67,6 +70,7 @@ class Header(msgspec.Struct, frozen=True, array_like=True):
     slot: int
     width: int
     height: int
+    left_faces_out: bool = False
 
 
 class Captured(Message, frozen=True):

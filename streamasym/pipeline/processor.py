@@ -29,12 +29,12 @@ class FrameProcessor:
     def __init__(self, settings: RunSettings, *, live: bool = False) -> None:
         self._tracker, self._estimator = open_tracker(settings), Estimator(settings.known_size)
         self._verifier = OptionalVerifier(settings, live=live)
-        self._results = ResultBuilder()
+        self._results = ResultBuilder(settings.known_size)
 
     @property
     def next_track(self) -> int:
         """One more than the highest track number so far."""
-        return self._results.next_track
+        return self._results.splitter.next_track
 
     def process(
         self,
@@ -55,12 +55,22 @@ class FrameProcessor:
         faces, normalised = self._estimator.from_tracked(pixels, self._tracker.step(pixels, time_s))
         verdicts, step = self._verifier.step(time_s, pixels, faces, follow)
         latency_ms = 1000 * (time.perf_counter() - read_at_s)
-        return self._results.build(frame, time_s, pixels, faces, normalised, verdicts, latency_ms, step)
+        return self._results.build(
+            frame,
+            time_s,
+            pixels,
+            faces,
+            normalised,
+            verdicts,
+            latency_ms,
+            step,
+            left_faces_out=self._tracker.left_faces_out,
+        )
 
     def start_afresh(self, next_track: int) -> None:
         """End every track that the network follows, as a restarted stage does, and give the next this number."""
         if isinstance(self._tracker, Tracker):
-            self._tracker.start_afresh(next_track)
+            self._tracker.start_afresh(next_track - self._results.splitter.splits)
 
     def close(self) -> None:
         self._verifier.close()

@@ -6,10 +6,12 @@ import msgspec
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.estimator import observe_still, warm_up_input
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.observation import Observation, PicturedFace
 from streamasym.identity.verdict import Verdict, VerifierStep
 from streamasym.pipeline.events import TrackEvent, TrackLifeCycle
+from streamasym.pipeline.splitting import TrackSplitter
 
 
 class FaceResult(PicturedFace, frozen=True, kw_only=True):
@@ -22,7 +24,8 @@ class FrameResult(msgspec.Struct, frozen=True):
     """One frame, with the `events` that it brought. `hidden` holds the tracks that are out of sight but not ended.
 
     `latency_ms` runs from the reading of the frame to the end of the last stage. `resumed` marks the first frame
-    after a stage was restarted. `verifier_step` is None without a gallery.
+    after a stage was restarted. `verifier_step` is None without a gallery. `left_faces_out` says that the tracker's
+    last search found more faces than it has places for.
     """
 
     frame: int
@@ -35,6 +38,7 @@ class FrameResult(msgspec.Struct, frozen=True):
     verifier_step: VerifierStep | None = None
     events: tuple[TrackEvent, ...] = ()
     hidden: tuple[int, ...] = ()
+    left_faces_out: bool = False
 
     @property
     def open_tracks(self) -> list[int]:
@@ -45,8 +49,8 @@ class FrameResult(msgspec.Struct, frozen=True):
 class ResultBuilder:
     """The last step of the chain, in one process or five: it joins what the stages say, and adds the events."""
 
-    def __init__(self) -> None:
-        self.next_track = 0
+    def __init__(self, known_size: KnownSize = UNKNOWN_SIZE) -> None:
+        self.splitter = TrackSplitter(known_size)
         self._life_cycle = TrackLifeCycle()
         self._delivered = self._next_frame = 0
 
@@ -62,15 +66,18 @@ class ResultBuilder:
         verifier_step: VerifierStep | None = None,
         *,
         resumed: bool = False,
+        left_faces_out: bool = False,
     ) -> FrameResult:
         """The result of the next frame. Without a number, it follows the one before."""
         frame = self._next_frame if frame is None else frame
         dropped = frame - self._delivered
         self._delivered, self._next_frame = self._delivered + 1, frame + 1
-        self.next_track = max([self.next_track, *(face.track + 1 for face in faces)])
-        events = self._life_cycle.step(faces, verdicts)
+        faces = self.splitter.step(pixels, faces, normalised, verdicts)
+        events = self._life_cycle.step(faces, verdicts, self.splitter.ended)
         joined, hidden = face_results(faces, normalised, verdicts), self._life_cycle.hidden
-        return FrameResult(frame, time_s, pixels, joined, latency_ms, dropped, resumed, verifier_step, events, hidden)
+        return FrameResult(
+            frame, time_s, pixels, joined, latency_ms, dropped, resumed, verifier_step, events, hidden, left_faces_out
+        )
 
 
 def face_results(

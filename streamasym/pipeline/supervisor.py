@@ -127,7 +127,7 @@ class Pipeline:
         """The results in order. A result's pixels and normalised faces are good until the next is asked for."""
         self._started_s = time.perf_counter()
         self._free_all_slots()
-        results, resumed = ResultBuilder(), False
+        results, resumed = ResultBuilder(self._settings.known_size), False
         while (message := self._receive()) is not None and not isinstance(message, Ended):
             if isinstance(message, Flush) and self._flushing and message.restart == self._restarts:
                 self._flushing, resumed = False, True
@@ -144,8 +144,9 @@ class Pipeline:
                     message.latency_ms,
                     message.verifier_step,
                     resumed=resumed,
+                    left_faces_out=header.left_faces_out,
                 )
-                self._next_track = max(self._next_track, results.next_track)
+                self._next_track = max(self._next_track, results.splitter.next_track)
                 self._fruitless_restarts, resumed = 0, False
                 yield result
                 if header.slot < LIVE_SLOTS or not self._live:

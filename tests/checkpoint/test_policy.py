@@ -13,6 +13,7 @@ from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
 from streamasym.identity.verdict import Verdict
+from streamasym.pipeline.events import TrackEnded
 from streamasym.pipeline.results import FrameResult, warm_up_result
 from tools.synthetic.visitors import Obedience
 
@@ -202,6 +203,12 @@ def test_a_disobeyed_challenge_fails(yaw, reason):
 def test_a_turn_without_parallax_fails(parallax):
     parallax.is_solid = False
     assert Door().run().reason == reasons.FLAT
+
+
+def test_a_track_that_the_verifier_splits_fails():
+    door = Door().reach(0.5)
+    door.tracks = [1]
+    assert door.step(events=(TrackEnded(0, face_changed=True),)).reason == reasons.FACE_CHANGED
 
 
 def test_evidence_that_starts_afresh_fails():

@@ -12,6 +12,7 @@ from streamasym.errors import InputError, PipelineError
 from streamasym.face.estimator import observe_still
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.quality.pose import Pose
+from streamasym.identity import evidence
 from streamasym.identity import verifier as module
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.evidence import clear_winner
@@ -70,6 +71,14 @@ def test_evidence_is_dropped_when_the_track_shows_someone_else(camera, views):
     assert camera.see(views["ada"]) == "Ada"
     assert [camera.see(views["other"], is_best=False) for _ in range(60)][-1] == "unknown"
     assert camera.verdict.first_sample_s > 0 and camera.verdict.verified == ()
+
+
+@pytest.mark.parametrize(("to_last", "splits"), [(-4.0, 0), (-6.0, 1)])
+def test_without_a_jump_only_a_very_unlike_view_is_a_new_face(camera, views, monkeypatch, to_last, splits):
+    monkeypatch.setattr(evidence, "likeness", lambda *_: to_last)
+    camera = camera()
+    told = [camera.see(views["other"], is_best=False) and camera.verdict.is_new_face for _ in range(65)]
+    assert sum(told) == splits
 
 
 def test_few_frames_are_sampled_and_equal_ones_add_no_evidence(camera, views, monkeypatch):

@@ -26,6 +26,9 @@ TURN_DEG, NOD_DEG = 6.0, 10.0
 TURN_COLOUR_CHANGE = 1.7
 # Two people in one pose differ in shape by less than this, and in their skin's pattern by more than that.
 OTHER_PERSON_SHAPE, SAME_SKIN_PATTERN = 0.1, 0.05
+# A lesser jump than any of those is a cut if the skin's hues lie otherwise, which only a turn to the side explains.
+JUMP_CHANGE, JUMP_RATIO = 1.6, 3.0
+OTHER_SKIN_HUES, HUES_TURN_DEG = 0.017, 7.0
 
 HEAD_GRID, SCENE_GRID, BINS = 24, 12, 64
 HUE_RANGE = (0.2, 0.5)
@@ -57,9 +60,24 @@ class Continuity:
         allowed = min(CUT_CHANGE, max(CALM_CUT_CHANGE, CALM_CUT_RATIO * self._usual_change))
         if amount > allowed and not _is_explained(self._last, appearance, amount):
             return False
+        if self._is_jump(amount) and _is_other_skin(self._last, appearance):
+            return False
+        self._follow(appearance, amount)
+        return True
+
+    def jumps(self, appearance: Appearance) -> bool:
+        """Follow the face in any case, and say whether its look changed enough for it to be someone else's."""
+        amount = change(self._last, appearance)
+        is_jump = self._is_jump(amount)
+        self._follow(appearance, amount)
+        return is_jump
+
+    def _is_jump(self, amount: float) -> bool:
+        return amount > max(JUMP_CHANGE, JUMP_RATIO * self._usual_change)
+
+    def _follow(self, appearance: Appearance, amount: float) -> None:
         self._last = appearance
         self._usual_change += (amount - self._usual_change) * (0.7 if amount > self._usual_change else 0.15)
-        return True
 
 
 def appearance_of(image: Pixels, points: Floats, crop: Crop) -> Appearance:
@@ -94,6 +112,19 @@ def _is_explained(before: Appearance, after: Appearance, amount: float) -> bool:
         and _colour_change(before, after) < TURN_COLOUR_CHANGE * turn_allowance
     ):
         return True
+    return _has_same_pattern(before, after)
+
+
+def _is_other_skin(before: Appearance, after: Appearance) -> bool:
+    """Light and shade scale the three colours alike, and a white balance scales all points alike, so both drop out."""
+    ratios = np.log((before.skin + DARK) / (after.skin + DARK))
+    hues = ratios - ratios.mean(axis=1, keepdims=True)
+    if np.abs(hues - np.median(hues, axis=0)).mean() < OTHER_SKIN_HUES or _has_same_pattern(before, after):
+        return False
+    return abs(rigid_pose(before.points)[0].yaw_deg - rigid_pose(after.points)[0].yaw_deg) < HUES_TURN_DEG
+
+
+def _has_same_pattern(before: Appearance, after: Appearance) -> bool:
     gains = (before.skin.mean(axis=0) + DARK) / (after.skin.mean(axis=0) + DARK)
     return relative_difference(before.skin, after.skin * gains, DARK) < SAME_SKIN_PATTERN
 

@@ -42,6 +42,8 @@ FLAT_ENERGY = 9.0
 class PointTracker:
     """The same frames give the same face. There is none while a point is hidden, nor ever after a loss or a cut."""
 
+    left_faces_out = False
+
     def __init__(self, triangle: Floats) -> None:
         self._given = np.array(triangle, float)
         self._track: _Track | None = None

@@ -20,6 +20,8 @@ DETECT_EVERY_S = 0.5
 # The network looks again when the face lay further than this share of its crop from the middle.
 OFF_CENTRE = 0.04
 MAX_INFERENCES = 3
+# A face takes the smallest one's place only if it is this many times as large, so that two of a size never take turns.
+CLEARLY_LARGER = 1.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +43,17 @@ class _Track:
 
 
 class Tracker:
-    """The same frames give the same faces. A cut or a lost face ends a track; numbers are never reused."""
+    """The same frames give the same faces. A cut or a lost face ends a track; numbers are never reused.
+
+    The largest faces get the places. `left_faces_out` says whether the last search found one that has none.
+    """
 
     def __init__(self) -> None:
         self._finder = FaceFinder()
         self._tracks: list[_Track] = []
         self._numbers = itertools.count()
         self._detected_s = -math.inf
+        self.left_faces_out = False
 
     def warm_up(self) -> None:
         """Load the networks and every kernel, so that the first face costs no more than the next."""
@@ -74,7 +80,7 @@ class Tracker:
             (followed if found and self._continue(track, image, inference) else lost).append(track)
 
         due = not 0 <= time_s - self._detected_s < DETECT_EVERY_S
-        if lost or not followed or (due and len(followed) < MAX_FACES):
+        if lost or not followed or due:
             self._detected_s = time_s
             self._search(image, followed, lost)
         self._tracks = sorted(followed, key=lambda track: track.number)
@@ -82,22 +88,33 @@ class Tracker:
 
     def _search(self, image: Pixels, followed: list[_Track], lost: list[_Track]) -> None:
         """Add the detector's faces to `followed`: as a track that jumped out of its crop, or as a new one."""
+        self.left_faces_out = False
         for crop in self._detect(image, thoroughly=not followed):
-            if len(followed) == MAX_FACES or _is_taken(crop, followed):
+            if _is_taken(crop, followed):
                 continue
             inference = self._infer(image, crop)
             if inference.landmarks.logit <= 0 or _is_taken(inference.crop, followed):
                 continue
-            nearest = min(lost, key=lambda track: inference.crop.offset_from(track.crop), default=None)
-            if nearest and inference.crop.offset_from(nearest.crop) < 0.5 and self._continue(nearest, image, inference):
-                lost.remove(nearest)
-                followed.append(nearest)
-            elif self._finder.is_face(
-                image, self._finder.network.infer_both_ways(image, inference.shown), thorough=False
-            ):
-                continuity = Continuity(appearance_of(image, inference.landmarks.points, inference.crop))
-                followed.append(_Track(next(self._numbers), inference.crop, continuity))
-                self._advance(followed[-1], image, inference)
+            smallest = min(followed, key=lambda track: track.crop.side_px) if len(followed) == MAX_FACES else None
+            if smallest and inference.crop.side_px < CLEARLY_LARGER * smallest.crop.side_px:
+                if self._finder.is_face(image, inference.landmarks, thorough=False):
+                    self.left_faces_out = True
+                    return  # The rest are smaller still, so a crowd costs no more than five faces.
+            elif track := self._take_up(image, inference, lost):
+                followed[:] = [*(other for other in followed if other is not smallest), track]
+                self.left_faces_out |= smallest is not None
+
+    def _take_up(self, image: Pixels, inference: _Inference, lost: list[_Track]) -> _Track | None:
+        nearest = min(lost, key=lambda track: inference.crop.offset_from(track.crop), default=None)
+        if nearest and inference.crop.offset_from(nearest.crop) < 0.5 and self._continue(nearest, image, inference):
+            lost.remove(nearest)
+            return nearest
+        both_ways = self._finder.network.infer_both_ways(image, inference.shown)
+        if not self._finder.is_face(image, both_ways, thorough=False):
+            return None
+        continuity = Continuity(appearance_of(image, inference.landmarks.points, inference.crop))
+        self._advance(track := _Track(next(self._numbers), inference.crop, continuity), image, inference)
+        return track
 
     def _detect(self, image: Pixels, *, thoroughly: bool) -> list[Crop]:
         """Largest first, so that the nearest four are the ones followed."""

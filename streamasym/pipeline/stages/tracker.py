@@ -1,5 +1,7 @@
 """The tracker. Takes `Captured`; emits `Tracked`."""
 
+from msgspec.structs import replace
+
 from streamasym.face.tracking.tracker import Tracker
 from streamasym.pipeline.messages import Captured, Flush, Tracked
 from streamasym.pipeline.stages.relay import StageContext, relay
@@ -10,7 +12,8 @@ def run(context: StageContext) -> None:
     tracker = open_tracker(context.settings)
 
     def track(message: Captured) -> Tracked:
-        return Tracked(message.header, tracker.step(context.ring.pixels(message.header), message.header.time_s))
+        faces = tracker.step(context.ring.pixels(message.header), message.header.time_s)
+        return Tracked(replace(message.header, left_faces_out=tracker.left_faces_out), faces)
 
     def flush(message: Flush) -> None:
         if isinstance(tracker, Tracker):

@@ -1,3 +1,5 @@
+import itertools
+
 import cv2
 import numpy as np
 import pytest
@@ -27,6 +29,24 @@ def test_four_of_five_moving_faces_keep_their_numbers(portrait):
     assert [[face.track for face in faces] for faces in seen] == [[0, 1, 2, 3]] * 20
     for first, last in zip(seen[0], seen[-1], strict=True):
         np.testing.assert_allclose((last.points - first.points)[:, :2].mean(axis=0), [19, 19], atol=0.7)
+
+
+@pytest.mark.parametrize(("side", "newest"), [(165, 3), (300, 4)])
+def test_a_fifth_face_gets_a_place_only_if_it_is_clearly_larger(portrait, side, newest):
+    four = [(head_of(portrait, 150 if x or y else 140), x, y) for y in (0, 200) for x in (0, 160)]
+    tracker, frames = Tracker(), [scene(four), *[scene([*four, (head_of(portrait, side), 330, 60)])] * 5]
+    seen = [(tracker.step(frame, index / 2), tracker.left_faces_out) for index, frame in enumerate(frames)]
+    assert [left_out for _, left_out in seen] == [False] + [True] * 5
+    (kept,) = {tuple(face.track for face in faces) for faces, _ in seen[1:]}
+    assert len(kept) == 4 and kept[-1] == newest
+    assert any(face.points[:, :2].max() < 140 for face in seen[-1][0]) == (4 not in kept)
+    tracker.step(scene(four), 4.0)
+    assert not tracker.left_faces_out
+
+
+def test_a_cut_between_two_people_who_hold_their_heads_differently_is_no_nod(data):
+    with open_source(data / "faults/cut-103-to-101.mp4") as source:
+        assert numbers(frame.pixels for frame in itertools.islice(source, 185, 205)) == [[0]] * 15 + [[1]] * 5
 
 
 def test_a_lost_face_comes_back_as_a_new_track(portrait):
