@@ -1,17 +1,19 @@
 """Shut, narrow and drooping eyes, on people whom the lid network has not seen, and the scale's steadiness in clips.
 
-python -m tools.benchmarks.eyes [real] [moved] [scale]
+python -m tools.benchmarks.eyes [real] [moved] [clips] [cost]
 """
 
 import sys
+import time
 from collections import defaultdict
 
 import cv2
+import msgspec
 import numpy as np
 
 import streamasym
 from streamasym.face.landmarks.finder import thread_finder
-from streamasym.face.landmarks.lids import CORNERS, eye_frames
+from streamasym.face.landmarks.lids import CORNERS, eye_frames, place_lids
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.landmarks.points import Point
 from streamasym.face.normalizer import locate
@@ -25,11 +27,19 @@ from tools.synthetic.warps import Warp, droop
 UPPER, LOWER = [Point.LID_UPPER_RIGHT, Point.LID_UPPER_LEFT], [Point.LID_LOWER_RIGHT, Point.LID_LOWER_LEFT]
 SHUT_BELOW_MM = 1.0
 # Model-labelled, for the right eye and the left: shut, open, or too narrow to tell. All other eyes of Yale's are open.
-YALE_EYES: dict[str, str] = {}
+YALE_EYES = {
+    **{f"0{person}.sleepy": "ss" for person in range(1, 8)},
+    **{f"0{person}.wink": "os" for person in range(2, 8)},
+    **{"01.wink": "?s", "02.sad": "??"},
+}
 CLIPS = (
-    *("faults/smile-blink.mp4", "videos/cremad/1001_DFA_HAP_XX.flv"),
+    *(f"faults/smile-blink{name}.mp4" for name in ("", "-left-eye-frozen", "-left-half-frozen")),
     *(f"videos/liveportrait/{name}.mp4" for name in ("d18", "d3", "d6", "d9")),
+    "videos/cremad/1001_DFA_HAP_XX.flv",
 )
+FOREHEAD = [54, 284]
+"""Two of the network's points that have no part in the scale."""
+STILL_DEG = 5.0
 
 
 def gaps_mm(anatomy: np.ndarray, mm_per_px: float) -> np.ndarray:
@@ -46,6 +56,9 @@ def real() -> None:
                 read[label].append(gap)
     for label, name in (("s", "shut"), ("o", "open")):
         print(f"Yale, {name} eyes that read shut: {np.less(read[label], SHUT_BELOW_MM).sum()} of {len(read[label])}")
+    photos = [london("smiling_front")[person] for person in held_out_people()]
+    least_mm = min(gaps_mm(face.anatomy, face.mm_per_px).min() for face in map(streamasym.measure, photos))
+    print(f"The narrowest eye in {len(photos)} smiles: {least_mm:.1f} mm")
 
 
 def moved() -> None:
@@ -54,8 +67,8 @@ def moved() -> None:
     for number, person in enumerate(held_out_people()):
         path, side = london("neutral_front")[person], number % 2
         face = streamasym.measure(path)
-        lids_px = [hand_placed_points(path)[lid] for lid in HAND_LIDS[side]]
-        px_per_mm, frame = 1 / face.mm_per_px, eye_frames(face.points, CORNERS)[side]
+        hand_px, px_per_mm = hand_placed_points(path), 1 / face.mm_per_px
+        lids_px = [hand_px[lid] for lid in HAND_LIDS[side]]
         true_mm = (lids_px[1][2, 1] - lids_px[0][2, 1]) * face.mm_per_px
         misses_mm.append(gaps_mm(face.anatomy, face.mm_per_px)[side] - true_mm)
         changes = {}
@@ -64,15 +77,10 @@ def moved() -> None:
         for move_mm in (-3, 3):
             warp = Warp(lids_px[0][2], np.array([0, move_mm * px_per_mm]), 12 * px_per_mm)
             changes[f"lid warped by {move_mm:+} mm"] = warp.apply(face.image), move_mm
-        eye, nominal_mm = (
-            eyelids.cut_eye(face.image[..., 1].copy(), frame, *lids_px),
-            np.linalg.norm(frame[1]) / px_per_mm,
-        )
+        beside_shut = msgspec.structs.replace(face, image=_with_gap(face, 1 - side, hand_px, 0, random))
         for gap_mm in (0, 2, 3):
-            changes[f"gap of {gap_mm} mm"] = (
-                _pasted(face, frame, eyelids.with_gap(eye, gap_mm / nominal_mm, random)),
-                None,
-            )
+            for name, photo in (("open", face), ("shut", beside_shut)):
+                changes[f"gap of {gap_mm} mm, other eye {name}"] = _with_gap(photo, side, hand_px, gap_mm, random), None
         for zoom in (0.7, 0.3):
             before = _anatomy(face, face.image, zoom)
             for name, (image, move_mm) in changes.items():
@@ -86,18 +94,33 @@ def moved() -> None:
         print(f"{name}: {median:.1f} ({low:.1f} to {high:.1f}) {shut}")
 
 
-def scale() -> None:
-    print("2nd to 98th percentile, in %: mm_per_px, the network's eye span in mm, the anatomy's")
+def clips() -> None:
+    print("2nd to 98th percentile, in %, of mm_per_px and of the eye span and the forehead in mm")
     for clip in CLIPS:
-        rows = np.array(
-            [_sizes(result.faces[0]) for result in streamasym.analyze(data_folder() / clip) if result.faces]
-        )
-        print(clip, (100 * np.ptp(np.percentile(rows, [2, 98], axis=0), axis=0) / np.median(rows, axis=0)).round(1))
+        faces = [result.faces[0] for result in streamasym.analyze(data_folder() / clip) if result.faces]
+        sizes = np.array([_sizes(face) for face in faces])
+        turns = np.array([(face.pose.yaw_deg, face.pose.pitch_deg) for face in faces])
+        still = np.abs(turns - np.median(turns, axis=0)).max(axis=1) < STILL_DEG
+        gaps = np.array([gaps_mm(face.anatomy, face.mm_per_px) for face in faces])
+        closure = (1 - gaps.min(axis=0) / np.median(gaps, axis=0)).round(2)
+        print(f"{clip}: all {_spread(sizes)}, still head {_spread(sizes[still])}, greatest closure {closure}")
+
+
+def cost() -> None:
+    face = streamasym.measure(london("neutral_front")[held_out_people()[0]])
+    started = time.process_time()
+    for _ in range(5000):
+        place_lids(face.image, face.points, face.anatomy)
+    print(f"The lids of one face: {(time.process_time() - started) / 5:.3f} ms")
 
 
 def _sizes(face: Observation) -> list[float]:
-    corners = face.points[CORNERS[:, 0]], face.anatomy[[Point.EYE_OUTER_RIGHT, Point.EYE_OUTER_LEFT]]
-    return [face.mm_per_px, *(np.linalg.norm(right - left) * face.mm_per_px for right, left in corners)]
+    pairs = face.anatomy[[Point.EYE_OUTER_RIGHT, Point.EYE_OUTER_LEFT]], face.points[FOREHEAD]
+    return [face.mm_per_px, *(np.linalg.norm(right - left) * face.mm_per_px for right, left in pairs)]
+
+
+def _spread(sizes: np.ndarray) -> np.ndarray:
+    return (100 * np.ptp(np.percentile(sizes, [2, 98], axis=0), axis=0) / np.median(sizes, axis=0)).round(1)
 
 
 def _anatomy(face: Measurement, image: np.ndarray, zoom: float) -> np.ndarray:
@@ -106,8 +129,11 @@ def _anatomy(face: Measurement, image: np.ndarray, zoom: float) -> np.ndarray:
     return locate(small, TrackedFace(0, points)).anatomy / zoom
 
 
-def _pasted(face: Measurement, frame: np.ndarray, eye: eyelids.Eye) -> np.ndarray:
-    """The photo in grey, with a changed eye laid back in its place."""
+def _with_gap(face: Measurement, side: int, hand_px: np.ndarray, gap_mm: float, random: eyelids.Random) -> np.ndarray:
+    """The photo in grey, with one eye's lids slid to this gap."""
+    frame = eye_frames(face.points, CORNERS)[side]
+    eye = eyelids.cut_eye(face.image[..., 1].copy(), frame, *(hand_px[lid] for lid in HAND_LIDS[side]))
+    eye = eyelids.with_gap(eye, gap_mm / float(np.linalg.norm(frame[1]) * face.mm_per_px), random)
     matrix, size = eyelids.to_photo(frame), face.image.shape[1::-1]
     cover = cv2.blur(np.pad(np.ones(np.subtract(eye.picture.shape, 10), np.float32), 5), (7, 7))
     picture, cover = (cv2.warpAffine(np.float32(layer), matrix, size) for layer in (eye.picture, cover))
@@ -116,6 +142,6 @@ def _pasted(face: Measurement, frame: np.ndarray, eye: eyelids.Eye) -> np.ndarra
 
 
 if __name__ == "__main__":
-    for part in (real, moved, scale):
+    for part in (real, moved, clips, cost):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -1,14 +1,18 @@
 """Trains the lid network and writes streamasym/face/landmarks/lids.npz. It needs the `fit` extra.
 
-python -m tools.fitting.lids
+python -m tools.fitting.lids [--further]
+
+`--further` starts from the shipped weights.
 """
+
+import sys
 
 import numpy as np
 import torch
 from torch import nn
 
 from streamasym.face.landmarks.lid_network import LAYERS, OUTPUTS
-from streamasym.face.landmarks.lids import WEIGHTS_FILE
+from streamasym.face.landmarks.lids import WEIGHTS_FILE, shipped_weights
 from tools.fitting.lid_examples import Examples, make_examples, training_eyes
 
 EXAMPLES = 240_000
@@ -26,6 +30,25 @@ def new_network() -> nn.Sequential:
     return nn.Sequential(*layers, nn.Conv2d(channels, OUTPUTS, 1)).to(memory_format=torch.channels_last)
 
 
+@torch.no_grad()
+def load_shipped(network: nn.Sequential, examples: Examples) -> None:
+    """Undoes `flat_weights`. Each batch normalisation is set to hand on the examples unchanged."""
+    rest, values = torch.tensor(shipped_weights()), torch.from_numpy(examples.patches[:2000]).float()[:, None]
+    for at, (window, _, outputs) in zip(range(0, len(network), 3), LAYERS, strict=True):
+        count = window**2 * values.shape[1] * outputs
+        weight, bias, rest = rest.tensor_split([count, count + outputs])
+        weight, layer = weight.view(window, window, -1, outputs).permute(3, 2, 0, 1), network[at]
+        if layer.bias is None:
+            layer.weight.copy_(weight)
+            values = layer(values) + bias[:, None, None]
+            network[at + 1].weight.copy_(values.std(dim=(0, 2, 3)))
+            network[at + 1].bias.copy_(values.mean(dim=(0, 2, 3)))
+            values = values.relu()
+        else:
+            layer.weight.copy_(weight[:OUTPUTS] / OUTPUT_GAIN[:, None, None, None])
+            layer.bias.copy_((bias[:OUTPUTS] - OUTPUT_OFFSET) / OUTPUT_GAIN)
+
+
 def train(network: nn.Sequential, examples: Examples, epochs: int = EPOCHS, rate: float = 6e-3) -> None:
     patches = torch.from_numpy(examples.patches)[:, None]
     lids_mm, weights = torch.from_numpy(examples.lids_mm).float(), torch.from_numpy(examples.weights).float()
@@ -36,9 +59,8 @@ def train(network: nn.Sequential, examples: Examples, epochs: int = EPOCHS, rate
     for epoch in range(epochs):
         total = 0.0
         for rows in torch.randperm(len(patches))[: steps * BATCH].view(steps, BATCH):
-            with torch.autocast("cpu", torch.bfloat16):
-                features = network[:-1](patches[rows].float().contiguous(memory_format=torch.channels_last))
-            read = network[-1](features.float()).flatten(1) * OUTPUT_GAIN + OUTPUT_OFFSET
+            batch = patches[rows].float().contiguous(memory_format=torch.channels_last)
+            read = network(batch).flatten(1) * OUTPUT_GAIN + OUTPUT_OFFSET
             loss = _loss(read, lids_mm[rows], weights[rows])
             optimiser.zero_grad()
             loss.backward()
@@ -70,8 +92,10 @@ def _loss(read: torch.Tensor, lids_mm: torch.Tensor, weights: torch.Tensor) -> t
 
 def main() -> None:
     torch.manual_seed(0)
-    network = new_network()
-    train(network, make_examples(list(training_eyes()), EXAMPLES))
+    network, examples = new_network(), make_examples(list(training_eyes()), EXAMPLES)
+    if "--further" in sys.argv[1:]:
+        load_shipped(network, examples)
+    train(network, examples)
     np.savez_compressed(WEIGHTS_FILE, weights=flat_weights(network).astype(np.float16))
 
 

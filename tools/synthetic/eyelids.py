@@ -63,7 +63,7 @@ def with_gap(eye: Eye, gap_mm: float, random: Random) -> Eye:
     lower_share = random.uniform(0, 0.6) if random.random() < 0.35 else random.uniform(-0.05, 0.15)
     squeezed = gap_mm == 0 and random.random() < 0.4
     if squeezed:
-        lower_share = random.uniform(0.2, 0.95)
+        lower_share = random.uniform(0.2, 0.8)
     if closing_mm < 0 and random.random() < 0.25:
         lower_share = random.uniform(0.3, 1)
     rise_mm, drop_mm = lower_share * closing_mm * profile, (1 - lower_share) * closing_mm * profile
@@ -89,14 +89,14 @@ def with_gap(eye: Eye, gap_mm: float, random: Random) -> Eye:
     picture += _step(0.5 + above / soft_mm) * (upper - picture)
     if gap_mm == 0 or random.random() < 0.8:
         picture *= 1 - _lashes(above, profile, gap_mm, soft_mm, random)
-    if squeezed or (gap_mm < 7 and random.random() < 0.2):
+    if squeezed or (gap_mm < 7 and random.random() < 0.25):
         picture = _squeezed(picture, above, below, random)
     return replace(eye, picture=picture, upper_mm=upper_mm, lower_mm=lower_mm)
 
 
 def warped(eye: Eye, random: Random) -> Eye:
     """Lids and eyeball stretched together, as by a retouch; also other shapes of eye, and of the brow above it."""
-    rows_mm = Y_MM + 0 * X_MM
+    rows_mm = Y_MM - random.normal(0.5, 1.5) * np.minimum((X_MM / 13) ** 2, 1.5)
     for centre_mm, largest_mm in ((eye.upper_mm[MIDDLE] + random.uniform(-2, 1), 4.0), (random.choice([-17, 6]), 3.0)):
         shift_mm = random.uniform(-1, 1) * largest_mm * random.random() ** 0.5
         radius_mm = max(4.0, 1.3 * abs(shift_mm)) + random.uniform(0, 7)
@@ -149,9 +149,11 @@ def _lid_skin(skin: np.ndarray, above: np.ndarray, random: Random) -> np.ndarray
 
 
 def _squeezed(picture: np.ndarray, above: np.ndarray, below: np.ndarray, random: Random) -> np.ndarray:
-    """As in a wink or a laugh: the brow is drawn down, and the lids are folded."""
+    """As in a wink or a laugh: the brow is drawn down, the lids are folded, and the lower one rolls out."""
     drawn_mm = random.uniform(0, 7) * _step((above - 1.5) / 8)
     picture = _sample(picture, Y_MM - drawn_mm)
+    roll = _bell((below - random.uniform(1.8, 3.5)) / random.uniform(0.8, 1.8)) * _bell(X_MM / 14)
+    picture *= 1 + random.uniform(0, 0.35) * roll
     for beyond in (above, below, below):
         fold = _bell((beyond - random.uniform(2.5, 8) - random.normal(0, 0.1) * X_MM) / random.uniform(0.4, 1.2))
         picture *= 1 - random.uniform(0, 0.5) * fold * _bell((X_MM - random.normal(0, 6)) / 14)

@@ -28,7 +28,7 @@ FAINT_CONTRAST = 0.12
 """In square roots of a grey level. A flatter patch is not stretched to full contrast."""
 OPEN_LOGIT, SHUT_LOGIT = -0.5, 1.0
 """Between these odds of a shut eye the gap fades to nothing, so that noise cannot make a lid jump."""
-EVEN_ODDS_GAP_MM, MAX_SHIFT = 3.8, 2.0
+EVEN_ODDS_GAP_MM, MAX_SHIFT = 4.5, 3.0
 """Each mm by which the landmark network's own gap is narrower adds one to the logit, within a bound either way."""
 APART_MM = 4.0
 """Lids that are closer than this draw together sideways and in depth too."""

@@ -93,20 +93,21 @@ def test_points_that_are_not_in_the_picture_move_no_lid(face, factor):
 
 def test_shut_eyes_have_no_gap_and_a_wink_is_one_sided(data):
     sleepy, wink, shaded = (
-        streamasym.measure(data / f"yale/subject{name}.gif") for name in ("01.sleepy", "03.wink", "05.leftlight")
+        streamasym.measure(data / f"yale/subject{name}.gif") for name in ("01.sleepy", "04.wink", "05.leftlight")
     )
     assert sleepy.landmarks["lid_upper_left"] == sleepy.landmarks["lid_lower_left"]
     assert gaps(sleepy).max() == gaps(wink).min() == 0
-    assert gaps(wink).max() > 3
+    assert gaps(wink).max() > 1.5  # The open eye is a slit.
     assert gaps(shaded).min() > 3
 
 
-def test_a_held_lid_stays_open_while_the_other_blinks(data):
-    clip = streamasym.analyze(data / "faults/smile-blink-left-eye-frozen.mp4")
+@pytest.mark.parametrize(("name", "left_closure"), [("smile-blink", 1), ("smile-blink-left-eye-frozen", 0)])
+def test_a_blink_shuts_each_lid_that_is_not_held(data, name, left_closure):
+    clip = streamasym.analyze(data / f"faults/{name}.mp4")
     both = np.array([gaps(result.faces[0]) for result, _ in zip(clip, range(32), strict=False)])
     right, left = 1 - both.min(axis=0) / np.median(both[:10], axis=0)
     assert right >= 0.9
-    assert left <= 0.1
+    assert left == pytest.approx(left_closure, abs=0.1)
 
 
 def test_a_drooping_lid_is_followed_in_full(data):
