@@ -78,24 +78,30 @@ def eye_frames(points: Floats, corners: Indices) -> Floats:
 def eye_patches(plane: Pixels, frames: Floats) -> Floats:
     """A patch in each of `frames`, with its brightness and contrast taken out. A cell is the mean of four samples."""
     patches = np.zeros((len(frames), ROWS, COLUMNS), np.float32)
-    last_x, last_y = plane.shape[1] - 1, plane.shape[0] - 1
+    last_x, last_y = plane.shape[1] - 1.0, plane.shape[0] - 1.0
+    lefts, tops = np.empty(2 * COLUMNS, np.uint32), np.empty(2 * COLUMNS, np.uint32)
+    alongs, downs = np.empty(2 * COLUMNS, np.float32), np.empty(2 * COLUMNS, np.float32)
     for eye in range(len(frames)):
         step_x, step_y = frames[eye, 1, 0] * CELL_ACROSS_MM / 2, frames[eye, 1, 1] * CELL_ACROSS_MM / 2
         for row in range(2 * ROWS):
             down_mm = (row + 0.5 - ROWS) * CELL_DOWN_MM / 2 - PATCH_RISE_MM
             first_x = frames[eye, 0, 0] + down_mm * frames[eye, 2, 0] + (0.5 - COLUMNS) * step_x
             first_y = frames[eye, 0, 1] + down_mm * frames[eye, 2, 1] + (0.5 - COLUMNS) * step_y
+            # The places are worked out in a loop of their own, which the compiler can vectorise.
             for column in range(2 * COLUMNS):
                 x, y = first_x + column * step_x, first_y + column * step_y
                 # The border is repeated, and the comparisons send NaN to the first pixel.
-                x = min(x, float(last_x)) if x > 0 else 0.0
-                y = min(y, float(last_y)) if y > 0 else 0.0
-                left, top = np.uint32(x), np.uint32(y)
-                right, bottom = np.uint32(min(left + 1, last_x)), np.uint32(min(top + 1, last_y))
-                along = x - left
-                upper = plane[top, left] * (1 - along) + plane[top, right] * along
-                lower = plane[bottom, left] * (1 - along) + plane[bottom, right] * along
-                patches[eye, row >> 1, column >> 1] += upper + (lower - upper) * (y - top)
+                x, y = x if x > 0 else 0.0, y if y > 0 else 0.0
+                x, y = x if x < last_x else last_x, y if y < last_y else last_y
+                lefts[column], tops[column] = np.int32(x), np.int32(y)
+                alongs[column], downs[column] = x - np.int32(x), y - np.int32(y)
+            for column in range(2 * COLUMNS):
+                left, top, along = lefts[column], tops[column], alongs[column]
+                right, bottom = np.uint32(left + (along > 0)), np.uint32(top + (downs[column] > 0))
+                upper, lower = np.float32(plane[top, left]), np.float32(plane[bottom, left])
+                upper += (np.float32(plane[top, right]) - upper) * along
+                lower += (np.float32(plane[bottom, right]) - lower) * along
+                patches[eye, row >> 1, column >> 1] += upper + (lower - upper) * downs[column]
         total = squares = 0.0
         for row in range(ROWS):
             for column in range(COLUMNS):
