@@ -26,6 +26,8 @@ TURN_DEG, NOD_DEG = 6.0, 10.0
 TURN_COLOUR_CHANGE = 1.7
 # Two people in one pose differ in shape by less than this, and in their skin's pattern by more than that.
 OTHER_PERSON_SHAPE, SAME_SKIN_PATTERN = 0.1, 0.05
+# What is left of the change in that pattern once a lamp's slope of light across the face is taken out.
+SAME_SKIN_UNDER_LAMP = 0.035
 # A lesser jump than any of those is a cut if the skin's hues lie otherwise, which only a turn to the side explains.
 JUMP_CHANGE, JUMP_RATIO = 1.6, 3.0
 OTHER_SKIN_HUES, HUES_TURN_DEG = 0.017, 7.0
@@ -102,7 +104,7 @@ def _colour_change(before: Appearance, after: Appearance) -> float:
 
 
 def _is_explained(before: Appearance, after: Appearance, amount: float) -> bool:
-    """Whether so large a change is only a turn of the head, or a step in the camera's exposure."""
+    """Whether so large a change is only a turn of the head, a step in the camera's exposure, or a lamp."""
     turn_allowance = 1 + min(5 * max(shape_distance(before.points, after.points) - OTHER_PERSON_SHAPE, 0), 0.5)
     first, second = (rigid_pose(each.points)[0] for each in (before, after))
     has_turned = abs(first.yaw_deg - second.yaw_deg) > TURN_DEG or abs(first.pitch_deg - second.pitch_deg) > NOD_DEG
@@ -126,7 +128,11 @@ def _is_other_skin(before: Appearance, after: Appearance) -> bool:
 
 def _has_same_pattern(before: Appearance, after: Appearance) -> bool:
     gains = (before.skin.mean(axis=0) + DARK) / (after.skin.mean(axis=0) + DARK)
-    return relative_difference(before.skin, after.skin * gains, DARK) < SAME_SKIN_PATTERN
+    if relative_difference(before.skin, after.skin * gains, DARK) < SAME_SKIN_PATTERN:
+        return True
+    ratios = np.log((before.skin + DARK) / (after.skin + DARK))
+    plane = np.column_stack([np.ones(len(ratios)), after.points[::3][: len(ratios), :2]])
+    return bool(np.abs(ratios - plane @ np.linalg.lstsq(plane, ratios, rcond=None)[0]).mean() < SAME_SKIN_UNDER_LAMP)
 
 
 @kernel
