@@ -62,4 +62,4 @@ def test_the_work_on_a_photo_can_be_sent_to_another_process(portrait, tmp_path):
     job = pickle.loads(pickle.dumps(AcquirePhoto(MatchSettings(("asymmetry",)))))
     packed = pickle.dumps(job(tmp_path / "face.png"))
     assert len(packed) < 100_000
-    assert np.ptp(pickle.loads(packed).normalised) > 50
+    assert np.ptp(pickle.loads(packed).value.normalised) > 50
