@@ -8,13 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
+from streamasym.face.landmarks.points import Point
+
 # The distance between an adult's outer eye corners, by which lengths in a photo are put in millimetres.
 OUTER_EYE_SPAN_MM = 88.0
 # For each `Point`, the hand-placed points of the London Set whose mean it is.
 HAND_POINTS = [
     *([18], [27], [22], [23], [0], [1], [4], [16], [8], [12], [20], [25], [29], [32]),
-    *([74, 84], [79, 85], [62], [67], [87], [93], [170, 171, 172, 173], [129]),
+    *([74, 84], [79, 85], [62], [67], [87], [93], [170, 171, 172, 173], [129], [74], [79]),
+    *([88, 89], [91, 92], [94, 95], [97, 98], [99, 100], [102, 103], [104, 105], [107, 108]),
+    *([90], [96], [101], [106], [171, 173]),
 ]
+# The lips' four borders from top to bottom, each from the subject's right to their left, without the corners.
+HAND_LIP_BORDERS = np.array([range(first, first + 5) for first in (88, 94, 99, 104)])
 
 
 def data_folder() -> Path:
@@ -36,7 +42,18 @@ def hand_placed_points(photo: Path) -> np.ndarray:
 
 def true_anatomy(hand_px: np.ndarray) -> np.ndarray:
     """(x, y) of each `Point`, from all the hand-placed points."""
-    return np.array([hand_px[indices].mean(axis=0) for indices in HAND_POINTS])
+    anatomy = np.array([hand_px[indices].mean(axis=0) for indices in HAND_POINTS])
+    return with_lips_halfway(anatomy, hand_px[HAND_LIP_BORDERS])
+
+
+def with_lips_halfway(anatomy: np.ndarray, borders_px: np.ndarray) -> np.ndarray:
+    """The points of an upright face, with each side's lip points on the (4, 5, 2) borders, halfway to the corner."""
+    anatomy, corners = anatomy.copy(), anatomy[[Point.MOUTH_RIGHT, Point.MOUTH_LEFT]]
+    for index, border in enumerate(borders_px):
+        line, row = np.vstack([corners[0], border, corners[1]]), Point.UPPER_LIP_OUTER_RIGHT + 2 * index
+        x = (corners[:, 0] + border[2, 0]) / 2
+        anatomy[row : row + 2] = np.column_stack([x, np.interp(x, *line[np.argsort(line[:, 0])].T)])
+    return anatomy
 
 
 def hand_anatomy(person: str) -> np.ndarray:

@@ -7,13 +7,13 @@ import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.asymfaces import asymfaces, d_face_half
+from streamasym.core.asymfaces import asymfaces
 from streamasym.core.normalise import FACE_PX
-from streamasym.core.relight import even_out_light
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import ANCHORS
 from streamasym.face.landmarks.by_hand import judge_by_hand
 from streamasym.face.measurement.differences import measure_differences
+from streamasym.face.measurement.even_difference import even_d_mean
 from streamasym.face.measurement.face_frame import level
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
@@ -126,7 +126,7 @@ def observe(
         mm_per_px=scale,
         pose=pose,
         d_mean=maps.d_mean,
-        d_even_mean=float(np.abs(d_face_half(even_out_light(normalised))).mean()),
+        d_even_mean=even_d_mean(normalised),
         s_mean=maps.s_mean,
         side_light=light,
         quality=quality,

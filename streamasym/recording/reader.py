@@ -11,6 +11,7 @@ import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS
 from streamasym.face.observation import Observation
 from streamasym.media.files import printable, require_content
@@ -80,6 +81,7 @@ class Recording:
             pixels = expand(container.read_picture(self._file, block), shot.width, shot.height)
         except (CutShortError, DamageError, OSError) as error:
             raise self._refusal(f"{_state(error)} at frame {self.moments[position].frame}") from error
+        shot = msgspec.structs.replace(shot, faces=[_with_every_point(face) for face in shot.faces])
         return Take(self.events.get(position, ()), shot, pixels)
 
     def _check_signature(self) -> None:
@@ -151,6 +153,12 @@ def _state(error: Exception) -> str:
     return "cut short" if isinstance(error, CutShortError) else "damaged"
 
 
+def _with_every_point(face: Observation) -> Observation:
+    """Earlier releases recorded the points up to the chin. The later ones are unknown until the frame is replayed."""
+    unknown = np.full((max(len(Point) - len(face.anatomy), 0), 3), np.nan, np.float32)
+    return msgspec.structs.replace(face, anatomy=np.vstack([face.anatomy, unknown]))
+
+
 def _width_px(face: Observation) -> float:
     return float(np.ptp(face.points[:, 0]))
 
@@ -173,6 +181,7 @@ def _is_sound_shot(shot: Shot, frame_before: int) -> bool:
         and len(shot.faces) == len(shot.verdicts)
         and all(
             face.points.shape[1:] == (3,)
+            and face.anatomy.shape[1:] == (3,)
             and face.points.size
             and np.isfinite(face.points).all()
             and all(metric.name in face.differences for metric in METRICS)

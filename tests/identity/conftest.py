@@ -3,7 +3,7 @@ import pytest
 
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.quality.pose import Pose
-from streamasym.face.quality.score import Quality
+from streamasym.face.quality.score import Hint, Quality
 from streamasym.identity.sample import Sample, take_sample
 
 
@@ -20,7 +20,7 @@ def noise():
 
     def make(side=24):
         pixels, points = rng.integers(0, 256, (side, side, 3), np.uint8), rng.random((16, 3), np.float32)
-        return Sample(pixels, points, 99.5, Pose(1.0, 2.0, 3.0), Quality(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, "hint"))
+        return Sample(pixels, points, 99.5, Pose(1.0, 2.0, 3.0), Quality(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, Hint.NONE))
 
     return make
 

@@ -106,6 +106,13 @@ def test_templates_are_cached_by_version_and_remade_from_the_samples(path, noise
     assert np.allclose(gallery.load([same]).templates["counting"], (first.points + second.points)[:, 0] / 2 + 1)
 
 
+def test_templates_are_remade_under_another_fit_of_the_points(path, noise, monkeypatch):
+    add_counted(Gallery(path), "Ada", noise())
+    monkeypatch.setattr("streamasym.identity.template_cache.fit_checksum", lambda: 7)
+    Gallery(path).load([describer := Counting()])
+    assert describer.calls == 1
+
+
 def test_a_damaged_cache_is_not_believed(path, noise):
     sample = noise()
     add_counted(Gallery(path), "Ada", sample)

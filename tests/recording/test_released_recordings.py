@@ -3,10 +3,12 @@
 import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from streamasym.checkpoint.events import Challenge, Claim, Decision, Interruption, Turn, Veto
 from streamasym.checkpoint.settings import DoorSettings
+from streamasym.face.landmarks.points import Point
 from streamasym.identity.verdict import Verdict, VerifierStep
 from streamasym.recording.reader import Recording
 from streamasym.recording.replay import replay
@@ -28,6 +30,7 @@ def test_frames_and_measurements_open_whole():
     (face,) = takes[0].shot.faces
     brow = face.differences["brow_height_mm"]
     assert face.points[1] == pytest.approx([54.176, 84.843, -21.016], abs=1e-3)
+    assert np.isfinite(face.anatomy).all(axis=1).tolist() == [point <= Point.CHIN for point in Point]
     assert (face.pose.yaw_deg, brow.value, brow.error) == pytest.approx((-7.665, 1.031, 1.803), abs=1e-3)
 
 

@@ -1,141 +1,191 @@
-"""Fits streamasym/face/landmarks/anatomy.npz to the Face Research Lab London Set (DeBruine and Jones 2017).
+"""Fits streamasym/face/landmarks/anatomy.npz, and for the benchmarks, fits that leave some people out.
 
-`unseen_fit(person)` gives benchmarks a fit that has not seen that person, to pass to `locate_anatomy`.
+From the Face Research Lab London Set (DeBruine and Jones 2017), Pointing'04 (Gourier, Hall and Crowley 2004) and
+the ORL faces (AT&T Laboratories Cambridge).
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+from unittest import mock
 
+import cv2
 import numpy as np
 
-from streamasym.face.landmarks import anatomy
-from streamasym.face.landmarks.anatomy import OUTWARD, SITES, AnatomyFit, Site, face_axes, place, side_axes
-from streamasym.face.landmarks.points import PARTNERS, Point
-from streamasym.face.landmarks.refinement import FEATURES, LONGEST_STEP_CELLS, describe
-from tools.data import london, true_anatomy
-from tools.fitting.anatomy_examples import Example, examples_of, photo, resized
+from streamasym.face.landmarks import anatomy, refinement
+from streamasym.face.landmarks.anatomy import HALFWAY_SITES, SITES, AnatomyFit, Site, face_axes, place, side_axes
+from streamasym.face.landmarks.network import crop_around
+from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
+from tools.data import hand_anatomy, london, pointing04
+from tools.fitting import perceptron
+from tools.fitting.anatomy_examples import FINDER, Examples, examples
+from tools.synthetic.retakes import Takes, resized
 
-FOLDS = 5
-COPIES = {"neutral_front": 36, "smiling_front": 12}
-STARTS = 2
-START_SPREAD_MM = 1.0
-RIDGE = 0.001
+STARTS, FOLDS = 2, 3
+TRAINING_STEPS, DECAY, NOISE = 2500, 0.7, 0.9
+# In cells: how far starts are shaken, at a site's first step and at later ones; and where the loss turns linear.
+FIRST_SPREAD, LATER_SPREAD, SOFT_CELLS = 1.0, 0.7, 0.3
 # How much a photo's label counts beside the differences between its copies, which are exact.
-# Lids and brows count less: their labels teach a fit to read the iris and the eye in their stead.
-LABEL_WEIGHT = {"neutral_front": 1.0, "smiling_front": 0.2}
-LABEL_DISCOUNT = {Point.LID_UPPER_RIGHT: 0.05, Point.BROW_RIGHT: 0.3}
+HAND_WEIGHT, MODEL_WEIGHT = 0.5, 0.25
 
 
-def people() -> list[str]:
-    return list(london("neutral_front"))
-
-
-def unseen_fit(person: str) -> AnatomyFit:
-    """The fit to the four fifths of London that leave out `person`, an id such as "001"."""
-    return _fold_fit(people().index(person) % FOLDS)
-
-
-@cache
-def _fold_fit(fold: int) -> AnatomyFit:
-    return fit_anatomy([person for index, person in enumerate(people()) if index % FOLDS != fold])
-
-
-def fit_anatomy(persons: Sequence[str]) -> AnatomyFit:
-    fit = fit_offsets(persons)
-    labels = {(person, view): _label(person, view, fit) for person in persons for view in COPIES}
-    examples = [example for person, view in labels for example in _examples(person, view)]
-    weights = [step for site in SITES for step in _fit_site(site, examples, labels, fit)]
-    return replace(fit, weights=np.array(weights, np.float32))
-
-
-def fit_offsets(persons: Sequence[str]) -> AnatomyFit:
+def fit_offsets(takes: Takes, left_out: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The part that needs no image: mean offsets, shared by both sides, and the iris's width."""
     offsets, widths, network_widths = [], [], []
-    for person in persons:
-        source = photo(person)
-        axes, truth = face_axes(source.points), true_anatomy(source.hand_px)
+    for front, smiling in zip(takes.london_fronts(), takes.london_fronts("smiling"), strict=True):
+        if front.person in left_out:
+            continue
+        axes, truth = face_axes(front.points), hand_anatomy(front.person)
         to_mm = np.linalg.inv(axes[:, :2])
-        offsets.append((truth - anatomy.anchored(source.points, axes)[:, :2]) @ to_mm)
+        offsets.append((truth - anatomy.anchored(front.points, axes)[:, :2]) @ to_mm)
         across = truth[Point.IRIS_OUTER_RIGHT : Point.IRIS_INNER_RIGHT] - truth[Point.IRIS_INNER_RIGHT :][:2]
-        # Smiles and poor copies show how far the network's iris can be believed.
-        for points in (one.points for view in COPIES for one in _examples(person, view) if not one.moves_px.any()):
+        # Smiles and small copies show how far the network's iris can be believed.
+        small = [resized(front.image, front.points, span_px) for span_px in (120, 60)]
+        copies = [FINDER.network.infer_both_ways(image, crop_around(near)).points for image, near in small]
+        for points in (front.points, smiling.points, *copies):
             widths.append(np.linalg.norm(across @ to_mm, axis=1).mean())
-            network_widths.append(
-                np.mean([anatomy.network_iris_mm(points, face_axes(points), side) for side in (0, 1)])
-            )
+            network_widths.append(np.mean([anatomy.network_iris_mm(points, face_axes(points), s) for s in (0, 1)]))
     mean = np.mean(offsets, axis=0) * np.column_stack([OUTWARD, np.ones(len(Point))])
     mean = (mean + mean[PARTNERS]) / 2
     edges = slice(Point.IRIS_OUTER_RIGHT, Point.IRIS_INNER_LEFT + 1)
     mean[edges] = mean[edges].mean(axis=0)
-    iris = np.array([*np.polyfit(network_widths, widths, 1), np.mean(widths)])
-    steps = sum(len(site.cells_mm) for site in SITES)
-    return AnatomyFit(mean, iris, np.zeros((steps, 2, FEATURES), np.float32))
+    return mean, np.array([*np.polyfit(network_widths, widths, 1), np.mean(widths)])
 
 
-def _placed(points: np.ndarray, fit: AnatomyFit) -> np.ndarray:
-    return place(points, face_axes(points), fit.offsets_mm, fit.iris)[:, :2]
+@dataclass(frozen=True)
+class Lesson:
+    """The `chosen` examples, with the axes of their two sides and their points as they stand, which fitting moves."""
+
+    made: Examples
+    chosen: np.ndarray
+    sides: np.ndarray
+    current: np.ndarray
 
 
-def _label(person: str, view: str, fit: AnatomyFit) -> np.ndarray:
-    """Smiles have no hand-placed points, so they are model-labelled by the offsets."""
-    source = photo(person, view)
-    return _placed(source.points, fit) if source.hand_px is None else true_anatomy(source.hand_px)
+def fit_site(site: Site, lesson: Lesson) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Cascaded regression: each step learns what the steps before it left over. The lesson's points are moved."""
+    rng, made = np.random.default_rng(0), lesson.made
+    index, side, _ = np.indices((len(lesson.chosen), 2, STARTS)).reshape(3, -1)
+    example, axes = lesson.chosen[index], lesson.sides[index, side]
+    at, truth = lesson.current[index[:, None], site.rows[side]], made.truth_px[example[:, None], site.rows[side]]
+    group, ways = 2 * made.photo[example] + side, np.array([site.sideways, 1])
+    layers = []
+    for step, cell_mm in enumerate(site.cells_mm):
+        # Shaken starts keep a step from leaning on the network, whose points on one side depend on the other side.
+        shake = rng.normal(0, 1, (len(at), 1, 2)) + rng.normal(0, 0.3, (*at.shape[:2], 2)) * (0, 1)
+        spread = rng.uniform(0.2, 1.4, (len(at), 1, 1)) * (LATER_SPREAD if step else FIRST_SPREAD)
+        shaken = at + (shake * spread * min(cell_mm, 2.5)) @ axes
+        # Slightly wrong sizes and slants stand in for other faces and poses.
+        askew = (np.eye(2) + rng.normal(0, 0.05, (len(at), 2, 2))) @ axes
+        looks = zip(example, shaken, askew, strict=True)
+        inputs = np.array([refinement.look(made.planes[one], places, own, cell_mm)[0] for one, places, own in looks])
+        wanted = (truth - shaken[..., :2]) @ np.linalg.inv(askew[..., :2]) * ways / cell_mm
+        weights = np.where(made.by_hand[example], HAND_WEIGHT, MODEL_WEIGHT)
+        hidden, output = _fit_step(inputs, wanted.reshape(len(at), -1), group, weights)
+        output = np.pad(
+            output * np.tile(ways, len(site.points)), ((0, 0), (0, 2 * (refinement.MAX_GROUP - at.shape[1])))
+        )
+        layers.append((hidden.astype(np.float16).astype(np.float32), output.astype(np.float32)))
+        units = inputs @ layers[-1][0]
+        units[:, refinement.LINEAR_UNITS :].clip(0, out=units[:, refinement.LINEAR_UNITS :])
+        cells = (units @ layers[-1][1]).clip(-refinement.LONGEST_STEP_CELLS, refinement.LONGEST_STEP_CELLS)
+        moves = cells.reshape(len(at), -1, 2)[:, : at.shape[1]] * cell_mm
+        # Along a border nothing brings a point back, so its shake is taken back.
+        at = shaken + moves @ askew - (shake * spread * min(cell_mm, 2.5) * (1 - ways)) @ axes
+    lesson.current[index[:, None], site.rows[side]] = at
+    return np.array(site.cells_mm), np.array([one for one, _ in layers]), np.array([one for _, one in layers])
+
+
+def _fit_step(
+    inputs: np.ndarray, wanted: np.ndarray, group: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Learns from two copies of a photo: the difference of their misses counts fully, their mean by `weights`."""
+    rng, half = np.random.default_rng(0), perceptron.BATCH // 2
+    order, counts = np.argsort(group, kind="stable"), np.bincount(group)
+    firsts, wanted = np.cumsum(counts) - counts, wanted.astype(np.float32)
+
+    def batch() -> np.ndarray:
+        rows = rng.integers(len(inputs), size=half)
+        return np.concatenate([rows, order[firsts[group[rows]] + (rng.random(half) * counts[group[rows]]).astype(int)]])
+
+    def gradient(rows: np.ndarray, found: np.ndarray) -> np.ndarray:
+        misses = found - wanted[rows]
+        apart, shared = misses[:half] - misses[half:], misses[:half] + misses[half:]
+        apart, shared = apart / np.hypot(apart, 2 * SOFT_CELLS), shared / np.hypot(shared, 2 * SOFT_CELLS)
+        shared *= weights[rows[:half], None]
+        return np.concatenate([shared + apart, shared - apart])
+
+    return perceptron.train(
+        inputs,
+        wanted.shape[1],
+        gradient,
+        batch,
+        units=refinement.UNITS,
+        linear_units=refinement.LINEAR_UNITS,
+        steps=TRAINING_STEPS,
+        decay=DECAY,
+        noise=NOISE,
+    )
+
+
+def start_lesson(made: Examples, left_out: list[str], offsets_mm: np.ndarray, iris: np.ndarray) -> Lesson:
+    chosen = np.flatnonzero(~np.isin(made.person, left_out))
+    axes = [face_axes(points) for points in made.points[chosen]]
+    current = [place(points, own, offsets_mm, iris) for points, own in zip(made.points[chosen], axes, strict=True)]
+    return Lesson(made, chosen, np.array([side_axes(own) for own in axes]), np.array(current))
+
+
+def fit_anatomy(made: Examples, takes: Takes, left_out: list[str]) -> AnatomyFit:
+    offsets_mm, iris = fit_offsets(takes, left_out)
+    lesson = start_lesson(made, left_out, offsets_mm, iris)
+    starts = lesson.current.copy()
+    cascades = {name: fit_site(site, lesson) for name, site in SITES.items()}
+    for current, start, example, sides in zip(lesson.current, starts, lesson.chosen, lesson.sides, strict=True):
+        anatomy.follow(current, start, made.points[example], sides[1])
+    return AnatomyFit(
+        offsets_mm, iris, cascades | {name: fit_site(site, lesson) for name, site in HALFWAY_SITES.items()}
+    )
+
+
+def save(fit: AnatomyFit, path: Path) -> None:
+    arrays = {"offsets_mm": fit.offsets_mm, "iris": fit.iris}
+    for name, (_, hidden, output) in fit.cascades.items():
+        arrays |= {f"{name}_hidden": hidden.astype(np.float16), f"{name}_output": output}
+    np.savez_compressed(path, allow_pickle=False, **arrays)
 
 
 @cache
-def _examples(person: str, view: str) -> list[Example]:
-    # The warps are centred without any other person's labels, so that every fold can share them.
-    source = photo(person, view)
-    centres = (
-        anatomy.anchored(source.points, face_axes(source.points))[:, :2]
-        if source.hand_px is None
-        else true_anatomy(source.hand_px)
-    )
-    return list(examples_of(person, view, centres, COPIES[view]))
+def folds() -> list[list[str]]:
+    people = [*london("neutral_front"), *sorted({f"p{photo.person}" for photo in pointing04()})]
+    return [people[first::FOLDS] for first in range(FOLDS)]
 
 
-def _fit_site(
-    site: Site, examples: list[Example], labels: dict[tuple[str, str], np.ndarray], fit: AnatomyFit
-) -> list[np.ndarray]:
-    """Supervised descent: each step is a ridge regression of what the steps before it left over."""
-    planes, axes, places, targets, groups, label_weights = [], [], [], [], [], []
-    for example in examples:
-        truth = resized(labels[example.person, example.view], example.scale) + example.moves_px
-        start, sides = _placed(example.points, fit), side_axes(face_axes(example.points))
-        for side in (0, 1) * STARTS:
-            planes.append(example.plane)
-            axes.append(sides[side])
-            places.append(start[site.point + side])
-            targets.append(truth[site.point + side])
-            groups.append(f"{example.person} {example.view} {side}")
-            label_weights.append(LABEL_WEIGHT[example.view] * LABEL_DISCOUNT.get(site.point, 1))
-    random = np.random.default_rng(0)
-    to_px, at = np.array(axes)[:, :, :2], np.array(places)
-    group = np.unique(groups, return_inverse=True)[1]
-    steps = []
-    for cell_mm in site.cells_mm:
-        at = at + np.einsum("ni,nij->nj", random.normal(0, START_SPREAD_MM, at.shape), to_px)
-        # Slightly wrong sizes and slants stand in for other faces and poses.
-        cells = (np.eye(2) + random.normal(0, 0.06, (len(at), 2, 2))) @ np.array(axes) * cell_mm
-        features = np.array([describe(plane, *xy, cell) for plane, xy, cell in zip(planes, at, cells, strict=True)])
-        wanted_mm = np.einsum("nj,nji->ni", targets - at, np.linalg.inv(to_px)) * (site.sideways, 1)
-        x, y = (_discount_means(values, group, np.array(label_weights)) for values in (features, wanted_mm))
-        weights = np.linalg.solve(x.T @ x / len(x) + RIDGE * np.eye(FEATURES), x.T @ y / len(x))
-        longest_mm = LONGEST_STEP_CELLS * cell_mm
-        at = at + np.einsum("ni,nij->nj", np.clip(features @ weights, -longest_mm, longest_mm), to_px)
-        steps.append(weights.T)
-    return steps
+@cache
+def fold_fit(fold: int, folder: Path) -> AnatomyFit:
+    """A fit without the people of one fold. It takes minutes, so it is kept in `folder`."""
+    path = folder / f"anatomy without fold {fold}.npz"
+    if not path.exists():
+        save(fit_anatomy(examples(folder), Takes(folder), folds()[fold]), path)
+    return anatomy.load_fit(path)
 
 
-def _discount_means(values: np.ndarray, group: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Rows in whose sum of squares each group's mean counts only by its weight."""
-    means = np.array([values[group == index].mean(axis=0) for index in range(group.max() + 1)])
-    return values - (1 - np.sqrt(weights))[:, None] * means[group]
+@contextmanager
+def unseen(person: str, folder: Path) -> Iterator[None]:
+    """Within it, the product uses a fit that has not seen `person`."""
+    fit = next((fold_fit(fold, folder) for fold in range(FOLDS) if person in folds()[fold]), anatomy.shipped_fit())
+    with mock.patch.object(anatomy, "shipped_fit", lambda: fit):
+        yield
 
 
 def main() -> None:
-    np.savez_compressed(anatomy.FIT_FILE, **asdict(fit_anatomy(people())))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, help="a folder in which to keep the examples between runs")
+    folder = parser.parse_args().cache
+    cv2.setNumThreads(1)
+    save(fit_anatomy(examples(folder), Takes(folder), []), anatomy.FIT_FILE)
     print(f"wrote {anatomy.FIT_FILE.name}")
 
 

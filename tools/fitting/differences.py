@@ -17,9 +17,10 @@ from streamasym.face.estimator import observe_still
 from streamasym.face.measurement import differences, withholding
 from streamasym.face.measurement.differences import DifferenceCalibration
 from streamasym.face.measurement.face_frame import level, read_metrics
-from streamasym.face.measurement.metrics import METRICS
+from streamasym.face.measurement.metrics import METRICS, Withheld
 from streamasym.face.observation import Observation
 from tools.data import hand_anatomy
+from tools.fitting.anatomy import unseen
 from tools.synthetic.retakes import MOVES, Take, Takes
 
 FOLDS = 7
@@ -30,8 +31,11 @@ SCALE_SHARE = Z_95 * 0.5 / 11.7
 SMALL_TURN_DEG = 15.0
 # The `CAUSES` that vary among real photos, and among degraded copies.
 REAL_CAUSES, COPY_CAUSES = [0, 1, 2], [2, 3, 4]
+SIDE_LIT = differences.CAUSES.index(Withheld.SIDE_LIT)
+# Real shadows move a figure further than drawn ones. This factor was chosen on the Yale faces.
+REAL_LAMP = 2.0
 # The move that shows how much of each figure comes back.
-OWN_MOVES = [move for move in MOVES if not move.startswith("chin")]
+OWN_MOVES = [move for move in MOVES if not move.startswith("jaw")]
 
 
 @dataclass(frozen=True)
@@ -96,8 +100,10 @@ class Evidence:
         )
 
 
-def read(take: Take, placed: np.ndarray | None = None) -> Reading:
-    face = observe_still(take.image, take.points)
+def read(folder: Path, take: Take, placed: np.ndarray | None = None) -> Reading:
+    """With points from a fit that has not seen the person, since the errors are meant for strangers."""
+    with unseen(take.person, folder):
+        face = observe_still(take.image, take.points)
     turn = np.radians([face.rigid.yaw_deg, face.rigid.pitch_deg])
     values, terms = read_metrics(level(face.anatomy, face.mm_per_px), *turn)
     if placed is not None:
@@ -105,27 +111,33 @@ def read(take: Take, placed: np.ndarray | None = None) -> Reading:
     return Reading(take.person, take.condition, face, (take.image.shape[1], take.image.shape[0]), values, terms, placed)
 
 
-def gather(takes: Takes) -> Evidence:
-    evidence, best = Evidence([], [], []), dict[str, Reading]()
+def gather(folder: Path) -> Evidence:
+    takes, evidence, best = Takes(folder), Evidence([], [], []), dict[str, Reading]()
     for take in itertools.chain(takes.london(), takes.pointing04()):
         if take.sitting in best:
-            evidence.retaken.append(Pair(best[take.sitting], read(take)))
+            evidence.retaken.append(Pair(best[take.sitting], read(folder, take)))
         elif take.sitting.endswith("neutral"):
-            front = best[take.sitting] = read(take, hand_anatomy(take.person))
+            front = best[take.sitting] = read(folder, take, hand_anatomy(take.person))
             evidence.labelled.append(front)
-            evidence.moved.extend(Pair(front, read(*moved)) for moved in takes.moved(take))
+            evidence.moved.extend(Pair(front, read(folder, *moved)) for moved in takes.moved(take))
         else:
-            best[take.sitting] = read(take)
+            best[take.sitting] = read(folder, take)
     return evidence
 
 
 def fit_turn(pairs: list[Pair]) -> np.ndarray:
-    """The weights that best explain how a person's figures change when they turn."""
-    turned = [pair for pair in pairs if pair.other.condition in ("turned", "three-quarter")]
-    weight = np.array([[1 / (1 + (pair.other.face.pose.yaw_deg / SMALL_TURN_DEG) ** 2)] for pair in turned])
-    terms = np.array([pair.other.terms - pair.best.terms for pair in turned]) * weight[..., None]
-    changes = np.array([pair.other.values - pair.best.values for pair in turned]) * weight
-    return np.array([np.linalg.lstsq(terms[:, i], changes[:, i], rcond=None)[0] for i in range(len(METRICS))])
+    """The weights that best explain how the figures of a sitting depart from their mean when the head turns."""
+    sittings: dict[int, list[Reading]] = {}
+    for pair in pairs:
+        if pair.other.condition in ("turned", "three-quarter"):
+            sittings.setdefault(id(pair.best), [pair.best]).append(pair.other)
+    rows = []
+    for readings in sittings.values():
+        weight = np.array([1 / (1 + (one.face.pose.yaw_deg / SMALL_TURN_DEG) ** 2) for one in readings])
+        table = np.array([np.column_stack([one.terms, one.values]) for one in readings])
+        rows.append((table - np.average(table, axis=0, weights=weight**2)) * weight[:, None, None])
+    by_metric = np.concatenate(rows).swapaxes(0, 1)
+    return np.array([np.linalg.lstsq(table[:, :-1], table[:, -1], rcond=None)[0] for table in by_metric])
 
 
 def fit_spread(causes: np.ndarray, changes: np.ndarray) -> np.ndarray:
@@ -155,12 +167,14 @@ def fit(evidence: Evidence) -> DifferenceCalibration:
     for rows, columns in ((real, REAL_CAUSES), (~real, COPY_CAUSES)):
         fitted = [fit_spread(causes[rows][:, columns], column) for column in changes[rows].T]
         growth[:, columns] = np.maximum(growth[:, columns], np.sqrt(fitted))
+    lamps = np.array([pair.other.condition.startswith("lamp") for pair in pairs])
+    growth[:, SIDE_LIT] = REAL_LAMP * Z_95 * rms(changes[lamps]) / np.sqrt(causes[lamps, SIDE_LIT].mean())
     # The labellers are taken to be as noisy as the product, so half of the disagreement's variance is the product's.
     floor = Z_95 * rms(one.values - one.by_hand for one in evidence.labelled) / np.sqrt(2)
     shares = []
     for index, (metric, move) in enumerate(zip(METRICS, OWN_MOVES, strict=True)):
-        found, truth = (part[:, index].mean() for part in recovered(evidence.moved, move, weights))
-        shares.append(np.hypot(min(abs(truth / found - 1), 1), SCALE_SHARE * (metric.unit == "mm")))
+        found, truth = (part[:, index] for part in recovered(evidence.moved, move, weights))
+        shares.append(np.hypot(min(rms(found - truth) / abs(found.mean()), 1), SCALE_SHARE * (metric.unit == "mm")))
     return DifferenceCalibration(weights, floor, growth, np.array(shares))
 
 
@@ -234,8 +248,8 @@ def report(evidence: Evidence) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cache", type=Path, help="a folder in which to keep the network's points between runs")
-    evidence = gather(Takes(parser.parse_args().cache))
+    parser.add_argument("cache", type=Path, help="a folder in which to keep points, examples and fits between runs")
+    evidence = gather(parser.parse_args().cache)
     report(evidence)
     np.savez_compressed(differences.CALIBRATION_FILE, **asdict(fit(evidence)))
     print(f"wrote {differences.CALIBRATION_FILE.name}")

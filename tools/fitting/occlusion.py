@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from sklearn.neural_network import MLPClassifier
+from scipy.special import expit
 
 from streamasym.core.normalise import normalise
 from streamasym.face.estimator import observe_still
@@ -24,24 +24,33 @@ from streamasym.face.measurement.withholding import reason_for_all
 from streamasym.face.quality import occlusion
 from streamasym.face.quality.eyes import eye_span_px
 from tools.data import OUTER_EYE_SPAN_MM
+from tools.fitting import perceptron
 from tools.synthetic import occluders
-from tools.synthetic.lighting import side_lit
+from tools.synthetic.lighting import Relief, side_lit
 from tools.synthetic.retakes import Take, Takes, noisy, resized
 
 SPAN_PX, PICTURE_PX = 90, 200
 EXAMPLES, HIDDEN_UNITS = 18000, 48
-# For the eye, the nose and the mouth. Cover is rare, and a withheld figure is a loss too.
-MIN_LOG_ODDS = (3.0, 4.0, 1.5)
+# For the eye, the nose, the mouth and the brow. Cover is rare, and a withheld figure is a loss too.
+MIN_LOG_ODDS = (3.0, 4.0, 1.5, 2.0)
 # For each part and side, the network's points that must be hidden for it to count as covered.
 MUST_SEE = np.array(
-    [[[33, 468, 133], [263, 473, 362]], [[129, 98, 49], [358, 327, 279]], [[61, 61, 80], [291, 291, 310]]]
+    [
+        [[33, 468, 133], [263, 473, 362]],
+        [[129, 98, 49], [358, 327, 279]],
+        [[61, 61, 80], [291, 291, 310]],
+        [[105, 66, 52], [334, 296, 282]],
+    ]
 )
-CLEAR_KINDS = ("plain", "beard", "palsy", "lids lowered", "jaw dropped", "dark", "small", "side-lit")
+CLEAR_KINDS = ("plain", "beard", "palsy", "lids lowered", "jaw dropped", "dark", "small", "side-lit", "lamp")
+COVERS = (*occluders.KINDS, "fringe")
+CHANCES = {"palsy": 0.4, "lamp": 0.3, "side-lit": 0.08}
+_reliefs: dict[bytes, Relief] = {}
 
 
 @dataclass(frozen=True)
 class Example:
-    """`hidden` is (3, 2): 1 where a part is covered on that side, 0 where it is clear, and NaN in between."""
+    """`hidden` is (parts, 2): 1 where a part is covered on that side, 0 where it is clear, and NaN in between."""
 
     image: np.ndarray
     points: np.ndarray
@@ -61,20 +70,27 @@ def faces(takes: Takes) -> Iterator[Take]:
 
 
 def example(face: Take, kinds: list[str], other: Take, rng: np.random.Generator) -> Example:
-    """The face under each of `kinds`, which are `CLEAR_KINDS` and at most one of `occluders.KINDS`."""
-    image, points, hidden = face.image, face.points, np.zeros((3, 2))
+    """The face under each of `kinds`, which are `CLEAR_KINDS` and at most one of `COVERS`."""
+    image, points, hidden = face.image, face.points, np.zeros(MUST_SEE.shape[:2])
+    if "lamp" in kinds:
+        if points.tobytes() not in _reliefs:
+            _reliefs[points.tobytes()] = Relief(image, points)
+        image = _reliefs[points.tobytes()].under_any_lamp(image, rng)
     if "beard" in kinds:
         image = occluders.bearded(image, points, rng)
     if "jaw dropped" in kinds:
-        image, points = occluders.jaw_dropped(image, points, rng)
+        image, points = occluders.jaw_dropped(image, points, points[:, 1] > points[14, 1] - 0.1, rng)
     if "lids lowered" in kinds:
         image = occluders.lids_lowered(image, points, rng)
     if "palsy" in kinds:
         image, points = occluders.palsied(image, points, rng)
-    for kind in set(kinds) & set(occluders.KINDS):
+    for kind in set(kinds) & set(COVERS):
         targets = {"mask": [13], "cup": [13], "hair": [468, 473], "sunglasses": [468]}
         at_px = points[rng.choice(targets.get(kind, [13, 13, 61, 291, 1, 468, 473])), :2]
-        image, opacity = occluders.covered(image, points, kind, at_px, other.image, rng)
+        if kind == "fringe":
+            image, opacity = occluders.fringed(image, points, rng)
+        else:
+            image, opacity = occluders.covered(image, points, kind, at_px, other.image, rng)
         x, y = np.moveaxis(np.clip(points[MUST_SEE, :2].round().astype(int), 0, PICTURE_PX - 1), -1, 0)
         share = cv2.blur(opacity, (7, 7))[y, x].mean(axis=-1)
         hidden = np.where(share > 0.85, 1, np.where(share < 0.05, 0, np.nan))
@@ -97,9 +113,9 @@ def practise(sitters: list[list[Take]], rng: np.random.Generator) -> tuple[np.nd
     chances = np.sqrt([len(takes) + 4 for takes in sitters])
     for person in rng.choice(len(sitters), EXAMPLES, p=chances / chances.sum()):
         face, other = (takes[rng.integers(len(takes))] for takes in (sitters[person], sitters[person - 1]))
-        kinds = [kind for kind in CLEAR_KINDS if rng.random() < (0.4 if kind == "palsy" else 0.18)]
+        kinds = [kind for kind in CLEAR_KINDS if rng.random() < CHANCES.get(kind, 0.16)]
         if rng.random() < 0.6:
-            kinds.append(rng.choice(occluders.KINDS, p=[0.6, 0.07, 0.04, 0.07, 0.07, 0.15]))
+            kinds.append(rng.choice(COVERS, p=[0.5, 0.06, 0.03, 0.06, 0.06, 0.11, 0.18]))
         made = example(face, kinds, other, rng)
         mm = eye_span_px(made.points) / OUTER_EYE_SPAN_MM
         points = made.points + np.float32(rng.normal(0, mm, 3))
@@ -113,31 +129,42 @@ def practise(sitters: list[list[Take]], rng: np.random.Generator) -> tuple[np.nd
 
 def fit(edges: np.ndarray, hidden: np.ndarray) -> occlusion.OcclusionFit:
     layers = []
-    for part in range(len(occlusion.MARKS)):
+    for part, least in enumerate(MIN_LOG_ODDS):
         known = np.isfinite(hidden[:, part])
-        rows = edges[:, part][known]
-        mean, spread = rows.mean(axis=0), rows.std(axis=0)
-        net = MLPClassifier((HIDDEN_UNITS,), alpha=0.1, max_iter=25, tol=0, learning_rate_init=0.002, random_state=0)
-        net.fit((rows - mean) / spread, hidden[:, part][known])
-        weights = net.coefs_[0].T / spread
-        bias = net.intercepts_[1][0] - MIN_LOG_ODDS[part]
-        layers.append((weights, net.intercepts_[0] - weights @ mean, net.coefs_[1][:, 0], bias))
+        first, second = _fit_part(edges[:, part][known], hidden[:, part][known])
+        layers.append((first[:-1].T, first[-1], second[:, 0], -least))
     return occlusion.OcclusionFit(*(np.array(layer, np.float32, order="C") for layer in zip(*layers, strict=True)))
+
+
+def _fit_part(edges: np.ndarray, hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A perceptron whose output is the log odds of being covered."""
+    rng = np.random.default_rng(0)
+    return perceptron.train(
+        np.pad(edges, ((0, 0), (0, 1)), constant_values=1),
+        1,
+        lambda rows, odds: expit(odds) - hidden[rows, None],
+        lambda: rng.integers(len(edges), size=perceptron.BATCH),
+        units=HIDDEN_UNITS,
+        linear_units=0,
+        steps=3000,
+        decay=0.3,
+        noise=0.4,
+    )
 
 
 def report(sitters: list[list[Take]], fitted: occlusion.OcclusionFit, rng: np.random.Generator) -> None:
     """With the network's own points on each changed picture: how often each part is found covered."""
     finder = FaceFinder()
-    print("| | Eye | Nose | Mouth |")
-    for kind in CLEAR_KINDS + occluders.KINDS:
+    print("| | Eye | Nose | Mouth | Brow |")
+    for kind in CLEAR_KINDS + COVERS:
         found, truth = [], []
         for takes in sitters * 2:
             made = example(takes[rng.integers(len(takes))], [kind], sitters[rng.integers(len(sitters))][0], rng)
             image = np.dstack([made.image] * 3)
-            points = finder.refine(image, crop_around(made.points)).points
+            points = finder.network.infer_both_ways(image, crop_around(made.points)).points
             edges = edges_of(made.image, locate_anatomy(image, points))
             found.append(occlusion.occlusion_scores(edges, fitted).max(axis=1) > 0)
-            truth.append(np.nan_to_num(made.hidden).max(axis=1) > 0 if kind in occluders.KINDS else np.ones(3, bool))
+            truth.append(np.nan_to_num(made.hidden).max(axis=1) > 0 if kind in COVERS else np.ones(len(MUST_SEE), bool))
         hits, counts = np.sum(np.logical_and(found, truth), axis=0), np.sum(truth, axis=0)
         print(f"| {kind} |", " | ".join(f"{hit} of {count}" for hit, count in zip(hits, counts, strict=True)), "|")
 

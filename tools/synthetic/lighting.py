@@ -1,9 +1,12 @@
 """Uneven light, laid on a photo of a face whose points are known."""
 
+import math
+
 import cv2
 import msgspec
 import numpy as np
 from scipy.interpolate import griddata
+from scipy.ndimage import distance_transform_edt
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import transform
@@ -45,6 +48,52 @@ def lamp(image: Pixels, points: Floats, *, side: int, angle_deg: float, ambient:
     )
     light = cv2.resize((ambient + (1.15 - ambient) * direct)[:, ::side] ** (1 / DISPLAY_GAMMA), image.shape[1::-1])
     return np.clip(image * light[..., None], 0, 255).astype(np.uint8)
+
+
+class Relief:
+    """The shape of an upright face, from its points, on which lamps can be tried quickly."""
+
+    def __init__(self, image: Pixels, points: Floats) -> None:
+        step = eye_span_px(points) / 60
+        self._size, small = image.shape[1::-1], tuple(round(length / step) for length in image.shape[1::-1])
+        grid = np.mgrid[: small[1], : small[0]][::-1].transpose(1, 2, 0)
+        surface = (points[: mesh.SURFACE_POINTS] + 0.5) / step - 0.5
+        height = griddata(surface[:, :2], -surface[:, 2], grid, "linear")
+        away, nearest = distance_transform_edt(np.isnan(height), return_indices=True)
+        # Beyond the mesh the head curves away, down to a neck and a wall that take the face's shadow.
+        height = np.maximum(height[tuple(nearest)] - 2.5 * away, np.nanmin(height) - 5)
+        self._height = cv2.GaussianBlur(height.astype(np.float32), (0, 0), 0.9)
+        grey = np.log(cv2.resize(np.atleast_3d(image)[..., 0], small, interpolation=cv2.INTER_AREA) + np.float32(20))
+        self._creases = cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 4)
+
+    def light(self, *, bearing_deg: float, angle_deg: float, ambient: float, creases: float = 2.0) -> Floats:
+        """The gain of each pixel under a lamp `angle_deg` off the camera's axis, with shading and cast shadows.
+
+        At bearing 0 the lamp is to the picture's right, and at -90 above. The mesh has no folds, so dark lines are
+        taken to be `creases` deep.
+        """
+        height = self._height + creases * self._creases
+        side = max(height.shape)
+        turn = cv2.getRotationMatrix2D((height.shape[1] / 2, height.shape[0] / 2), bearing_deg, 1)
+        turn[:, 2] += (side - np.array(height.shape[::-1])) / 2
+        turned = cv2.warpAffine(height, turn, (side, side), borderMode=cv2.BORDER_REPLICATE)
+        down, across = np.gradient(turned)
+        sin, cos = math.sin(math.radians(angle_deg)), math.cos(math.radians(angle_deg))
+        rays = turned - np.arange(side, dtype=np.float32) * (cos / sin)
+        open_sky = np.clip(1 + (rays - np.maximum.accumulate(rays[:, ::-1], axis=1)[:, ::-1]) / 1.5, 0, 1)
+        direct = np.maximum(cos - sin * across, 0) / np.sqrt(1 + across**2 + down**2) * open_sky
+        gain = (ambient + (1.25 - ambient) * cv2.GaussianBlur(direct, (0, 0), 0.7)) ** (1 / DISPLAY_GAMMA)
+        back = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        gain = cv2.warpAffine(gain, turn, height.shape[::-1], flags=back, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.resize(gain, self._size)
+
+    def under_any_lamp(self, plane: Pixels, rng: np.random.Generator) -> Pixels:
+        """A grey picture of this face under a random lamp, mostly to one side, with shadows from faint to black."""
+        bearing_deg = rng.choice([0, 180]) + rng.normal(0, 22) if rng.random() < 0.7 else rng.normal(-90, 45)
+        ambient = np.exp(rng.uniform(np.log(0.01), np.log(0.5)))
+        angle_deg, creases = rng.uniform(25, 85), rng.uniform(0, 4)
+        gain = self.light(bearing_deg=bearing_deg, angle_deg=angle_deg, ambient=ambient, creases=creases)
+        return np.asarray(cv2.multiply(plane, gain * rng.uniform(0.8, 1.4), dtype=cv2.CV_8U), np.uint8)
 
 
 def relit(sample: Sample, *, bearing_deg: float, angle_deg: float, ambient: float) -> Sample:

@@ -3,9 +3,11 @@
 import cv2
 import numpy as np
 
+from streamasym.face.landmarks.anatomy import anchored, face_axes
 from streamasym.face.quality.eyes import eye_span_px
 from tools.data import OUTER_EYE_SPAN_MM
-from tools.synthetic.warps import Warp, droop
+from tools.synthetic.palsy import pulled, random_pulls
+from tools.synthetic.warps import droop
 
 KINDS = ("hand", "mask", "cup", "hair", "sunglasses", "other")
 UPPER_LIDS = ([33, 160, 159, 157, 133], [263, 387, 386, 384, 362])
@@ -66,18 +68,29 @@ def covered(
 
 
 def palsied(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """One mouth corner sags by 4 to 12 mm and the other is pulled up or out; a brow and a nose wing move too."""
-    px, side, points = eye_span_px(points) / OUTER_EYE_SPAN_MM, rng.integers(2), points.copy()
-    for point, shift_mm, radius_mm in (
-        ((61, 291)[side], (rng.uniform(-5, 5), rng.uniform(4, 12)), 30),
-        ((291, 61)[side], (rng.uniform(0, 7) * (1 - 2 * side), rng.uniform(-7, 0)), 26),
-        ((105, 334)[side], (0, rng.uniform(0, 5)), 16),
-        ((129, 358)[side], rng.uniform(-3, 3, 2), 16),
-    ):
-        warp = Warp(points[point, :2].copy(), np.multiply(shift_mm, px), radius_mm * px)
-        near = np.linalg.norm(points[:, :2] - warp.centre_px, axis=1) < 1.5 * warp.radius_px
-        image, points[near, :2] = warp.apply(image), warp.move(points[near, :2])
-    return image, points
+    """Any mixture of sagging and pulled parts, and where it takes the points."""
+    pulls = random_pulls(anchored(points, face_axes(points))[:, :2], eye_span_px(points) / OUTER_EYE_SPAN_MM, rng)
+    moved = points.copy()
+    image, moved[:, :2] = pulled(image, points[:, :2], pulls)
+    return image, moved
+
+
+def fringed(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A copy with hair down over the forehead, straight or swept aside, at most to the eyes; and the hair's opacity."""
+    px, between = eye_span_px(points) / OUTER_EYE_SPAN_MM, rng.uniform
+    x, y = (np.indices(image.shape)[::-1] - points[[33, 263], :2].mean(axis=0)[:, None, None]).astype(np.float32) / px
+    sweep = float(rng.normal(0, 0.3))
+    strands = x - y * (3 * sweep + between(-0.4, 0.4)) * between(0, 1) + x * y * between(0, 0.006)
+
+    def streaks(count: int) -> np.ndarray:
+        return rng.standard_normal(count + 1, np.float32)[(np.clip(strands / 300 + 0.5, 0, 1) * count).astype(int)]
+
+    ends = np.minimum(between(-38, -6) + sweep * x + x**2 * between(0, 0.004) + between(0, 5) * streaks(70), -6)
+    thick = np.clip(between(0.9, 1.6) + between(0, 0.4) * streaks(130), 0, 1)
+    opacity = cv2.GaussianBlur(np.clip((ends - y) / between(1, 8), 0, 1) * thick, (0, 0), 0.6 * px)
+    shine = 1 + between(0.05, 0.3) * streaks(200) + between(0, 0.2) * _mottle(image.shape, 15 * px, rng)
+    hair = np.median(image) * between(0.05, 0.9) ** 1.5 * cv2.GaussianBlur(shine, (0, 0), 0.5 * px)
+    return np.clip(opacity * hair + (1 - opacity) * image, 0, 255).astype(np.uint8), opacity
 
 
 def lids_lowered(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -89,8 +102,10 @@ def lids_lowered(image: np.ndarray, points: np.ndarray, rng: np.random.Generator
     return image
 
 
-def jaw_dropped(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The lips part by 3 to 25 mm over a dark gap, which may show teeth."""
+def jaw_dropped(
+    image: np.ndarray, points: np.ndarray, on_jaw: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lips part by 3 to 25 mm over a dark gap, which may show teeth. `on_jaw` marks the points below the gap."""
     px, (seam_x, seam_y) = eye_span_px(points) / OUTER_EYE_SPAN_MM, points[LIP_SEAM, :2].T
     x, y = np.meshgrid(*(np.arange(length, dtype=np.float32) for length in image.shape[::-1]))
     drop, below = rng.uniform(3, 25) * px, y - np.interp(x[0], seam_x, seam_y)
@@ -104,9 +119,11 @@ def jaw_dropped(image: np.ndarray, points: np.ndarray, rng: np.random.Generator)
     teeth = (lower < rng.uniform(-3, 7) * px) & (np.abs(across) < 0.7)
     inner = np.median(opened) * np.where(teeth, rng.uniform(0.7, 1.4), rng.uniform(0.1, 0.5))
     opacity = cv2.blur(((lower > 0) & (lower < gap)).astype(np.float32), (2, 2))
-    points = points.copy()
-    points[[61, 291], 1] += corner * drop * 0.6
-    return np.clip(opacity * inner + (1 - opacity) * opened, 0, 255).astype(np.uint8), points
+    moved, gaps, seam = points.copy(), np.interp(points[:, 0], x[0], gap), np.interp(points[:, 0], seam_x, seam_y)
+    for _ in range(6):
+        stretched = np.clip((moved[:, 1] - seam) / (30 * px) + 0.5, 0, 1) * corner * (drop - gaps)
+        moved[:, 1] = points[:, 1] + stretched + on_jaw * gaps
+    return np.clip(opacity * inner + (1 - opacity) * opened, 0, 255).astype(np.uint8), moved
 
 
 def bearded(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

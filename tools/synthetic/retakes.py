@@ -3,8 +3,9 @@
 From the Face Research Lab London Set (DeBruine and Jones 2017) and Pointing'04 (Gourier, Hall and Crowley 2004).
 """
 
+import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,17 +13,20 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
+from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.landmarks.points import Point
 from streamasym.face.quality.eyes import eye_span_px
 from streamasym.media.images import read_image
 from tools.data import OUTER_EYE_SPAN_MM, data_folder, hand_anatomy, london, pointing04
-from tools.synthetic.lighting import side_lit
+from tools.synthetic.lighting import Relief, side_lit
 from tools.synthetic.warps import Warp
 
 WEBCAM_SPAN_PX = 120
 SENSOR_NOISE_LEVELS = 3.0
+# A side lamp's angle from the camera, and the share of light that reaches its shadows.
+LAMPS = ((40, 0.15), (60, 0.06), (75, 0.03))
 # The point, its shift and the warp's radii, in mm along the picture's axes.
 MOVES = {
     "brow down 4 mm": (Point.BROW_LEFT, (0, 4), (34, 12)),
@@ -53,6 +57,15 @@ def resized(image: Pixels, points: Floats, span_px: float) -> tuple[Pixels, Floa
     return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), (points + 0.5) * scale - 0.5
 
 
+def cut_out(take: Take, span_px: float, placed_px: Floats) -> tuple[Take, Floats]:
+    """The face alone, shrunk until the outer eye corners lie `span_px` apart, and where that takes `placed_px`."""
+    image, points = resized(take.image, take.points, span_px)
+    left, top = np.maximum(points[mesh.NOSE_TIP, :2] - 1.5 * span_px, 0).astype(int)
+    image = image[top : top + round(3 * span_px), left : left + round(3 * span_px)].copy()
+    placed_px = (placed_px + 0.5) * span_px / eye_span_px(take.points) - 0.5 - (left, top)
+    return replace(take, image=image, points=points - np.float32((left, top, 0))), placed_px
+
+
 def noisy(image: Pixels, rng: np.random.Generator, levels: float = SENSOR_NOISE_LEVELS) -> Pixels:
     """With Gaussian noise in each channel."""
     return np.clip(image + levels * rng.standard_normal(image.shape, np.float32) + 0.5, 0, 255).astype(np.uint8)
@@ -73,6 +86,11 @@ def degraded(image: Pixels, points: Floats, rng: np.random.Generator) -> Iterato
         yield f"blur {blur_mm} mm", filmed(blurred), moved
     for ratio in (2, 5, 20):
         yield f"side light {ratio}:1", filmed(side_lit(small, moved, ratio, rng.choice([-1, 1]))), moved
+    relief = Relief(small, moved)
+    for angle_deg, ambient in LAMPS:
+        bearing_deg = rng.choice([0, 180]) + rng.normal(0, 15)
+        gain = relief.light(bearing_deg=bearing_deg, angle_deg=angle_deg, ambient=ambient)
+        yield f"lamp at {angle_deg} degrees", filmed(np.clip(small * gain[..., None], 0, 255).astype(np.uint8)), moved
 
 
 class Takes:
@@ -112,20 +130,32 @@ class Takes:
             points = self._points(f"{front.sitting} {name}", partial(self._settle, image, front.points))
             yield Take(front.person, front.sitting, name, image, points), warp.move(placed)
 
-    def pointing04(self) -> Iterator[Take]:
-        """Pan and tilt within 30 degrees; each series starts with its frontal photo."""
+    def pointing04(self, furthest_deg: int = 30) -> Iterator[Take]:
+        """Pan and tilt within `furthest_deg`; each series starts with its frontal photo."""
         for photo in sorted(pointing04(), key=lambda p: (p.person, p.series, abs(p.yaw_deg) + abs(p.pitch_deg))):
-            if max(abs(photo.yaw_deg), abs(photo.pitch_deg)) <= 30:
+            if max(abs(photo.yaw_deg), abs(photo.pitch_deg)) <= furthest_deg:
                 condition = "turned" if photo.yaw_deg or photo.pitch_deg else "frontal"
                 yield from self._photo(photo.path, f"p{photo.person}", f"p{photo.person} {photo.series}", condition)
 
-    def orl(self) -> Iterator[Take]:
+    def orl(self, every: int = 1) -> Iterator[Take]:
         """Each photo, given the margin that the tight crop lacks."""
-        for path in sorted((data_folder() / "orl").glob("*/*.pgm")):
+        for path in sorted((data_folder() / "orl").glob("*/*.pgm"))[::every]:
             image = np.pad(read_image(path), ((40, 40), (50, 50), (0, 0)), mode="edge")
             points = self._points(f"{path.parent.name} {path.stem}", partial(self._find, image))
             if len(points):
                 yield Take(path.parent.name, path.parent.name, "grey", image, points)
+
+    def yale(self) -> Iterator[Take]:
+        """The Yale Face Database (Belhumeur, Hespanha and Kriegman 1997), which serves only to test."""
+        for path in sorted((data_folder() / "yale").glob("*.gif")):
+            person, condition = path.stem.split(".")
+            yield from self._photo(path, person, person, condition)
+
+    def changed(self, take: Take, condition: str, image: Pixels, near: Floats | None = None) -> Take:
+        """A take of a changed picture, whose face lies where it did or else `near` these points."""
+        settle = partial(self._settle, image, take.points if near is None else near)
+        points = self._points(f"{take.sitting} {condition} {zlib.crc32(image.tobytes()):x}", settle)
+        return Take(take.person, take.sitting, condition, image, points)
 
     def _photo(self, path: Path, person: str, sitting: str, condition: str) -> Iterator[Take]:
         image = read_image(path)

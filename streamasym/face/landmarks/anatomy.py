@@ -4,16 +4,17 @@ Lengths here are nominal millimetres: those of a face whose eyes lie `EYE_SPAN_M
 """
 
 import math
+import zlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
-from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.arrays import Floats, Indices, Pixels
 from streamasym.core.jit import kernel
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.points import Point
+from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.face.landmarks.refinement import refine
 
 FIT_FILE = Path(__file__).with_name("anatomy.npz")
@@ -38,71 +39,98 @@ ANCHORS = np.array(
         [291] * 4,
         [164] * 4,
         [152] * 4,
+        [105, 105, 66, 66],
+        [334, 334, 296, 296],
+        *([point] * 4 for point in (39, 269, 81, 311, 178, 402, 181, 405, 0, 13, 14, 17)),
+        [164, 0, 37, 267],
     ]
 )
 """For each `Point`, the network's points from whose mean it starts."""
 
-OUTWARD = np.array([0 if point >= Point.PHILTRUM else 1 if point % 2 else -1 for point in Point], float)
-"""For each `Point`, whether the ear lies toward the subject's left (1) or right (-1); 0 on the midline."""
-
 
 @dataclass(frozen=True)
 class Site:
-    """A point on the right that is refined on the image, as its partner is; each cell size is one step."""
+    """Points on the right or the midline that one patch of the image refines. Each cell size is one step."""
 
-    point: Point
+    points: tuple[Point, ...]
     cells_mm: tuple[float, ...]
     furthest_mm: float
     sideways: bool = True
 
+    @cached_property
+    def rows(self) -> Indices:
+        """The points, and below them their partners."""
+        return np.array([self.points, PARTNERS[list(self.points)]])
 
-SITES = (
-    Site(Point.EYE_OUTER_RIGHT, (0.9,), 2.5),
-    Site(Point.EYE_INNER_RIGHT, (0.8,), 2.0),
-    Site(Point.LID_UPPER_RIGHT, (1.0, 0.6), 4.0),
-    Site(Point.BROW_RIGHT, (1.7, 1.2, 1.1), 7.0, sideways=False),
-    Site(Point.NOSE_WING_RIGHT, (1.4, 1.2), 4.0),
-    Site(Point.MOUTH_RIGHT, (1.5, 1.0), 5.0),
-)
+
+SITES = {
+    "eye_outer": Site((Point.EYE_OUTER_RIGHT,), (1.7, 1.0), 7.0),
+    "eye_inner": Site((Point.EYE_INNER_RIGHT,), (1.1,), 3.0),
+    "iris": Site((Point.IRIS_RIGHT,), (1.2,), 3.0, sideways=False),
+    "brow": Site((Point.BROW_RIGHT, Point.BROW_TOP_RIGHT), (2.8, 1.8, 1.3), 15.0, sideways=False),
+    "nose_wing": Site((Point.NOSE_WING_RIGHT,), (2.0, 1.3), 7.0),
+    "mouth": Site((Point.MOUTH_RIGHT,), (3.2, 2.1, 1.5, 1.1), 18.0),
+    "chin": Site((Point.CHIN,), (5.0, 4.0), 10.0),
+    "upper_lip_middle": Site(
+        (Point.UPPER_LIP_OUTER_MIDDLE, Point.UPPER_LIP_INNER_MIDDLE, Point.PHILTRUM_GROOVE), (1.9,), 8.0
+    ),
+    "lower_lip_middle": Site((Point.LOWER_LIP_OUTER_MIDDLE, Point.LOWER_LIP_INNER_MIDDLE), (2.1,), 8.0),
+}
+HALFWAY_SITES = {
+    "upper_lip": Site((Point.UPPER_LIP_OUTER_RIGHT, Point.UPPER_LIP_INNER_RIGHT), (1.8, 1.2), 9.0, sideways=False),
+    "lower_lip": Site((Point.LOWER_LIP_OUTER_RIGHT, Point.LOWER_LIP_INNER_RIGHT), (1.8, 1.2), 9.0, sideways=False),
+}
+"""They start from what `SITES` found of the mouth."""
+# A lip halfway to a corner moves by this share of what the network missed of that corner's move.
+HALFWAY_SHARE = 0.4
+# A chin has no mark, so its cascade hedges. A sideways correction that stands clear of the noise is enlarged.
+CHIN_GAIN, CHIN_NOISE_MM, CHIN_CLEAR_MM = 0.8, 2.0, 5.0
 
 
 @dataclass(frozen=True)
 class AnatomyFit:
     """What tools/fitting/anatomy.py learns.
 
-    `offsets_mm` is (22, 2), outward and down. `iris` is the slope and the intercept from the network's iris width
-    to the true one, then the mean true width.
-    `weights` is (steps, 2, features), with the steps of all `SITES` in order.
+    `offsets_mm` has a row for each point, outward and down. `iris` is the slope and the intercept from the network's
+    iris width to the true one, then the mean true width. `cascades` has each site's cell sizes and its two layers.
     """
 
     offsets_mm: Floats
     iris: Floats
-    weights: Floats
+    cascades: dict[str, tuple[Floats, Floats, Floats]]
 
 
 @cache
 def shipped_fit() -> AnatomyFit:
-    with np.load(FIT_FILE) as file:
-        return AnatomyFit(file["offsets_mm"], file["iris"], file["weights"])
+    return load_fit(FIT_FILE)
+
+
+@cache
+def fit_checksum() -> int:
+    return zlib.crc32(FIT_FILE.read_bytes())
+
+
+def load_fit(path: Path) -> AnatomyFit:
+    with np.load(path) as file:
+        cascades = {
+            name: (np.array(site.cells_mm), file[f"{name}_hidden"].astype(np.float32), file[f"{name}_output"])
+            for name, site in (SITES | HALFWAY_SITES).items()
+        }
+        return AnatomyFit(file["offsets_mm"], file["iris"], cascades)
 
 
 def locate_anatomy(image: Pixels, points: Floats, fit: AnatomyFit | None = None) -> Floats:
     """A row of (x, y, z) in image pixels for each `Point`, float32. The depth z follows the network's."""
     fit = fit or shipped_fit()
     axes = face_axes(points)
-    anatomy = place(points, axes, fit.offsets_mm, fit.iris)
-    plane = green_plane(image)
+    start = place(points, axes, fit.offsets_mm, fit.iris)
+    anatomy, plane, sides = start.copy(), green_plane(image), side_axes(axes)
     trust = _trust(anatomy, points, axes, plane.shape[1], plane.shape[0])
-    sides = side_axes(axes)
-    first = 0
-    for site, cells_mm in zip(SITES, _cells_mm(), strict=True):
-        weights = fit.weights[first : first + len(cells_mm)]
-        first += len(cells_mm)
-        for side in (0, 1):
-            row = site.point + side
-            move_mm = refine(plane, anatomy[row, 0], anatomy[row, 1], sides[side], cells_mm, weights)
-            _apply(anatomy, row, move_mm, sides[side], site.furthest_mm, trust[row])
-    _centre_philtrum(anatomy, points, axes[0])
+    for name, site in SITES.items():
+        refine(plane, anatomy, site.rows, sides, trust, site.furthest_mm, *fit.cascades[name])
+    follow(anatomy, start, points, axes)
+    for name, site in HALFWAY_SITES.items():
+        refine(plane, anatomy, site.rows, sides, trust, site.furthest_mm, *fit.cascades[name])
     return anatomy.astype(np.float32)
 
 
@@ -115,11 +143,6 @@ def mm_per_px(anatomy: Floats) -> float:
 def green_plane(image: Pixels) -> Pixels:
     """Green shows lips against skin best, and costs no conversion."""
     return image[..., 1] if image.ndim == 3 else image
-
-
-@cache
-def _cells_mm() -> list[Floats]:
-    return [np.array(site.cells_mm) for site in SITES]
 
 
 @kernel
@@ -167,10 +190,22 @@ def anchored(points: Floats, axes: Floats) -> Floats:
             for axis in range(3):
                 rows[row, axis] += points[anchor, axis] / ANCHORS.shape[1]
     for side in range(2):
-        brow = rows[Point.BROW_RIGHT.value + side]
-        middle = (rows[Point.EYE_OUTER_RIGHT.value + side] + rows[Point.EYE_INNER_RIGHT.value + side]) / 2
-        brow += axes[0] * (((middle - brow) * axes[0]).sum() / ((axes[0] ** 2).sum() + 1e-12))
+        for brow in (Point.BROW_RIGHT.value, Point.BROW_TOP_RIGHT.value):
+            _slide_between(
+                rows, brow + side, Point.EYE_OUTER_RIGHT.value + side, Point.EYE_INNER_RIGHT.value + side, axes
+            )
     return rows
+
+
+@kernel
+def _slide_between(rows: Floats, row: int, first: int, second: int, axes: Floats) -> None:
+    """Move a point sideways until it is halfway between two others."""
+    along, length = 0.0, 1e-12
+    for axis in range(3):
+        along += ((rows[first, axis] + rows[second, axis]) / 2 - rows[row, axis]) * axes[0, axis]
+        length += axes[0, axis] ** 2
+    for axis in range(3):
+        rows[row, axis] += axes[0, axis] * along / length
 
 
 @kernel
@@ -206,19 +241,33 @@ def _trust(anatomy: Floats, points: Floats, axes: Floats, width: int, height: in
         x, y = anatomy[row, 0], anatomy[row, 1]
         margin_mm = min(x, y, width - 1 - x, height - 1 - y) / px_per_mm
         trust[row] = _ramp(facing, 0.75, 0.9) * _ramp(margin_mm, 2.0, 8.0)
+    # The jaw's outline changes with a turn sooner than anything else does.
+    trust[Point.CHIN.value] *= _ramp(facing, 0.92, 0.98)
     for side in range(2):
         opened = _ramp(_opening_mm(points, axes, side), 2.0, 4.5)
-        trust[Point.LID_UPPER_RIGHT.value + side] *= opened
+        trust[Point.IRIS_RIGHT.value + side] *= opened
         trust[Point.EYE_OUTER_RIGHT.value + side] *= opened
         trust[Point.EYE_INNER_RIGHT.value + side] *= opened
     return trust
 
 
 @kernel
-def _apply(anatomy: Floats, row: int, move_mm: Floats, axes: Floats, furthest_mm: float, trust: float) -> None:
-    share = trust * furthest_mm / max(math.hypot(move_mm[0], move_mm[1]), furthest_mm)
-    for axis in range(3):
-        anatomy[row, axis] += share * (move_mm[0] * axes[0, axis] + move_mm[1] * axes[1, axis])
+def follow(anatomy: Floats, start: Floats, points: Floats, axes: Floats) -> None:
+    """Bring along the points that hang on those of `SITES`, which have moved from `start`, and finish the chin."""
+    for side in range(2):
+        iris, corner = Point.IRIS_RIGHT.value + side, Point.MOUTH_RIGHT.value + side
+        for axis in range(3):
+            for edge in (Point.IRIS_OUTER_RIGHT.value, Point.IRIS_INNER_RIGHT.value):
+                anatomy[edge + side, axis] += anatomy[iris, axis] - start[iris, axis]
+        for border in range(4):
+            row = Point.UPPER_LIP_OUTER_RIGHT.value + 2 * border + side
+            for axis in range(3):
+                anatomy[row, axis] += HALFWAY_SHARE * (anatomy[corner, axis] - start[corner, axis])
+            _slide_between(anatomy, row, corner, Point.UPPER_LIP_OUTER_MIDDLE.value + border, axes)
+    _centre_philtrum(anatomy, points, axes[0])
+    chin, left = anatomy[Point.CHIN.value], axes[0]
+    aside_mm = ((chin - start[Point.CHIN.value]) * left).sum() / ((left**2).sum() + 1e-12)
+    chin += left * (aside_mm * CHIN_GAIN * _ramp(abs(aside_mm), CHIN_NOISE_MM, CHIN_CLEAR_MM))
 
 
 @kernel

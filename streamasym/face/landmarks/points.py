@@ -6,9 +6,12 @@ import numpy as np
 
 
 class Point(IntEnum):
-    """Rows of an anatomy array. Each point on the right is followed by its partner; midline points come last.
+    """Rows of an anatomy array. Each point on the right is followed by its partner.
 
-    An iris's outer edge is the one toward the ear. Lid and brow points lie at the middle of the eye's width.
+    An iris's outer edge is the one toward the ear. Lid and brow points lie at the middle of the eye's width. A lip's
+    outer border meets the skin and its inner one the other lip; on each side they are taken halfway from the lip's
+    middle to the corner. `PHILTRUM` is steadied by the nose, to hold the normalised face, whereas `PHILTRUM_GROOVE`
+    is the groove's lower end, wherever the lip has pulled it.
     """
 
     EYE_OUTER_RIGHT = 0
@@ -33,9 +36,27 @@ class Point(IntEnum):
     MOUTH_LEFT = 19
     PHILTRUM = 20
     CHIN = 21
+    BROW_TOP_RIGHT = 22
+    BROW_TOP_LEFT = 23
+    UPPER_LIP_OUTER_RIGHT = 24
+    UPPER_LIP_OUTER_LEFT = 25
+    UPPER_LIP_INNER_RIGHT = 26
+    UPPER_LIP_INNER_LEFT = 27
+    LOWER_LIP_INNER_RIGHT = 28
+    LOWER_LIP_INNER_LEFT = 29
+    LOWER_LIP_OUTER_RIGHT = 30
+    LOWER_LIP_OUTER_LEFT = 31
+    UPPER_LIP_OUTER_MIDDLE = 32
+    UPPER_LIP_INNER_MIDDLE = 33
+    LOWER_LIP_INNER_MIDDLE = 34
+    LOWER_LIP_OUTER_MIDDLE = 35
+    PHILTRUM_GROOVE = 36
 
 
-PARTNERS = np.array([point ^ 1 if point < Point.PHILTRUM else point for point in Point])
+OUTWARD = np.array([point.name.endswith("_LEFT") - point.name.endswith("_RIGHT") for point in Point], float)
+"""For each point, whether the ear lies toward the subject's left (1) or right (-1); 0 on the midline."""
+
+PARTNERS = np.arange(len(Point)) - OUTWARD.astype(int)
 """For each point, the row of its counterpart in a mirror image."""
 
 TRIANGLE = np.array([Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT, Point.PHILTRUM])

@@ -18,7 +18,7 @@ from streamasym.face.quality.score import Quality
 CALIBRATION_FILE = Path(__file__).with_name("differences_calibration.npz")
 CAUSES = (Withheld.TURNED, Withheld.NODDING, Withheld.SMALL, Withheld.BLURRED, Withheld.SIDE_LIT)
 # A metric is withheld once the conditions make its error this many times that of an ideal photo.
-MAX_ERROR_GROWTH = 4.0
+MAX_ERROR_GROWTH = 5.0
 # Beyond this yaw the error grows faster than the turn.
 STEEPER_FROM_DEG = 20.0
 

@@ -1,7 +1,8 @@
-"""Reads the metrics off the anatomical points, in a frame that only the eye corners set.
+"""Reads the metrics off the anatomical points, in a frame that only the eyes set.
 
-The horizontal runs from the middle of the right eye's two corners to the middle of the left eye's. The midline
-crosses it at a right angle, through the point halfway between the inner corners.
+Three lines cross the eyes: through the outer corners, the inner corners and the irises. The horizontal is the mean of
+their slants, in which a line counts as far as another agrees with it, so a corner that sags or an eye that rolls up is
+outvoted. The midline crosses it at a right angle, through the point halfway between the inner corners.
 """
 
 import math
@@ -14,7 +15,10 @@ from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Direction
 
 # Each pair's point on the right; its partner is in the next row.
-OUTER, INNER = int(Point.EYE_OUTER_RIGHT), int(Point.EYE_INNER_RIGHT)
+OUTER, INNER, IRIS = int(Point.EYE_OUTER_RIGHT), int(Point.EYE_INNER_RIGHT), int(Point.IRIS_RIGHT)
+LINES, LINE_WEIGHTS = (OUTER, INNER, IRIS), (0.4, 0.3, 0.3)
+# Two lines that differ by this much lend each other a quarter of their full support.
+DISAGREEMENT_RAD = math.radians(1.2)
 TURN_TERMS = 4
 # Keeps a profile finite; its metrics are withheld.
 MAX_TURN_RAD = 1.2
@@ -23,10 +27,8 @@ MAX_TURN_RAD = 1.2
 @kernel
 def level(anatomy: Floats, mm_per_px: float) -> Floats:
     """The points in mm: toward the subject's left of the midline, up from the inner corners, and behind them."""
-    cos, sin = _direction(
-        anatomy[OUTER + 1, 0] - anatomy[OUTER, 0] + (anatomy[INNER + 1, 0] - anatomy[INNER, 0]),
-        anatomy[OUTER + 1, 1] - anatomy[OUTER, 1] + (anatomy[INNER + 1, 1] - anatomy[INNER, 1]),
-    )
+    roll_rad = _horizontal_rad(anatomy)
+    cos, sin = math.cos(roll_rad), math.sin(roll_rad)
     face = np.empty((len(anatomy), 3))
     for row in range(len(anatomy)):
         for axis in range(3):
@@ -38,9 +40,19 @@ def level(anatomy: Floats, mm_per_px: float) -> Floats:
 
 
 @kernel
-def _direction(x: float, y: float) -> tuple[float, float]:
-    angle_rad = math.atan2(np.float64(y), np.float64(x))
-    return math.cos(angle_rad), math.sin(angle_rad)
+def _horizontal_rad(anatomy: Floats) -> float:
+    slants = np.empty(len(LINES))
+    for line, row in enumerate(LINES):
+        right, left = anatomy[row], anatomy[row + 1]
+        slants[line] = math.atan2(np.float64(left[1]) - right[1], np.float64(left[0]) - right[0])
+        slants[line] = slants[0] + (slants[line] - slants[0] + math.pi) % math.tau - math.pi
+    total = weights = 0.0
+    for line in range(len(LINES)):
+        for other in range(len(LINES)):
+            if other != line:
+                weight = LINE_WEIGHTS[line] / (1 + ((slants[line] - slants[other]) / DISAGREEMENT_RAD) ** 2) ** 2
+                total, weights = total + weight * slants[line], weights + weight
+    return total / weights
 
 
 def read_metrics(face_mm: Floats, yaw_rad: float, pitch_rad: float) -> tuple[Floats, Floats]:

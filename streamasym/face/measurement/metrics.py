@@ -32,6 +32,7 @@ class Withheld(StrEnum):
     RIGHT_EYE_OCCLUDED = "the right eye is covered"
     LEFT_EYE_OCCLUDED = "the left eye is covered"
     EYES_OCCLUDED = "the eyes are covered"
+    BROW_OCCLUDED = "a brow is covered"
     THREE_POINTS = "only three points are known"
     NO_EXPRESSION = "no expression"
     NEVER_AT_REST = "the face is never at rest"
@@ -59,6 +60,7 @@ class Direction(Enum):
 class Part(Enum):
     """The part of the face whose occlusion hides a metric."""
 
+    BROWS = auto()
     EYES = auto()
     NOSE = auto()
     MOUTH = auto()
@@ -99,12 +101,10 @@ def _reach(face: LevelledFace, right: Point) -> float:
 
 
 def _canthal_tilt_deg(face: LevelledFace) -> float:
-    """Against the line through the irises, since the corners' own line would follow a corner that sags."""
-    outer_right, outer_left, inner_right, inner_left, iris_right, iris_left = face[: Point.IRIS_LEFT + 1]
+    outer_right, outer_left, inner_right, inner_left = face[: Point.EYE_INNER_LEFT + 1]
     left = math.atan2(outer_left[1] - inner_left[1], outer_left[0] - inner_left[0])
     right = math.atan2(outer_right[1] - inner_right[1], inner_right[0] - outer_right[0])
-    irises = math.atan2(iris_left[1] - iris_right[1], iris_left[0] - iris_right[0])
-    return math.degrees(left - right - 2 * irises)
+    return math.degrees(left - right)
 
 
 METRICS = (
@@ -115,7 +115,7 @@ METRICS = (
         "the left brow is higher",
         formula=lambda face: _rise(face, Point.BROW_RIGHT),
         direction=Direction.UP,
-        part=Part.EYES,
+        part=Part.BROWS,
         points=_pair(Point.BROW_RIGHT),
         depth_of=_pair(Point.BROW_RIGHT),
     ),
@@ -139,7 +139,7 @@ METRICS = (
         formula=_canthal_tilt_deg,
         direction=Direction.ANGLE,
         part=Part.EYES,
-        points=_pair(Point.IRIS_RIGHT),
+        points=_pair(Point.EYE_OUTER_RIGHT),
         depth_of=_pair(Point.EYE_OUTER_RIGHT),
         open_eyes=2,
     ),

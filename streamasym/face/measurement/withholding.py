@@ -20,7 +20,7 @@ EDGE_MARGIN_MM = 2.0
 # They set the frame, so every metric needs them.
 EYE_CORNERS = (Point.EYE_OUTER_RIGHT, Point.EYE_OUTER_LEFT, Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT)
 _BY_EYES = (Withheld.NO, Withheld.RIGHT_EYE_OCCLUDED, Withheld.LEFT_EYE_OCCLUDED, Withheld.EYES_OCCLUDED)
-OCCLUDED = frozenset((*_BY_EYES[1:], Withheld.NOSE_OCCLUDED, Withheld.MOUTH_OCCLUDED))
+OCCLUDED = frozenset((*_BY_EYES[1:], Withheld.NOSE_OCCLUDED, Withheld.MOUTH_OCCLUDED, Withheld.BROW_OCCLUDED))
 
 
 def reason_for_all(pose: Pose, quality: Quality, side_light: float, mm_per_px: float) -> Withheld:
@@ -62,4 +62,7 @@ def _occluded(part: Part, occlusion: Occlusion) -> Withheld:
         return Withheld.NOSE_OCCLUDED
     if occlusion.mouth and part is Part.MOUTH:
         return Withheld.MOUTH_OCCLUDED
-    return _BY_EYES[occlusion.right_eye + 2 * occlusion.left_eye]
+    fringed = part is Part.BROWS and (occlusion.right_brow or occlusion.left_brow)
+    return _BY_EYES[occlusion.right_eye + 2 * occlusion.left_eye] or (
+        Withheld.BROW_OCCLUDED if fringed else Withheld.NO
+    )

@@ -33,12 +33,13 @@ def _excess(one_apart: float, two_apart: float, six_apart: float) -> float:
 def _energy(face: Floats, down: int, across: int) -> float:
     """Over pairs centred on the window, so that a mirrored face gives the same."""
     left, width = MARGIN - (across + 1) // 2, face.shape[1] - 2 * MARGIN + across % 2
-    total = 0.0
+    columns = np.zeros(width, np.float32)
     for row in range(TOP - down // 2, BOTTOM - down // 2):
         first, second = face[row, left : left + width], face[row + down, left + across :]
-        line = np.float32(0)
         for column in range(width):
             step = second[column] - first[column]
-            line += step * step
-        total += float(line)
+            columns[column] += step * step
+    total = 0.0
+    for column in range(width):
+        total += columns[column]
     return total / ((BOTTOM - TOP) * width)

@@ -1,9 +1,9 @@
-"""Tells whether something hides an eye, the nose or the mouth. docs/evidence/occlusion.md has its errors.
+"""Tells whether something hides an eye, the nose, the mouth or a brow. docs/evidence/occlusion.md has its errors.
 
 The network places points on a hand as readily as on a face, so the edges around each point are judged instead.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -15,9 +15,9 @@ from streamasym.core.normalise import CANONICAL_TRIANGLE, FACE_PX
 from streamasym.face.landmarks.points import Point
 
 FIT_FILE = Path(__file__).with_name("occlusion.npz")
-# For the eye, the nose and the mouth, the point on the right, and how far inward of it the patch's centre lies.
-MARKS = np.array([Point.IRIS_RIGHT, Point.NOSE_WING_RIGHT, Point.MOUTH_RIGHT])
-INWARD_PX = np.array([6, 9, 9])
+# For the eye, the nose, the mouth and the brow: the point on the right, and how far inward the patch's centre lies.
+MARKS = np.array([Point.IRIS_RIGHT, Point.NOSE_WING_RIGHT, Point.MOUTH_RIGHT, Point.BROW_RIGHT])
+INWARD_PX = np.array([6, 9, 9, 6])
 # A cell of the normalised face, about 2.7 mm each way.
 CELL_WIDTH_PX, CELL_HEIGHT_PX = 4, 2
 CELLS, POOLS, CHANNELS = 13, 6, 6
@@ -30,12 +30,17 @@ CLEAR_AGAIN_BELOW = -6.0
 
 @dataclass(frozen=True)
 class Occlusion:
-    """What is hidden. Occlusion of one side of the nose or mouth drags the other's point, so it counts for both."""
+    """What is hidden. Occlusion of one side of the nose or mouth drags the other's point, so it counts for both.
+
+    A fringe is worn all day and spoils only its brow, so a face with one still equals `UNOCCLUDED`.
+    """
 
     right_eye: bool = False
     left_eye: bool = False
     nose: bool = False
     mouth: bool = False
+    right_brow: bool = field(default=False, compare=False)
+    left_brow: bool = field(default=False, compare=False)
 
 
 UNOCCLUDED = Occlusion()
@@ -59,12 +64,14 @@ def shipped_fit() -> OcclusionFit:
 
 def find_occlusion(normalised: Floats, anatomy: Floats, before: Occlusion = UNOCCLUDED) -> Occlusion:
     """Judge a normalised face, given the anatomical points from which it was made and its occlusion a frame ago."""
-    eyes, nose, mouth = occlusion_scores(describe_parts(normalised, anatomy), shipped_fit()).tolist()
+    eyes, nose, mouth, brows = occlusion_scores(describe_parts(normalised, anatomy), shipped_fit()).tolist()
     parts = (
         (eyes[0], before.right_eye),
         (eyes[1], before.left_eye),
         (max(nose), before.nose),
         (max(mouth), before.mouth),
+        (brows[0], before.right_brow),
+        (brows[1], before.left_brow),
     )
     return Occlusion(*[score > (CLEAR_AGAIN_BELOW if was_occluded else 0) for score, was_occluded in parts])
 
@@ -76,7 +83,7 @@ def occlusion_scores(edges: Floats, fit: OcclusionFit) -> Floats:
 
 @kernel
 def describe_parts(normalised: Floats, anatomy: Floats) -> Floats:
-    """The edges of each part and side, (3, 2, FEATURES). The left side is read mirrored."""
+    """The edges of each part and side, (parts, 2, FEATURES). The left side is read mirrored."""
     edges = np.empty((len(MARKS), 2, FEATURES), np.float32)
     for part in range(len(MARKS)):
         for side in range(2):

@@ -43,7 +43,8 @@ def maps(face: Measurement) -> Markup:
             unfold_opposite(even),
             D_FACE_SCALE,
             "D-face, light evened out",
-            f"Without one-sided light. Mean size {number(face.d_even_mean, 1)} grey levels.",
+            f"Without one-sided light. Mean size below the forehead, allowing for blur: "
+            f"{number(face.d_even_mean, 1)} grey levels.",
         ),
         map_figure(
             unfold(faces.sh * faces.edge_weight),

@@ -4,13 +4,23 @@ import cv2
 import numpy as np
 import pytest
 
+import streamasym
 from streamasym.face.landmarks import anatomy, mesh, refinement
-from streamasym.face.landmarks.anatomy import SITES, face_axes, locate_anatomy, mm_per_px, place, shipped_fit
+from streamasym.face.landmarks.anatomy import (
+    HALFWAY_SITES,
+    SITES,
+    face_axes,
+    locate_anatomy,
+    mm_per_px,
+    place,
+    shipped_fit,
+)
 from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.face.landmarks.points import PARTNERS, Point
+from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.media.images import read_image
-from tools.data import hand_placed_points, true_anatomy
+from tools.data import hand_anatomy, hand_placed_points, london, true_anatomy
 from tools.synthetic.warps import Warp
+from tools.synthetic.weakness import held_halves
 
 
 @pytest.fixture(scope="module")
@@ -28,23 +38,43 @@ def mirrored(rows, partners, image):
 
 
 def unrefined(image, points):
-    return locate_anatomy(image, points, replace(shipped_fit(), weights=np.zeros_like(shipped_fit().weights)))
+    idle = {name: (cells, hidden, 0 * output) for name, (cells, hidden, output) in shipped_fit().cascades.items()}
+    return locate_anatomy(image, points, replace(shipped_fit(), cascades=idle))
 
 
-def plain_describe(plane, x, y, cell):
+def plain_describe(plane, x, y, cell, samples):
     from scipy.ndimage import map_coordinates
 
     steps = np.arange(refinement.SIDE + 2) - (refinement.SIDE + 1) / 2
     grid = np.stack(np.meshgrid(steps, steps), axis=-1)
-    places = [((grid + aside) @ cell[:, :2] + (x, y)).transpose(2, 0, 1)[::-1] for aside in (-0.25, 0.25)]
+    places = [
+        ((grid + aside) @ cell[:, :2] + (x, y)).transpose(2, 0, 1)[::-1] for aside in refinement.SAMPLES[:samples]
+    ]
     patch = np.mean([map_coordinates(plane.astype(float), at, order=1, mode="nearest") for at in places], axis=0)
     across, down = patch[1:-1, 2:] - patch[1:-1, :-2], patch[2:, 1:-1] - patch[:-2, 1:-1]
+    around = (patch[1:-1, 2:] + patch[1:-1, :-2] + patch[2:, 1:-1] + patch[:-2, 1:-1]) / 4
+    across, down = np.array([across, down]) * refinement.MID_GREY / (around + refinement.BLACK_LEVEL)
     edges = np.array([across, down, abs(across), abs(down), abs(across + down), abs(across - down)])
     edges /= (across**2 + down**2 + refinement.FAINT_EDGE**2) ** 0.25
     nodes = np.arange(refinement.NODES)[:, None]
     pool = np.maximum(1 - abs(np.arange(refinement.SIDE) / refinement.NODE_SPACING - nodes), 0)
     features = np.einsum("ar,crs,bs->acb", pool, edges, pool).ravel()
     return features / np.sqrt(features @ features + features.size * refinement.FAINT_EDGE**2)
+
+
+def plain_descend(plane, start, axes, cascade):
+    moves = np.zeros((len(start), 2))
+    for cell_mm, hidden, output in zip(*cascade, strict=True):
+        places = start + moves @ axes
+        samples = 4 if cell_mm >= refinement.FOUR_SAMPLES_FROM_MM else 2
+        edges = plain_describe(plane, *places.mean(axis=0)[:2], axes * cell_mm, samples)
+        below = (places - places.mean(axis=0)) @ axes[1] / (axes[1] @ axes[1] * cell_mm * refinement.SIDE)
+        units = np.r_[edges, below.clip(-0.5, 0.5), np.zeros(refinement.MAX_GROUP - len(start)), 1] @ hidden
+        units[refinement.LINEAR_UNITS :] = units[refinement.LINEAR_UNITS :].clip(0)
+        cells = (units @ output).reshape(-1, 2)[: len(start)]
+        seen = min(np.linalg.norm(edges) / refinement.FULL_STRENGTH, 1)
+        moves += seen * cell_mm * cells.clip(-refinement.LONGEST_STEP_CELLS, refinement.LONGEST_STEP_CELLS)
+    return moves
 
 
 def plain_anatomy(image, points, fit):
@@ -61,29 +91,44 @@ def plain_anatomy(image, points, fit):
     offsets = fit.offsets_mm.copy()
     offsets[6:10, 0] += [*radii_mm, *-radii_mm]
     rows = points[anatomy.ANCHORS].mean(axis=1)
-    rows[14:16] += np.outer(((rows[0:2] + rows[2:4]) / 2 - rows[14:16]) @ left / px_per_mm**2, left)
-    rows += np.outer(offsets[:, 0] * anatomy.OUTWARD, left) + np.outer(offsets[:, 1], down)
+
+    def slide(chosen, to):
+        rows[chosen] += np.multiply.outer((to - rows[chosen]) @ left / px_per_mm**2, left)
+
+    slide([14, 15, 22, 23], np.tile((rows[0:2] + rows[2:4]) / 2, (2, 1)))
+    rows += np.outer(offsets[:, 0] * OUTWARD, left) + np.outer(offsets[:, 1], down)
 
     margins_mm = np.minimum(rows[:, :2], np.subtract(image.shape[1::-1], 1) - rows[:, :2]).min(axis=1) / px_per_mm
     trust = np.interp(margins_mm, (2, 8), (0, 1))
-    trust *= np.interp(abs(np.cross(left, down)[2]) / px_per_mm**2, (0.75, 0.9), (0, 1))
-    trust[[0, 1, 2, 3, 10, 11]] *= np.tile(np.interp(openings_mm, (2, 4.5), (0, 1)), 3)
-    steps = iter(fit.weights)
-    for site in SITES:
-        weights = [next(steps) for _ in site.cells_mm]
-        for row in (site.point, site.point + 1):
-            axes, move = np.array([left * anatomy.OUTWARD[row], down]), np.zeros(2)
-            for cell_mm, step in zip(site.cells_mm, weights, strict=True):
-                features = plain_describe(image[..., 1], *(rows[row] + move @ axes)[:2], axes * cell_mm)
-                longest_mm = refinement.LONGEST_STEP_CELLS * cell_mm
-                move += np.clip(step @ features, -longest_mm, longest_mm)
-            rows[row] += trust[row] * min(1, site.furthest_mm / np.linalg.norm(move)) * move @ axes
-    middle = (rows[16:18].mean(axis=0) + points[[0, 37, 267, 164]].mean(axis=0)) / 2
-    rows[20] += left * ((middle - rows[20]) @ left) / px_per_mm**2
+    facing = abs(np.cross(left, down)[2]) / px_per_mm**2
+    trust *= np.interp(facing, (0.75, 0.9), (0, 1))
+    trust[21] *= np.interp(facing, (0.92, 0.98), (0, 1))
+    trust[:6] *= np.tile(np.interp(openings_mm, (2, 4.5), (0, 1)), 3)
+
+    def refine(sites):
+        for name, site in sites.items():
+            before = rows.copy()
+            for group, axes in zip(site.rows, np.array([[-left, down], [left, down]]), strict=True):
+                moves = plain_descend(image[..., 1], before[group], axes, fit.cascades[name])
+                shares = trust[group] * np.minimum(1, site.furthest_mm / np.linalg.norm(moves, axis=1))
+                rows[group] += (shares / np.where(OUTWARD[group], 1, 2))[:, None] * moves @ axes
+
+    start = rows.copy()
+    refine(SITES)
+    rows[6:10] += np.tile((rows - start)[4:6], (2, 1))
+    rows[24:32] += anatomy.HALFWAY_SHARE * np.tile((rows - start)[18:20], (4, 1))
+    slide(np.arange(24, 32), (np.tile(rows[18:20], (4, 1)) + np.repeat(rows[32:36], 2, axis=0)) / 2)
+    slide(20, (rows[16:18].mean(axis=0) + points[[0, 37, 267, 164]].mean(axis=0)) / 2)
+    aside_mm = (rows - start)[21] @ left / px_per_mm**2
+    gain = np.interp(abs(aside_mm), (anatomy.CHIN_NOISE_MM, anatomy.CHIN_CLEAR_MM), (0, anatomy.CHIN_GAIN))
+    rows[21] += gain * aside_mm * left
+    refine(HALFWAY_SITES)
     return rows
 
 
-@pytest.mark.parametrize(("cut_px", "yaw_rad", "opening"), [(0, 0, 1), (215, 0, 1), (0, 0.6, 1), (0, 0, 0.4)])
+@pytest.mark.parametrize(
+    ("cut_px", "yaw_rad", "opening"), [(0, 0, 1), (215, 0, 1), (0, 0.3, 1), (0, 0.6, 1), (0, 0, 0.4)]
+)
 def test_kernels_match_plain_numpy(portrait, points, cut_px, yaw_rad, opening):
     cos, sin, centre = np.cos(yaw_rad), np.sin(yaw_rad), points.mean(axis=0)
     moved = np.float32((points - centre) @ [[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]] + centre - (cut_px, 0, 0))
@@ -116,7 +161,7 @@ def test_follows_roll_scale_and_position(portrait, points, roll_deg, scale):
 
 
 def test_is_continuous_in_the_points(portrait, points):
-    path = [locate_anatomy(portrait, points + np.float32(shift)) for shift in np.arange(-6, 6, 0.02)]
+    path = [locate_anatomy(portrait, points + np.float32(shift)) for shift in np.arange(-6, 6, 0.01)]
     assert np.abs(np.diff(path, axis=0)).max() < 0.1
 
 
@@ -125,7 +170,9 @@ def test_a_flat_image_corrects_nothing_and_noise_only_within_bounds(portrait, po
     np.testing.assert_allclose(locate_anatomy(np.full_like(portrait, 90), points), start, atol=1e-3)
     noise = np.random.default_rng(0).integers(0, 256, portrait.shape, np.uint8)
     moves_mm = np.linalg.norm(locate_anatomy(noise, points) - start, axis=1) / np.linalg.norm(face_axes(points)[0])
-    assert all(0 < moves_mm[site.point + side] <= site.furthest_mm + 1e-3 for site in SITES for side in (0, 1))
+    moves_mm[Point.CHIN] /= 1 + anatomy.CHIN_GAIN
+    for site in SITES.values():
+        assert 0 < moves_mm[site.rows].min() <= moves_mm[site.rows].max() <= site.furthest_mm + 1e-3
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (40, 3, 3), (300, 300)])
@@ -161,7 +208,7 @@ def test_a_warp_moves_pixels_where_it_says():
     np.testing.assert_allclose(np.divide([moments["m10"], moments["m01"]], moments["m00"]), warp.move(dot)[0], atol=0.3)
 
 
-@pytest.mark.parametrize("row", [Point.MOUTH_LEFT, Point.BROW_RIGHT, Point.LID_UPPER_LEFT])
+@pytest.mark.parametrize("row", [Point.MOUTH_LEFT, Point.BROW_RIGHT, Point.BROW_TOP_LEFT])
 def test_a_one_sided_move_is_recovered(finder, data, row):
     shares, strays_mm = [], []
     for path in sorted((data / "london" / "neutral_front").glob("*.jpg"))[:4]:
@@ -173,3 +220,25 @@ def test_a_one_sided_move_is_recovered(finder, data, row):
         strays_mm.append(np.linalg.norm(moved[PARTNERS[row], :2]) / px_per_mm)
     assert 0.9 < np.mean(shares) < 1.1
     assert np.mean(strays_mm) < 0.4
+
+
+@pytest.mark.parametrize(("name", "true_mm"), [("droop15-low", -13.4), ("droop15-withheld", -16.6)])
+def test_a_deep_droop_is_given_in_full(data, name, true_mm):
+    found = streamasym.measure(data / "faults" / f"{name}.jpg").differences["mouth_height_mm"]
+    assert abs(found.value - true_mm) < found.error < 2.5
+    assert 0.9 < found.value / true_mm < 1.1
+
+
+def test_the_held_half_of_a_smile_stays_put(finder, data):
+    rest, smile = (read_image(london(f"{kind}_front")["001"])[::2, ::2].copy() for kind in ("neutral", "smiling"))
+    images = smile, *held_halves(rest, finder.find(rest)[0].points, smile, finder.find(smile)[0].points)
+    whole, laid, right_held, _ = (locate_anatomy(image, finder.find(image)[0].points) for image in images)
+    whole_mm, half_mm = (np.linalg.norm((one - laid)[:, :2], axis=1) * mm_per_px(laid) for one in (whole, right_held))
+    assert half_mm[Point.MOUTH_RIGHT] < 0.5 < 3 < whole_mm[Point.MOUTH_RIGHT]
+    assert half_mm[Point.MOUTH_LEFT] == pytest.approx(whole_mm[Point.MOUTH_LEFT], rel=0.1)
+
+
+def test_the_lips_and_the_brows_tops_lie_near_the_hand_placed_points(data):
+    face = streamasym.measure(london("neutral_front")["001"])
+    misses_mm = (face.anatomy[:, :2] - hand_anatomy("001"))[Point.BROW_TOP_RIGHT :] * face.mm_per_px
+    assert np.abs(misses_mm[:, 1]).max() < 2

@@ -11,7 +11,7 @@ from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import mm_per_px
 from streamasym.face.landmarks.points import PARTNERS, Point
 from streamasym.face.measurement.differences import measure_differences
-from streamasym.face.measurement.face_frame import level, read_metrics
+from streamasym.face.measurement.face_frame import DISAGREEMENT_RAD, LINE_WEIGHTS, level, read_metrics
 from streamasym.face.measurement.metrics import METRICS, Withheld
 from streamasym.face.quality.pose import Pose, estimate_pose, rigid_pose
 from streamasym.face.quality.score import Quality
@@ -25,6 +25,8 @@ PX_PER_MM = 3
 LEFT = [(44, -2, 10), (16, 0, 0), (31, -2, 0), (36.85, -2, 0), (25.15, -2, 0), (30, -6, -2), (30, 3, 0)]
 LEFT += [(30, -20, -6), (18, 36, -10), (25, 66, -2)]
 FACE_MM = np.array([*(row for x, y, z in LEFT for row in ((-x, y, z), (x, y, z))), (0, 50, -18), (0, 110, -5)], float)
+# No difference reads the later points.
+FACE_MM = np.pad(FACE_MM, ((0, len(Point) - len(FACE_MM)), (0, 0)))
 
 
 def face(rng=None):
@@ -98,11 +100,20 @@ def test_a_one_sided_move_comes_back_alone(point, move_mm, name, expected):
     assert found[name].error > measure(*face())[name].error
 
 
-def test_a_raised_outer_corner_gives_its_whole_tilt():
+@pytest.mark.parametrize("sag_mm", [2, 4, 8])
+def test_a_sagging_outer_corner_gives_its_tilt_and_leaves_the_frame(sag_mm):
     anatomy, points = face()
-    anatomy[Point.EYE_OUTER_LEFT, 1] -= 2 * PX_PER_MM
-    expected = math.degrees(math.atan2(4, 28) - math.atan2(2, 28))
-    assert measure(anatomy, points)["canthal_tilt_deg"].value == pytest.approx(expected, abs=0.01)
+    anatomy[Point.EYE_OUTER_LEFT, 1] += sag_mm * PX_PER_MM
+    found = measure(anatomy, points)
+    expected = math.degrees(math.atan2(2 - sag_mm, 28) - math.atan2(2, 28))
+    assert found.pop("canthal_tilt_deg").value == pytest.approx(expected, abs=0.6)
+    assert (np.abs(values(found)) < errors(found) / 3).all()
+
+
+def test_an_eye_that_rolls_up_leaves_the_frame():
+    anatomy, points = face()
+    anatomy[Point.IRIS_LEFT, 1] -= 5 * PX_PER_MM
+    assert values(measure(anatomy, points)) == pytest.approx(0, abs=0.05)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -111,12 +122,14 @@ def test_kernels_equal_their_numpy_twins(seed):
     anatomy, (yaw, pitch) = face(rng)[0], rng.uniform(-0.4, 0.4, 2)
     centred = (anatomy - anatomy[2:4].mean(axis=0)) * 0.3
     flat = centred[:, 0] - 1j * centred[:, 1]
-    flat *= np.exp(-1j * np.angle(flat[1] + flat[3] - flat[0] - flat[2]))
+    slants = np.angle(flat[1:6:2] - flat[0:6:2])
+    support = (1 + (np.subtract.outer(slants, slants) / DISAGREEMENT_RAD) ** 2) ** -2.0
+    flat *= np.exp(-1j * np.average(slants, weights=(support.sum(axis=1) - 1) * LINE_WEIGHTS))
     levelled = np.column_stack([flat.real, flat.imag, centred[:, 2]])
     np.testing.assert_allclose(level(anatomy, 0.3), levelled, atol=1e-9)
 
-    rise, offset = (flat[1::2] - flat[::2]).imag / np.cos(pitch), (flat[1::2] + flat[::2]).real / np.cos(yaw)
-    tilt = np.angle((flat[1] - flat[3]) * (flat[2] - flat[0]) / (flat[5] - flat[4]) ** 2, deg=True)
+    rise, offset = (flat[1::2] - flat[:-1:2]).imag / np.cos(pitch), (flat[1::2] + flat[:-1:2]).real / np.cos(yaw)
+    tilt = np.angle((flat[1] - flat[3]) * (flat[2] - flat[0]), deg=True)
     twin = [rise[7], rise[5] - rise[6], tilt, offset[8], rise[9], offset[9], flat[21].real / np.cos(yaw)]
     depths = centred[[[14, 15], [10, 11], [0, 1], [16, 17], [18, 19], [18, 19], [21, 21]], 2].mean(axis=1)
     found, terms = read_metrics(levelled, yaw, pitch)

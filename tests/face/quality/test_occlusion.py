@@ -8,6 +8,7 @@ from streamasym.face.estimator import Estimator, observe_still
 from streamasym.face.landmarks.points import PARTNERS, TRIANGLE, Point
 from streamasym.face.measurement.expression import posture_mm
 from streamasym.face.measurement.template_points import template_points
+from streamasym.face.measurement.withholding import OCCLUDED
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import TrackedFace
 from streamasym.face.quality import occlusion
@@ -49,13 +50,29 @@ def test_hair_over_one_eye_withholds_everything_and_hides_that_eye(face):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_palsy_keeps_its_figures_unless_the_points_lose_a_corner(face, seed):
-    grey, moved = occluders.palsied(face.image[..., 1].copy(), face.points, np.random.default_rng(seed))
-    seen = streamasym.measure(np.dstack([grey] * 3))
-    corners = [Point.MOUTH_RIGHT, Point.MOUTH_LEFT]
-    miss_px = (seen.anatomy - face.anatomy)[corners, :2] - (moved - face.points)[[61, 291], :2]
-    followed = np.linalg.norm(miss_px, axis=1).max() * seen.mm_per_px < 5
-    assert (seen.differences["mouth_height_mm"].value is not None) == followed
+def test_a_palsy_is_no_occlusion(face, seed):
+    grey = occluders.palsied(face.image[..., 1].copy(), face.points, np.random.default_rng(seed))[0]
+    assert not OCCLUDED.intersection(reasons(streamasym.measure(np.dstack([grey] * 3))))
+
+
+def test_a_real_shadow_is_no_occlusion_and_the_errors_allow_for_it(data):
+    agree = {}
+    for path in sorted((data / "yale").glob("*tlight.gif")):
+        lit, normal = streamasym.measure(path), streamasym.measure(path.with_name(f"{path.name[:9]}.normal.gif"))
+        assert not OCCLUDED.intersection(reasons(lit)), path.name
+        for name, first in lit.differences.items():
+            if not first.withheld and not (second := normal.differences[name]).withheld:
+                agree[path.stem, name] = abs(first.value - second.value) < np.hypot(first.error, second.error)
+    assert agree["subject05.leftlight", "mouth_reach_mm"]
+    assert len(agree) >= 0.75 * 14 * 7
+    assert np.mean(list(agree.values())) >= 0.95
+
+
+def test_a_fringe_withholds_the_brows_alone(face):
+    brows = tuple(face.anatomy[[Point.BROW_RIGHT, Point.BROW_LEFT], 1::-1].astype(int).T)
+    fringes = (occluders.fringed(face.image[..., 1], face.points, np.random.default_rng(seed)) for seed in range(50))
+    grey = next(grey for grey, opacity in fringes if opacity[brows].min() > 0.95)
+    assert reasons(observe_still(np.dstack([grey] * 3), face.points)) == ["a brow is covered"] + [""] * 6
 
 
 def test_a_mirror_swaps_the_sides(face):
@@ -66,15 +83,15 @@ def test_a_mirror_swaps_the_sides(face):
 
 
 def test_a_doubtful_part_stays_as_it_was(face, monkeypatch):
-    monkeypatch.setattr(occlusion, "occlusion_scores", lambda *_: np.array([[-9.0, -9], [-2, -2], [-2, -9]]))
+    monkeypatch.setattr(occlusion, "occlusion_scores", lambda *_: np.array([[-9.0, -9], [-2, -2], [-2, -9], [-9, -9]]))
     assert find_occlusion(face.normalised, face.anatomy) == UNOCCLUDED
     assert find_occlusion(face.normalised, face.anatomy, Occlusion(left_eye=True, mouth=True)) == Occlusion(mouth=True)
 
 
 def test_the_kernels_equal_their_numpy_twins(face):
     back = cv2.invertAffineTransform(normalising_matrix(face.anatomy[TRIANGLE]))
-    twin = np.empty((3, 2, occlusion.FEATURES))
-    for part, side in np.ndindex(3, 2):
+    twin = np.empty((4, 2, occlusion.FEATURES))
+    for part, side in np.ndindex(4, 2):
         x, y = back @ [*face.anatomy[occlusion.MARKS[part] + side, :2], 1]
         x, pixels = (127 - x, face.normalised[:, ::-1]) if side else (x, face.normalised)
         columns = np.clip(int(np.floor(x + occlusion.INWARD_PX[part] - 25)) + 4 * np.arange(13), 0, 124)
