@@ -132,7 +132,7 @@ def fit(edges: np.ndarray, hidden: np.ndarray) -> occlusion.OcclusionFit:
     for part, least in enumerate(MIN_LOG_ODDS):
         known = np.isfinite(hidden[:, part])
         first, second = _fit_part(edges[:, part][known], hidden[:, part][known])
-        layers.append((first[:-1].T, first[-1], second[:, 0], -least))
+        layers.append((first[:-1], first[-1], second[:, 0], -least))
     return occlusion.OcclusionFit(*(np.array(layer, np.float32, order="C") for layer in zip(*layers, strict=True)))
 
 

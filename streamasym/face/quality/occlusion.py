@@ -156,10 +156,12 @@ def _scores(edges: Floats, hidden: Floats, hidden_bias: Floats, output: Floats, 
     scores = np.empty((len(edges), 2))
     for part in range(len(edges)):
         for side in range(2):
+            units = hidden_bias[part].copy()
+            for index in range(edges.shape[2]):
+                edge, weights = edges[part, side, index], hidden[part, index]
+                for unit in range(len(units)):
+                    units[unit] += edge * weights[unit]
             scores[part, side] = output_bias[part]
-            for unit in range(hidden.shape[1]):
-                total = hidden_bias[part, unit]
-                for index in range(edges.shape[2]):
-                    total += hidden[part, unit, index] * edges[part, side, index]
-                scores[part, side] += output[part, unit] * max(total, 0)
+            for unit in range(len(units)):
+                scores[part, side] += output[part, unit] * max(units[unit], 0)
     return scores

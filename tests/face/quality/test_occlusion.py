@@ -103,7 +103,7 @@ def test_the_kernels_equal_their_numpy_twins(face):
         twin[part, side] = pools / np.sqrt(pools @ pools + occlusion.FEATURES * occlusion.FAINT_EDGE**2)
     edges, fit = occlusion.describe_parts(face.normalised, face.anatomy), occlusion.shipped_fit()
     np.testing.assert_allclose(edges, twin, atol=1e-4)
-    units = np.maximum(edges @ fit.hidden.swapaxes(1, 2) + fit.hidden_bias[:, None], 0)
+    units = np.maximum(edges @ fit.hidden + fit.hidden_bias[:, None], 0)
     scores = (units * fit.output[:, None]).sum(axis=2) + fit.output_bias[:, None]
     np.testing.assert_allclose(occlusion.occlusion_scores(edges, fit), scores, atol=1e-3)
 
