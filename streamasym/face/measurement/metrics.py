@@ -70,8 +70,9 @@ class Part(Enum):
 class Metric:
     """One measure. `name` is its column and key, and `positive` says what a value above zero means.
 
-    Besides the eye corners it needs its `points` in view, and so many `open_eyes`. A turn of the head adds to it by
-    the depth of `depth_of`. Its turn weights and error terms are fitted, and kept under its name in the calibration.
+    Besides the eye corners it needs its `points` in view, and lid gaps of `min_gaps_mm` in the narrower eye and the
+    wider. A turn of the head adds to it by the depth of `depth_of`. Its turn weights and error terms are fitted, and
+    kept under its name in the calibration.
     """
 
     name: str
@@ -83,7 +84,7 @@ class Metric:
     part: Part
     points: tuple[Point, ...]
     depth_of: tuple[Point, ...]
-    open_eyes: int = 0
+    min_gaps_mm: tuple[float, float] = (-math.inf, -math.inf)
 
 
 def _pair(right: Point) -> tuple[Point, Point]:
@@ -129,7 +130,7 @@ METRICS = (
         part=Part.EYES,
         points=(*_pair(Point.LID_UPPER_RIGHT), *_pair(Point.LID_LOWER_RIGHT)),
         depth_of=_pair(Point.LID_UPPER_RIGHT),
-        open_eyes=1,
+        min_gaps_mm=(-math.inf, 1.0),
     ),
     Metric(
         "canthal_tilt_deg",
@@ -141,7 +142,7 @@ METRICS = (
         part=Part.EYES,
         points=_pair(Point.EYE_OUTER_RIGHT),
         depth_of=_pair(Point.EYE_OUTER_RIGHT),
-        open_eyes=2,
+        min_gaps_mm=(3.0, 3.0),
     ),
     Metric(
         "nose_wing_mm",

@@ -2,7 +2,7 @@
 
 from streamasym.core.arrays import Floats
 from streamasym.face.landmarks.points import Point
-from streamasym.face.measurement.metrics import METRICS, Part, Withheld
+from streamasym.face.measurement.metrics import METRICS, Metric, Part, Withheld
 from streamasym.face.quality.occlusion import Occlusion
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
@@ -14,7 +14,6 @@ MAX_MM_PER_PX = 3.2
 MIN_SHARPNESS = 0.35
 MAX_SIDE_LIGHT = 0.55
 MIN_EXPOSURE = 0.3
-CLOSED_BELOW_MM = 3.0
 # The network keeps a point near the edge when the true one lies beyond it.
 EDGE_MARGIN_MM = 2.0
 # They set the frame, so every metric needs them.
@@ -44,16 +43,20 @@ def reasons_by_metric(
 ) -> list[Withheld]:
     """For each metric, why its own points are not to be seen, if they are not. `face_mm` is the levelled anatomy."""
     gaps_mm = (face_mm[Point.LID_UPPER_RIGHT + side, 1] - face_mm[Point.LID_LOWER_RIGHT + side, 1] for side in (0, 1))
-    open_eyes = 2 - sum(bool(gap_mm < CLOSED_BELOW_MM) for gap_mm in gaps_mm)
+    narrower_mm, wider_mm = sorted(map(float, gaps_mm))
     low = EDGE_MARGIN_MM / mm_per_px
     right, bottom = frame_size[0] - 1 - low, frame_size[1] - 1 - low
     outside = {row for row, (x, y, _) in enumerate(anatomy.tolist()) if not (low <= x <= right and low <= y <= bottom)}
     return [
         Withheld.CUT_OFF
         if outside and not outside.isdisjoint((*EYE_CORNERS, *metric.points))
-        else _occluded(metric.part, occlusion) or (Withheld.CLOSED if open_eyes < metric.open_eyes else Withheld.NO)
+        else _occluded(metric.part, occlusion) or _closed(metric, narrower_mm, wider_mm)
         for metric in METRICS
     ]
+
+
+def _closed(metric: Metric, narrower_mm: float, wider_mm: float) -> Withheld:
+    return Withheld.CLOSED if narrower_mm < metric.min_gaps_mm[0] or wider_mm < metric.min_gaps_mm[1] else Withheld.NO
 
 
 def _occluded(part: Part, occlusion: Occlusion) -> Withheld:

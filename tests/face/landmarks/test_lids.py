@@ -98,6 +98,7 @@ def test_shut_eyes_have_no_gap_and_a_wink_is_one_sided(data):
     assert sleepy.landmarks["lid_upper_left"] == sleepy.landmarks["lid_lower_left"]
     assert gaps(sleepy).max() == gaps(wink).min() == 0
     assert gaps(wink).max() > 1.5  # The open eye is a slit.
+    assert wink.differences["eye_opening_mm"].value < -1.5
     assert gaps(shaded).min() > 3
 
 
