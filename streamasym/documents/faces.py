@@ -7,11 +7,9 @@ import numpy as np
 
 from streamasym.documents.base import Document
 from streamasym.face.history import TimeSeries
-from streamasym.face.landmarks.network import crop_around
+from streamasym.face.movement.results import MovementAnalysis
+from streamasym.face.movement.snapshots import MovementPictures, face_box
 from streamasym.face.still import Measurement
-
-# Of the side of the landmark network's crop, each way from its middle: enough for the upright portrait.
-PICTURE_REACH = 0.65
 
 
 class Portrait(msgspec.Struct, frozen=True):
@@ -26,10 +24,8 @@ class Portrait(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, face: Measurement) -> Self:
-        crop, (height, width) = crop_around(face.points), face.image.shape[:2]
-        middle, reach = np.array([crop.x, crop.y]), PICTURE_REACH * crop.side_px
-        left, top = np.clip(middle - reach, 0, (width - 1, height - 1)).astype(int).tolist()
-        right, bottom = np.clip(middle + reach, (left + 1, top + 1), (width, height)).astype(int).tolist()
+        height, width = face.image.shape[:2]
+        left, top, right, bottom = face_box(face.points, width, height)
         shift, image = np.array([left, top, 0], np.float32), face.image[top:bottom, left:right]
         moved = msgspec.structs.replace(face, image=image, points=face.points - shift, anatomy=face.anatomy - shift)
         return cls(moved, (left, top), (width, height))
@@ -47,3 +43,5 @@ class TrackDocument(Document, frozen=True, kw_only=True, tag="track"):
     portrait: Portrait
     best_frame: int
     series: TimeSeries
+    movement: MovementAnalysis | None = None
+    pictures: MovementPictures = MovementPictures()
