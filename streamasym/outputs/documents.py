@@ -29,6 +29,7 @@ REPORT_FILES = r"(\.html|\.json|\.npz|\.\d+\.png)"
 _KINDS = {
     "photo": ("faces.PhotoDocument", "faces.photo_page"),
     "track": ("faces.TrackDocument", "faces.track_page"),
+    "exam": ("exam.ExamDocument", "exam.exam_page"),
     "scan": ("scans.ScanDocument", "scan.scan_report"),
     "scan_change": ("scans.ChangeDocument", "scan_change.change_report"),
 }

@@ -141,7 +141,7 @@ def _conditions(shown: Portrait) -> Content:
     return facts(entries), facts(known), note(f"Quality and its parts run from 0 (useless) to 1 (ideal).{advice}")
 
 
-def _scale_note(size: FaceSize | None) -> str:
+def scale_note(size: FaceSize | None) -> str:
     rests_on = {
         SizeSource.USUAL_FACE: "assume a face of the usual width, as the irises are not in plain view",
         SizeSource.USUAL_IRIS: f"assume an iris {IRIS_DIAMETER_MM} mm wide",
@@ -159,7 +159,7 @@ def _method(face: Measurement) -> Content:
         if face.by_hand
         else "A landmark network locates the face in the picture and in its mirror image, which cancels the "
         "network's own left-right bias, and its points are corrected toward anatomical ones. "
-        f"{_scale_note(face.size)} Differences are corrected for small head turns, and withheld where the "
+        f"{scale_note(face.size)} Differences are corrected for small head turns, and withheld where the "
         "picture cannot support them. A mirrored picture, as some selfies are, swaps the sides unless it is declared."
     )
     return note(landmarks), note(

@@ -73,12 +73,18 @@ def annotated(face: Upright) -> Markup:
         tag("path", d=f"M{width / 2} {HEADER}v{height}", stroke="#fff", stroke_width=0.9, stroke_dasharray="5 3"),
         tag("path", d=lines, stroke="#fff", stroke_width=0.7, stroke_opacity=0.8),
         tag("g", dots, fill="#5fe3ff", stroke="#10222e", stroke_width=0.6),
+        scale_bar(face),
     ]
-    if math.isfinite(face.mm_per_px):
-        length, base = 20 / face.mm_per_px / PX_PER_UNIT, HEADER + height - 12
-        bar = tag("rect", x=12, y=base, width=length, height=3, fill="#18202c", class_="halo")
-        marks += [bar, tag("text", "20 mm", x=12, y=base - 6, class_="halo strong")]
     return portrait(face.pixels, "Subject's right", "Subject's left", marks, label="The face with its measured points")
+
+
+def scale_bar(face: Upright) -> Content:
+    """None for a face without a scale."""
+    if not math.isfinite(face.mm_per_px):
+        return None
+    length, base = 20 / face.mm_per_px / PX_PER_UNIT, HEADER + HEIGHT_PX / PX_PER_UNIT - 12
+    bar = tag("rect", x=12, y=base, width=length, height=3, fill="#18202c", class_="halo")
+    return bar, tag("text", "20 mm", x=12, y=base - 6, class_="halo strong")
 
 
 def portrait(pixels: Pixels, first_half: str, second_half: str, marks: Content = None, *, label: str) -> Markup:

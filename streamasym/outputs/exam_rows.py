@@ -1,0 +1,103 @@
+"""An exam's numbers, as the fields of its JSON and as a row of a table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import asdict
+
+from streamasym.documents.exam import ExamDocument
+from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.movement.results import Expression, Movement, Side, Synkinesis
+
+# For each field of a side's movement, its name after the side's.
+_SIDE_FIELDS = {
+    "distance_mm": "mm",
+    "error_mm": "mm_error",
+    "outward_mm": "outward_mm",
+    "up_mm": "up_mm",
+    "peak_speed_mm_s": "peak_speed_mm_s",
+    "closure": "closure",
+    "closure_error": "closure_error",
+    "gap_mm": "gap_mm",
+    "gap_error_mm": "gap_mm_error",
+}
+_TABULATED = ("left_mm", "left_mm_error", "right_mm", "right_mm_error", "ratio", "ratio_error", "weaker", "withheld")
+_OF_EYES = ("left_closure", "right_closure", "left_gap_mm", "right_gap_mm")
+_OF_BLINKS = ("count", "complete", "per_minute", "duration_s", "closure")
+EXAM_COLUMNS = (
+    *("source", "status"),
+    *(f"{expression}_{field}" for expression in Expression for field in _TABULATED),
+    *(f"{Expression.EYE_CLOSURE}_{field}" for field in _OF_EYES),
+    *(f"blinks_{side}_{field}" for side in Side for field in _OF_BLINKS),
+    *(f"rest_{metric.name}{suffix}" for metric in METRICS for suffix in ("", "_error")),
+    *("face_width_mm", "scale_error", "synthetic", "withheld", "report", "error"),
+)
+
+
+def measured_fields(document: ExamDocument) -> dict[str, Any]:
+    """All that was measured, under the names of docs/reference/exam.md."""
+    analysis, size, rest = document.analysis, document.size, document.analysis.rest
+    return {
+        "withheld": analysis.withheld or None,
+        "rest": rest and {"frames": rest.frames, **_values(rest.sides), **_values(document.differences)},
+        "movements": {str(name): _movement_fields(each) for name, each in analysis.movements.items()},
+        "blinks": [asdict(blink) for blink in analysis.blinks],
+        "blink_summary": {
+            str(side): summary and asdict(summary)
+            for side, summary in ((Side.LEFT, analysis.left_blinks), (Side.RIGHT, analysis.right_blinks))
+        },
+        "synkinesis": {str(name): _synkinesis_fields(each) for name, each in analysis.synkinesis.items()},
+        "face_width_mm": size and size.width_mm,
+        "scale_error": size and size.error,
+        "synthetic": document.synthetic,
+        "ended_early": document.provenance.ended_early,
+        "photos": document.photos,
+        "remarks": document.remarks,
+    }
+
+
+def exam_row(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of an exam's JSON, flattened so as to hold `EXAM_COLUMNS`."""
+    groups = {
+        **fields["movements"],
+        **{f"blinks_{side}": summary for side, summary in fields["blink_summary"].items()},
+        "rest": fields["rest"],
+    }
+    return {**fields, **{f"{name}_{key}": each[key] for name, each in groups.items() for key in each or ()}}
+
+
+def _values(differences: Mapping[str, Difference]) -> dict[str, float | None]:
+    return {
+        name + suffix: number
+        for name, each in differences.items()
+        for suffix, number in (("", each.value), ("_error", each.error))
+    }
+
+
+def _movement_fields(movement: Movement) -> dict[str, Any]:
+    return {
+        **{
+            f"{side}_{name}": getattr(movement.side(side), field, None)
+            for field, name in _SIDE_FIELDS.items()
+            for side in Side
+        },
+        **{
+            field: getattr(movement, field)
+            for field in ("ratio", "ratio_error", "smaller", "weaker", "frame", "time_s", "delay_ms")
+        },
+        "delay_ms_error": movement.delay_error_ms,
+        "repeats": [asdict(repeat) for repeat in movement.repeats],
+        "withheld": movement.withheld or None,
+    }
+
+
+def _synkinesis_fields(found: Synkinesis) -> dict[str, Any]:
+    return {
+        "what": found.companion,
+        "left_mm": found.left_mm,
+        "left_mm_error": found.left_error_mm,
+        "right_mm": found.right_mm,
+        "right_mm_error": found.right_error_mm,
+        "greater": found.greater,
+        "withheld": found.withheld or None,
+    }

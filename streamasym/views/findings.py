@@ -1,0 +1,122 @@
+"""What was found of a face's movement, in plain sentences for a terminal, a report or a live page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.movement.results import (
+    Companion,
+    Expression,
+    EyeBlinks,
+    Movement,
+    MovementAnalysis,
+    Side,
+    SideMovement,
+    Synkinesis,
+)
+from streamasym.views.wording import number
+
+SHUT_BELOW_MM = 1.0
+SYNTHETIC = "This exam is synthetic: a public-domain portrait, warped so that one side moves less."
+
+
+@dataclass(frozen=True)
+class Words:
+    """An expression as a heading and within a sentence, and the part whose move is measured."""
+
+    label: str
+    during: str
+    part: str
+
+
+WORDS = {
+    Expression.BROW_RAISE: Words("Brow raise", "in a brow raise", "brow"),
+    Expression.EYE_CLOSURE: Words("Eye closure", "in eye closure", "eye"),
+    Expression.SMILE: Words("Smile", "in a smile", "corner"),
+    Expression.PUCKER: Words("Pucker", "in a pucker", "corner"),
+    Expression.SNARL: Words("Snarl", "in a snarl", "half of the upper lip"),
+    Expression.LOWER_LIP: Words("Lower lip", "in showing the lower teeth", "half of the lower lip"),
+}
+_COMPANIONS = {Companion.EYE_NARROWING: "eye narrows by", Companion.MOUTH_CORNER: "mouth corner moves"}
+
+
+def findings(analysis: MovementAnalysis) -> list[str]:
+    """The headline, and then its details."""
+    return [headline(analysis), *details(analysis)]
+
+
+def headline(analysis: MovementAnalysis) -> str:
+    """Which side moves less, if either does; or why that cannot be said."""
+    measured = [each for each in in_order(analysis) if not each.withheld]
+    if not measured:
+        if analysis.withheld in (Withheld.NO, Withheld.NO_EXPRESSION) and not analysis.movements:
+            return "No movement was found other than blinks." if analysis.blinks else "No movement was found."
+        return f"No movement is measured{f': {analysis.withheld}' if analysis.withheld else ''}."
+    sentences = [
+        f"The {side} side moves less than the {side.other} {listed(weak)}."
+        for side in Side
+        if (weak := [WORDS[each.expression].during for each in measured if each.weaker is side])
+    ]
+    return " ".join(sentences) or "Neither side moves clearly less than the other."
+
+
+def details(analysis: MovementAnalysis) -> list[str]:
+    """A sentence for each movement, for what moved with one on a single side, and for the blinks."""
+    along = [synkinesis_sentence(each) for each in analysis.synkinesis.values() if each.greater]
+    blinks = [blink_sentence(analysis.left_blinks, analysis.right_blinks, len(analysis.blinks))]
+    return [*map(movement_sentence, in_order(analysis)), *along, *filter(None, blinks)]
+
+
+def in_order(analysis: MovementAnalysis) -> list[Movement]:
+    """The movements from the brows down, whenever they were made."""
+    return [analysis.movements[each] for each in Expression if each in analysis.movements]
+
+
+def movement_sentence(movement: Movement) -> str:
+    words, left, right = WORDS[movement.expression], movement.left, movement.right
+    if not left or not right:
+        return f"{words.label} is not measured: {movement.withheld}."
+    if movement.expression is Expression.EYE_CLOSURE:
+        first, second = _closing(left), _closing(right)
+        if first == second == "shuts":
+            return "In eye closure both eyes shut."
+        return f"In eye closure the left eye {first} and the right {second}."
+    return (
+        f"{words.during.capitalize()} the left {words.part} moves {with_error(left.distance_mm, left.error_mm)} mm "
+        f"and the right {with_error(right.distance_mm, right.error_mm)}."
+    )
+
+
+def synkinesis_sentence(found: Synkinesis) -> str:
+    during = WORDS[found.expression].during
+    if found.left_mm is None or found.right_mm is None:
+        return f"What else moves {during} is not measured: {found.withheld}."
+    return (
+        f"{during.capitalize()} the left {_COMPANIONS[found.companion]} "
+        f"{with_error(found.left_mm, found.left_error_mm)} mm and the right "
+        f"{with_error(found.right_mm, found.right_error_mm)}."
+    )
+
+
+def blink_sentence(left: EyeBlinks | None, right: EyeBlinks | None, count: int) -> str | None:
+    if not (count and left and right):
+        return None
+    if count == 1:
+        first, second = ("shuts fully" if eye.complete else "does not shut fully" for eye in (left, right))
+        return f"In the one blink, the left eye {first} and the right {second}."
+    return f"Of {count} blinks, the left eye shuts fully in {left.complete} and the right in {right.complete}."
+
+
+def with_error(value: float, error: float | None, decimals: int = 1) -> str:
+    return number(value, decimals) + ("" if error is None else f" ± {number(error, decimals)}")
+
+
+def listed(items: Sequence[str]) -> str:
+    """One or more, as "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+
+
+def _closing(eye: SideMovement) -> str:
+    if eye.gap_mm is None:
+        return f"narrows by {with_error(eye.distance_mm, eye.error_mm)} mm"
+    return "shuts" if eye.gap_mm < SHUT_BELOW_MM else f"stays {with_error(eye.gap_mm, eye.gap_error_mm)} mm open"

@@ -1,0 +1,51 @@
+"""The report on an exam."""
+
+from streamasym.documents.exam import ExamDocument
+from streamasym.views.findings import SYNTHETIC
+from streamasym.views.report import palette
+from streamasym.views.report.differences import Column, difference_table
+from streamasym.views.report.faces import SIDES, scale_note
+from streamasym.views.report.markup import Content
+from streamasym.views.report.movement import movement_sections
+from streamasym.views.report.page import note, notice, page, section
+
+
+def exam_page(document: ExamDocument) -> str:
+    ended_early = document.provenance.ended_early
+    return page(
+        notice("Not a real person's exam.", SYNTHETIC) if document.synthetic else None,
+        notice("The exam was cut short:", f"{ended_early}. Only what was finished is shown.") if ended_early else None,
+        movement_sections(document.analysis, document.portraits),
+        _at_rest(document),
+        section("How the numbers were made", _method(document)),
+        title=document.title,
+        kind="Facial movement exam",
+        subtitle=SIDES,
+    )
+
+
+def _at_rest(document: ExamDocument) -> Content:
+    if not document.differences:
+        return None
+    return section(
+        "Left-right differences at rest",
+        difference_table([Column("At rest", palette.BLUE, document.differences)]),
+        note("Bold values lie further from zero than their error. Every face is asymmetric, so that is not abnormal."),
+    )
+
+
+def _method(document: ExamDocument) -> Content:
+    sides = (
+        "The input was declared a mirror image, and was flipped back."
+        if document.provenance.options.get("mirrored")
+        else "A mirrored picture, as some selfies are, swaps the sides unless it is declared."
+    )
+    return (
+        note(
+            "Each point is compared with its own place at rest, once the head's movement is taken out. "
+            f"{scale_note(document.size)} That leaves the ratio of the sides alone. {sides}"
+        ),
+        note(f"The photos were {', '.join(document.photos)}.") if document.photos else None,
+        [note(remark[:1].upper(), remark[1:], ".") for remark in document.remarks],
+        note("The method has been checked on simulated weakness only, and on no patient. It gives no grade."),
+    )
