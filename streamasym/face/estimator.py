@@ -12,13 +12,13 @@ from streamasym.core.normalise import FACE_PX
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import ANCHORS
 from streamasym.face.landmarks.by_hand import judge_by_hand
-from streamasym.face.measurement.differences import measure_differences
+from streamasym.face.measurement.differences import adversities, measure_differences
 from streamasym.face.measurement.even_difference import even_d_mean
-from streamasym.face.measurement.face_frame import level
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
 from streamasym.face.measurement.posture import posture_of
-from streamasym.face.measurement.scale import ScaleKeeper
+from streamasym.face.measurement.scale import Scale, ScaleKeeper
+from streamasym.face.measurement.sides import all_withheld, measure_sides
 from streamasym.face.measurement.withholding import OCCLUDED
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
@@ -47,8 +47,6 @@ class Estimator:
         image, points = warm_up_input()
         anatomy = points[ANCHORS[:, 0]]
         observe(image, LocatedFace(0, points, anatomy=anatomy), np.zeros((FACE_PX, FACE_PX), np.float32))
-        # A black face has its metrics withheld before it is levelled.
-        level(anatomy, 1.0)
 
     def step(
         self, image: Pixels, faces: Sequence[LocatedFace], normalised: Sequence[Floats] | Floats
@@ -103,6 +101,7 @@ def observe(
         pose, quality = judge_by_hand(face.points, normalised, maps)
         rigid, occlusion, scale, size = pose, UNOCCLUDED, math.nan, None
         differences = {metric.name: Difference(None, None, Withheld.THREE_POINTS) for metric in METRICS}
+        sides = all_withheld(Withheld.THREE_POINTS)
     else:
         rigid, shape_mm = rigid_pose(face.points)
         pose = shipped_calibration().apply(rigid, shape_mm)
@@ -113,9 +112,10 @@ def observe(
         if occlusion != UNOCCLUDED:
             share *= OCCLUDED_SHARE
         quality = msgspec.structs.replace(quality, score=share * quality.score)
-        differences = measure_differences(
-            face.anatomy, scale, rigid, pose, quality, light, (image.shape[1], image.shape[0]), occlusion
-        )
+        frame_size = (image.shape[1], image.shape[0])
+        differences = measure_differences(face.anatomy, scale, rigid, pose, quality, light, frame_size, occlusion)
+        adverse = adversities(pose, quality, light, scale)
+        sides = measure_sides(face.anatomy, Scale(scale, size), rigid, differences, adverse, frame_size)
         if all(each.withheld not in OCCLUDED for each in differences.values()):
             occlusion = UNOCCLUDED
     return Observation(
@@ -135,6 +135,7 @@ def observe(
         occlusion=occlusion,
         rigid=rigid,
         size=size,
+        sides=sides,
     )
 
 

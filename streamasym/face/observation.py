@@ -35,7 +35,7 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
     `rigid` is the upper face's turn before calibration. `occlusion` is judged only where metrics can be read.
     `is_best` is set when no earlier frame of the track had so high a quality score. For a face followed by
     hand, `mm_per_px`, yaw and pitch are NaN and every difference is withheld. `size` is the person's, from which
-    `mm_per_px` follows.
+    `mm_per_px` follows. `sides` has an entry for each of `SIDE_VALUES`, or none if an earlier release stored the face.
     """
 
     mm_per_px: float
@@ -50,6 +50,7 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
     occlusion: Occlusion = UNOCCLUDED
     rigid: Pose = Pose(0.0, 0.0, 0.0)
     size: FaceSize | None = None
+    sides: dict[str, Difference] = msgspec.field(default_factory=dict)
 
 
 class PicturedFace(Observation, frozen=True, kw_only=True):

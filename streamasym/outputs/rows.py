@@ -1,25 +1,29 @@
 """The fields that describe a face in every table."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from streamasym.core.coding import CODINGS, CROSSING_REPEATS
 from streamasym.core.template import Template
 from streamasym.errors import Status
 from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.measurement.side_metrics import SIDE_VALUES
 from streamasym.face.observation import Observation
 from streamasym.pipeline.results import FrameResult
 
 QUALITY_REASONS = ("pose", "sharpness", "size", "exposure", "even_light", "eyes_open")
 DIFFERENCE_COLUMNS = (*(f"{metric.name}{suffix}" for metric in METRICS for suffix in ("", "_error")), "withheld")
+SIDE_COLUMNS = (*(f"{column}{suffix}" for column in SIDE_VALUES for suffix in ("", "_error")), "sides_withheld")
 FACE_COLUMNS = (
     *("yaw_deg", "pitch_deg", "roll_deg", "d_mean", "s_mean", "quality", "d_even_mean", "side_light", "mm_per_px"),
     *DIFFERENCE_COLUMNS,
     *(f"quality_{reason}" for reason in QUALITY_REASONS),
     *("hint", "face_width_mm", "scale_error"),
+    *SIDE_COLUMNS,
 )
 FRAME_COLUMNS = ("frame", "time_s", "track", "status", *FACE_COLUMNS, "verdict", "name", "score")
+_NOT_STORED = Difference(None, None)
 
 
 def face_fields(face: Observation) -> dict[str, Any]:
@@ -28,20 +32,32 @@ def face_fields(face: Observation) -> dict[str, Any]:
     values = (
         *(pose.yaw_deg, pose.pitch_deg, pose.roll_deg, face.d_mean, face.s_mean, quality.score),
         *(face.d_even_mean, face.side_light, face.mm_per_px),
-        *difference_fields(face.differences).values(),
+        *_cells([face.differences[metric.name] for metric in METRICS]),
         *(getattr(quality, reason) for reason in QUALITY_REASONS),
         quality.hint,
         *((face.size.width_mm, face.size.error) if face.size else (math.nan, math.nan)),
+        *_side_cells(face.sides),
     )
     return dict(zip(FACE_COLUMNS, values, strict=True))
 
 
 def difference_fields(differences: Mapping[str, Difference]) -> dict[str, Any]:
     """The values of `DIFFERENCE_COLUMNS`. `withheld` lists why any are missing."""
-    ordered = [differences[metric.name] for metric in METRICS]
-    reasons = "; ".join(dict.fromkeys(one.withheld for one in ordered if one.withheld))
-    values = [number for one in ordered for number in (one.value, one.error)]
-    return dict(zip(DIFFERENCE_COLUMNS, (*values, reasons), strict=True))
+    return dict(zip(DIFFERENCE_COLUMNS, _cells([differences[metric.name] for metric in METRICS]), strict=True))
+
+
+def side_fields(sides: Mapping[str, Difference]) -> dict[str, Any]:
+    """The values of `SIDE_COLUMNS`. `sides_withheld` lists why any are missing."""
+    return dict(zip(SIDE_COLUMNS, _side_cells(sides), strict=True))
+
+
+def _side_cells(sides: Mapping[str, Difference]) -> list[Any]:
+    return _cells([sides.get(column, _NOT_STORED) for column in SIDE_VALUES])
+
+
+def _cells(ordered: Sequence[Difference]) -> list[Any]:
+    reasons = "; ".join(dict.fromkeys([one.withheld for one in ordered if one.withheld]))
+    return [*[number for one in ordered for number in (one.value, one.error)], reasons]
 
 
 def frame_rows(result: FrameResult) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Says when a picture cannot support a metric at all, and why."""
 
 from streamasym.core.arrays import Floats
+from streamasym.core.jit import kernel
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Metric, Part, Withheld
 from streamasym.face.quality.occlusion import Occlusion
@@ -44,15 +45,28 @@ def reasons_by_metric(
     """For each metric, why its own points are not to be seen, if they are not. `face_mm` is the levelled anatomy."""
     gaps_mm = (face_mm[Point.LID_UPPER_RIGHT + side, 1] - face_mm[Point.LID_LOWER_RIGHT + side, 1] for side in (0, 1))
     narrower_mm, wider_mm = sorted(map(float, gaps_mm))
-    low = EDGE_MARGIN_MM / mm_per_px
-    right, bottom = frame_size[0] - 1 - low, frame_size[1] - 1 - low
-    outside = {row for row, (x, y, _) in enumerate(anatomy.tolist()) if not (low <= x <= right and low <= y <= bottom)}
+    outside = points_outside(anatomy, mm_per_px, frame_size)
     return [
         Withheld.CUT_OFF
         if outside and not outside.isdisjoint((*EYE_CORNERS, *metric.points))
         else _occluded(metric.part, occlusion) or _closed(metric, narrower_mm, wider_mm)
         for metric in METRICS
     ]
+
+
+def points_outside(anatomy: Floats, mm_per_px: float, frame_size: tuple[int, int]) -> set[int]:
+    """The rows of the points that lie at the picture's edge or beyond it."""
+    if _is_inside(anatomy, mm_per_px, *frame_size):
+        return set()
+    return {row for row in range(len(anatomy)) if not _is_inside(anatomy[row : row + 1], mm_per_px, *frame_size)}
+
+
+@kernel
+def _is_inside(points: Floats, mm_per_px: float, width: int, height: int) -> bool:
+    low, inside = EDGE_MARGIN_MM / mm_per_px, True
+    for row in range(len(points)):
+        inside &= low <= points[row, 0] <= width - 1 - low and low <= points[row, 1] <= height - 1 - low
+    return inside
 
 
 def _closed(metric: Metric, narrower_mm: float, wider_mm: float) -> Withheld:

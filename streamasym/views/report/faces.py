@@ -14,6 +14,7 @@ from streamasym.views.report.maps import maps, row_profile
 from streamasym.views.report.markup import Content, Markup
 from streamasym.views.report.page import facts, figure, note, notice, page, paragraph, row, section
 from streamasym.views.report.portraits import annotated, portrait, upright
+from streamasym.views.report.sides import side_section
 from streamasym.views.wording import number
 
 KIND = "Facial asymmetry report"
@@ -28,6 +29,7 @@ def photo_page(document: PhotoDocument) -> str:
         _notices(face),
         _portraits(face),
         _differences(face, [Column("Value", palette.BLUE, face.differences)]),
+        None if face.by_hand else side_section(face.sides),
         section("Asymmetry maps", maps(face), row_profile(face)),
         section("Conditions", _conditions(document.portrait)),
         section("How the numbers were made", _method(face)),
