@@ -54,10 +54,16 @@ def _scan_demo(out: Path, overwrite: bool) -> int:
     remark = f"This scan is synthetic: a symmetric mean face in a random pose, with a planted swelling of {planted}."
     say(remark)
     models.fetch_mediapipe_models(models.models_folder())
-    path = OutputFolder(out, (), overwrite=overwrite).begin() / "synthetic-scan.ply"
-    write_ply(path, posed_at_random(synthetic_face(), np.random.default_rng()), comment=remark)
-    job = ScanJob(out, ScanOptions(), remark)
-    (result,) = measure_scans(job, [str(path)], Spread(), overwrite=overwrite, reporter=TERMINAL)
+    room = OutputFolder(out, (r"synthetic-scan\.ply",), overwrite=overwrite)
+    draft = room.begin() / "synthetic-scan.ply"
+    write_ply(draft, posed_at_random(synthetic_face(), np.random.default_rng()), comment=remark)
+    job = ScanJob(out, ScanOptions(), remark, draft)
+    try:
+        (result,) = measure_scans(job, [str(out / draft.name)], Spread(), overwrite=overwrite, reporter=TERMINAL)
+        if result.value:
+            room.commit()
+    finally:
+        room.discard()
     print_scan(result)
     if result.value and (found := result.value.figures.greatest):
         typer.echo(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")

@@ -49,11 +49,15 @@ class Scanned:
 
 @dataclass(frozen=True)
 class ScanJob:
-    """Measures one scan, and saves it in `folder` if there is one. `remark` heads its report."""
+    """Measures one scan, and saves it in `folder` if there is one. `remark` heads its report.
+
+    `draft` is read in place of the path, for a scan that is put there only once it has a result.
+    """
 
     folder: Path | None
     options: ScanOptions
     remark: str | None = None
+    draft: Path | None = None
 
     def __call__(self, number: int, path: str) -> Result[Scanned]:
         return self._analysed(number, path)[0]
@@ -74,7 +78,7 @@ class ScanJob:
 
     def _analysed(self, number: int, path: str) -> tuple[Result[Scanned], ScanAnalysis | None]:
         try:
-            scan = analyse_file(Path(path), self.options)
+            scan = analyse_file(self.draft or Path(path), self.options)
         except (InputError, NoFaceError) as error:
             return Result.failed(path, error), None
         document = self._document(path, scan)

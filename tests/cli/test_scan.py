@@ -26,6 +26,19 @@ def demo(tmp_path_factory):
     return folder, streamasym("demo", "--scan", "--out", folder)
 
 
+def test_the_demo_replaces_its_scan_only_with_a_result(tmp_path, monkeypatch):
+    earlier, command = tmp_path / "synthetic-scan.ply", ["demo", "--scan", "--out", str(tmp_path), "--overwrite"]
+    earlier.write_text("earlier")
+    with monkeypatch.context() as patch:
+        patch.setattr("streamasym.outputs.scan_geometry.write_ply", lambda path, *_, **__: path.write_text("damaged"))
+        assert CliRunner().invoke(app, command).exit_code == 2
+    assert earlier.read_text() == "earlier"
+    assert CliRunner().invoke(app, command).exit_code == 0
+    assert earlier.read_bytes().startswith(b"ply")
+    assert read_rows(tmp_path / "scans.csv")[0]["path"] == str(earlier)
+    assert not list(tmp_path.glob("unfinished-*"))
+
+
 def test_the_demo_finds_what_it_planted(demo):
     folder, done = demo
     assert done.returncode == 0
