@@ -14,26 +14,28 @@ from streamasym.checkpoint.challenge import challenge_from
 from streamasym.checkpoint.events import DoorStatus
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
-from streamasym.face.estimator import Estimator
-from streamasym.face.tracking.tracker import Tracker
 from streamasym.identity.verdict import Verdict
-from streamasym.pipeline.results import FaceResult, FrameResult, face_results
+from streamasym.pipeline.processor import FrameProcessor
+from streamasym.pipeline.results import FaceResult, FrameResult
+from streamasym.pipeline.settings import RunSettings
 
 FPS = 15
 NO_DECISION = "no decision"
-_tracker = cache(Tracker)
+
+
+@cache
+def _processor() -> FrameProcessor:
+    return FrameProcessor(RunSettings("door trials"))
 
 
 class Camera:
-    """The stages before the verifier. Only the newest camera may be used."""
+    """A run without a gallery. Cameras share the networks, so only the newest may be used."""
 
     def __init__(self) -> None:
-        self._estimator = Estimator()
-        _tracker().start_afresh(0)
+        _processor().start_afresh(_processor().next_track)
 
     def faces(self, pixels: np.ndarray, time_s: float) -> list[FaceResult]:
-        observed, normalised = self._estimator.from_tracked(pixels, _tracker().step(pixels, time_s))
-        return face_results(observed, normalised, [None] * len(observed))
+        return _processor().process(pixels, time_s).faces
 
 
 def recognised(faces: list[FaceResult], time_s: float) -> list[FaceResult]:
