@@ -1,5 +1,6 @@
 """The public data sets, in the folder named by STREAMASYM_DATA."""
 
+import math
 import os
 import re
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from streamasym.face.landmarks.mesh import IRIS_DIAMETER_MM
 from streamasym.face.landmarks.points import Point
 
 # The distance between an adult's outer eye corners, by which lengths in a photo are put in millimetres.
@@ -77,3 +79,9 @@ def pointing04() -> list[PointingPhoto]:
         if match := re.fullmatch(r"person(\d\d)(\d)\d\d([+-]\d+)([+-]\d+)", path.stem):
             photos.append(PointingPhoto(path, match[1], int(match[2]), int(match[3]), -int(match[4])))
     return photos
+
+
+def iris_mm_per_px(anatomy: np.ndarray) -> float:
+    """The scale by the irises' widths alone, for anatomical points that come without the network's."""
+    rows = anatomy[Point.IRIS_OUTER_RIGHT : Point.IRIS_INNER_LEFT + 1].tolist()
+    return IRIS_DIAMETER_MM / max((math.dist(rows[0], rows[2]) + math.dist(rows[1], rows[3])) / 2, 1e-6)

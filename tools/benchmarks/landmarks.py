@@ -14,7 +14,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from streamasym.face.landmarks.anatomy import mm_per_px
 from streamasym.face.landmarks.mesh import IRIS_DIAMETER_MM
 from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.face.normalizer import locate
@@ -22,7 +21,7 @@ from streamasym.face.observation import TrackedFace
 from streamasym.face.tracking.tracker import Tracker
 from streamasym.media.images import read_image
 from tools.benchmarks.peer import PEER_POINTS, run_peer
-from tools.data import hand_placed_points, london, true_anatomy
+from tools.data import hand_placed_points, iris_mm_per_px, london, true_anatomy
 from tools.fitting.anatomy import unseen
 from tools.fitting.anatomy_examples import FINDER
 from tools.synthetic.warps import Warp
@@ -71,7 +70,7 @@ def tilts_deg(anatomy: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def report_accuracy(name: str, found: np.ndarray, truth: np.ndarray) -> None:
-    scales = np.array([mm_per_px(face) for face in truth])
+    scales = np.array([iris_mm_per_px(face) for face in truth])
     errors_mm = (found[..., :2] - truth) * scales[:, None, None]
     near = np.linalg.norm(errors_mm, axis=2) <= 0.2 * IRIS_DIAMETER_MM
     print(f"{name}: within 0.2 iris:", ", ".join(f"{part} {near[:, rows].mean():.1%}" for part, rows in GROUPS.items()))
@@ -80,7 +79,7 @@ def report_accuracy(name: str, found: np.ndarray, truth: np.ndarray) -> None:
         print(
             f"  mouth tilt to {base}: r {np.corrcoef(true, tilt)[0, 1]:.3f}, slope {np.polyfit(true, tilt, 1)[0]:.2f}"
         )
-    ratio = scales / [mm_per_px(face) for face in found]
+    ratio = scales / [iris_mm_per_px(face) for face in found]
     print(f"  iris width over the hand-placed one: {ratio.mean():.3f}, SD {ratio.std():.3f}")
     for point in np.flatnonzero(OUTWARD <= 0):
         own, partner = errors_mm[:, point], errors_mm[:, PARTNERS[point]]
@@ -101,7 +100,7 @@ def accuracy(folder: Path) -> None:
             image.shape[1] - 1,
             0,
         )
-        mirror_mm.append(np.linalg.norm(back - found[-1][:, :2], axis=1) * mm_per_px(found[-1]))
+        mirror_mm.append(np.linalg.norm(back - found[-1][:, :2], axis=1) * iris_mm_per_px(found[-1]))
     report_accuracy("streamasym", np.array(found), truth)
     print(f"  photo against mirror image: mean {np.mean(mirror_mm):.4f} mm, most {np.max(mirror_mm):.4f} mm")
     report_accuracy("mediapipe", peers(list(paths.values())), truth)
@@ -110,7 +109,7 @@ def accuracy(folder: Path) -> None:
 def trials(image: np.ndarray, hand_px: np.ndarray, number: int) -> Iterator[Trial]:
     """Successive people take successive combinations of direction, radius and side."""
     truth = true_anatomy(hand_px)
-    px_per_mm = 1 / mm_per_px(truth)
+    px_per_mm = 1 / iris_mm_per_px(truth)
     for (point, directions), size_mm, turn in itertools.product(MOVES.items(), (2, 5), range(TRIALS_PER_PERSON)):
         cases = list(itertools.product((0, 1), RADII_MM, directions))
         side, radius_mm, (outward, down) = cases[(number * TRIALS_PER_PERSON + turn) * 7 % len(cases)]
@@ -128,7 +127,7 @@ def recovery(folder: Path) -> None:
             image = cv2.resize(read_image(path), None, fx=WARP_SCALE, fy=WARP_SCALE, interpolation=cv2.INTER_AREA)
             hand_px = (hand_placed_points(path) + 0.5) * WARP_SCALE - 0.5
             made, crop = list(trials(image, hand_px, number)), FINDER.find(image)[0].crop
-            scale, original = mm_per_px(true_anatomy(hand_px)), len(paths)
+            scale, original = iris_mm_per_px(true_anatomy(hand_px)), len(paths)
             moves += [(trial, original, original + index, scale) for index, trial in enumerate(made, start=1)]
             for one in (image, *(trial.image for trial in made)):
                 found.append(ours(one, FINDER.refine(one, crop).points, person, folder)[:, :2])
@@ -165,7 +164,7 @@ def jitter(folder: Path) -> None:
                     np.uint8
                 )
                 found.append(ours(image, tracker.step(image, index / 30)[0].points, person, folder))
-            scales = np.array([mm_per_px(face) for face in found[6:]])
+            scales = np.array([iris_mm_per_px(face) for face in found[6:]])
             heights = np.array(found)[6:, :, 1] * scales[:, None]
             spreads.append((heights[:, PARTNERS] - heights).std(axis=0, ddof=1))
             scale_spreads.append(scales.std() / scales.mean())

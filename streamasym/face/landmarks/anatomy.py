@@ -134,12 +134,6 @@ def locate_anatomy(image: Pixels, points: Floats, fit: AnatomyFit | None = None)
     return anatomy.astype(np.float32)
 
 
-def mm_per_px(anatomy: Floats) -> float:
-    """The picture's scale at the eyes, from the irises' widths in space, which a turn does not shorten."""
-    rows = anatomy[Point.IRIS_OUTER_RIGHT : Point.IRIS_INNER_LEFT + 1].tolist()
-    return mesh.IRIS_DIAMETER_MM / max((math.dist(rows[0], rows[2]) + math.dist(rows[1], rows[3])) / 2, 1e-6)
-
-
 def green_plane(image: Pixels) -> Pixels:
     """Green shows lips against skin best, and costs no conversion."""
     return image[..., 1] if image.ndim == 3 else image

@@ -11,14 +11,13 @@ from streamasym.face.landmarks.anatomy import (
     SITES,
     face_axes,
     locate_anatomy,
-    mm_per_px,
     place,
     shipped_fit,
 )
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.media.images import read_image
-from tools.data import hand_anatomy, hand_placed_points, london, true_anatomy
+from tools.data import hand_anatomy, hand_placed_points, iris_mm_per_px, london, true_anatomy
 from tools.synthetic.warps import Warp
 from tools.synthetic.weakness import held_halves
 
@@ -146,7 +145,7 @@ def test_symmetric_picture_gives_symmetric_points(finder, portrait, points):
     half = portrait[:, : round(float(points[mesh.PHILTRUM, 0]))]
     image = np.hstack([half, half[:, ::-1]])
     found = locate_anatomy(image, finder.find(image)[0].points)
-    assert np.abs(mirrored(found, PARTNERS, image) - found)[:, :2].max() * mm_per_px(found) < 0.05
+    assert np.abs(mirrored(found, PARTNERS, image) - found)[:, :2].max() * iris_mm_per_px(found) < 0.05
 
 
 @pytest.mark.parametrize(("roll_deg", "scale"), [(25, 1.0), (-90, 1.6), (170, 2.5)])
@@ -157,7 +156,7 @@ def test_follows_roll_scale_and_position(portrait, points, roll_deg, scale):
         return np.float32(np.column_stack([rows[:, :2] @ matrix[:, :2].T + matrix[:, 2], rows[:, 2] * scale]))
 
     found = locate_anatomy(cv2.warpAffine(portrait, matrix, (1000, 1000), flags=cv2.INTER_CUBIC), carried(points))
-    assert np.abs(found - carried(locate_anatomy(portrait, points))).max() * mm_per_px(found) < 0.3
+    assert np.abs(found - carried(locate_anatomy(portrait, points))).max() * iris_mm_per_px(found) < 0.3
 
 
 def test_is_continuous_in_the_points(portrait, points):
@@ -182,13 +181,13 @@ def test_any_picture_and_any_points_give_finite_numbers(points, shape, scale, sh
     assert found.shape == (len(Point), 3)
     assert found.dtype == np.float32
     assert np.isfinite(found).all()
-    assert 0 < mm_per_px(found) < np.inf
+    assert 0 < iris_mm_per_px(found) < np.inf
 
 
 def test_scale_is_the_iris_width(points):
     fit = shipped_fit()
     rows = place(points, face_axes(points), fit.offsets_mm, np.array([0, 1, 1]) * mesh.IRIS_DIAMETER_MM)
-    assert mm_per_px(rows) == pytest.approx(1 / np.linalg.norm(face_axes(points)[0]))
+    assert iris_mm_per_px(rows) == pytest.approx(1 / np.linalg.norm(face_axes(points)[0]))
 
 
 def test_a_shut_eye_ignores_the_networks_iris(portrait, points):
@@ -196,7 +195,9 @@ def test_a_shut_eye_ignores_the_networks_iris(portrait, points):
     shut[[159, 386]] = shut[[145, 374]]
     shrunk = shut.copy()
     shrunk[[469, 474]] = shrunk[[468, 473]]
-    assert mm_per_px(locate_anatomy(portrait, shrunk)) == pytest.approx(mm_per_px(locate_anatomy(portrait, shut)))
+    assert iris_mm_per_px(locate_anatomy(portrait, shrunk)) == pytest.approx(
+        iris_mm_per_px(locate_anatomy(portrait, shut))
+    )
 
 
 def test_a_warp_moves_pixels_where_it_says():
@@ -213,7 +214,7 @@ def test_a_one_sided_move_is_recovered(finder, data, row):
     shares, strays_mm = [], []
     for path in sorted((data / "london" / "neutral_front").glob("*.jpg"))[:4]:
         image, truth = read_image(path), true_anatomy(hand_placed_points(path))
-        px_per_mm, face = 1 / mm_per_px(truth), finder.find(image)[0]
+        px_per_mm, face = 1 / iris_mm_per_px(truth), finder.find(image)[0]
         warped = Warp(truth[row], np.array([0, -3 * px_per_mm]), 20 * px_per_mm).apply(image)
         moved = locate_anatomy(warped, finder.refine(warped, face.crop).points) - locate_anatomy(image, face.points)
         shares.append(-moved[row, 1] / px_per_mm / 3)
@@ -233,7 +234,9 @@ def test_the_held_half_of_a_smile_stays_put(finder, data):
     rest, smile = (read_image(london(f"{kind}_front")["001"])[::2, ::2].copy() for kind in ("neutral", "smiling"))
     images = smile, *held_halves(rest, finder.find(rest)[0].points, smile, finder.find(smile)[0].points)
     whole, laid, right_held, _ = (locate_anatomy(image, finder.find(image)[0].points) for image in images)
-    whole_mm, half_mm = (np.linalg.norm((one - laid)[:, :2], axis=1) * mm_per_px(laid) for one in (whole, right_held))
+    whole_mm, half_mm = (
+        np.linalg.norm((one - laid)[:, :2], axis=1) * iris_mm_per_px(laid) for one in (whole, right_held)
+    )
     assert half_mm[Point.MOUTH_RIGHT] < 0.5 < 3 < whole_mm[Point.MOUTH_RIGHT]
     assert half_mm[Point.MOUTH_LEFT] == pytest.approx(whole_mm[Point.MOUTH_LEFT], rel=0.1)
 

@@ -8,13 +8,13 @@ from scipy.spatial.transform import Rotation
 
 import streamasym
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.anatomy import mm_per_px
 from streamasym.face.landmarks.points import PARTNERS, Point
 from streamasym.face.measurement.differences import measure_differences
 from streamasym.face.measurement.face_frame import DISAGREEMENT_RAD, LINE_WEIGHTS, level, read_metrics
 from streamasym.face.measurement.metrics import METRICS, Withheld
 from streamasym.face.quality.pose import Pose, estimate_pose, rigid_pose
 from streamasym.face.quality.score import Quality
+from tools.data import iris_mm_per_px
 
 NAMES = [metric.name for metric in METRICS]
 GOOD = Quality(1, 1, 1, 1, 1, 1, 1, "")
@@ -41,7 +41,13 @@ def face(rng=None):
 def measure(anatomy, points, pose=None, quality=GOOD, side_light=0.0, size=SIZE):
     anatomy, points = anatomy.astype(np.float32), points.astype(np.float32)
     return measure_differences(
-        anatomy, mm_per_px(anatomy), rigid_pose(points)[0], pose or estimate_pose(points), quality, side_light, size
+        anatomy,
+        iris_mm_per_px(anatomy),
+        rigid_pose(points)[0],
+        pose or estimate_pose(points),
+        quality,
+        side_light,
+        size,
     )
 
 
