@@ -113,7 +113,9 @@ def observe(
             share *= OCCLUDED_SHARE
         quality = msgspec.structs.replace(quality, score=share * quality.score)
         frame_size = (image.shape[1], image.shape[0])
-        differences = measure_differences(face.anatomy, scale, rigid, pose, quality, light, frame_size, occlusion)
+        differences = measure_differences(
+            face.anatomy, scale, rigid, pose, quality, light, frame_size, occlusion, face.lid_doubts_mm
+        )
         adverse = adversities(pose, quality, light, scale)
         sides = measure_sides(face.anatomy, Scale(scale, size), rigid, differences, adverse, frame_size)
         if all(each.withheld not in OCCLUDED for each in differences.values()):
@@ -123,6 +125,7 @@ def observe(
         face.points,
         face.by_hand,
         anatomy=face.anatomy,
+        lid_doubts_mm=face.lid_doubts_mm,
         mm_per_px=scale,
         pose=pose,
         d_mean=maps.d_mean,

@@ -16,10 +16,10 @@ def locate(image: Pixels, face: TrackedFace) -> LocatedFace:
     if face.by_hand:
         anatomy = np.full((len(Point), 3), np.nan, np.float32)
         anatomy[TRIANGLE] = face.points[mesh.FACE_TRIANGLE]
-    else:
-        anatomy = locate_anatomy(image, face.points)
-        place_lids(image, face.points, anatomy)
-    return LocatedFace(face.track, face.points, face.by_hand, anatomy=anatomy)
+        return LocatedFace(face.track, face.points, by_hand=True, anatomy=anatomy)
+    anatomy = locate_anatomy(image, face.points)
+    doubts_mm = place_lids(image, face.points, anatomy)
+    return LocatedFace(face.track, face.points, anatomy=anatomy, lid_doubts_mm=doubts_mm)
 
 
 def normalise_located(image: Pixels, face: LocatedFace, out: Floats | None = None) -> Floats:

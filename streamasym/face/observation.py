@@ -24,9 +24,13 @@ class TrackedFace(msgspec.Struct, frozen=True):
 
 
 class LocatedFace(TrackedFace, frozen=True, kw_only=True):
-    """A face with its anatomical points: `anatomy` has a row of (x, y, z) for each `Point`."""
+    """A face with its anatomical points: `anatomy` has a row of (x, y, z) for each `Point`.
+
+    `lid_doubts_mm` add to the errors of the right and the left eye's gap. They are zero where the lids are clear.
+    """
 
     anatomy: Floats
+    lid_doubts_mm: tuple[float, float] = (0.0, 0.0)
 
 
 class Observation(LocatedFace, frozen=True, kw_only=True):

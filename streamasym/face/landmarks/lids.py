@@ -32,6 +32,10 @@ EVEN_ODDS_GAP_MM, MAX_SHIFT = 4.5, 3.0
 """Each mm by which the landmark network's own gap is narrower adds one to the logit, within a bound either way."""
 APART_MM = 4.0
 """Lids that are closer than this draw together sideways and in depth too."""
+USUAL_DISAGREEMENT_MM = 1.5
+"""Two readings of a clear eye's gap lie within this of each other, and the calibrated errors allow for that."""
+EVEN_DOUBT_MM = 2.0
+"""The flipped reading is the less exact on a clear eye. It counts as doubt grows, and from here on equally."""
 CORNERS = np.array([[mesh.EYE_OUTER_RIGHT, mesh.EYE_INNER_RIGHT], [mesh.EYE_OUTER_LEFT, mesh.EYE_INNER_LEFT]])
 MESH_LIDS = ((mesh.LID_UPPER_RIGHT, mesh.LID_LOWER_RIGHT), (mesh.LID_UPPER_LEFT, mesh.LID_LOWER_LEFT))
 BETWEEN_BROWS = 9
@@ -44,12 +48,25 @@ def shipped_weights() -> Floats:
         return aligned(file["weights"])
 
 
-def place_lids(image: Pixels, points: Floats, anatomy: Floats) -> None:
-    """Move the four lid rows of `anatomy` onto the lids' margins. Those of a shut eye coincide."""
+def place_lids(image: Pixels, points: Floats, anatomy: Floats) -> tuple[float, float]:
+    """Move the four lid rows of `anatomy` onto the lids' margins. Those of a shut eye coincide.
+
+    Each patch is read as it is and flipped, since a fold or a shadow seldom misleads both readings alike. Gives the
+    doubt about the right and the left gap in mm: how much further apart the two readings are than usual.
+    """
     plane = image[..., 1] if image.ndim == 3 else image
     frames = eye_frames(points, CORNERS)
-    readings = run_network(eye_patches(plane, frames), shipped_weights())
-    move_lids(anatomy, points, frames, readings, plane.shape[1], plane.shape[0])
+    patches, weights = eye_patches(plane, frames), shipped_weights()
+    plain, flipped = run_network(patches, weights), run_network(patches[..., ::-1].copy(), weights)
+    right, left = (
+        math.sqrt(max((lower - upper) ** 2 - USUAL_DISAGREEMENT_MM**2, 0.0))
+        for upper, lower, _ in (plain - flipped).tolist()
+    )
+    for side, doubt_mm in enumerate((right, left)):
+        if doubt_mm:
+            plain[side] += min(doubt_mm / EVEN_DOUBT_MM, 1.0) / 2 * (flipped[side] - plain[side])
+    move_lids(anatomy, points, frames, plain, plane.shape[1], plane.shape[0])
+    return right, left
 
 
 @kernel

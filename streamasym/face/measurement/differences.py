@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement import withholding
 from streamasym.face.measurement.face_frame import level, read_metrics
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
@@ -46,6 +47,7 @@ def measure_differences(
     side_light: float,
     frame_size: tuple[int, int],
     occlusion: Occlusion = UNOCCLUDED,
+    lid_doubts_mm: tuple[float, float] = (0.0, 0.0),
 ) -> dict[str, Difference]:
     """Each of `METRICS`, by name and in that order. `frame_size` is (width, height).
 
@@ -59,7 +61,10 @@ def measure_differences(
     values -= (terms * calibration.turn_weights).sum(axis=1)
     added = calibration.growth * adversities(pose, quality, side_light, mm_per_px)
     reasons = withholding.reasons_by_metric(anatomy, face_mm, mm_per_px, frame_size, occlusion)
-    rows = zip(values.tolist(), calibration.floor.tolist(), added.tolist(), calibration.share.tolist(), strict=True)
+    doubts = [math.hypot(*lid_doubts_mm) if Point.LID_UPPER_RIGHT in metric.points else 0.0 for metric in METRICS]
+    rows = zip(
+        values.tolist(), calibration.floor.tolist(), added.tolist(), calibration.share.tolist(), doubts, strict=True
+    )
     return {
         metric.name: Difference(None, None, reason) if reason else _with_error(*row)
         for metric, reason, row in zip(METRICS, reasons, rows, strict=True)
@@ -78,10 +83,10 @@ def shipped_calibration() -> DifferenceCalibration:
         return DifferenceCalibration(**file)
 
 
-def _with_error(value: float, floor: float, added: list[float], share: float) -> Difference:
+def _with_error(value: float, floor: float, added: list[float], share: float, doubt: float) -> Difference:
     if not math.isfinite(value):
         return Difference(None, None, Withheld.UNCLEAR)
     error = math.hypot(floor, *added)
     if error > MAX_ERROR_GROWTH * floor:
         return Difference(None, None, CAUSES[added.index(max(added))])
-    return Difference(value, math.hypot(error, share * value))
+    return Difference(value, math.hypot(error, share * value, doubt))

@@ -102,6 +102,18 @@ def test_shut_eyes_have_no_gap_and_a_wink_is_one_sided(data):
     assert gaps(shaded).min() > 3
 
 
+@pytest.mark.parametrize(("name", "true_mm"), [("01.wink", -2.0), ("07.wink", -6.5), ("05.normal", 1.0)])
+def test_the_error_reaches_the_truth_where_folds_and_shadows_mislead(data, name, true_mm):
+    """The true differences are model-labelled."""
+    opening = streamasym.measure(data / f"yale/subject{name}.gif").differences["eye_opening_mm"]
+    assert opening.value * true_mm > 0
+    assert abs(opening.value - true_mm) < opening.error
+
+
+def test_clear_lids_add_no_doubt(face):
+    assert face.lid_doubts_mm == (0, 0)
+
+
 @pytest.mark.parametrize(("name", "left_closure"), [("smile-blink", 1), ("smile-blink-left-eye-frozen", 0)])
 def test_a_blink_shuts_each_lid_that_is_not_held(data, name, left_closure):
     clip = streamasym.analyze(data / f"faults/{name}.mp4")
