@@ -61,7 +61,9 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def as_cell(value: Any) -> Any:
     """Text that a spreadsheet would run gets a leading apostrophe; numbers keep four decimals."""
     if isinstance(value, float):
-        return None if math.isnan(value) else round(value, 4) + 0.0
+        if abs(value) < 1e11:
+            return round(value * 1e4) / 1e4  # Much quicker than rounding to decimals.
+        return None if math.isnan(value) else value
     if isinstance(value, str) and value.startswith(FORMULA_STARTS):
         return f"'{value}"
     return value

@@ -34,17 +34,27 @@ from tools.fitting.differences import (
     rms,
     show,
 )
+from tools.synthetic.retakes import MOVES, known_warp
 
 # For each measure, the columns that share its fit.
 COLUMNS = [[list(SIDE_VALUES).index(column) for column in metric.columns] for metric in SIDE_METRICS]
+IN_MM = np.array([metric.unit == "mm" for metric in SIDE_VALUES.values()])
 UNPOSED = np.zeros((len(SIDE_VALUES), POSE_TERMS))
+
+
+def placed(reading: Reading) -> np.ndarray:
+    """The hand-placed points of a neutral front photo, or where one of `MOVES` takes them."""
+    points = hand_anatomy(reading.person)
+    if reading.condition not in MOVES:
+        return points
+    return known_warp(reading.condition, points, reading.face.points).move(points)
 
 
 def remeasured(reading: Reading, by_hand: bool = False) -> tuple[np.ndarray, dict]:
     """A take's points, or those placed by hand on it, and their differences."""
     face, anatomy = reading.face, reading.face.anatomy
     if by_hand:
-        anatomy = np.column_stack([hand_anatomy(reading.person), anatomy[:, 2]]).astype(np.float32)
+        anatomy = np.column_stack([placed(reading), anatomy[:, 2]]).astype(np.float32)
     return anatomy, differences.measure_differences(
         anatomy, face.mm_per_px, face.rigid, face.pose, face.quality, face.side_light, reading.frame_size
     )
@@ -61,9 +71,6 @@ def same_size(pair: Pair) -> float:
     return pair.best.face.size.width_mm / pair.other.face.size.width_mm
 
 
-IN_MM = np.array([metric.unit == "mm" for metric in SIDE_VALUES.values()])
-
-
 def change(pair: Pair, weights: np.ndarray) -> np.ndarray:
     return read(pair.other, weights)[:, 0] * np.where(IN_MM, same_size(pair), 1) - read(pair.best, weights)[:, 0]
 
@@ -75,6 +82,15 @@ def by_measure(table: np.ndarray) -> list[np.ndarray]:
 
 def by_column(rows: list) -> np.ndarray:
     return np.repeat(rows, [len(columns) for columns in COLUMNS], axis=0)
+
+
+def without_blinks(changes: np.ndarray) -> np.ndarray:
+    """Between two real photos both eyes truly widen or narrow, so only what the lids do differently is an error."""
+    changes = changes.copy()
+    for metric, columns in zip(SIDE_METRICS, COLUMNS, strict=True):
+        if "eye_opening_mm" in metric.rests_on:
+            changes[:, columns] = np.diff(changes[:, columns]) / np.sqrt(2)
+    return changes
 
 
 def fit_pose(pairs: list[Pair]) -> np.ndarray:
@@ -96,6 +112,7 @@ def fit(evidence: Evidence) -> SideCalibration:
     weights = fit_pose([pair for pair in pairs if pair.other.condition == "turned"])
     causes = np.array([pair.best.adversities**2 + pair.other.adversities**2 for pair in pairs])
     changes = np.array([change(pair, weights) for pair in pairs])
+    changes[real] = without_blinks(changes[real])
     growth = np.zeros((len(SIDE_METRICS), len(differences.CAUSES)))
     for row, columns in zip(growth, COLUMNS, strict=True):
         for chosen, kinds in ((real, REAL_CAUSES), (~real, COPY_CAUSES)):
@@ -147,10 +164,24 @@ def report(evidence: Evidence) -> None:
     show_coverage("Covered at one size, %", values - by_hand, errors)
     show("Median error printed", map(np.nanmedian, by_measure(printed)))
     show_coverage("Covered as printed, %", values - by_hand, printed)
+    moved = [pair.other for pair in evidence.moved]
+    values, errors = np.array([reported(one, fits[one.person]) for one in moved]).swapaxes(0, 1)
+    truth = np.array([read(one, fits[one.person].pose_weights, by_hand=True)[:, 0] for one in moved])
+    show_coverage(f"After a known move ({len(moved)}): covered, %", values - truth, errors)
+    for move in MOVES:
+        pairs = [pair for pair in evidence.moved if pair.other.condition == move]
+        found = np.nanmean([change(pair, UNPOSED) for pair in pairs], axis=0)
+        true = np.nanmean(
+            [read(p.other, UNPOSED, True)[:, 0] - read(p.best, UNPOSED, True)[:, 0] for p in pairs], axis=0
+        )
+        changed = [one for one in zip(SIDE_VALUES, found, true, strict=True) if max(map(abs, one[1:])) > 0.5]
+        print(f"{move}:", ", ".join(f"{column} {ours:.1f} for {truly:.1f}" for column, ours, truly in changed))
     for kind in ("turned", "eye span", "blur", "side light", "lamp"):
         pairs = [pair for pair in evidence.retaken if pair.other.condition.startswith(kind) and pair.other.usable]
         changes = np.array([change(pair, fits[pair.best.person].pose_weights) for pair in pairs])
         errors = np.array([[reported(one, fits[one.person])[1] for one in (pair.best, pair.other)] for pair in pairs])
+        if kind == "turned":
+            changes = without_blinks(changes)
         changes[np.isnan(errors.sum(axis=1))] = np.nan
         show(f"{kind} ({len(pairs)}): change (RMS)", map(float, map(rms, by_measure(changes))))
         show_coverage(f"{kind}: covered, %", changes, np.hypot(errors[:, 0], errors[:, 1]))

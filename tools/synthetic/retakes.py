@@ -51,6 +51,12 @@ class Take:
     points: Floats
 
 
+def known_warp(name: str, placed_px: Floats, points: Floats) -> Warp:
+    """One of `MOVES`, for a face with these hand-placed points and these of the network."""
+    (point, shift_mm, radii_mm), px_per_mm = MOVES[name], eye_span_px(points) / OUTER_EYE_SPAN_MM
+    return Warp(placed_px[point], np.multiply(shift_mm, px_per_mm), np.multiply(radii_mm, px_per_mm))
+
+
 def resized(image: Pixels, points: Floats, span_px: float) -> tuple[Pixels, Floats]:
     """Shrunk until the outer eye corners lie `span_px` apart."""
     scale = span_px / eye_span_px(points)
@@ -123,9 +129,9 @@ class Takes:
 
     def moved(self, front: Take) -> Iterator[tuple[Take, np.ndarray]]:
         """The photo under each of `MOVES`, and where that takes its hand-placed points."""
-        placed, px_per_mm = hand_anatomy(front.person), eye_span_px(front.points) / OUTER_EYE_SPAN_MM
-        for name, (point, shift_mm, radii_mm) in MOVES.items():
-            warp = Warp(placed[point], np.multiply(shift_mm, px_per_mm), np.multiply(radii_mm, px_per_mm))
+        placed = hand_anatomy(front.person)
+        for name in MOVES:
+            warp = known_warp(name, placed, front.points)
             image = warp.apply(front.image)
             points = self._points(f"{front.sitting} {name}", partial(self._settle, image, front.points))
             yield Take(front.person, front.sitting, name, image, points), warp.move(placed)

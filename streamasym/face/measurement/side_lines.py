@@ -69,7 +69,7 @@ def read_sides(
         # A mirror leaves a side's terms as they are, and changes the sign of the others.
         terms = read[line, 2:]
         if side != 0:
-            terms[0], terms[1], terms[2] = nod, nod * abs(nod), turn**2
+            terms[0], terms[1] = nod, turn**2
         else:
             terms[0], terms[1], terms[2], terms[3] = turn, turn**3, turn * nod, turn * depth
         for term in range(POSE_TERMS):
