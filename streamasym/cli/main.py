@@ -13,6 +13,7 @@ from streamasym.cli import (
     demo,
     doctor,
     enroll,
+    exam,
     gallery,
     measure,
     replay,
@@ -27,7 +28,7 @@ from streamasym.threads import use_one_thread
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(demo.demo, run.run, replay.replay, measure.measure, scan.scan),
+    *(demo.demo, run.run, replay.replay, measure.measure, exam.exam, scan.scan),
     *(enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint),
     *(studies.evaluate, studies.cohort, doctor.doctor),
 ):

@@ -3,13 +3,10 @@
 from msgspec import field
 
 from streamasym.documents.base import Document
-from streamasym.documents.faces import Portrait
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.movement.results import MovementAnalysis
-
-REST = "rest"
-"""Among portraits, the key of the resting face. A peak's key is its `Expression`."""
+from streamasym.face.movement.snapshots import MovementPictures
 
 
 class ExamDocument(Document, frozen=True, kw_only=True, tag="exam"):
@@ -22,7 +19,7 @@ class ExamDocument(Document, frozen=True, kw_only=True, tag="exam"):
     analysis: MovementAnalysis
     size: FaceSize | None = None
     differences: dict[str, Difference] = field(default_factory=dict)
-    portraits: dict[str, Portrait] = field(default_factory=dict)
+    pictures: MovementPictures = field(default_factory=MovementPictures)
     synthetic: bool = False
     photos: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

@@ -1,51 +1,76 @@
 """Measures how each side of a face moves, and saves the exam's document, report and table."""
 
 import contextlib
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from streamasym.documents.base import Provenance
-from streamasym.documents.exam import REST, ExamDocument
-from streamasym.documents.faces import Portrait
-from streamasym.errors import Status
-from streamasym.face.measurement.metrics import Difference
+from streamasym.documents.exam import ExamDocument
+from streamasym.errors import InputError, Status
+from streamasym.face import models
+from streamasym.face.measurement.metrics import Difference, Withheld
 from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.movement.results import MovementAnalysis
+from streamasym.face.movement.snapshots import MovementPictures
+from streamasym.jobs.batch import Batch, Layout, Spread
+from streamasym.jobs.exam_clip import examine_clip
+from streamasym.jobs.exam_photos import examine_photos
+from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.jobs.sitting import ExamOptions, RefusedError, Sitting
+from streamasym.media.files import printable, require_content
+from streamasym.media.images import is_photo
+from streamasym.media.sources import path_of
 from streamasym.outputs.documents import REPORT_FILES, save_report
 from streamasym.outputs.exam_rows import EXAM_COLUMNS, exam_row, measured_fields
+from streamasym.outputs.folder import report_name
 from streamasym.outputs.tables import Table
+from streamasym.result import Result
 
 TABLE_FILE, REPORT_FILE = "exams.csv", "exam.html"
 EXAM_FILES = (re.escape(TABLE_FILE), f"exam{REPORT_FILES}", rf"reports/exam-\d+-.*{REPORT_FILES}")
+AS_IT_IS = ExamOptions()
+_ADVICE = {
+    Withheld.NO_EXPRESSION: "no movement was found",
+    Withheld.NEVER_AT_REST: f"{Withheld.NEVER_AT_REST}; begin with a relaxed face, or name the time with --rest",
+}
 
 
 def exam_document(
     analysis: MovementAnalysis,
-    portraits: Mapping[str, Portrait],
+    pictures: MovementPictures,
     provenance: Provenance,
     *,
+    size: FaceSize | None,
+    differences: Mapping[str, Difference],
     title: str | None = None,
-    size: FaceSize | None = None,
-    differences: Mapping[str, Difference] | None = None,
     synthetic: bool = False,
     photos: Sequence[str] = (),
     remarks: Sequence[str] = (),
 ) -> ExamDocument:
-    """`portraits` are keyed by `REST` and by expression. The size and the differences default to the resting one's."""
-    resting = portraits[REST].face if REST in portraits else None
+    """`differences` are the seven at rest."""
     return ExamDocument(
         title=title or provenance.source,
         provenance=provenance,
         analysis=analysis,
-        size=size or (resting.size if resting else None),
-        differences=dict(differences or (resting.differences if resting else {})),
-        portraits={str(name): each for name, each in portraits.items() if name == REST or name in analysis.movements},
+        size=size,
+        differences=dict(differences),
+        pictures=pictures,
         synthetic=synthetic,
         photos=list(photos),
         remarks=list(remarks),
     )
+
+
+def examine(source: str | Path, options: ExamOptions = AS_IT_IS, reporter: Reporter = SILENT) -> ExamDocument:
+    """The exam of a video or of a folder of named photos. Raises `InputError` or `RefusedError`.
+
+    A face that never rests or never moves is no error: the analysis says why it is withheld.
+    """
+    return _document_of(str(source), _sitting_in(str(source), options, reporter), options)
 
 
 def exam_status(document: ExamDocument) -> tuple[Status, str | None]:
@@ -53,11 +78,16 @@ def exam_status(document: ExamDocument) -> tuple[Status, str | None]:
     analysis = document.analysis
     if document.provenance.ended_early:
         return Status.INCOMPLETE, document.provenance.ended_early
-    if analysis.blinks or any(not each.withheld for each in analysis.movements.values()):
+    if has_numbers(analysis):
         return Status.OK, None
     if analysis.movements:
         return Status.LOW_QUALITY, "; ".join(dict.fromkeys(each.withheld for each in analysis.movements.values()))
-    return Status.INCOMPLETE, analysis.withheld
+    return Status.INCOMPLETE, _ADVICE.get(analysis.withheld, analysis.withheld)
+
+
+def has_numbers(analysis: MovementAnalysis) -> bool:
+    """Whether any movement or blink was measured."""
+    return bool(analysis.blinks) or any(not each.withheld for each in analysis.movements.values())
 
 
 def exam_fields(document: ExamDocument) -> dict[str, Any]:
@@ -73,3 +103,107 @@ def save_exam(folder: Path, document: ExamDocument) -> tuple[str, ...]:
     with contextlib.closing(Table(folder / TABLE_FILE, EXAM_COLUMNS)) as table:
         table.add([exam_row({**exam_fields(document), "report": REPORT_FILE})])
     return *files, TABLE_FILE
+
+
+@dataclass(frozen=True)
+class Examined:
+    """The fields of one source's JSON, and its analysis if that has any numbers."""
+
+    fields: dict[str, Any]
+    analysis: MovementAnalysis | None = None
+
+
+@dataclass(frozen=True)
+class ExamJob:
+    """Examines one source, and saves it in `folder` if there is one: as `REPORT_FILE` if it `is_alone`."""
+
+    folder: Path | None
+    options: ExamOptions = AS_IT_IS
+    synthetic: bool = False
+    is_alone: bool = False
+    reporter: Reporter = field(default=SILENT, repr=False)
+
+    def __call__(self, number: int, source: str) -> Result[Examined]:
+        try:
+            sitting = _sitting_in(source, self.options, self.reporter)
+        except (InputError, RefusedError) as error:
+            reason = error.reason if isinstance(error, RefusedError) else None
+            nothing = ExamDocument(title=source, provenance=Provenance(source=source), analysis=MovementAnalysis())
+            fields = {**exam_fields(nothing), "status": error.status, "error": str(error), "withheld": reason}
+            return Result(source, error.status, Examined(fields), str(error))
+        document = _document_of(source, sitting, self.options, synthetic=self.synthetic)
+        fields, files = {**exam_fields(document), "source": source}, tuple[str, ...]()
+        if sitting.is_damaged:
+            fields["status"] = Status.UNREADABLE
+        if not (is_measured := has_numbers(sitting.analysis)):
+            fields |= {"rest": None, "face_width_mm": None, "scale_error": None}
+        elif self.folder:
+            fields["report"] = REPORT_FILE if self.is_alone else report_name("exam", number, Path(document.title).stem)
+            files = save_report(self.folder, fields["report"], document)
+        examined = Examined(fields, sitting.analysis if is_measured else None)
+        return Result(source, fields["status"], examined, fields.get("error"), files)
+
+
+LAYOUT = Layout[Examined](
+    TABLE_FILE,
+    EXAM_COLUMNS,
+    lambda result: [exam_row(result.value.fields)] if result.value else [],
+    EXAM_FILES,
+    is_wanted=lambda result: bool(result.files) and result.status != Status.UNREADABLE,
+)
+
+
+def measure_exams(
+    job: ExamJob, sources: Sequence[str], spread: Spread, *, overwrite: bool = False, reporter: Reporter = SILENT
+) -> Generator[Result[Examined], None, None]:
+    """A result for each source, in order. Progress counts the sources, or the frames of a single one."""
+    if not all(map(path_of, sources)):
+        raise InputError("a camera or a stream must be the only source")
+    is_alone = len(sources) == 1
+    counts_frames = is_alone and not spread.scheduler
+    batch = Batch(
+        job, sources, job.folder, spread, worth_a_worker=2, reporter=_Unbarred(reporter) if counts_frames else reporter
+    )
+    job = replace(job, is_alone=is_alone, reporter=reporter if counts_frames else SILENT)
+    models.fetch_mediapipe_models(models.models_folder())
+    return batch.tabulated(
+        LAYOUT, lambda folder: batch.results("exams", replace(job, folder=folder)), overwrite=overwrite
+    )
+
+
+class _Unbarred(Reporter):
+    """Passes on the messages, and leaves the progress to someone else."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter = reporter
+
+    def say(self, message: str) -> None:
+        self._reporter.say(message)
+
+    def complain(self, error: Exception | str) -> None:
+        self._reporter.complain(error)
+
+
+def _sitting_in(source: str, options: ExamOptions, reporter: Reporter) -> Sitting:
+    if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
+        return examine_photos(source, options, reporter)
+    if is_photo(Path(source)):
+        require_content(Path(source))
+        raise InputError(
+            f"{printable(source)}: one photo shows no movement; give a folder with 'rest' and 'smile' in it"
+        )
+    return examine_clip(source, options, reporter)
+
+
+def _document_of(source: str, sitting: Sitting, options: ExamOptions, *, synthetic: bool = False) -> ExamDocument:
+    return exam_document(
+        sitting.analysis,
+        sitting.pictures,
+        Provenance(source=printable(source), options=options.options, ended_early=sitting.ended_early),
+        size=sitting.size,
+        differences=sitting.differences,
+        title=printable(Path(source).absolute().name),
+        synthetic=synthetic,
+        photos=sitting.photos,
+        remarks=sitting.remarks,
+    )

@@ -8,6 +8,7 @@ from streamasym.views.report.faces import SIDES, scale_note
 from streamasym.views.report.markup import Content
 from streamasym.views.report.movement import movement_sections
 from streamasym.views.report.page import note, notice, page, section
+from streamasym.views.report.sides import side_section
 
 
 def exam_page(document: ExamDocument) -> str:
@@ -15,7 +16,8 @@ def exam_page(document: ExamDocument) -> str:
     return page(
         notice("Not a real person's exam.", SYNTHETIC) if document.synthetic else None,
         notice("The exam was cut short:", f"{ended_early}. Only what was finished is shown.") if ended_early else None,
-        movement_sections(document.analysis, document.portraits),
+        movement_sections(document.analysis, document.pictures),
+        side_section(rest.sides, "Each side at rest") if (rest := document.analysis.rest) else None,
         _at_rest(document),
         section("How the numbers were made", _method(document)),
         title=document.title,

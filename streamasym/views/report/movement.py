@@ -1,11 +1,9 @@
 """The sections on a face's movement, which the reports of an exam and of a track share."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from streamasym.documents.faces import Portrait
 from streamasym.face.movement.results import Companion, EyeBlinks, Movement, MovementAnalysis, Side, SideMovement
+from streamasym.face.movement.snapshots import MovementPictures
 from streamasym.views import findings
 from streamasym.views.findings import WORDS, in_order, with_error
 from streamasym.views.report import palette
@@ -23,13 +21,13 @@ UNKNOWN = "\N{EN DASH}"
 _COMPANIONS = {Companion.EYE_NARROWING: "The eye narrows", Companion.MOUTH_CORNER: "The mouth corner moves"}
 
 
-def movement_sections(analysis: MovementAnalysis, portraits: Mapping[str, Portrait]) -> Content:
-    """The findings in words, and then whatever there is to show. `portraits` are keyed as an exam's are."""
+def movement_sections(analysis: MovementAnalysis, pictures: MovementPictures) -> Content:
+    """The findings in words, and then whatever there is to show."""
     measured = [each for each in in_order(analysis) if not each.withheld]
-    pictures = peak_pictures(analysis, portraits) if analysis.movements else None
+    peaks = peak_pictures(analysis, pictures) if analysis.movements else None
     return (
         _in_words(analysis),
-        section("Rest and each peak", pictures, keep_together=False) if pictures else None,
+        section("Rest and each peak", peaks, keep_together=False) if peaks else None,
         _each_side(measured) if measured else None,
         _synkinesis(analysis) if analysis.synkinesis else None,
         _blinks(analysis) if analysis.blinks else None,

@@ -1,34 +1,34 @@
 """Rest and each peak as upright pictures, with arrows for the motion."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from streamasym.documents.exam import REST
-from streamasym.documents.faces import Portrait
 from streamasym.face.landmarks.points import Point
 from streamasym.face.movement.results import Arrow, Movement, MovementAnalysis
+from streamasym.face.movement.snapshots import MovementPictures, Snapshot
 from streamasym.views.findings import WORDS, in_order
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import figure, note, row
-from streamasym.views.report.portraits import HEADER, PX_PER_UNIT, Upright, portrait, scale_bar, upright
+from streamasym.views.report.portraits import HEADER, PX_PER_UNIT, Upright, portrait, upright_by
 
-# Shorter moves are within the error, and would only speckle the face.
-MIN_ARROW_MM = 1.0
+# About a millimetre. Shorter moves are within the error, and would only speckle the face.
+MIN_ARROW_UNITS = 2.0
 _ARROW_HEAD = 3.6 * np.exp(0.5j)
 
 
-def peak_pictures(analysis: MovementAnalysis, portraits: Mapping[str, Portrait]) -> Content:
-    """None without a portrait."""
-    figures = [_figure(portraits[REST], "Rest", "Every movement is measured from here.")] if REST in portraits else []
+def peak_pictures(analysis: MovementAnalysis, pictures: MovementPictures) -> Content:
+    """None without a picture."""
+    figures = [_figure(pictures.rest, "Rest", "Every movement is measured from here.")] if pictures.rest else []
     figures += [
-        _figure(portraits[each.expression], WORDS[each.expression].label, _caption(each), each.arrows)
+        _figure(pictures.peaks[each.expression], WORDS[each.expression].label, _caption(each), each.arrows)
         for each in in_order(analysis)
-        if each.expression in portraits
+        if each.expression in pictures.peaks
     ]
     key = note(
         "An arrow runs from where a point lay at rest to where it lies now, at its true length, with the head's own "
-        f"movement taken out. Moves under {MIN_ARROW_MM:g} mm have none."
+        "movement taken out. Moves of less than about a millimetre have none."
     )
     return (row(figures, columns=3), key if len(figures) > 1 else None) if figures else None
 
@@ -40,22 +40,25 @@ def _caption(movement: Movement) -> str:
     return when + (f"The {movement.weaker} side moves less." if movement.weaker else "")
 
 
-def _figure(shown: Portrait, name: str, caption: str, arrows: Sequence[Arrow] = ()) -> Markup:
-    view = upright(shown.face)
-    marks = _arrows(shown, view, arrows), scale_bar(view)
+def _figure(shown: Snapshot, name: str, caption: str, arrows: Sequence[Arrow] = ()) -> Markup:
+    places = (shown.anatomy[:, :2] - shown.origin) * shown.zoom
+    view = upright_by(shown.image, dict(zip(Point, places, strict=True)), math.nan)
+    marks = _arrows(shown, view, arrows)
     return figure(portrait(view.pixels, "Subject's right", "Subject's left", marks, label=name), name, caption)
 
 
-def _arrows(shown: Portrait, view: Upright, arrows: Sequence[Arrow]) -> Content:
+def _arrows(shown: Snapshot, view: Upright, arrows: Sequence[Arrow]) -> Content:
     """Places are complex numbers, in which the upright picture's turn and zoom is one product."""
     corners = Point.EYE_OUTER_RIGHT, Point.EYE_OUTER_LEFT
-    right, left = (complex(*shown.face.anatomy[point, :2]) + complex(*shown.origin) for point in corners)
+    right, left = (complex(*shown.anatomy[point, :2]) for point in corners)
     to_right, to_left = (complex(*(view.points[point] + 0.5)) / PX_PER_UNIT + HEADER * 1j for point in corners)
     turn, path = (to_left - to_right) / (left - right), ""
     for arrow in arrows:
-        start, end = complex(arrow.from_x, arrow.from_y), complex(arrow.to_x, arrow.to_y)
-        if abs(end - start) * shown.face.mm_per_px >= MIN_ARROW_MM:
-            start, end = ((place - right) * turn + to_right for place in (start, end))
+        start, end = (
+            (complex(*place) - right) * turn + to_right
+            for place in ((arrow.from_x, arrow.from_y), (arrow.to_x, arrow.to_y))
+        )
+        if abs(end - start) >= MIN_ARROW_UNITS:
             back = (start - end) / max(abs(start - end), 1.5 * abs(_ARROW_HEAD))
             barbs = end + back * _ARROW_HEAD, end + back * _ARROW_HEAD.conjugate()
             path += f"M{_xy(start)} {_xy(end)}M{_xy(barbs[0])} {_xy(end)} {_xy(barbs[1])}"

@@ -48,18 +48,23 @@ def upright(face: Measurement) -> Upright:
     With three points only, it runs through the philtrum, as in Liu et al. 2001.
     """
     points = {Point[name.upper()]: np.array(place) for name, place in face.landmarks.items()}
+    return upright_by(face.image, points, face.mm_per_px, by_hand=face.by_hand)
+
+
+def upright_by(image: Pixels, points: dict[Point, Floats], mm_per_px: float, *, by_hand: bool = False) -> Upright:
+    """As `upright`, for a picture of which only the anatomical points are known."""
     right, left = points[Point.EYE_INNER_RIGHT], points[Point.EYE_INNER_LEFT]
     origin = (right + left) / 2
     down = points[Point.PHILTRUM] - origin
     zoom = TRIANGLE_PX / (math.hypot(*(left - right)) + math.hypot(*down))
-    if not face.by_hand:
+    if not by_hand:
         across = left - right + points[Point.EYE_OUTER_LEFT] - points[Point.EYE_OUTER_RIGHT]
         down = np.array([-across[1], across[0]])
     x, y = down / math.hypot(*down)
     turn = zoom * np.array([[y, -x], [x, y]])
     shift = np.array([(WIDTH_PX - 1) / 2, EYE_ROW_PX]) - turn @ origin
     moved = {point: turn @ place + shift for point, place in points.items()}
-    return Upright(_warp(face.image, turn, shift, zoom), moved, face.mm_per_px / zoom)
+    return Upright(_warp(image, turn, shift, zoom), moved, mm_per_px / zoom)
 
 
 def annotated(face: Upright) -> Markup:
@@ -73,12 +78,12 @@ def annotated(face: Upright) -> Markup:
         tag("path", d=f"M{width / 2} {HEADER}v{height}", stroke="#fff", stroke_width=0.9, stroke_dasharray="5 3"),
         tag("path", d=lines, stroke="#fff", stroke_width=0.7, stroke_opacity=0.8),
         tag("g", dots, fill="#5fe3ff", stroke="#10222e", stroke_width=0.6),
-        scale_bar(face),
+        _scale_bar(face),
     ]
     return portrait(face.pixels, "Subject's right", "Subject's left", marks, label="The face with its measured points")
 
 
-def scale_bar(face: Upright) -> Content:
+def _scale_bar(face: Upright) -> Content:
     """None for a face without a scale."""
     if not math.isfinite(face.mm_per_px):
         return None

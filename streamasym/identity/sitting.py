@@ -1,0 +1,66 @@
+"""Whether pictures from one sitting show one person. docs/reference/exam.md has the method.
+
+This is the reverse of a door's question. A door must keep strangers out, and may turn the right person away; here the
+right person must never be turned away, whatever their face does, so the limit lies below the worst grimace.
+"""
+
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+
+from streamasym.core.arrays import Floats, Pixels
+from streamasym.face import models
+from streamasym.identity.recogniser import shipped_matcher
+from streamasym.identity.sample import MAX_PITCH_DEG, MAX_YAW_DEG, take_sample
+
+MIN_LIKENESS = 0.4
+ASYMMETRY_WEIGHT = 2.0
+# dlib's descriptor speaks for one person below this distance, and against above it.
+EVEN_DISTANCE, EMBEDDING_WEIGHT = 0.62, 2.0
+# It is slow, and no distance that was ever seen overturns a likeness above this.
+SURE_LIKENESS = 1.0
+# A mirror image is much the same face, with its asymmetry reversed.
+MIRROR_FISHER, MIRROR_ASYMMETRY = 0.5, -0.15
+
+
+class Kinship(Enum):
+    """What one picture of a face is to another."""
+
+    SAME_PERSON = auto()
+    OTHER_PERSON = auto()
+    MIRROR_IMAGE = auto()
+
+
+class Look:
+    """What tells one face from another. `points` are the network's."""
+
+    def __init__(self, image: Pixels, points: Floats) -> None:
+        self._sample = take_sample(image, points)
+
+    @property
+    def is_frontal(self) -> bool:
+        """A face that is turned further can be neither judged nor measured."""
+        return abs(self._sample.pose.yaw_deg) <= MAX_YAW_DEG and abs(self._sample.pose.pitch_deg) <= MAX_PITCH_DEG
+
+    def kinship(self, other: "Look") -> Kinship:
+        """dlib's descriptor is used if it is installed, and is never fetched."""
+        fisher, asymmetry = self._cosines(other)
+        if fisher > MIRROR_FISHER and asymmetry < MIRROR_ASYMMETRY:
+            return Kinship.MIRROR_IMAGE
+        likeness = fisher + ASYMMETRY_WEIGHT * asymmetry
+        if likeness < SURE_LIKENESS and models.is_installed(models.EMBEDDING, models.models_folder()):
+            likeness += EMBEDDING_WEIGHT * (EVEN_DISTANCE - float(np.linalg.norm(self._descriptor - other._descriptor)))
+        return Kinship.SAME_PERSON if likeness >= MIN_LIKENESS else Kinship.OTHER_PERSON
+
+    def _cosines(self, other: "Look") -> list[float]:
+        return [float(mine @ theirs) for mine, theirs in zip(self._directions, other._directions, strict=True)]
+
+    @cached_property
+    def _directions(self) -> list[Floats]:
+        features = (shipped_matcher(name).features(self._sample) for name in ("fisher", "asymmetry"))
+        return [each / max(float(np.linalg.norm(each)), 1e-6) for each in features]
+
+    @cached_property
+    def _descriptor(self) -> Floats:
+        return shipped_matcher("embedding").features(self._sample)

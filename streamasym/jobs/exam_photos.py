@@ -1,0 +1,133 @@
+"""The exam of a folder of photos, each named for what it shows."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from streamasym.errors import InputError
+from streamasym.face.measurement.known_size import KnownSize
+from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.measurement.scale import FaceSize
+from streamasym.face.movement.analysis import analyse
+from streamasym.face.movement.results import Expression, Movement, MovementAnalysis
+from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
+from streamasym.face.movement.snapshots import MovementPictures, Snapshot, snapshot_of
+from streamasym.face.still import Measurement, find_faces, measure_face, read_photo
+from streamasym.identity.sitting import Kinship, Look
+from streamasym.jobs.reporting import Reporter
+from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError, Sitting, has_company
+from streamasym.media.files import printable
+from streamasym.media.images import require_images
+
+MAX_PHOTOS = 40
+_REST_WORDS = ("rest", "neutral", "resting", "repose")
+# A name's letters, and the expression that they stand for; None is rest.
+_NAMES: dict[str, Expression | None] = {
+    **dict.fromkeys((*_REST_WORDS, "atrest")),
+    **{expression.replace("_", ""): expression for expression in Expression},
+    **dict.fromkeys(("brow", "brows", "eyebrows", "browsraised", "eyebrowraise", "raisedbrows"), Expression.BROW_RAISE),
+    **dict.fromkeys(("eyesclosed", "closedeyes", "eyesshut", "eyesclosure", "closure"), Expression.EYE_CLOSURE),
+    "smiling": Expression.SMILE,
+}
+_REFUSALS = {Kinship.OTHER_PERSON: Refusal.DIFFERENT_PEOPLE, Kinship.MIRROR_IMAGE: Refusal.MIRROR_IMAGE}
+
+
+def examine_photos(source: str, options: ExamOptions, reporter: Reporter) -> Sitting:
+    """A photo's frame is its place in the sitting's `photos`. The first resting one gives the size to all."""
+    if options.rest:
+        raise InputError(f"{printable(source)}: --rest names a time in a video; in a folder, name a photo 'rest'")
+    paths = require_images(Path(source))
+    named = named_photos(source, paths)
+    remarks = [f"left out {printable(path.name)}, which names no expression" for path in paths if path not in named]
+    (first, *others), shown = named, list(named.values())
+    resting = _face_in(first, options.mirrored, options.known_size)
+    if resting is None:
+        raise RefusedError(source, Refusal.NO_FACE, f" in {first.name}")
+    look, samples = Look(resting.image, resting.points), [sample_of(resting, 0)]
+    snapshots = {0: snapshot_of(samples[0], resting.image)}
+    with reporter.progress(Path(source).name, len(others)) as advance:
+        for frame, path in enumerate(others, start=1):
+            if (face := _face_in(path, options.mirrored, resting.size or options.known_size)) is None:
+                remarks.append(f"no face found in {printable(path.name)}")
+                continue
+            other = Look(face.image, face.points)
+            if look.is_frontal and other.is_frontal and (refusal := _REFUSALS.get(look.kinship(other))):
+                raise RefusedError(source, refusal, f" ({first.name} and {path.name})")
+            samples.append(sample_of(face, frame))
+            snapshots[frame] = snapshot_of(samples[-1], face.image)
+            advance(frame)
+    analysis = _analysed(samples, shown)
+    photos = [printable(path.name) for path in named]
+    remarks += [
+        f"{name} shows no {expression.replace('_', ' ')} beyond the error"
+        for name, expression in zip(photos, shown, strict=True)
+        if expression and expression not in analysis.movements and analysis.rest
+    ]
+    return Sitting(analysis, _pictures(analysis, snapshots), resting.size, resting.differences, photos, remarks)
+
+
+def named_photos(source: str, paths: list[Path]) -> dict[Path, Expression | None]:
+    """What each photo shows, the resting ones first. Those whose names say nothing are left out.
+
+    Only a name's letters count, so numbered photos are repeats. Words that stand beside 'rest' in every resting photo's
+    name, such as the person's own, may stand in the other names too.
+    """
+    words = {path: re.findall(r"[^\W\d_]+", path.stem.casefold()) for path in paths}
+    labels = [set(each) - set(_REST_WORDS) for each in words.values() if set(each) & set(_REST_WORDS)]
+    label = set.intersection(*labels) if labels else set()
+    letters = {path: "".join(word for word in each if word not in label) for path, each in words.items()}
+    named = {path: _NAMES[each] for path, each in letters.items() if each in _NAMES}
+    if None not in named.values():
+        raise RefusedError(source, Refusal.NO_REST_PHOTO, "; name one 'rest', as in rest.jpg")
+    if not any(named.values()):
+        raise RefusedError(source, Refusal.NO_MOVEMENT_PHOTO, f"; name each as one of {', '.join(Expression)}")
+    if len(named) > MAX_PHOTOS:
+        raise InputError(f"{printable(source)}: holds {len(named)} named photos, and the limit is {MAX_PHOTOS}")
+    keys = {path: (shown, *re.findall(r"\d+", path.stem)) for path, shown in named.items()}
+    ((commonest, count),) = Counter(keys.values()).most_common(1)
+    if count > 1:
+        rivals = " and ".join(path.name for path, key in keys.items() if key == commonest)
+        raise InputError(printable(f"{source}: {rivals} name the same photo; keep one, or number them as repeats"))
+    return dict(sorted(named.items(), key=lambda entry: [None, *Expression].index(entry[1])))
+
+
+def _face_in(path: Path, mirrored: bool, size: KnownSize | FaceSize) -> Measurement | None:
+    """A thermal face has no points that could move."""
+    pixels = read_photo(path, mirrored=mirrored)
+    faces = find_faces(pixels, every_face=True)
+    if not faces or faces[0].by_hand:
+        return None
+    if has_company(faces[0], faces):
+        raise RefusedError(str(path), Refusal.SECOND_PERSON, "; crop the photo to one face")
+    return measure_face(pixels, faces[0], size)
+
+
+def _analysed(samples: list[Sample], shown: list[Expression | None]) -> MovementAnalysis:
+    """A photo's name does not make a movement: one in which neither side has moved is absent."""
+    by_row = [shown[sample.frame] for sample in samples]
+    episodes = [Episode(each, np.array([row]), np.array([row])) for row, each in enumerate(by_row) if each]
+    analysis = analyse(FaceSeries.of(samples), np.flatnonzero([each is None for each in by_row]), episodes)
+    made = {name: each for name, each in analysis.movements.items() if each.withheld or _has_moved(each)}
+    made |= {
+        each: Movement(expression=each, frame=frame, withheld=Withheld.UNCLEAR)
+        for frame, each in enumerate(shown)
+        if each and each not in by_row
+    }
+    return replace(
+        analysis,
+        movements=made,
+        synkinesis={name: each for name, each in analysis.synkinesis.items() if name in made},
+        withheld=analysis.withheld if made or not analysis.rest else Withheld.NO_EXPRESSION,
+    )
+
+
+def _has_moved(movement: Movement) -> bool:
+    return any(side and side.distance_mm > side.error_mm for side in (movement.left, movement.right))
+
+
+def _pictures(analysis: MovementAnalysis, snapshots: dict[int, Snapshot]) -> MovementPictures:
+    peaks = {name: snapshots[each.frame] for name, each in analysis.movements.items() if each.frame in snapshots}
+    return MovementPictures(snapshots[0], peaks)

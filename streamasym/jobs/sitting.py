@@ -1,0 +1,79 @@
+"""What an exam of a video and an exam of photos share: their options, their findings and their refusals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from streamasym.errors import Status, StreamasymError
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
+from streamasym.face.measurement.metrics import Difference
+from streamasym.face.measurement.rest_time import RestTime
+from streamasym.face.measurement.scale import FaceSize
+from streamasym.face.movement.results import MovementAnalysis
+from streamasym.face.movement.snapshots import MovementPictures
+from streamasym.face.observation import TrackedFace
+from streamasym.identity.sample import face_size_px
+from streamasym.media.files import printable
+
+# A face smaller than this share of the subject's is far behind them, or on the wall, and cannot be taken for theirs.
+BYSTANDER_BELOW_SHARE = 1 / 3
+
+
+@dataclass(frozen=True)
+class ExamOptions:
+    """How a source is to be read."""
+
+    mirrored: bool = False
+    known_size: KnownSize = UNKNOWN_SIZE
+    rest: RestTime | None = None
+
+    @property
+    def options(self) -> dict[str, str | bool | float | None]:
+        """As a document's options name them."""
+        return {"mirrored": self.mirrored, **self.known_size.options, **(self.rest.options if self.rest else {})}
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """What was found in one source. `is_damaged` says that it ended early because it could not be read further."""
+
+    analysis: MovementAnalysis
+    pictures: MovementPictures
+    size: FaceSize | None
+    differences: Mapping[str, Difference]
+    photos: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    ended_early: str | None = None
+    is_damaged: bool = False
+
+
+class Refusal(StrEnum):
+    """Why a source gives no number at all."""
+
+    NO_FACE = "no face found"
+    NO_REST_PHOTO = "no photo of the face at rest"
+    NO_MOVEMENT_PHOTO = "no photo of a movement"
+    SECOND_PERSON = "a second person is in view"
+    DIFFERENT_PEOPLE = "the pictures show two different people"
+    MIRROR_IMAGE = "one picture is mirrored and another is not"
+
+
+_STATUSES = {
+    Refusal.NO_FACE: Status.NO_FACE,
+    Refusal.NO_REST_PHOTO: Status.UNREADABLE,
+    Refusal.NO_MOVEMENT_PHOTO: Status.UNREADABLE,
+}
+
+
+class RefusedError(StreamasymError):
+    """The source can be read, but is no exam of one person. `detail` says where, or what to do."""
+
+    def __init__(self, source: str, reason: Refusal, detail: str) -> None:
+        self.reason, self.status = reason, _STATUSES.get(reason, Status.LOW_QUALITY)
+        super().__init__(printable(f"{source}: {reason}{detail}"), exit_status=self.status.exit_status)
+
+
+def has_company(subject: TrackedFace, faces: Sequence[TrackedFace]) -> bool:
+    """Whether any of the faces but the subject's is large enough to be a second person."""
+    others = (face for face in faces if face is not subject)
+    return any(face_size_px(face.points) >= BYSTANDER_BELOW_SHARE * face_size_px(subject.points) for face in others)
