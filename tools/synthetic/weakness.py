@@ -55,9 +55,20 @@ def drooped(
     return image, anatomy_px
 
 
-def held_halves(rest: Pixels, rest_points: Floats, smile: Pixels, smile_points: Floats) -> Iterator[Pixels]:
-    """The rest picture laid on the smile by the upper face; then the smile with its right, and left, half held."""
-    matrix = cv2.estimateAffinePartial2D(rest_points[UPPER_FACE, :2], smile_points[UPPER_FACE, :2], method=cv2.LMEDS)[0]
+def held_halves(
+    rest: Pixels, rest_points: Floats, smile: Pixels, smile_points: Floats, *, by_eye_corners: bool = False
+) -> Iterator[Pixels]:
+    """The rest picture laid on the smile by the upper face; then the smile with its right, and left, half held.
+
+    Laid `by_eye_corners`, the two halves' eyes agree better, and the nose worse.
+    """
+    if by_eye_corners:
+        start, end = (points[UPPER_FACE[:4], :2] @ [1, 1j] for points in (rest_points, smile_points))
+        turn, shift = np.polyfit(start, end, 1)
+        matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    else:
+        start, end = rest_points[UPPER_FACE, :2], smile_points[UPPER_FACE, :2]
+        matrix = np.asarray(cv2.estimateAffinePartial2D(start, end, method=cv2.LMEDS)[0])
     laid = cv2.warpAffine(rest, matrix, smile.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     yield laid
     across = smile_points[263, :2] - smile_points[33, :2]
