@@ -60,7 +60,9 @@ def _pointing(folder: Path) -> list[Sitting]:
     sittings: dict[tuple[str, int], Sitting] = {}
     for photo in pointing04():
         if abs(photo.yaw_deg) + abs(photo.pitch_deg) <= 15:
-            name = f"yaw {photo.yaw_deg}" if photo.yaw_deg else f"pitch {photo.pitch_deg}" if photo.pitch_deg else "rest"
+            name = (
+                f"yaw {photo.yaw_deg}" if photo.yaw_deg else f"pitch {photo.pitch_deg}" if photo.pitch_deg else "rest"
+            )
             image = read_image(photo.path)
             with unseen(f"p{photo.person}", folder):
                 for face in find_faces(image)[:1]:

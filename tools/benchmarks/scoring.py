@@ -4,6 +4,7 @@ import timeit
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 def equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
@@ -14,3 +15,13 @@ def equal_error_rate(genuine: np.ndarray, impostor: np.ndarray) -> float:
 
 def least_ms(action: Callable[[], object], repeats: int) -> float:
     return 1000 * min(timeit.repeat(action, number=1, repeat=repeats))
+
+
+def median_and_tail(values: ArrayLike) -> str:
+    """The median, and the 95th percentile in brackets."""
+    return "{:.2f} ({:.2f})".format(*np.percentile(np.asarray(values), [50, 95]))
+
+
+def share_of(hits: ArrayLike) -> str:
+    hits = np.asarray(hits)
+    return f"{hits.sum()} of {hits.size} ({100 * hits.mean():.0f} %)"

@@ -83,7 +83,9 @@ def _pictures(person: str, side: int) -> Iterator[Picture]:
     yield from (Picture(f"turned {way}", head.render(*angles)) for way, angles in TURNS_DEG.items())
     yield Picture("smile turned", TurningHead(smile.image, smile.points).render(8 * (2 * side - 1), 4, 3))
     for name, image in (("rest", laid), ("smile", smile.image)):
-        yield Picture(f"small {name}", cv2.resize(image, None, fx=SMALL_ZOOM, fy=SMALL_ZOOM, interpolation=cv2.INTER_AREA))
+        yield Picture(
+            f"small {name}", cv2.resize(image, None, fx=SMALL_ZOOM, fy=SMALL_ZOOM, interpolation=cv2.INTER_AREA)
+        )
 
 
 def _webcam_view(person: str, expression: str) -> Pixels:

@@ -53,7 +53,7 @@ def sample_of(face: Observation, frame: int, time_s: float | None = None) -> Sam
         posture_mm(face),
         tuple(Withheld.NO if reason in _SEEN else reason for reason in reasons),
         face.differences,
-        {},
+        face.sides,
     )
 
 
