@@ -117,7 +117,9 @@ def observe(
             face.anatomy, scale, rigid, pose, quality, light, frame_size, occlusion, face.lid_doubts_mm
         )
         adverse = adversities(pose, quality, light, scale)
-        sides = measure_sides(face.anatomy, Scale(scale, size), rigid, differences, adverse, frame_size)
+        sides = measure_sides(
+            face.anatomy, Scale(scale, size), rigid, differences, adverse, frame_size, face.lid_doubts_mm
+        )
         if all(each.withheld not in OCCLUDED for each in differences.values()):
             occlusion = UNOCCLUDED
     return Observation(

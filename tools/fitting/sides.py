@@ -138,6 +138,7 @@ def reported(reading: Reading, calibration: SideCalibration, *, size_is_exact: b
             face.differences,
             reading.adversities.tolist(),
             reading.frame_size,
+            face.lid_doubts_mm,
         )
     return np.array([(one.value, one.error) for one in found.values()], float).T
 

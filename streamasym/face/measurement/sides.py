@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.face_frame import MAX_TURN_RAD, level
 from streamasym.face.measurement.metrics import Difference, Withheld
 from streamasym.face.measurement.scale import Scale
@@ -20,6 +21,11 @@ from streamasym.face.quality.pose import Pose
 CALIBRATION_FILE = Path(__file__).with_name("sides_calibration.npz")
 _IN_MM = [metric.unit == "mm" for metric in SIDE_VALUES.values()]
 _POINTS = [frozenset(np.flatnonzero(line).tolist()) for line in LINES]
+# The lines that read the right eye's lids, and the left's.
+_OF_LIDS = [
+    [row for row, points in enumerate(_POINTS) if points & {Point.LID_UPPER_RIGHT + side, Point.LID_LOWER_RIGHT + side}]
+    for side in (0, 1)
+]
 
 
 @dataclass(frozen=True)
@@ -46,11 +52,15 @@ def measure_sides(
     differences: Mapping[str, Difference],
     adversities: Sequence[float],
     frame_size: tuple[int, int],
+    lid_doubts_mm: tuple[float, float] = (0.0, 0.0),
 ) -> dict[str, Difference]:
     """Each of `SIDE_VALUES`, by column and in that order, in agreement with the same face's `differences`."""
     calibration, size_error = shipped_calibration(), scale.size.error
     values = read_face(anatomy, scale.mm_per_px, rigid, differences, calibration.pose_weights)[:, 0].tolist()
     variances = calibration.variances.dot([1.0, *[each * each for each in adversities]]).tolist()
+    for rows, doubt_mm in zip(_OF_LIDS, lid_doubts_mm, strict=True):
+        for row in rows:
+            variances[row] += doubt_mm**2
     sides = {
         column: Difference(value, math.sqrt(variance + in_mm * (size_error * value) ** 2))
         for column, value, variance, in_mm in zip(SIDE_VALUES, values, variances, _IN_MM, strict=True)

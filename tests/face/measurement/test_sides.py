@@ -46,10 +46,12 @@ def face(rng=None, **moves_mm):
     return (face_mm * (1, -1, 1) / MM_PER_PX + (500, 400, 0)).astype(np.float32)
 
 
-def measure(anatomy, pose=AHEAD, quality=GOOD, size=SIZE, occlusion=UNOCCLUDED, size_error=0.1):
+def measure(anatomy, pose=AHEAD, quality=GOOD, size=SIZE, occlusion=UNOCCLUDED, size_error=0.1, doubts=(0.0, 0.0)):
     differences = measure_differences(anatomy, MM_PER_PX, pose, pose, quality, 0.0, size, occlusion)
     scale = Scale(MM_PER_PX, FaceSize(88, size_error, SizeSource.USUAL_IRIS))
-    return measure_sides(anatomy, scale, pose, differences, adversities(pose, quality, 0, MM_PER_PX), size), differences
+    return measure_sides(
+        anatomy, scale, pose, differences, adversities(pose, quality, 0, MM_PER_PX), size, doubts
+    ), differences
 
 
 def values(found):
@@ -154,6 +156,13 @@ def test_errors_grow_with_blur_and_lengths_carry_the_doubt_about_size():
     )
     for column, one in found.items():
         assert error_at_one_size(column, one, 0.1) == pytest.approx(exact[column].error)
+
+
+def test_a_doubtful_lid_widens_the_errors_of_its_own_eye_only():
+    clear, doubtful = measure(face())[0], measure(face(), doubts=(3.0, 0.0))[0]
+    widened = {column: one.error for column, one in doubtful.items() if one != clear[column]}
+    of_lids = ("mrd1_right_mm", "mrd2_right_mm", "eye_opening_right_mm")
+    assert widened == pytest.approx({column: math.hypot(clear[column].error, 3) for column in of_lids})
 
 
 def test_a_photo_and_its_mirror_image_swap_sides_in_every_column(portrait):
