@@ -38,7 +38,7 @@ class PhotoDocument(Document, frozen=True, kw_only=True, tag="photo"):
 
 
 class TrackDocument(Document, frozen=True, kw_only=True, tag="track"):
-    """One track. Its `portrait` is of `best_frame`, measured again as a still."""
+    """One track. Its `portrait` is of `best_frame`, measured again as a still. Older ones lack `movement`."""
 
     portrait: Portrait
     best_frame: int

@@ -8,7 +8,6 @@ from streamasym.errors import InputError
 from streamasym.face.history import TrackHistory
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.scale import FaceSize
-from streamasym.face.movement.recorder import MovementRecorder
 from streamasym.face.movement.results import MovementAnalysis
 from streamasym.face.movement.snapshots import MovementPictures, Snapshot
 from streamasym.face.still import find_faces
@@ -53,7 +52,7 @@ class _Subject:
 
     def __init__(self, source: str, options: ExamOptions) -> None:
         self._source = source
-        self._recorder, self._history = MovementRecorder(options.rest), TrackHistory(options.rest)
+        self._history = TrackHistory(options.rest)
         self._frames, self._now_s, self._seen_s, self._company_s = 0, 0.0, 0.0, 0.0
         self._track: int | None = None
         self._first_track, self._size_px = 0, 0.0
@@ -88,18 +87,17 @@ class _Subject:
             self._size = face.size
         elif self._size and face.size:
             face = replace(face, mm_per_px=face.mm_per_px * self._size.width_mm / face.size.width_mm, size=self._size)
-        self._recorder.add(face, result.frame, result.time_s, result.pixels)
-        self._history.add(result.frame, result.time_s, face)
+        self._history.add(result.frame, result.time_s, face, result.pixels)
 
     def sitting(self, damage: str | None) -> Sitting:
         if not self.is_found:
             raise RefusedError(self._source, Refusal.NO_FACE, f" in {self._frames} frames")
         self._check_track()
-        analysis = self._recorder.analyse()
+        analysis = self._history.movement.analyse()
         has_left = self._now_s - self._seen_s > MAX_ABSENCE_S
         if ended_early := damage or (f"the person left at {self._seen_s:.1f} s" if has_left else None):
             analysis = _finished_by(analysis, self._seen_s - UNFINISHED_S)
-        pictures = self._recorder.pictures(analysis)
+        pictures = self._history.movement.pictures(analysis)
         self._check_peaks(analysis, pictures)
         at_rest = self._history.course().rest if analysis.rest else {}
         return Sitting(analysis, pictures, self._size, at_rest, (), self._remarks, ended_early, damage is not None)

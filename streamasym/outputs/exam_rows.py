@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from streamasym.documents.exam import ExamDocument
 from streamasym.face.measurement.metrics import METRICS, Difference
-from streamasym.face.movement.results import Expression, Movement, Side, Synkinesis
+from streamasym.face.movement.results import Expression, Movement, MovementAnalysis, Side, Synkinesis
 
 # For each field of a side's movement, its name after the side's.
 _SIDE_FIELDS = {
@@ -34,19 +34,27 @@ EXAM_COLUMNS = (
 )
 
 
-def measured_fields(document: ExamDocument) -> dict[str, Any]:
-    """All that was measured, under the names of docs/reference/exam.md."""
-    analysis, size, rest = document.analysis, document.size, document.analysis.rest
+def movement_fields(analysis: MovementAnalysis, at_rest: Mapping[str, Difference] | None = None) -> dict[str, Any]:
+    """The fields that an exam and a track share."""
+    rest = analysis.rest
     return {
         "withheld": analysis.withheld or None,
-        "rest": rest and {"frames": rest.frames, **_values(rest.sides), **_values(document.differences)},
-        "movements": {str(name): _movement_fields(each) for name, each in analysis.movements.items()},
+        "rest": rest and {"frames": rest.frames, **_values(rest.sides), **_values(at_rest or {})},
+        "movements": {str(name): _expression_fields(each) for name, each in analysis.movements.items()},
         "blinks": [asdict(blink) for blink in analysis.blinks],
         "blink_summary": {
             str(side): summary and asdict(summary)
             for side, summary in ((Side.LEFT, analysis.left_blinks), (Side.RIGHT, analysis.right_blinks))
         },
         "synkinesis": {str(name): _synkinesis_fields(each) for name, each in analysis.synkinesis.items()},
+    }
+
+
+def measured_fields(document: ExamDocument) -> dict[str, Any]:
+    """All that was measured, under the names of docs/reference/exam.md."""
+    size = document.size
+    return {
+        **movement_fields(document.analysis, document.differences),
         "face_width_mm": size and size.width_mm,
         "scale_error": size and size.error,
         "synthetic": document.synthetic,
@@ -74,7 +82,7 @@ def _values(differences: Mapping[str, Difference]) -> dict[str, float | None]:
     }
 
 
-def _movement_fields(movement: Movement) -> dict[str, Any]:
+def _expression_fields(movement: Movement) -> dict[str, Any]:
     return {
         **{
             f"{side}_{name}": getattr(movement.side(side), field, None)

@@ -32,6 +32,8 @@ class TrackSummary(msgspec.Struct):
     peak: dict[str, Any] | None = None
     peak_frame: int | None = None
     rest_frames: list[int] = []
+    movement: dict[str, Any] | None = None
+    """How each side moves and blinks, in the fields of an exam."""
 
 
 class Latency(msgspec.Struct):

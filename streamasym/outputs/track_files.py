@@ -18,6 +18,7 @@ from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.tracking.best_frame import measure_again
 from streamasym.media.images import encode_image
 from streamasym.outputs.documents import save_report
+from streamasym.outputs.exam_rows import movement_fields
 from streamasym.outputs.folder import whole_file
 from streamasym.outputs.rows import difference_fields, face_fields
 from streamasym.outputs.summary import TrackSummary
@@ -41,7 +42,8 @@ class _Sighting:
 class TrackRecord:
     """Gathers a track while it lasts. With a gallery, frames are held until a later sample shows the same person."""
 
-    def __init__(self, number: int, frame: int, rest: RestTime | None = None) -> None:
+    def __init__(self, number: int, frame: int, rest: RestTime | None = None, *, pictured: bool = False) -> None:
+        self._pictured = pictured
         self.summary = TrackSummary(number, frame, frame, frame)
         self.history = TrackHistory(rest)
         self._held: deque[_Sighting] = deque()
@@ -57,6 +59,8 @@ class TrackRecord:
         self.summary.last_frame, verdict = result.frame, face.verdict
         is_first = result.frame == self.summary.first_frame
         pixels = result.pixels.copy() if is_first or face.is_best else None
+        if self._pictured:
+            self.history.movement.add_picture(face, result.frame, result.time_s, result.pixels)
         if verdict:
             self.summary.verdict = {"state": verdict.state, "name": verdict.name, "score": verdict.score}
             if verdict.last_sample_s is not None:
@@ -113,9 +117,17 @@ class TrackFiles:
         summary.best, summary.peak_frame = face_fields(best), series.peak_frame
         summary.rest, summary.peak = difference_fields(series.rest), difference_fields(series.peak)
         summary.rest_frames = series.rest_frames.tolist()
+        movement = track.history.movement.analyse()
+        summary.movement = movement_fields(movement)
         title = f"{Path(provenance.source).name}, track {summary.track}"
         document = TrackDocument(
-            title=title, provenance=provenance, portrait=Portrait.of(best), best_frame=summary.best_frame, series=series
+            title=title,
+            provenance=provenance,
+            portrait=Portrait.of(best),
+            best_frame=summary.best_frame,
+            series=series,
+            movement=movement,
+            pictures=track.history.movement.pictures(movement),
         )
         save_report(self._folder, page, document)
         summary.report = page

@@ -39,12 +39,14 @@ class Phases:
     """Rows of a track. `peak` starts with the peak itself.
 
     `turning_points` are what a later choice needs: the first movement, and what could be the peak of another rest.
+    `origin` is rest, or while a named rest cannot be had, the rest that is found.
     """
 
     rest: Rest
     peak: Indices
     turning_points: Indices
     expression_mm: Floats
+    origin: Indices
 
 
 def warm_up() -> None:
@@ -67,9 +69,11 @@ def find_phases(
     rest, expression_mm = find_rest(times_s, postures, yaw_deg, pitch_deg, named), np.full(len(postures), np.nan)
     rows = frontal_rows(postures, yaw_deg, pitch_deg)
     if not len(rows):
-        return Phases(rest, NO_ROWS, NO_ROWS, expression_mm)
+        return Phases(rest, NO_ROWS, NO_ROWS, expression_mm, rest.rows)
     usable = postures[rows]
-    start = rest.rows if len(rest.rows) or not named else find_rest(times_s, postures, yaw_deg, pitch_deg).rows
+    start = resting = (
+        rest.rows if len(rest.rows) or not named else find_rest(times_s, postures, yaw_deg, pitch_deg).rows
+    )
     if len(start):
         origin = np.median(postures[start], axis=0)
     else:
@@ -88,4 +92,4 @@ def find_phases(
         peak = peak[np.argsort(-expression_mm[peak], kind="stable")[:MAX_PEAK_FRAMES]]
     first_movement = has_moved(usable, yaw_deg[rows], pitch_deg[rows]).argmax()
     turning_points = rows[np.r_[0, first_movement, usable.argmin(axis=0), usable.argmax(axis=0)]]
-    return Phases(rest, peak, turning_points, expression_mm)
+    return Phases(rest, peak, turning_points, expression_mm, resting)

@@ -1,6 +1,8 @@
 """The left-right differences that are reported: one definition for each."""
 
 import math
+import statistics
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
@@ -47,6 +49,21 @@ class Difference(msgspec.Struct, frozen=True, array_like=True):
     value: float | None
     error: float | None
     withheld: Withheld = Withheld.NO
+
+
+def typical(differences: Sequence[Difference]) -> Difference:
+    """The median value with the median error: frames share their systematic error, so more of them do not shrink it."""
+    known = [(each.value, each.error) for each in differences if each.value is not None and each.error is not None]
+    if 2 * len(known) < len(differences):
+        return Difference(None, None, commonest_reason(differences))
+    value, error = map(statistics.median, zip(*known, strict=True))
+    return Difference(value, error)
+
+
+def commonest_reason(differences: Sequence[Difference]) -> Withheld:
+    """Why most of those that are withheld are so."""
+    reasons = Counter(filter(None, (each.withheld for each in differences)))
+    return max(reasons, key=reasons.__getitem__, default=Withheld.NO)
 
 
 class Direction(Enum):

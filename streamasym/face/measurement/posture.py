@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from streamasym.core.arrays import Floats
+from streamasym.core.arrays import Floats, Mask
 from streamasym.core.jit import kernel
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point
@@ -23,6 +23,8 @@ MOVE_WEIGHTS = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0.5, 1, 0, 0])
 HOLD_S, LID_HOLD_S = 0.15, 1.0
 BLINK_BELOW_SHARE = 0.7
 MIN_EXPRESSION_MM = 3.0
+# The least smile that is told from the face before it, and the share of it that goes outward and that goes up.
+FIRST_SMILE_MM, LEAST_SMILE_PART = 1.5, 0.2
 
 
 def posture_of(anatomy: Floats, points: Floats, rigid: Pose) -> Floats:
@@ -34,14 +36,27 @@ def held_postures(postures: Floats, times_s: Floats) -> Floats:
     """Consecutive postures without their glitches, and NaN during a blink."""
     step_s = max(float(np.median(np.diff(times_s))), 1 / 240) if len(times_s) > 1 else 1.0
     radius, rows = max(round(HOLD_S / step_s / 2), 1), np.arange(len(postures))
-    held = _running_median(postures, radius)
-    held[:, WINK:] = _running_median(postures[:, WINK:], max(round(LID_HOLD_S / step_s / 2), 1))
+    held = running_median(postures, radius)
+    held[:, WINK:] = running_median(postures[:, WINK:], max(round(LID_HOLD_S / step_s / 2), 1))
     before, after = (held.take(rows + way * 2 * radius, axis=0, mode="clip") for way in (-1, 1))
     held[:, MOTION] = np.maximum(distance_mm(held, before), distance_mm(held, after))
     held[postures[:, EYES] < BLINK_BELOW_SHARE * held[:, EYES]] = np.nan
     glitch = distance_mm(postures, held) > MIN_EXPRESSION_MM
     held[glitch] = np.nan
+    # However few the frames before a smile with which a clip opens, they are no glitch.
+    opening = int(np.argmin(distance_mm(postures, postures[0]) < FIRST_SMILE_MM))
+    if 0 < opening <= 3 * radius and smiles_more(held[opening + radius :][: 2 * radius], postures[0]).any():
+        held[:opening] = postures[:opening]
+        held[:opening, MOTION] = FIRST_SMILE_MM
     return held
+
+
+def smiles_more(postures: Floats, origin: Floats) -> Mask:
+    """For each posture, whether a mouth corner has gone outward and up from `origin`, into an upward curl."""
+    out_mm, up_mm = (postures[:, part] - origin[part] for part in (REACH, HEIGHT))
+    length_mm = np.hypot(out_mm, up_mm)
+    rises = (length_mm >= FIRST_SMILE_MM) & (np.minimum(out_mm, up_mm) >= LEAST_SMILE_PART * length_mm)
+    return rises.any(axis=1) & (smile_mm(postures) > max(float(smile_mm(origin)), 0))
 
 
 def distance_mm(postures: Floats, origin: Floats) -> Floats:
@@ -59,7 +74,8 @@ def smile_mm(postures: Floats) -> Floats:
     return postures[..., CURL].max(axis=-1) - _mean_curl_mm()
 
 
-def _running_median(values: Floats, radius: int) -> Floats:
+def running_median(values: Floats, radius: int) -> Floats:
+    """Down each column, over `radius` rows either way."""
     padded = np.pad(values, ((radius, radius), (0, 0)), mode="reflect")
     return np.sort(sliding_window_view(padded, 2 * radius + 1, axis=0))[..., radius].copy()
 

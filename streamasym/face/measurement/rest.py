@@ -18,6 +18,7 @@ from streamasym.face.measurement.posture import (
     REACH,
     distance_mm,
     smile_mm,
+    smiles_more,
 )
 from streamasym.face.measurement.rest_time import RestTime
 
@@ -108,7 +109,8 @@ def has_moved(postures: Floats, yaw_deg: Floats, pitch_deg: Floats) -> NDArray[n
     """For each of some frontal postures, whether the face has spoken or shown an expression by then."""
     turn_deg = np.hypot(yaw_deg - yaw_deg[0], pitch_deg - pitch_deg[0])
     moved_mm = distance_mm(postures, postures[0]) - TURN_MM_PER_DEG * turn_deg
-    return np.logical_or.accumulate((moved_mm > FIRST_MOVEMENT_MM) | _is_expressive(postures))
+    in_action = _is_expressive(postures) | smiles_more(postures, postures[0])
+    return np.logical_or.accumulate((moved_mm > FIRST_MOVEMENT_MM) | in_action)
 
 
 def lips_off_neutral_mm(postures: Floats) -> Floats:

@@ -1,36 +1,62 @@
 """The one way from a face's frames to all that is said of its movement."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamasym.core.arrays import Indices
-from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.measurement.metrics import Difference, Withheld, typical
 from streamasym.face.measurement.posture import held_postures
 from streamasym.face.measurement.rest import find_rest
+from streamasym.face.movement.blinks import BlinkLog, find_blinks, resting_gaps_mm
 from streamasym.face.movement.episodes import find_episodes
 from streamasym.face.movement.measuring import measure_movements
 from streamasym.face.movement.results import MovementAnalysis, RestingFace
-from streamasym.face.movement.series import Episode, FaceSeries
+from streamasym.face.movement.series import MOUTH, Episode, FaceSeries
 
 
 def analyse(
-    series: FaceSeries, rest_rows: Indices | None = None, episodes: Sequence[Episode] | None = None
+    series: FaceSeries,
+    rest_rows: Indices | None = None,
+    episodes: Sequence[Episode] | None = None,
+    blinks: BlinkLog | None = None,
+    *,
+    no_rest: Withheld = Withheld.NEVER_AT_REST,
 ) -> MovementAnalysis:
-    """Rest and the episodes are looked for unless they are given. Photos have no times, so they need both."""
-    reason = Withheld.NEVER_AT_REST
+    """Rest, episodes and blinks are looked for unless they are given. Photos have no times, so they need the first two.
+
+    A face with no resting rows has only its blinks, and `no_rest` as the reason.
+    """
     if rest_rows is None:
         postures = held_postures(series.postures_mm, series.times_s)
         rest = find_rest(series.times_s, postures, series.yaw_deg, series.pitch_deg)
-        rest_rows, reason = rest.rows, rest.withheld
+        rest_rows, no_rest = rest.rows, rest.withheld
+    blinks, resting_mm = blinks or find_blinks(series), resting_gaps_mm(series, rest_rows)
+    blinking = MovementAnalysis(
+        blinks=blinks.blinks(resting_mm), right_blinks=blinks.eye(0, resting_mm), left_blinks=blinks.eye(1, resting_mm)
+    )
     if not len(rest_rows):
-        return MovementAnalysis(withheld=reason)
-    rest_rows = np.asarray(rest_rows)
+        return replace(blinking, withheld=_usually_unseen(series) or no_rest)
     episodes = find_episodes(series, rest_rows) if episodes is None else episodes
     movements, synkinesis = measure_movements(series, rest_rows, episodes)
-    return MovementAnalysis(
-        rest=RestingFace(series.frames[rest_rows].tolist()),
+    return replace(
+        blinking,
+        rest=RestingFace(series.frames[rest_rows].tolist(), _sides_at_rest(series, rest_rows)),
         movements=movements,
         synkinesis=synkinesis,
-        withheld=Withheld.NO if movements else Withheld.NO_EXPRESSION,
+        withheld=Withheld.NO if movements else _usually_unseen(series) or Withheld.NO_EXPRESSION,
     )
+
+
+def _sides_at_rest(series: FaceSeries, rest_rows: Indices) -> dict[str, Difference]:
+    resting = [series.sides[row] for row in rest_rows]
+    return {name: typical([each[name] for each in resting]) for name in resting[0]}
+
+
+def _usually_unseen(series: FaceSeries) -> Withheld:
+    """Why the mouth cannot be seen in most rows, if so. Nothing can then be said to be absent."""
+    if np.mean(series.seen(MOUTH)) >= 0.5:
+        return Withheld.NO
+    return Counter(filter(None, (reasons[MOUTH] for reasons in series.unseen))).most_common(1)[0][0]

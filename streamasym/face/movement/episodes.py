@@ -1,18 +1,145 @@
-"""Finds the expressions that are made in a clip."""
+"""Finds the expressions that are made in a clip. docs/reference/finding-movements.md has the method."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from streamasym.core.arrays import Indices
+from streamasym.core.arrays import Floats, Indices, Mask
+from streamasym.face.measurement.posture import BLINK_BELOW_SHARE, EYES, LIP_GAP, running_median
+from streamasym.face.movement.blinks import MAX_DURATION_S
+from streamasym.face.movement.results import Expression
 from streamasym.face.movement.series import Episode, FaceSeries
-from streamasym.face.movement.strength import expression_strength
+from streamasym.face.movement.speech import talking
+from streamasym.face.movement.strength import MADE_FROM, efforts
+
+HOLD_S, SMOOTHING_S, MAX_STEP_S, MARGIN_S = 0.3, 0.15, 0.6, 0.7
+MAX_TURN_DEG, MAX_NOD_DEG = 20.0, 15.0
+# Speech moves the brows and leaves the mouth out of its rest, and shut eyes lift its corners. More is then needed.
+AFTER_SPEECH_S, DOUBTFUL_FROM = 2.0, 2.5
+PEAK_SLACK, MAX_PEAK_ROWS = 0.12, 31
+# A repeat reaches this share of the best making, and divides between the sides within so much of it.
+REPEAT_SHARE, REPEAT_BALANCE, MAX_REPEATS = 0.7, 0.35, 5
+PLAINLY_MADE = 3.0
+_OF_THE_MOUTH = (Expression.SMILE, Expression.PUCKER, Expression.SNARL, Expression.LOWER_LIP)
+
+
+@dataclass(frozen=True)
+class Making:
+    """An episode, with how far its right and its left side go."""
+
+    episode: Episode
+    sides: tuple[float, float]
+
+    @property
+    def fullness(self) -> tuple[float, float]:
+        """The lesser side counts most: a face that can move both is not judged by a wink or a smirk."""
+        lesser, greater = sorted(self.sides)
+        return min(greater, PLAINLY_MADE) + 2 * max(lesser, 0), greater
+
+    @property
+    def balance(self) -> float:
+        """From -1, if only the right side moves, to 1."""
+        right, left = (max(side, 0.0) for side in self.sides)
+        return (left - right) / max(left, right, 1e-6)
 
 
 def find_episodes(series: FaceSeries, rest_rows: Indices) -> list[Episode]:
-    """Each making of an expression, in the order of time."""
-    episodes = []
-    for expression, strength in expression_strength(series, rest_rows).items():
-        for start, stop in np.flatnonzero(np.diff(np.r_[False, strength >= 0.5, False])).reshape(-1, 2):
-            rows = np.arange(start, stop)
-            if (strength[rows] >= 1).sum() >= 10:
-                episodes.append(Episode(expression, rows, rows[strength[rows] >= 0.9 * strength[rows].max()]))
-    return sorted(episodes, key=lambda episode: episode.rows[0])
+    """For each expression that is made and held, its best making and the repeats of that, in the order of time."""
+    return [making.episode for making in best_makings(find_makings(series, rest_rows))]
+
+
+def find_makings(series: FaceSeries, rest_rows: Indices, rows: Indices | None = None) -> list[Making]:
+    """Every time that an expression is held, in the whole series or in some consecutive `rows` of it."""
+    rows = np.arange(len(series)) if rows is None else rows
+    if len(rows) < 2 or not series.is_timed:
+        return []
+    times_s, found = series.times_s[rows], efforts(series, rest_rows)
+    radius = round(SMOOTHING_S / max(float(np.median(np.diff(times_s))), 1 / 240) / 2)
+    sides = {name: effort.sides[rows] for name, effort in found.items()}
+    raw = np.nan_to_num([effort.strength[rows] for effort in found.values()]) * _is_facing(series, rest_rows)[rows]
+    strengths = dict(zip(found, running_median(raw.T, radius).T, strict=True))
+    _tell_apart(strengths, sides, times_s, talking(times_s, series.postures_mm[rows, LIP_GAP]))
+    makings = []
+    for name, strength in strengths.items():
+        is_closure = name is Expression.EYE_CLOSURE
+        for span, held in _holds(times_s, strength, MAX_DURATION_S if is_closure else HOLD_S):
+            eyes_mm = None if is_closure else series.postures_mm[rows[held], EYES]
+            peak = _peak_rows(sides[name], held, eyes_mm)
+            right, left = np.median(sides[name][peak], axis=0).tolist()
+            makings.append(Making(Episode(name, rows[span], rows[peak]), (right, left)))
+    return makings
+
+
+def best_makings(makings: Sequence[Making]) -> list[Making]:
+    """A mean over a half-hearted try, or over a left and a right wink, would describe no movement that was made."""
+    chosen = []
+    for expression in Expression:
+        own = [each for each in makings if each.episode.expression is expression]
+        own.sort(key=lambda making: making.fullness, reverse=True)
+        chosen += [
+            each
+            for each in own
+            if max(each.sides) >= REPEAT_SHARE * max(own[0].sides)
+            and abs(each.balance - own[0].balance) <= REPEAT_BALANCE
+        ][:MAX_REPEATS]
+    return sorted(chosen, key=lambda making: making.episode.rows[0])
+
+
+def _is_facing(series: FaceSeries, rest_rows: Indices) -> Mask:
+    yaw_deg, pitch_deg = (np.abs(each - np.median(each[rest_rows])) for each in (series.yaw_deg, series.pitch_deg))
+    return (yaw_deg <= MAX_TURN_DEG) & (pitch_deg <= MAX_NOD_DEG)
+
+
+def _tell_apart(
+    strengths: dict[Expression, Floats], sides: dict[Expression, Floats], times_s: Floats, speaks: Mask
+) -> None:
+    """Leave the mouth at most one expression in a row, and none in speech."""
+    spoke = times_s - np.maximum.accumulate(np.where(speaks, times_s, -np.inf)) <= AFTER_SPEECH_S
+    doubtful = spoke | (strengths[Expression.EYE_CLOSURE] >= 1)
+    for name in _OF_THE_MOUTH:
+        strengths[name][speaks | (doubtful & (strengths[name] < DOUBTFUL_FROM))] = 0
+    brows = strengths[Expression.BROW_RAISE]
+    brows[spoke & (brows < DOUBTFUL_FROM)] = 0
+    smile, pucker, snarl, lower_lip = (strengths[name] for name in _OF_THE_MOUTH)
+    corner_mm, lip_mm = (sides[name].max(axis=1) * MADE_FROM[name] for name in (Expression.SMILE, Expression.SNARL))
+    snarl[(pucker >= 1) | (corner_mm >= lip_mm)] = 0
+    smile[snarl >= 1] = 0
+    pucker[smile >= 1] = 0
+    lower_lip[np.max([smile, pucker, snarl], axis=0) >= 1] = 0
+
+
+def _holds(times_s: Floats, strength: Floats, hold_s: float) -> Iterator[tuple[Indices, Indices]]:
+    """Each hill's rows from onset to release, and those above half its height. A hill's shoulder is no hill."""
+    step_s, left = float(np.median(np.diff(times_s))), strength.copy()
+    stretch = np.r_[0, np.cumsum(np.diff(times_s) > MAX_STEP_S)]
+    while left[top := int(left.argmax())] >= 1:
+        alongside = stretch == stretch[top]
+        hill = _run_around(top, alongside & (strength >= strength[top] / 2))
+        held, is_shoulder = hill[strength[hill] >= 1], (left[hill] == 0).any()
+        left[hill] = 0
+        if not is_shoulder and len(held) > 1 and len(held) * step_s >= hold_s:
+            near = (times_s >= times_s[hill[0]] - MARGIN_S) & (times_s <= times_s[hill[-1]] + MARGIN_S)
+            apart = strength < strength[top] / 2
+            apart[hill] = True
+            yield _run_around(top, alongside & near & apart), held
+
+
+def _run_around(row: int, within: Mask) -> Indices:
+    ends = np.r_[-1, np.flatnonzero(~within), len(within)]
+    place = np.searchsorted(ends, row)
+    return np.arange(ends[place - 1] + 1, ends[place])
+
+
+def _peak_rows(sides: Floats, held: Indices, eyes_mm: Floats | None) -> Indices:
+    """The top of a hold, the most typical row first. With the eyes' opening, blinks are left out."""
+    if eyes_mm is not None and np.isfinite(eyes_mm).any():
+        held = held[~(eyes_mm < BLINK_BELOW_SHARE * np.nanmedian(eyes_mm))]
+    moves = np.nan_to_num(sides[held])
+    stronger = moves.max(axis=1)
+    level = np.quantile(stronger, 0.8)
+    slack = PEAK_SLACK * abs(level)
+    top = moves[stronger >= level - slack]
+    typical = top[np.abs(top - np.median(top, axis=0)).sum(axis=1).argmin()]
+    away = np.abs(moves - typical).max(axis=1)
+    return held[np.argsort(away, kind="stable")[: min((away <= slack).sum(), MAX_PEAK_ROWS)]]

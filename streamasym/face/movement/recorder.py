@@ -1,37 +1,138 @@
-"""Gathers one face's frames as they come, and analyses them afterwards."""
+"""Gathers one face's frames as they come, in bounded memory, and analyses them afterwards."""
 
-from streamasym.core.arrays import Pixels
-from streamasym.face.measurement.posture import held_postures
-from streamasym.face.measurement.rest import find_rest
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from streamasym.core.arrays import Floats, Indices, Pixels
+from streamasym.face.measurement.expression import Phases, find_phases
+from streamasym.face.measurement.posture import POSTURE_SIZE, held_postures
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.movement.analysis import analyse
+from streamasym.face.movement.blinks import BlinkLog
+from streamasym.face.movement.episodes import Making, best_makings, find_makings
 from streamasym.face.movement.results import MovementAnalysis
-from streamasym.face.movement.series import FaceSeries, Sample, sample_of
+from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
 from streamasym.face.movement.snapshots import Album, MovementPictures
 from streamasym.face.observation import Observation
 
+BATCH_FRAMES, MAX_EVEN_FRAMES = 700, 500
+# A batch's last frames open the next one too, so that a movement is seen whole, and with what led up to it.
+OVERLAP_FRAMES, LEAD_FRAMES = 210, 60
+# Of a long hold only the peak is kept, and so many frames of its onset and of its release.
+EDGE_FRAMES = 60
+
+
+@dataclass(frozen=True)
+class Review:
+    """The samples that are kept of a track, their held postures, and its rest and peak as rows of them."""
+
+    samples: list[Sample]
+    postures: Floats
+    phases: Phases
+
+    @property
+    def frames(self) -> Indices:
+        return np.array([sample.frame for sample in self.samples])
+
 
 class MovementRecorder:
-    """`rest` names when the face is at rest. Without it, rest is looked for."""
+    """Keeps every frame of a short track. Of a long one it keeps an even selection, and the frames that matter.
+
+    `rest` names when the face is at rest. Without it, rest is looked for.
+    """
 
     def __init__(self, rest: RestTime | None = None) -> None:
-        self._named_rest = rest
-        self._samples: list[Sample] = []
-        self._album = Album()
+        self.count, self._named_rest, self._stride = 0, rest, 1
+        self._kept: list[Sample] = []
+        self._kept_ordinals: Indices = np.empty(0, np.intp)
+        self._kept_postures: Floats = np.empty((0, POSTURE_SIZE), np.float32)
+        self._recent: list[Sample] = []
+        self._best_score, self._best_frame = -1.0, 0
+        # Rows shift as samples are dropped, so these episodes hold frame numbers in their place.
+        self._makings: list[Making] = []
+        self._blinks, self._album = BlinkLog(), Album()
 
-    def add(self, face: Observation, frame: int, time_s: float, pixels: Pixels | None = None) -> None:
-        """Note the face's next frame. Neither its arrays nor `pixels` are kept."""
-        self._samples.append(sample := sample_of(face, frame, time_s))
+    def add(self, face: Observation, frame: int, time_s: float, pixels: Pixels | None = None) -> list[int]:
+        """Note the face's next frame, and return the frames that this lets go. No array that is given is kept."""
+        dropped = self._thin() if len(self._recent) == BATCH_FRAMES else []
+        self._recent.append(sample := sample_of(face, frame, time_s))
+        self.count += 1
+        self._blinks.add(frame, time_s, sample.anatomy, sample.mm_per_px, sample.unseen)
+        if face.quality.score > self._best_score:
+            self._best_score, self._best_frame = face.quality.score, frame
         if pixels is not None:
             self._album.offer(sample, pixels)
+        return dropped
+
+    def add_picture(self, face: Observation, frame: int, time_s: float, pixels: Pixels) -> None:
+        """Offer the pixels of a frame ahead of `add`. They are never shown unless it follows."""
+        if self._album.is_ready(time_s):
+            self._album.offer(sample_of(face, frame, time_s), pixels)
+
+    def review(self) -> Review:
+        """Blinks and glitches are told by their neighbours, so postures are filtered before any frame is dropped."""
+        if not self.count:
+            raise ValueError("a track without frames has no course")
+        samples = self._kept + self._recent
+        times_s, yaw_deg, pitch_deg = np.array([(each.time_s, each.yaw_deg, each.pitch_deg) for each in samples]).T
+        recent = held_postures(np.array([sample.posture_mm for sample in self._recent]), times_s[len(self._kept) :])
+        postures = np.vstack([self._kept_postures, recent])
+        return Review(samples, postures, find_phases(times_s, postures, yaw_deg, pitch_deg, self._named_rest))
 
     def analyse(self) -> MovementAnalysis:
-        """Of the frames so far, of which there must be one."""
-        series = FaceSeries.of(self._samples)
-        postures = held_postures(series.postures_mm, series.times_s)
-        rest = find_rest(series.times_s, postures, series.yaw_deg, series.pitch_deg, self._named_rest)
-        return analyse(series, rest.rows) if len(rest.rows) else MovementAnalysis(withheld=rest.withheld)
+        """Of the frames so far, of which there must be one. More may be added afterwards."""
+        review = self.review()
+        rest, frames = review.phases.rest, review.frames
+        episodes = [
+            Episode(
+                episode.expression,
+                np.flatnonzero((frames >= episode.rows[0]) & (frames <= episode.rows[-1])),
+                np.searchsorted(frames, episode.peak_rows),
+            )
+            for episode in (making.episode for making in self._best_makings(review, len(self._recent)))
+        ]
+        return analyse(FaceSeries.of(review.samples), rest.rows, episodes, self._blinks, no_rest=rest.withheld)
 
     def pictures(self, analysis: MovementAnalysis) -> MovementPictures:
         """The face at the analysis' rest and peaks, if pixels were given."""
-        return self._album.pictures(analysis)
+        return self._album.among({sample.frame for sample in self._kept + self._recent}).pictures(analysis)
+
+    def _best_makings(self, review: Review, until: int) -> list[Making]:
+        """Of the earlier makings, and those that begin in the recent frames before the one at `until`."""
+        resting = [review.samples[row] for row in review.phases.origin]
+        if not resting:
+            return self._makings
+        series, first = FaceSeries.of(resting + self._recent), len(resting)
+        since = LEAD_FRAMES if self._kept else 0
+        found = find_makings(series, np.arange(first), np.arange(first, len(series)))
+        new = [self._by_frames(each, series.frames) for each in found if since <= each.episode.rows[0] - first < until]
+        return best_makings(self._makings + new)
+
+    def _by_frames(self, making: Making, frames: Indices) -> Making:
+        """The peak is headed by a frame that has a picture."""
+        episode = making.episode
+        peak = sorted(frames[episode.peak_rows].tolist(), key=lambda frame: frame not in self._album)
+        return replace(making, episode=Episode(episode.expression, frames[episode.rows], np.array(peak)))
+
+    def _thin(self) -> list[int]:
+        review, carried = self.review(), self._recent[-OVERLAP_FRAMES:]
+        frames, phases = review.frames, review.phases
+        self._makings = self._best_makings(review, BATCH_FRAMES - OVERLAP_FRAMES + LEAD_FRAMES)
+        episodes = [making.episode for making in self._makings]
+        while self.count > self._stride * MAX_EVEN_FRAMES:
+            self._stride *= 2
+        ordinals = np.r_[self._kept_ordinals, np.arange(self.count - BATCH_FRAMES, self.count)]
+        shown = np.concatenate([frames[phases.origin], *(each.peak_rows[:1] for each in episodes)])
+        moving = [np.r_[each.rows[:EDGE_FRAMES], each.peak_rows, each.rows[-EDGE_FRAMES:]] for each in episodes]
+        keep = (ordinals % self._stride == 0) | np.isin(frames, np.concatenate([[self._best_frame], *moving]))
+        keep[phases.origin] = keep[phases.peak] = keep[phases.turning_points] = True
+        keep[-OVERLAP_FRAMES:] = True
+        pictured = self._album.keep_near(shown.tolist(), carried[0].frame)
+        keep |= np.isin(frames, pictured)
+
+        rows = np.flatnonzero(keep[:-OVERLAP_FRAMES])
+        self._kept, self._recent = [review.samples[row] for row in rows], carried
+        self._kept_ordinals, self._kept_postures = ordinals[rows], review.postures[rows]
+        dropped: list[int] = frames[~keep].tolist()
+        return dropped

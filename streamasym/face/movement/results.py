@@ -131,14 +131,18 @@ class Synkinesis(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Blink(msgspec.Struct, frozen=True, kw_only=True):
-    """A closure is 0 for an eye as open as at rest and 1 for a shut one. `lag_ms` is how much later the left is."""
+    """A closure is 0 for an eye as open as at rest and 1 for a shut one.
+
+    `lag_ms` is how much later the left lid falls. Times that the frame rate does not support are None.
+    """
 
     frame: int
     time_s: float
-    duration_s: float
+    duration_s: float | None
     left_closure: float
     right_closure: float
     lag_ms: float | None = None
+    lag_error_ms: float | None = None
 
 
 class EyeBlinks(msgspec.Struct, frozen=True, kw_only=True):

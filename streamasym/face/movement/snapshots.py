@@ -65,6 +65,10 @@ class Album:
     def __contains__(self, frame: int) -> bool:
         return frame in self._packed
 
+    def is_ready(self, time_s: float) -> bool:
+        """Whether the last picture is old enough for another."""
+        return not self._last or time_s - self._last.time_s >= SOONEST_S
+
     def offer(self, sample: Sample, pixels: Pixels) -> None:
         """Keep a picture of this frame if it is due."""
         since_s = sample.time_s - self._last.time_s if self._last else math.inf
@@ -76,8 +80,18 @@ class Album:
         packed = cv2.imencode(".jpg", whole.image[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]
         self._packed[sample.frame] = msgspec.structs.replace(whole, image=packed)
 
-    def keep_only(self, frames: Collection[int]) -> None:
-        self._packed = {frame: each for frame, each in self._packed.items() if frame in frames}
+    def keep_near(self, frames: Collection[int], since: int) -> list[int]:
+        """Drop all but the picture closest to each of `frames`, and those from `since` on. Returns their frames."""
+        held = np.array(list(self._packed), int)
+        nearest = {int(held[np.abs(held - frame).argmin()]) for frame in frames if len(held)}
+        self._packed = {frame: each for frame, each in self._packed.items() if frame in nearest or frame >= since}
+        return list(self._packed)
+
+    def among(self, frames: Collection[int]) -> "Album":
+        """An album of those pictures only."""
+        album = Album()
+        album._packed = {frame: each for frame, each in self._packed.items() if frame in frames}
+        return album
 
     def pictures(self, analysis: MovementAnalysis) -> MovementPictures:
         """The snapshots that lie closest to the analysis' frames."""

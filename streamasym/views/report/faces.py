@@ -12,6 +12,7 @@ from streamasym.views.report import palette, time_series
 from streamasym.views.report.differences import Column, difference_table
 from streamasym.views.report.maps import maps, row_profile
 from streamasym.views.report.markup import Content, Markup
+from streamasym.views.report.movement import movement_sections
 from streamasym.views.report.page import facts, figure, note, notice, page, paragraph, row, section
 from streamasym.views.report.portraits import annotated, portrait, upright
 from streamasym.views.report.sides import side_section
@@ -51,6 +52,7 @@ def track_page(document: TrackDocument) -> str:
     return page(
         _notices(best),
         _portraits(best, f", in {_moment(series, best_frame)}"),
+        movement_sections(document.movement, document.pictures) if document.movement and not best.by_hand else None,
         _differences(best, columns, _phases(series)),
         section("Differences over time", curves) if curves else None,
         section("Asymmetry maps of the best frame", maps(best)),
