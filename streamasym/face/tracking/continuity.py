@@ -30,7 +30,7 @@ OTHER_PERSON_SHAPE, SAME_SKIN_PATTERN = 0.1, 0.05
 SAME_SKIN_UNDER_LAMP = 0.035
 # A lesser jump than any of those is a cut if the skin's hues lie otherwise, which only a turn to the side explains.
 JUMP_CHANGE, JUMP_RATIO = 1.6, 3.0
-OTHER_SKIN_HUES, HUES_TURN_DEG = 0.017, 7.0
+OTHER_SKIN_HUES, HUES_TURN_DEG = 0.012, 7.0
 
 HEAD_GRID, SCENE_GRID, BINS = 24, 12, 64
 HUE_RANGE = (0.2, 0.5)
@@ -118,10 +118,13 @@ def _is_explained(before: Appearance, after: Appearance, amount: float) -> bool:
 
 
 def _is_other_skin(before: Appearance, after: Appearance) -> bool:
-    """Light and shade scale the three colours alike, and a white balance scales all points alike, so both drop out."""
+    """Light and shade scale the three colours alike, and a white balance scales all points alike, so both drop out.
+
+    The median point decides, since any movement changes the few that lie on lips or on the rim of glasses.
+    """
     ratios = np.log((before.skin + DARK) / (after.skin + DARK))
     hues = ratios - ratios.mean(axis=1, keepdims=True)
-    if np.abs(hues - np.median(hues, axis=0)).mean() < OTHER_SKIN_HUES or _has_same_pattern(before, after):
+    if np.median(np.abs(hues - np.median(hues, axis=0))) < OTHER_SKIN_HUES or _has_same_pattern(before, after):
         return False
     return abs(rigid_pose(before.points)[0].yaw_deg - rigid_pose(after.points)[0].yaw_deg) < HUES_TURN_DEG
 

@@ -4,12 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
+from streamasym.demo.turning import TurningHead
 from streamasym.face.estimator import observe_still
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.tracking.tracker import Tracker
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
+from streamasym.views.text import matplotlib_data
 from tests.support.scenes import head_of, scene
 
 
@@ -114,3 +116,12 @@ def test_a_cut_right_after_the_first_frame_starts_a_new_track(data):
     tracker = Tracker()
     photos = (read_image(data / "london" / "neutral_front" / f"{person}_03.jpg") for person in ("009", "011"))
     assert [tracker.step(photo, index / 30)[0].track for index, photo in enumerate(photos)] == [0, 1]
+
+
+@pytest.mark.parametrize("size", [(128, 150), (192, 225)])
+def test_a_quick_turn_of_a_small_face_with_glasses_and_lipstick_is_no_cut(size):
+    photo = read_image(matplotlib_data() / "sample_data" / "grace_hopper.jpg")
+    head, tracker = TurningHead(photo, FaceFinder().find(photo)[0].points), Tracker()
+    for frame, yaw_deg in enumerate(range(-12, 13, 3)):
+        pixels = cv2.resize(head.render(yaw_deg, 0, 0)[70:380, 130:395], size, interpolation=cv2.INTER_AREA)
+        assert [face.track for face in tracker.step(pixels, frame / 30)] == [0]
