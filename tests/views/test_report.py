@@ -12,9 +12,9 @@ import streamasym
 from streamasym.documents.base import Provenance
 from streamasym.documents.faces import Portrait, TrackDocument
 from streamasym.face.history import TrackHistory
+from streamasym.face.landmarks.by_hand import judge_by_hand
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Difference
-from streamasym.face.quality.pose import Pose
 from streamasym.views.report import photo_report
 from streamasym.views.report.faces import track_page
 from streamasym.views.report.portraits import WIDTH_PX, upright
@@ -94,11 +94,12 @@ def test_a_page_is_self_contained_and_its_title_stays_text(face, report):
 @both
 def test_a_face_placed_by_hand_shows_three_points_and_no_scale(face, report):
     withheld = dict.fromkeys(face.differences, Difference(None, None, "by hand"))
-    by_hand = replace(face, by_hand=True, mm_per_px=math.nan, pose=Pose(math.nan, math.nan, 2), differences=withheld)
+    pose, quality = judge_by_hand(face.points, face.normalised, face.asymfaces)
+    by_hand = replace(face, by_hand=True, mm_per_px=math.nan, pose=pose, quality=quality, differences=withheld)
     page = Page(report(by_hand))
     assert not page.shows_nan
     assert page.attributes.count(("r", "1.9")) == 3
-    assert not re.search(r"\bmm\b|network|Head turn", page.text)
+    assert not re.search(r"\bmm\b|network|Head turn|Frontal pose|Eyes open", page.text)
 
 
 def test_a_track_claims_the_mirror_image_for_its_best_frame_alone(face):

@@ -133,15 +133,15 @@ def _conditions(shown: Portrait) -> Content:
     }
     scores = {
         "Quality": quality.score,
-        "Frontal pose": math.nan if face.by_hand else quality.pose,
+        "Frontal pose": quality.pose,
         "Sharpness": quality.sharpness,
         "Size": quality.size,
         "Exposure": quality.exposure,
         "Even light": quality.even_light,
-        "Eyes open": math.nan if face.by_hand else quality.eyes_open,
+        "Eyes open": quality.eyes_open,
     }
     known = {name: number(score, 2) for name, score in scores.items() if math.isfinite(score)}
-    advice = f" For a better picture: {quality.hint}." if quality.hint and not face.by_hand else ""
+    advice = f" For a better picture: {quality.hint}." if quality.hint else ""
     return facts(entries), facts(known), note(f"Quality and its parts run from 0 (useless) to 1 (ideal).{advice}")
 
 

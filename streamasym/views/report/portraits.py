@@ -48,16 +48,16 @@ def upright(face: Measurement) -> Upright:
     With three points only, it runs through the philtrum, as in Liu et al. 2001.
     """
     points = {Point[name.upper()]: np.array(place) for name, place in face.landmarks.items()}
-    return upright_by(face.image, points, face.mm_per_px, by_hand=face.by_hand)
+    return upright_by(face.image, points, face.mm_per_px)
 
 
-def upright_by(image: Pixels, points: dict[Point, Floats], mm_per_px: float, *, by_hand: bool = False) -> Upright:
+def upright_by(image: Pixels, points: dict[Point, Floats], mm_per_px: float) -> Upright:
     """As `upright`, for a picture of which only the anatomical points are known."""
     right, left = points[Point.EYE_INNER_RIGHT], points[Point.EYE_INNER_LEFT]
     origin = (right + left) / 2
     down = points[Point.PHILTRUM] - origin
     zoom = TRIANGLE_PX / (math.hypot(*(left - right)) + math.hypot(*down))
-    if not by_hand:
+    if Point.EYE_OUTER_LEFT in points:
         across = left - right + points[Point.EYE_OUTER_LEFT] - points[Point.EYE_OUTER_RIGHT]
         down = np.array([-across[1], across[0]])
     x, y = down / math.hypot(*down)
