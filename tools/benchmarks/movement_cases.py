@@ -33,14 +33,14 @@ Sitting = dict[str, Case]
 
 def london_sittings(folder: Path) -> dict[str, Sitting]:
     return {
-        person: _kept(folder / f"movement {person}.pickle", partial(_london, person, folder))
+        person: kept(folder / f"movement {person}.pickle", partial(_london, person, folder))
         for person in london("neutral_front")
     }
 
 
 def pointing_sittings(folder: Path) -> list[Sitting]:
     """Real heads that turn or nod by a nominal 15 degrees, with the frontal photo as `rest`."""
-    return _kept(folder / "movement pointing.pickle", partial(_pointing, folder))
+    return kept(folder / "movement pointing.pickle", partial(_pointing, folder))
 
 
 def without_pixels(face: Observation) -> Observation:
@@ -71,7 +71,8 @@ def _pointing(folder: Path) -> list[Sitting]:
     return list(sittings.values())
 
 
-def _kept(path: Path, compute: Callable[[], Kept]) -> Kept:
+def kept(path: Path, compute: Callable[[], Kept]) -> Kept:
+    """What `compute` gives, which is kept in `path` between runs."""
     if not path.exists():
         path.write_bytes(pickle.dumps(compute()))
     return pickle.loads(path.read_bytes())

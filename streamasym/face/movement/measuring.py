@@ -28,8 +28,8 @@ from streamasym.face.movement.timing import Onset, onset_of
 from streamasym.face.movement.uncertainty import error_of_mean
 
 SIDES = (Side.RIGHT, Side.LEFT)
-REPEAT_SHARE = 0.75
-"""A making that falls short of this share of the fullest is a lesser expression, and no repeat of it."""
+REPEAT_SHARE, REPEAT_WITHIN_MM = 0.25, 1.5
+"""A making in which a side departs from the fullest making by more than both is another expression, and no repeat."""
 CURVE_MARGIN_S, MAX_CURVE_POINTS = 0.5, 300
 MAX_PUCKER_DRIFT_MM = 2.0
 BLINK_CLOSURE = 0.8
@@ -62,9 +62,9 @@ def measure_movements(
         made = [episode for episode in episodes if episode.expression is expression]
         read = [reader.read(expression, episode) for episode in made]
         if readings := [each for each in read if isinstance(each, Reading)]:
-            fullest_mm = max(each.distances_mm.max() for each in readings)
-            repeats = [each for each in readings if each.distances_mm.max() >= REPEAT_SHARE * fullest_mm]
-            movements[expression] = _movement(reader, expression, repeats)
+            repeats = _repeats(readings)
+            best_mm = np.max([each.distances_mm for each in readings], axis=0)
+            movements[expression] = _movement(reader, expression, repeats, best_mm)
             if expression in COMPANIONS:
                 synkinesis[expression] = _synkinesis(reader, expression, repeats)
         elif made and isinstance(read[0], Withheld):
@@ -73,7 +73,14 @@ def measure_movements(
     return movements, synkinesis
 
 
-def _movement(reader: Reader, expression: Expression, repeats: list[Reading]) -> Movement:
+def _repeats(readings: list[Reading]) -> list[Reading]:
+    fullest_mm = max((each.distances_mm for each in readings), key=np.sum)
+    within_mm = max(REPEAT_SHARE * fullest_mm.max(), REPEAT_WITHIN_MM)
+    return [each for each in readings if np.abs(each.distances_mm - fullest_mm).max() <= within_mm]
+
+
+def _movement(reader: Reader, expression: Expression, repeats: list[Reading], best_mm: Floats) -> Movement:
+    """`best_mm` is the furthest that each side went in any making, whether a repeat or not."""
     series, is_eyes = reader.series, expression is Expression.EYE_CLOSURE
     distances, errors = _mean(repeats)
     typical = min(repeats, key=lambda each: np.abs(each.distances_mm - distances).sum())
@@ -81,7 +88,10 @@ def _movement(reader: Reader, expression: Expression, repeats: list[Reading]) ->
     weights = reader.resting_gaps_mm.mean() / reader.resting_gaps_mm if is_eyes else np.ones(2)
     compared = distances * weights
     smaller = int(compared.argmin())
-    is_weaker = _differ(repeats, ORDINARY_MOVEMENTS[expression], weights)
+    ordinary = ORDINARY_MOVEMENTS[expression]
+    # A side that did as well as the other at another time, as in a wink with each eye, is not weak.
+    kept_up = compared.max() - (best_mm * weights)[smaller] <= ordinary.limit_mm(compared.max()) / 2
+    is_weaker = _differ(repeats, ordinary, weights) and not kept_up
     if expression is Expression.PUCKER:
         # A mouth that is drawn toward the strong side takes the weak corner inward, further than the strong one.
         drift_mm = reader.frame.moves_mm[typical.row, Point.UPPER_LIP_OUTER_MIDDLE, OUT] * (2 * smaller - 1)

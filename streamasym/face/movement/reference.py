@@ -1,43 +1,47 @@
 """How the sides of ordinary faces differ in a movement.
 
 Only the smile has reference adults: the 51 of the Face Research Lab London Set (DeBruine and Jones 2017), each in one
-posed photo. The other expressions borrow its limit. `python -m tools.benchmarks.movement` prints these figures.
+posed photo. The other limits are judged from it. `python -m tools.benchmarks.movement` prints these figures.
 """
 
 from dataclasses import dataclass
+
+import numpy as np
 
 from streamasym.face.movement.results import Companion, Expression
 
 
 @dataclass(frozen=True)
 class OrdinaryRange:
-    """The sides of an ordinary face differ by up to `least_mm`, or by `share` of the larger move if that is more.
+    """`limits_mm` pairs sizes of the larger move with how far an ordinary face's other side may fall short of it.
 
     `adults` is how many people it rests on. Where there are any, `distance_mm` and `ratio` are the 5th, 50th and 95th
     percentiles of a side's move and of the smaller move over the larger.
     """
 
-    least_mm: float
-    share: float
+    limits_mm: tuple[tuple[float, float], ...]
     adults: int = 0
     distance_mm: tuple[float, float, float] | None = None
     ratio: tuple[float, float, float] | None = None
 
     def limit_mm(self, larger_mm: float) -> float:
-        return max(self.least_mm, self.share * larger_mm)
+        sizes_mm, limits_mm = np.transpose(self.limits_mm)
+        return float(np.interp(larger_mm, sizes_mm, limits_mm))
 
 
-_SMILE = OrdinaryRange(2.5, 0.45, 51, (1.3, 5.6, 11.3), (0.23, 0.77, 0.98))
-_BORROWED = OrdinaryRange(_SMILE.least_mm, _SMILE.share)
+_CORNER_LIMITS_MM = ((4.0, 2.9), (7.0, 5.2), (14.0, 5.5), (28.0, 11.0))
+# Brows and lips move about two thirds as far as the mouth's corners.
+_SHORTER_LIMITS_MM = tuple((2 / 3 * larger, 2 / 3 * limit) for larger, limit in _CORNER_LIMITS_MM)
 ORDINARY_MOVEMENTS = {
-    **dict.fromkeys(Expression, _BORROWED),
-    Expression.SMILE: _SMILE,
-    # A brow moves about half as far as a mouth corner, and has half its error.
-    Expression.BROW_RAISE: OrdinaryRange(1.5, _SMILE.share),
+    Expression.BROW_RAISE: OrdinaryRange(_SHORTER_LIMITS_MM),
     # Ordinary eyes both shut, so the limit is only what a narrow gap can be misread by.
-    Expression.EYE_CLOSURE: OrdinaryRange(2.0, 0.2),
+    Expression.EYE_CLOSURE: OrdinaryRange(((0.0, 2.5),)),
+    Expression.SMILE: OrdinaryRange(_CORNER_LIMITS_MM, 51, (1.3, 5.6, 11.3), (0.23, 0.77, 0.98)),
+    Expression.PUCKER: OrdinaryRange(_CORNER_LIMITS_MM),
+    Expression.SNARL: OrdinaryRange(_SHORTER_LIMITS_MM),
+    Expression.LOWER_LIP: OrdinaryRange(_SHORTER_LIMITS_MM),
 }
 ORDINARY_SYNKINESIS = {
-    Companion.EYE_NARROWING: OrdinaryRange(1.5, 0.0, 51),
-    Companion.MOUTH_CORNER: OrdinaryRange(_SMILE.least_mm, 0.0),
+    Companion.EYE_NARROWING: OrdinaryRange(((0.0, 1.5),), 51),
+    Companion.MOUTH_CORNER: OrdinaryRange(_CORNER_LIMITS_MM[:1]),
 }

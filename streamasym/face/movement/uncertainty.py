@@ -12,9 +12,10 @@ Z_95 = 1.96
 
 @dataclass(frozen=True)
 class ErrorModel:
-    """Terms that add in squares: in mm, in pixels, for each degree of turn, for each mm of misfit, and two shares.
+    """Terms that add in squares: in mm, in pixels, for each degree of turn, for each mm of misfit, and three shares.
 
-    `own_share` is of the side's own move. `other_share` is of the other side's, which drags the points with it.
+    `own_share` is of the side's own move. The others are of the sides' difference: the points hold back the side that
+    leads, and drag along the side that lags.
     """
 
     floor_mm: float
@@ -22,24 +23,26 @@ class ErrorModel:
     per_turn_deg: float
     per_misfit: float
     own_share: float
-    other_share: float
+    leading_share: float
+    lagging_share: float
 
     def errors_mm(self, distances_mm: Floats, mm_per_px: float, turn_deg: float, misfit_mm: float) -> Floats:
         """For the right side and the left."""
         common = self.floor_mm, self.pixels * mm_per_px, self.per_turn_deg * turn_deg, self.per_misfit * misfit_mm
-        dragged_mm = np.maximum(distances_mm[::-1] - distances_mm, 0)
-        shares = (self.own_share * distances_mm) ** 2 + (self.other_share * dragged_mm) ** 2
+        lead_mm = distances_mm - distances_mm[::-1]
+        uneven_mm = lead_mm * np.where(lead_mm > 0, self.leading_share, self.lagging_share)
+        shares = (self.own_share * distances_mm) ** 2 + uneven_mm**2
         return np.sqrt(np.square(common).sum() + shares)
 
 
-_CORNER = ErrorModel(0.25, 0.4, 0.11, 1.8, 0.04, 0.07)
+_CORNER = ErrorModel(0.25, 0.4, 0.11, 1.8, 0.03, 0.07, 0.07)
 ERROR_MODELS = {
-    Expression.BROW_RAISE: ErrorModel(0.2, 0.4, 0.08, 0.5, 0.15, 0.03),
-    Expression.EYE_CLOSURE: ErrorModel(0.4, 0.5, 0.06, 0.0, 0.05, 0.03),
+    Expression.BROW_RAISE: ErrorModel(0.2, 0.4, 0.08, 0.5, 0.15, 0.03, 0.03),
+    Expression.EYE_CLOSURE: ErrorModel(0.4, 0.5, 0.06, 0.0, 0.05, 0.03, 0.03),
     Expression.SMILE: _CORNER,
     Expression.PUCKER: _CORNER,
-    Expression.SNARL: ErrorModel(0.3, 0.5, 0.12, 1.8, 0.35, 0.1),
-    Expression.LOWER_LIP: ErrorModel(0.3, 0.5, 0.12, 1.8, 0.35, 0.15),
+    Expression.SNARL: ErrorModel(0.3, 0.5, 0.12, 1.8, 0.1, 0.45, 0.1),
+    Expression.LOWER_LIP: ErrorModel(0.3, 0.5, 0.12, 1.8, 0.1, 0.7, 0.15),
 }
 
 
