@@ -162,7 +162,7 @@ def _differ(repeats: list[Reading], ordinary: OrdinaryRange, weights: Floats) ->
     distances, errors = (each * weights for each in _each(repeats))
     differences = distances[:, 1] - distances[:, 0]
     error_mm = math.hypot(*errors, float(error_of_mean(differences)))
-    return bool(abs(differences.mean()) > max(error_mm, ordinary.limit_mm(distances.mean(axis=0).max())))
+    return bool(abs(differences.mean()) > max(error_mm, ordinary.limit_mm(distances.mean(axis=0).max(), error_mm)))
 
 
 def _ratio(repeats: list[Reading], weights: Floats) -> tuple[float, float] | tuple[None, None]:

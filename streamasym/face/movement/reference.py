@@ -10,6 +10,8 @@ import numpy as np
 
 from streamasym.face.movement.results import Companion, Expression
 
+STUDIO_ERROR_MM = 1.3
+
 
 @dataclass(frozen=True)
 class OrdinaryRange:
@@ -24,9 +26,10 @@ class OrdinaryRange:
     distance_mm: tuple[float, float, float] | None = None
     ratio: tuple[float, float, float] | None = None
 
-    def limit_mm(self, larger_mm: float) -> float:
+    def limit_mm(self, larger_mm: float, error_mm: float = 0.0) -> float:
+        """The range was seen in studio photos, so it widens by as much as the difference's error is beyond theirs."""
         sizes_mm, limits_mm = np.transpose(self.limits_mm)
-        return float(np.interp(larger_mm, sizes_mm, limits_mm))
+        return float(np.interp(larger_mm, sizes_mm, limits_mm)) + max(error_mm - STUDIO_ERROR_MM, 0)
 
 
 _CORNER_LIMITS_MM = ((4.0, 2.9), (7.0, 5.2), (14.0, 5.5), (28.0, 11.0))

@@ -1,5 +1,6 @@
 """The 95 % error of a movement. A face is compared with itself, so this is far below the error of a resting value."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,8 @@ from streamasym.core.arrays import Floats
 from streamasym.face.movement.results import Expression
 
 Z_95 = 1.96
+# Beyond this turn a real head's error grows faster than the turn.
+STEEPER_FROM_DEG = 10.0
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class ErrorModel:
 
     def errors_mm(self, distances_mm: Floats, mm_per_px: float, turn_deg: float, misfit_mm: float) -> Floats:
         """For the right side and the left."""
+        turn_deg *= math.hypot(1, turn_deg / STEEPER_FROM_DEG)
         common = self.floor_mm, self.pixels * mm_per_px, self.per_turn_deg * turn_deg, self.per_misfit * misfit_mm
         lead_mm = distances_mm - distances_mm[::-1]
         uneven_mm = lead_mm * np.where(lead_mm > 0, self.leading_share, self.lagging_share)

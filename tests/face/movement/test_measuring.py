@@ -1,0 +1,183 @@
+"""Movement from rest, on a mean face whose points are moved by known amounts."""
+
+import math
+
+import msgspec
+import numpy as np
+import pytest
+
+from streamasym.face.landmarks import mesh
+from streamasym.face.landmarks.anatomy import ANCHORS
+from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
+from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.measurement.posture import POSTURE_SIZE
+from streamasym.face.movement.displacement import displacements_mm
+from streamasym.face.movement.measuring import measure_movements
+from streamasym.face.movement.results import Expression, Movement, Side
+from streamasym.face.movement.series import Episode, FaceSeries, Sample
+from streamasym.face.quality.pose import Pose, rotation_of
+
+REST, FPS, SEEN = np.array([0]), 30, (Withheld.NO,) * 3
+SMILE = {Point.MOUTH_RIGHT: (6, 8), Point.MOUTH_LEFT: (6, 8)}
+
+
+def face(moves=None, *, pose=(0, 0, 0), px_per_mm=2.0, gaps_mm=(9, 9), unseen=SEEN, size_error=1.0):
+    """`moves` are outward and up, in mm."""
+    points = mesh.mean_face_mm().astype(float)
+    anatomy = points[ANCHORS[:, 0]]
+    for side, gap_mm in enumerate(gaps_mm):
+        anatomy[Point.LID_UPPER_RIGHT + side] = anatomy[Point.LID_LOWER_RIGHT + side] - (0, gap_mm, 0)
+    for point, (outward, up) in (moves or {}).items():
+        anatomy[point, :2] += outward * (OUTWARD[point] or 1), -up
+    anatomy, points = (each @ rotation_of(Pose(*pose)).T * px_per_mm + 300 for each in (anatomy, points))
+    scale, posture = size_error / px_per_mm, np.zeros(POSTURE_SIZE)
+    return Sample(0, math.nan, anatomy, points, scale, *pose[:2], 1.0, posture, unseen, {}, {})
+
+
+def series_of(faces, *, timed=False):
+    times_s = np.arange(len(faces)) / FPS if timed else np.full(len(faces), np.nan)
+    return FaceSeries.of(
+        [msgspec.structs.replace(each, frame=row, time_s=times_s[row]) for row, each in enumerate(faces)]
+    )
+
+
+def photos(expression, *peaks, rest=None):
+    episodes = [Episode(expression, np.array([row]), np.array([row])) for row in range(1, len(peaks) + 1)]
+    movements, synkinesis = measure_movements(series_of([rest or face(), *peaks]), REST, episodes)
+    return movements[expression], synkinesis.get(expression)
+
+
+def smile(right, left):
+    return face({Point.MOUTH_RIGHT: (0.6 * right, 0.8 * right), Point.MOUTH_LEFT: (0.6 * left, 0.8 * left)})
+
+
+def distances(movement):
+    return movement.right.distance_mm, movement.left.distance_mm
+
+
+@pytest.mark.parametrize(
+    ("expression", "point", "move"),
+    [
+        (Expression.BROW_RAISE, Point.BROW_RIGHT, (0, 5)),
+        (Expression.SMILE, Point.MOUTH_RIGHT, (3, 4)),
+        (Expression.PUCKER, Point.MOUTH_RIGHT, (-5, 0)),
+        (Expression.SNARL, Point.UPPER_LIP_OUTER_RIGHT, (0, 5)),
+        (Expression.LOWER_LIP, Point.LOWER_LIP_OUTER_RIGHT, (0, -5)),
+    ],
+)
+@pytest.mark.parametrize("moving", [Side.RIGHT, Side.LEFT])
+def test_the_side_that_stays_is_named(expression, point, move, moving):
+    move = np.multiply(move, 2)
+    movement, _ = photos(expression, face({point + (moving is Side.LEFT): move}))
+    side = movement.side(moving)
+    assert (side.distance_mm, side.outward_mm, side.up_mm) == pytest.approx((10, *move), abs=0.01)
+    assert movement.ratio == pytest.approx(0, abs=0.01)
+    assert movement.weaker is moving.other
+
+
+def test_a_corner_that_is_dragged_inward_has_not_smiled():
+    movement, _ = photos(Expression.SMILE, face({Point.MOUTH_RIGHT: (6, 8), Point.MOUTH_LEFT: (-7, 1)}))
+    assert (movement.left.distance_mm, movement.left.outward_mm) == pytest.approx((0, -7), abs=0.01)
+    assert movement.weaker is Side.LEFT
+
+
+def test_a_pucker_drawn_to_one_side_does_not_blame_that_side():
+    drawn = {Point.MOUTH_RIGHT: (-1, 0), Point.MOUTH_LEFT: (-10, 0), Point.UPPER_LIP_OUTER_MIDDLE: (-5, 0)}
+    movement, _ = photos(Expression.PUCKER, face(drawn))
+    assert (movement.smaller, movement.weaker) == (Side.RIGHT, None)
+
+
+def test_an_ordinary_difference_is_given_but_not_called_weak():
+    movement, _ = photos(Expression.SMILE, smile(10, 7))
+    assert movement.ratio == pytest.approx(0.7)
+    assert (movement.smaller, movement.weaker) == (Side.LEFT, None)
+
+
+def test_a_difference_within_a_small_faces_error_is_not_called_weak():
+    for px_per_mm, weaker in ((2.0, Side.LEFT), (0.32, None)):
+        peak = face({Point.MOUTH_RIGHT: (2, 2.7)}, px_per_mm=px_per_mm)
+        assert photos(Expression.SMILE, peak)[0].weaker is weaker
+
+
+def test_the_heads_own_movement_is_taken_out_and_widens_the_error():
+    still, _ = photos(Expression.SMILE, face(SMILE))
+    random = np.random.default_rng(0)
+    for _ in range(10):
+        pose = (random.choice([-8, 8]), *random.uniform(-10, 10, 2))
+        turned, _ = photos(Expression.SMILE, face(SMILE, pose=pose, px_per_mm=random.uniform(2, 4)))
+        assert distances(turned) == pytest.approx((10, 10), abs=0.5)
+        assert turned.left.error_mm > 1.3 * still.left.error_mm
+
+
+def test_a_size_that_is_still_being_learnt_is_no_movement():
+    assert np.abs(displacements_mm(series_of([face(size_error=1.06), face()]), REST)).max() < 0.01
+
+
+def test_eye_corners_that_move_in_a_tight_closure_leave_the_mouth_still():
+    squeezed = face({Point.EYE_OUTER_RIGHT: (-1, -3)}, gaps_mm=(0, 9))
+    assert np.abs(displacements_mm(series_of([face(), squeezed]), REST)[1, Point.MOUTH_RIGHT]).max() < 0.4
+
+
+def test_a_mirror_swaps_the_sides():
+    def mirrored(sample):
+        anatomy, points = sample.anatomy[PARTNERS], sample.points[mesh.mirror_partners()]
+        return msgspec.structs.replace(sample, anatomy=anatomy * (-1, 1, 1), points=points * (-1, 1, 1))
+
+    rest, peak = face(pose=(-2, 1, 4)), face({**SMILE, Point.MOUTH_LEFT: (2, 1)}, pose=(6, 3, -2))
+    straight, flipped = (
+        photos(Expression.SMILE, peak, rest=rest),
+        photos(Expression.SMILE, mirrored(peak), rest=mirrored(rest)),
+    )
+    assert distances(straight[0]) == pytest.approx(distances(flipped[0])[::-1], abs=1e-3)
+
+
+def test_eyes_are_compared_by_closure():
+    shut, _ = photos(Expression.EYE_CLOSURE, face(gaps_mm=(0, 0)), rest=face(gaps_mm=(11, 5)))
+    assert (shut.ratio, shut.weaker) == (pytest.approx(1), None)
+    ajar, _ = photos(Expression.EYE_CLOSURE, face(gaps_mm=(0, 4.5)))
+    assert (ajar.left.closure, ajar.left.gap_mm, ajar.right.closure) == pytest.approx((0.5, 4.5, 1))
+    assert ajar.weaker is Side.LEFT
+
+
+def test_synkinesis_of_the_eye_and_of_the_corner():
+    _, eye = photos(Expression.SMILE, face(SMILE, gaps_mm=(8.5, 5)))
+    assert (eye.right_mm, eye.left_mm, eye.greater) == (pytest.approx(0.5), pytest.approx(4), Side.LEFT)
+    _, corner = photos(Expression.EYE_CLOSURE, face({Point.MOUTH_RIGHT: (3, 4)}, gaps_mm=(0, 0)))
+    assert (corner.right_mm, corner.greater) == (pytest.approx(5), Side.RIGHT)
+    assert photos(Expression.SMILE, face(SMILE, gaps_mm=(0, 0)))[1].withheld is Withheld.CLOSED
+
+
+def test_repeats_are_averaged_without_a_faint_try_and_their_scatter_is_in_the_error():
+    movement, _ = photos(Expression.SMILE, smile(9, 9), smile(3, 3), smile(11, 11))
+    assert [repeat.frame for repeat in movement.repeats] == [1, 3]
+    assert distances(movement) == pytest.approx((10, 10))
+    assert movement.left.error_mm > 1.9
+
+
+def test_a_smirk_to_each_side_shows_no_weak_side():
+    assert photos(Expression.SMILE, smile(10, 0), smile(0, 9.5))[0].weaker is None
+
+
+@pytest.mark.parametrize(
+    ("peak", "reason"),
+    [
+        (face(SMILE, unseen=(*SEEN[:2], Withheld.MOUTH_OCCLUDED)), Withheld.MOUTH_OCCLUDED),
+        (face(SMILE, pose=(23, 0, 0)), Withheld.TURNED),
+    ],
+)
+def test_a_peak_that_cannot_be_read_has_a_reason_and_no_number(peak, reason):
+    assert photos(Expression.SMILE, peak)[0] == Movement(expression=Expression.SMILE, frame=1, withheld=reason)
+
+
+def test_speed_delay_curves_and_arrows():
+    times_s = np.arange(45) / FPS
+    right, left = (10 * np.clip((times_s - start_s) / 0.25, 0, 1) for start_s in (0.4, 0.5))
+    series = series_of(list(map(smile, right, left)), timed=True)
+    episode = Episode(Expression.SMILE, np.arange(12, 45), np.arange(25, 45))
+    movement = measure_movements(series, np.arange(10), [episode])[0][Expression.SMILE]
+    assert movement.delay_ms == pytest.approx(100, abs=1)
+    assert movement.left.peak_speed_mm_s == pytest.approx(40, abs=1)
+    assert movement.curves.left_mm == pytest.approx(left, abs=0.01)
+    longest = max(movement.arrows, key=lambda arrow: (round(arrow.from_y - arrow.to_y), arrow.to_x))
+    assert (longest.to_x - longest.from_x, longest.to_y - longest.from_y) == pytest.approx((12, -16), abs=0.05)
+    assert msgspec.json.decode(msgspec.json.encode(movement), type=Movement) == movement
