@@ -1,15 +1,41 @@
 """`streamasym exam`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import TERMINAL, print_json, say, show_each
-from streamasym.cli.options import EyeDistanceMm, IrisMm, Jobs, Json, Mirrored, Out, Overwrite, Rest, Scheduler
+from streamasym.cli.options import (
+    CONSOLE,
+    CameraSize,
+    Certificate,
+    EyeDistanceMm,
+    Headless,
+    Host,
+    IrisMm,
+    Jobs,
+    Json,
+    Key,
+    Mirrored,
+    Out,
+    Overwrite,
+    Port,
+    Realtime,
+    Record,
+    Rest,
+    Scheduler,
+    Serve,
+    parse_console,
+    parse_size,
+)
+from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.media.files import printable
+from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.result import Result
 
 if TYPE_CHECKING:
@@ -20,7 +46,12 @@ if TYPE_CHECKING:
 
 def exam(
     sources: Annotated[
-        list[str], typer.Argument(metavar="SOURCE...", help="Videos, or folders of photos named rest, smile and so on.")
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help='A camera index (0 is the first), stream URL or "browser", for a guided exam; its recording.bin; '
+            "or videos, or folders of photos named rest, smile and so on.",
+        ),
     ],
     as_json: Json = False,
     out: Out = None,
@@ -29,16 +60,64 @@ def exam(
     iris_mm: IrisMm = None,
     eye_distance_mm: EyeDistanceMm = None,
     overwrite: Overwrite = False,
+    headless: Headless = False,
+    realtime: Realtime = False,
+    record: Record = False,
+    size: CameraSize = None,
+    serve: Serve = False,
+    host: Host = CONSOLE.host,
+    port: Port = CONSOLE.port,
+    certificate: Certificate = None,
+    key: Key = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Measure how far each side of a face moves from rest. With --out, save a report and a table."""
+    from streamasym.media.sources import path_of, refuse_photo
+
+    source, known_size, camera_size = sources[0], KnownSize(iris_mm, eye_distance_mm), parse_size(size, sources)
+    console = parse_console(ConsoleSettings(host, port, certificate, key), serve or source == BROWSER)
+    if realtime or BROWSER in sources or not all(map(path_of, sources)):
+        if len(sources) > 1 or scheduler or rest:
+            raise InputError("a guided exam takes one source, and neither --rest nor --scheduler")
+        if record and out is None:
+            raise InputError("--record needs --out DIR")
+        from streamasym.pipeline import launcher
+
+        launcher.prepare()
+
+        from streamasym.cli.guided_exam import guide
+        from streamasym.jobs.delivery import Presentation
+
+        refuse_photo(source)
+        settings = RunSettings(source, realtime, mirrored, size=camera_size, known_size=known_size)
+        presentation = Presentation(out, overwrite, headless or console is not None, save_video=False)
+        raise typer.Exit(guide(settings, presentation, console, record=record, as_json=as_json))
+    if record or console:
+        raise InputError("--record and --serve are for a guided exam: name a camera, or add --realtime")
+    if len(sources) == 1 and (recording := _recording_at(Path(source))):
+        if mirrored or rest or iris_mm or eye_distance_mm:
+            raise InputError(f"{printable(recording)}: holds its own --mirrored, rest and size, so it takes none")
+        from streamasym.cli.guided_exam import replay
+        from streamasym.jobs.delivery import Presentation
+
+        raise typer.Exit(replay(recording, Presentation(out, overwrite, True, save_video=False), as_json=as_json))
+
     from streamasym.jobs.batch import Spread
     from streamasym.jobs.exam import ExamJob
     from streamasym.jobs.sitting import ExamOptions
 
-    options = ExamOptions(mirrored, KnownSize(iris_mm, eye_distance_mm), RestTime.parse(rest))
+    options = ExamOptions(mirrored, known_size, RestTime.parse(rest))
     raise typer.Exit(run_exams(ExamJob(out, options), sources, Spread(jobs, scheduler), overwrite, as_json=as_json))
+
+
+def _recording_at(path: Path) -> Path | None:
+    """The recording that is named, by its file or by its folder."""
+    from streamasym.recording.records import RECORDING_FILE
+
+    if path.suffix.lower() == Path(RECORDING_FILE).suffix:
+        return path
+    return path / RECORDING_FILE if os.path.lexists(path / RECORDING_FILE) else None
 
 
 def run_exams(job: "ExamJob", sources: list[str], spread: "Spread", overwrite: bool, *, as_json: bool = False) -> int:

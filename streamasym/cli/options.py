@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.errors import InputError
 from streamasym.face.measurement.rest_time import RestTime
 
@@ -51,6 +52,20 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Spread the inputs over this Dask cluster.")
 ]
+Realtime = Annotated[bool, typer.Option("--realtime", help="Play a file as if it were a camera.")]
+Serve = Annotated[bool, typer.Option("--serve", help="Show it in a browser, in place of the window.")]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where the console listens.")]
+Port = Annotated[int, typer.Option(metavar="N", help="The console's port; 0 takes a free one.")]
+Certificate = Annotated[str | None, typer.Option(metavar="FILE", help="For TLS, needed beyond loopback.")]
+Key = Annotated[str | None, typer.Option(metavar="FILE", help="The certificate's private key.")]
+CONSOLE = ConsoleSettings()
+
+
+def parse_console(console: ConsoleSettings, serve: bool) -> ConsoleSettings | None:
+    """The console's settings, if there is to be one."""
+    if console != CONSOLE and not serve:
+        raise InputError("--host, --port, --certificate and --key need --serve")
+    return console if serve else None
 
 
 def parse_rest(rest: str | None, out: Path | None) -> RestTime | None:

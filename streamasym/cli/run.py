@@ -8,20 +8,28 @@ import typer
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import TERMINAL, say, show_each
 from streamasym.cli.options import (
+    CONSOLE,
     CameraSize,
+    Certificate,
     EyeDistanceMm,
     Fmr,
     Headless,
+    Host,
     IrisMm,
     Jobs,
+    Key,
     Matchers,
     Mirrored,
     Out,
     Overwrite,
     Points,
+    Port,
+    Realtime,
     Record,
     Rest,
     Scheduler,
+    Serve,
+    parse_console,
     parse_rest,
     parse_size,
 )
@@ -29,8 +37,6 @@ from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.pipeline.settings import BROWSER, RunSettings
-
-CONSOLE = ConsoleSettings()
 
 
 def run(
@@ -43,7 +49,7 @@ def run(
     ],
     out: Out = None,
     headless: Headless = False,
-    realtime: Annotated[bool, typer.Option("--realtime", help="Play a file as if it were a camera.")] = False,
+    realtime: Realtime = False,
     gallery: Annotated[Path | None, typer.Option(metavar="FILE", help="Match each face against this gallery.")] = None,
     matchers: Matchers = None,
     fmr: Fmr = str(DEFAULT_FMR),
@@ -57,11 +63,11 @@ def run(
     rest: Rest = None,
     overwrite: Overwrite = False,
     record: Record = False,
-    serve: Annotated[bool, typer.Option("--serve", help="Show the run in a browser, in place of the window.")] = False,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where the console listens.")] = CONSOLE.host,
-    port: Annotated[int, typer.Option(metavar="N", help="The console's port; 0 takes a free one.")] = CONSOLE.port,
-    certificate: Annotated[str | None, typer.Option(metavar="FILE", help="For TLS, needed beyond loopback.")] = None,
-    key: Annotated[str | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
+    serve: Serve = False,
+    host: Host = CONSOLE.host,
+    port: Port = CONSOLE.port,
+    certificate: Certificate = None,
+    key: Key = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -72,9 +78,8 @@ def run(
     if (save_video or record) and out is None:
         raise InputError(f"{'--record' if record else '--save-video'} needs --out DIR")
     rest_time = parse_rest(rest, out)
-    console, serve = ConsoleSettings(host, port, certificate, key), serve or source == BROWSER
-    if console != CONSOLE and not serve:
-        raise InputError("--host, --port, --certificate and --key need --serve")
+    serve = serve or source == BROWSER
+    console = parse_console(ConsoleSettings(host, port, certificate, key), serve)
     if points and source == BROWSER:
         raise InputError("--points cannot be used with a browser's camera")
     if len(sources) > 1 or scheduler:
@@ -115,7 +120,7 @@ def run(
         from streamasym.recording.recorder import Recorder
 
         sinks.append(Recorder(settings))
-    if serve:
+    if console:
         from streamasym.cli.serving import make_gallery_if_new, open_console
 
         sinks.append(open_console(settings, console, template=template))

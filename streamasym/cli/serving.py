@@ -6,6 +6,7 @@ from pathlib import Path
 from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import say
+from streamasym.exam.session import ExamSession
 from streamasym.jobs.enrolment import create_gallery_if_new
 from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.player import Player
@@ -25,6 +26,14 @@ def open_console(
     say(f"console: {opened.url}/" + ("" if console.operator_token else f"#{opened.tokens.operator}"))
     if door:
         say(f"door page: {opened.url}/door" + ("" if console.door_token else f"#{opened.tokens.door}"))
+    return opened
+
+
+def open_exam_page(settings: RunSettings, console: ConsoleSettings, session: ExamSession) -> Console:
+    """Listen at once, or raise InputError, and say where."""
+    opened = Console(settings, console, None, None, template=False)
+    opened.exam.begin(session)
+    say(f"open the exam at {opened.url}/exam#{opened.tokens.operator}")
     return opened
 
 

@@ -1,6 +1,6 @@
 """The one loop that takes results to their sinks, for a run, a replay and a clip of a batch."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,9 +28,10 @@ class Presentation:
     note: str = ""
     template: bool = False
 
-    def folder(self, source: str | Path) -> OutputFolder | None:
-        """Raises InputError if a run of this source may not write there."""
-        return OutputFolder(self.out, RUN_FILES, overwrite=self.overwrite, inputs=[source]) if self.out else None
+    def folder(self, source: str | Path, more_files: Sequence[str] = ()) -> OutputFolder | None:
+        """Raises InputError if a run of this source may not write there. `more_files` are patterns beyond a run's."""
+        patterns = (*RUN_FILES, *more_files)
+        return OutputFolder(self.out, patterns, overwrite=self.overwrite, inputs=[source]) if self.out else None
 
 
 def deliver(

@@ -6,8 +6,11 @@ from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from streamasym.exam.session import ExamSession
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.jobs.delivery import Presentation, conclude, deliver, missed_rests
+from streamasym.jobs.exam import EXAM_FILES, has_numbers, save_exam
+from streamasym.jobs.guided_document import guided_document, sentences_of
 from streamasym.jobs.reporting import Reporter
 from streamasym.media.files import writing
 from streamasym.outputs.changes import ChangeFiles
@@ -53,7 +56,7 @@ def replay_recording(
     """
     with ExitStack() as signals, ExitStack() as stack:
         recording = stack.enter_context(Recording(path))
-        out = presentation.folder(recording.path)
+        out = presentation.folder(recording.path, EXAM_FILES if recording.opening.exam else ())
         setup = set_up(recording, overrides)
         for remark in setup.remarks:
             reporter.say(remark)
@@ -104,7 +107,8 @@ class _Saver:
         changes = ChangeFiles(has_door=opening.door is not None)
         video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
         files = RunFiles(mirrored=opening.mirrored, known_size=opening.known_size, rest=self._rest)
-        sinks = SinkGroup([files, changes, *video])
+        exam = ExamSession(opening.exam, recording.requests) if opening.exam else None
+        sinks = SinkGroup([files, changes, *video, exam or Sink()])
         sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording)))
         ended = RunEnded(Ending.FAILED if recording.flaw else Ending.COMPLETE, recording.flaw)
         with closing(deliver(map(changes.compare, steps), sinks, folder, lambda: ended)) as results:
@@ -115,8 +119,17 @@ class _Saver:
                 self.complete = True
             except GeneratorExit:
                 self._reporter.say(f"stopped at frame {result.frame}, before the end of the recording")
-        remarks = [*changes.summary(), *missed_rests(files.summary), files.summary.remark, conclude(self._out, files)]
+        remarks = [*changes.summary(), *missed_rests(files.summary), files.summary.remark]
+        remarks += [*(self._save_exam(exam) if exam else ()), conclude(self._out, files)]
         for line in filter(None, remarks):
             self._reporter.say(line)
         if self.complete:
             yield result
+
+    def _save_exam(self, exam: ExamSession) -> list[str]:
+        """Returns the findings."""
+        opening = self._recording.opening
+        document = guided_document(exam, opening.source_name, opening, self._recording.flaw)
+        if self._folder and has_numbers(document.analysis):
+            save_exam(self._folder, document)
+        return sentences_of(document)

@@ -11,6 +11,7 @@ import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
+from streamasym.exam.protocol import Requested
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS
 from streamasym.face.observation import Observation
@@ -51,6 +52,7 @@ class Recording:
         self.moments: list[Moment] = []
         self.events: dict[int, tuple[Event, ...]] = {}
         """By the position of the frame that follows them; those after the last frame are at `len(self)`."""
+        self.requests: list[Requested] = []
         self.gallery_revisions: set[bytes] = set()
         self.names: dict[str, str] = {}
         """Of the people who were matched, by their ids."""
@@ -112,6 +114,8 @@ class Recording:
                     self._enter(record, offset)
                     main_tracks.append(max(record.faces, key=_width_px).track if record.faces else None)
                     best_frames.update({face.track: record.frame for face in record.faces if face.is_best})
+                elif isinstance(record, Requested):
+                    self.requests.append(record)
                 else:
                     self.events[len(self)] = (*self.events.get(len(self), ()), record)
         except (CutShortError, DamageError, OSError) as error:
@@ -140,7 +144,7 @@ class Recording:
         block = container.read_block(self._file, offset)
         try:
             return self._decoder.decode(block.record), block
-        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        except (msgspec.DecodeError, ValueError, RecursionError, InputError) as error:
             raise DamageError from error
 
     def _refusal(self, cause: str) -> InputError:

@@ -13,6 +13,7 @@ from streamasym.checkpoint.events import DoorEvent, EarlierFailures
 from streamasym.checkpoint.outlet import Outlet
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.errors import InputError
+from streamasym.exam.protocol import Protocol, Requested
 from streamasym.pipeline.messages import Ready, encoder
 from streamasym.pipeline.results import FrameResult, observations
 from streamasym.pipeline.settings import RunSettings
@@ -34,15 +35,15 @@ class Recorder(Outlet):
     There the recorder is one of the door's outlets, and so has the door's events before each frame.
     """
 
-    def __init__(self, settings: RunSettings, door: DoorSettings | None = None) -> None:
-        self._settings, self._door = settings, door
+    def __init__(self, settings: RunSettings, door: DoorSettings | None = None, exam: Protocol | None = None) -> None:
+        self._settings, self._door, self._exam = settings, door, exam
         self._encoder = encoder()
         self._writer = BackgroundWriter("recorder", MAX_WAITING)
         self._early: list[DoorEvent] = []
         self._file: RecordingFile | None = None
 
     def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
-        self._opening = opening_of(self._settings, self._door, ready)
+        self._opening = msgspec.structs.replace(opening_of(self._settings, self._door, ready), exam=self._exam)
 
     def begin(self, folder: Path | None) -> None:
         if folder is None:
@@ -61,6 +62,10 @@ class Recorder(Outlet):
         else:
             self._put(event)
 
+    def note_request(self, requested: Requested) -> None:
+        """It names its frame, so it may come before or after that frame's `add`."""
+        self._put(requested)
+
     def add(self, result: FrameResult) -> None:
         if self._file and self._file.is_open:
             record = self._encoder.encode(shot_of(result))
@@ -75,7 +80,7 @@ class Recorder(Outlet):
             self._writer.submit(self._file.finish)
         self._wait(self._writer.close)
 
-    def _put(self, record: Record | DoorEvent) -> None:
+    def _put(self, record: Record | DoorEvent | Requested) -> None:
         if self._file and self._file.is_open:
             self._writer.submit(self._file.add, self._encoder.encode(record))
 

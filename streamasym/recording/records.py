@@ -1,4 +1,4 @@
-"""What a recording holds: an `Opening`, frames and door events as they happened, and a `Closing`.
+"""What a recording holds: an `Opening`, frames, door events and an exam's requests, and a `Closing`.
 
 Released recordings must go on opening: here, and in every type held here, a new field needs a default.
 """
@@ -7,6 +7,7 @@ import msgspec
 
 from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Veto
 from streamasym.checkpoint.settings import DoorSettings
+from streamasym.exam.protocol import Protocol, Requested
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.observation import Observation
@@ -37,6 +38,7 @@ class Opening(Record, frozen=True):
     earlier_failures: tuple[FailureCount, ...] = ()
     known_size: KnownSize = UNKNOWN_SIZE
     rest: RestTime | None = None
+    exam: Protocol | None = None
 
 
 class Shot(Record, frozen=True):
@@ -62,4 +64,4 @@ class Closing(Record, frozen=True):
 
 
 Event = Claim | Interruption | Challenge | Veto | Decision
-AnyRecord = Opening | Shot | Closing | Event
+AnyRecord = Opening | Shot | Closing | Event | Requested

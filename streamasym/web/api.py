@@ -1,33 +1,23 @@
 """What the operator can ask for and do. Every route here needs the operator's token."""
 
-import asyncio
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from functools import partial
+from typing import Annotated, TypeVar
 
 import msgspec
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from streamasym.checkpoint.audit import Entry, forget_person
 from streamasym.checkpoint.door import Door
-from streamasym.errors import StreamasymError
 from streamasym.recording.player import Player
 from streamasym.web.access import Tokens
+from streamasym.web.routing import ApiRequest, operator_route
 from streamasym.web.run_state import RunState
 
-LARGEST_REQUEST_BYTES = 4096
-REQUEST_S = 10.0
 AUDIT_PAGE = 25
 
 T = TypeVar("T")
 RowId = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
-
-
-class ApiRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A request's JSON body, or its query. This base is the one with no fields."""
 
 
 class Named(ApiRequest, frozen=True):
@@ -71,8 +61,8 @@ class Api:
     """The operator's routes. Their actions may wait for a file, so they run in worker threads."""
 
     def __init__(self, run: RunState, tokens: Tokens) -> None:
-        self._run, self._tokens = run, tokens
-        route = self._route
+        self._run = run
+        route = partial(operator_route, tokens)
         self.routes = [
             route("GET", "state", ApiRequest, lambda _: run.for_operator()),
             route("GET", "gallery", ApiRequest, lambda _: _present(run.gallery, "gallery").people()),
@@ -118,19 +108,6 @@ class Api:
         table = "".join(lines).encode("utf-8-sig")
         return Response(table, headers={"Content-Disposition": "attachment; filename=audit.csv"}, media_type="text/csv")
 
-    def _route(self, method: str, path: str, kind: type[T], act: Callable[[T], Any]) -> Route:
-        async def endpoint(request: Request) -> Response:
-            self._tokens.admit(request.headers.get("authorization", "").removeprefix("Bearer "), "operator")
-            try:
-                answer = await run_in_threadpool(act, await _read_request(request, kind))
-            except StreamasymError as error:
-                raise HTTPException(400, str(error)) from error
-            if isinstance(answer, Response):
-                return answer
-            return Response(msgspec.json.encode(answer), media_type="application/json")
-
-        return Route(f"/api/{path}", endpoint, methods=[method])
-
 
 _CHANGEABLE = "gallery that can be changed"
 
@@ -139,20 +116,3 @@ def _present(part: T | None, name: str) -> T:
     if part is None:
         raise HTTPException(404, f"this run has no {name}")
     return part
-
-
-async def _read_request(request: Request, kind: type[T]) -> T:
-    try:
-        if request.method != "POST":
-            return msgspec.convert(dict(request.query_params), kind, strict=False)
-        body = b""
-        async with asyncio.timeout(REQUEST_S):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > LARGEST_REQUEST_BYTES:
-                    raise HTTPException(413, f"a request may have at most {LARGEST_REQUEST_BYTES} bytes")
-        return msgspec.json.decode(body or b"{}", type=kind)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise HTTPException(400, f"the request is malformed: {error}") from error
-    except (TimeoutError, ClientDisconnect) as error:
-        raise HTTPException(408, "the request was not sent to its end") from error

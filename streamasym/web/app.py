@@ -14,11 +14,12 @@ from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import BROWSER, RunSettings
-from streamasym.pipeline.sink import Sink
-from streamasym.pipeline.supervisor import Pipeline
+from streamasym.pipeline.supervisor import Pipeline, Stop
 from streamasym.recording.player import Player
+from streamasym.views.exam_display import ExamDisplay, ExamResult
 from streamasym.web.access import Guard, Tokens
 from streamasym.web.api import Api
+from streamasym.web.exam import ExamPart
 from streamasym.web.feed import Feed
 from streamasym.web.run_state import RunState
 from streamasym.web.server import Server
@@ -26,11 +27,11 @@ from streamasym.web.sockets import Sockets
 
 STATIC = Path(__file__).with_name("static")
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-PAGES = {"operator.html": "/", "door.html": "/door"}
+PAGES = {"operator.html": "/", "door.html": "/door", "exam.html": "/exam"}
 
 
-class Console(Sink):
-    """The pages that show a run, its door or its replay. It serves from the moment it is made until it is closed."""
+class Console(ExamDisplay):
+    """The pages of a run, and of its door, exam or replay. It serves from the moment it is made until it is closed."""
 
     def __init__(
         self,
@@ -46,7 +47,9 @@ class Console(Sink):
         run = self._run = RunState(run_settings, feed, door, player)
         self.tokens = Tokens(settings)
         files = [_file_route(path) for path in STATIC.iterdir() if path.suffix in MEDIA_TYPES]
-        routes = [*files, *Api(run, self.tokens).routes, *Sockets(run, self.tokens).routes]
+        self.exam, sockets = ExamPart(self.tokens), Sockets(run, self.tokens)
+        exam_socket = sockets.mirror_route("exam", lambda: run.for_exam(self.exam.view()))
+        routes = [*files, *Api(run, self.tokens).routes, *sockets.routes, *self.exam.routes, exam_socket]
         app = Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
         self._server = Server(Guard(app, settings.host), settings)
         self.url = self._server.url
@@ -62,6 +65,10 @@ class Console(Sink):
         self._run.feed.add(result)
         if self._run.enrolling:
             self._run.enrolling.add(result)
+
+    def present(self, result: ExamResult, stop: Stop) -> None:
+        self.exam.present(result)
+        self.exam.wait_until_fetched(stop)
 
     def close(self) -> None:
         self._server.close()

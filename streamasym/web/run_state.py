@@ -14,6 +14,7 @@ from streamasym.pipeline.health import StageHealth
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.player import Player, PlayerState
+from streamasym.web.exam import ExamView
 from streamasym.web.feed import Feed
 
 STALE_S = 2.0
@@ -36,6 +37,12 @@ class OperatorReport(DoorReport, frozen=True):
     has_gallery: bool
     enrolment: EnrolmentStatus | None
     replay: PlayerState | None
+
+
+class ExamReport(DoorReport, frozen=True):
+    """`exam` is None in a run without one."""
+
+    exam: ExamView | None
 
 
 class RunState:
@@ -61,6 +68,9 @@ class RunState:
         if self.enrolling and (enrolment := self.enrolling.status).under_way:
             status = DoorStatus("guiding", enrolment.message, progress=enrolment.progress)
         return DoorReport(self._flowing, self._wants_camera, status)
+
+    def for_exam(self, exam: ExamView | None) -> ExamReport:
+        return ExamReport(self._flowing, self._wants_camera, None, exam)
 
     def for_operator(self) -> OperatorReport:
         return OperatorReport(

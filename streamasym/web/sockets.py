@@ -44,6 +44,16 @@ class Sockets:
             WebSocketRoute("/live/camera", self._camera),
         ]
 
+    def mirror_route(self, name: str, report: Callable[[], DoorReport]) -> WebSocketRoute:
+        """A further socket for the operator, with the plain mirror image and reports of its own."""
+
+        async def endpoint(socket: WebSocket) -> None:
+            async with _refusing(socket):
+                await self._admit(socket, "operator")
+                await self._show(socket, "mirror", report)
+
+        return WebSocketRoute(f"/live/{name}", endpoint)
+
     async def _operator(self, socket: WebSocket) -> None:
         async with _refusing(socket):
             await self._admit(socket, "operator")

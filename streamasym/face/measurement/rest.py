@@ -73,7 +73,7 @@ def find_rest(
         return Rest(NO_ROWS, NO_ROWS, withheld=Withheld.NO_FRONTAL_FRAME)
     times_s, postures, yaw_deg, pitch_deg = times_s[rows], postures[rows], yaw_deg[rows], pitch_deg[rows]
     open_mm = max(float(np.median(postures[:, EYES])), 0.8 * float(np.quantile(postures[:, EYES], 0.9)))
-    in_action = _is_expressive(postures) | (postures[:, MOTION] > MAX_RESTING_MOTION_MM)
+    in_action = is_expressive(postures) | (postures[:, MOTION] > MAX_RESTING_MOTION_MM)
     relaxed = ~in_action & (postures[:, EYES] >= MIN_RESTING_EYES_SHARE * open_mm)
     if not relaxed.any():
         return Rest(NO_ROWS, NO_ROWS, withheld=Withheld.NEVER_AT_REST)
@@ -109,7 +109,7 @@ def has_moved(postures: Floats, yaw_deg: Floats, pitch_deg: Floats) -> NDArray[n
     """For each of some frontal postures, whether the face has spoken or shown an expression by then."""
     turn_deg = np.hypot(yaw_deg - yaw_deg[0], pitch_deg - pitch_deg[0])
     moved_mm = distance_mm(postures, postures[0]) - TURN_MM_PER_DEG * turn_deg
-    in_action = _is_expressive(postures) | smiles_more(postures, postures[0])
+    in_action = is_expressive(postures) | smiles_more(postures, postures[0])
     return np.logical_or.accumulate((moved_mm > FIRST_MOVEMENT_MM) | in_action)
 
 
@@ -122,7 +122,7 @@ def _is_clear(postures: Floats, yaw_deg: Floats) -> NDArray[np.bool_]:
     return np.isfinite(postures).all(axis=1) & (np.abs(yaw_deg) <= MAX_YAW_DEG)
 
 
-def _is_expressive(postures: Floats) -> NDArray[np.bool_]:
+def is_expressive(postures: Floats) -> NDArray[np.bool_]:
     """Corners that hang are no expression: both sides may be weak."""
     gap_mm = postures[:, LIP_GAP]
     return (gap_mm > MAX_RESTING_GAP_MM) | (GAP_WEIGHT * gap_mm + smile_mm(postures) > MAX_RESTING_LIPS_MM)

@@ -1,0 +1,52 @@
+"""What a guided exam asks for, and what its user can ask of it.
+
+Recordings hold both, so a new field needs a default.
+"""
+
+from enum import StrEnum
+from typing import Annotated
+
+import msgspec
+
+from streamasym.face.movement.results import Expression
+
+Seconds = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class Protocol(msgspec.Struct, frozen=True):
+    """The steps of an exam and their times. Each `max_` time ends a wait, so that nothing can stall the exam."""
+
+    expressions: tuple[Expression, ...] = tuple(Expression)
+    repeats: int = 2
+    check_s: Seconds = 1.5
+    rest_s: Seconds = 2.5
+    hold_s: Seconds = 1.2
+    relax_s: Seconds = 1.2
+    review_s: Seconds = 8.0
+    max_check_s: Seconds = 12.0
+    """After this long, a picture that could be better is taken as it is."""
+    max_rest_s: Seconds = 20.0
+    max_make_s: Seconds = 7.0
+    max_relax_s: Seconds = 5.0
+    max_blocked_s: Seconds = 30.0
+    """How long, within one step, the face may be absent, in company or impossible to measure."""
+
+
+class Action(StrEnum):
+    RETAKE = "retake"
+    SKIP = "skip"
+    FINISH = "finish"
+
+
+class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A retake without an `expression` is of the one that was last made or passed over."""
+
+    action: Action
+    expression: Expression | None = None
+
+
+class Requested(msgspec.Struct, frozen=True, tag=True):
+    """A request, as it was acted on just before this frame."""
+
+    frame: int
+    request: Request

@@ -1,0 +1,37 @@
+"""Makes the document of a guided exam, whether it was live or replayed."""
+
+from streamasym.documents.base import Provenance
+from streamasym.documents.exam import ExamDocument
+from streamasym.exam.session import ExamSession
+from streamasym.exam.status import Halt
+from streamasym.jobs.exam import exam_document, has_numbers
+from streamasym.jobs.sitting import ExamOptions
+from streamasym.pipeline.settings import RunSettings
+from streamasym.recording.records import Opening
+from streamasym.views.exam_prompts import as_sentence, halt_reason, omissions
+from streamasym.views.findings import findings
+
+
+def guided_document(
+    session: ExamSession, source: str, settings: RunSettings | Opening, failure: str | None = None
+) -> ExamDocument:
+    """Of a session that is over. `failure` is what went wrong with the run, if anything did."""
+    status, analysis = session.status, session.analyse()
+    reason = failure.removeprefix(f"{source}: ") if failure and status.halt is Halt.SOURCE_ENDED else None
+    options = {**ExamOptions(settings.mirrored, settings.known_size).options, "guided": True}
+    return exam_document(
+        analysis,
+        session.album.pictures(analysis),
+        Provenance(source=source, options=options, ended_early=reason or halt_reason(status)),
+        size=session.subject.size,
+        differences=session.differences_at_rest(),
+        title="Guided exam",
+        remarks=[*omissions(status), *([failure] if failure and not reason else [])],
+    )
+
+
+def sentences_of(document: ExamDocument) -> list[str]:
+    """Why the exam ended early, if it did; its findings; and what is missing from it."""
+    reason = [document.provenance.ended_early] if document.provenance.ended_early else []
+    found = findings(document.analysis) if has_numbers(document.analysis) else ["No movement was measured."]
+    return [*map(as_sentence, reason), *found, *map(as_sentence, document.remarks)]

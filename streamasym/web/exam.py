@@ -1,0 +1,80 @@
+"""The guided exam's part of the console: its state as data, its requests, its drawings and its report."""
+
+import threading
+import time
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request as HttpRequest
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from streamasym.exam.protocol import Request
+from streamasym.exam.session import ExamSession
+from streamasym.face.movement.results import Expression
+from streamasym.pipeline.supervisor import Stop
+from streamasym.views.exam_display import ExamResult
+from streamasym.views.exam_drawings import drawing_of
+from streamasym.views.exam_prompts import Prompt, prompt_of
+from streamasym.web.access import Tokens
+from streamasym.web.routing import ApiRequest, operator_route
+
+# How long a page is given to fetch the report, and the answer to leave, before the server may close.
+FETCH_S, SENDING_S, POLL_S = 5.0, 0.5, 0.05
+
+
+class ExamView(msgspec.Struct, frozen=True):
+    """What `ExamPanel.show` takes. `findings` is None until the result is there."""
+
+    prompt: Prompt
+    findings: list[str] | None
+
+
+class ExamPart:
+    """Mount `routes`, send `view()` with each report, and `begin` each exam."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self._session: ExamSession | None = None
+        self._result: ExamResult | None = None
+        self._fetched = threading.Event()
+        self.routes = [
+            Route("/api/exam/drawings", _drawings),
+            operator_route(tokens, "POST", "exam/request", Request, self._ask),
+            operator_route(tokens, "POST", "exam/report", ApiRequest, self._report),
+        ]
+
+    def begin(self, session: ExamSession) -> None:
+        self._session, self._result = session, None
+        self._fetched.clear()
+
+    def view(self) -> ExamView | None:
+        session, result = self._session, self._result
+        return ExamView(prompt_of(session.status), result.findings if result else None) if session else None
+
+    def present(self, result: ExamResult) -> None:
+        self._result = result
+
+    def wait_until_fetched(self, stop: Stop) -> None:
+        """For a server that closes with its exam."""
+        until_s = time.monotonic() + FETCH_S
+        while not stop.signal_number and time.monotonic() < until_s:
+            if self._fetched.wait(POLL_S):
+                time.sleep(SENDING_S)
+                return
+
+    def _ask(self, request: Request) -> None:
+        if self._session is None:
+            raise HTTPException(404, "this run has no exam")
+        self._session.ask(request)
+
+    def _report(self, _: ApiRequest) -> Response:
+        if self._result is None:
+            raise HTTPException(404, "no exam has ended yet")
+        self._fetched.set()
+        return HTMLResponse(self._result.report)
+
+
+async def _drawings(_: HttpRequest) -> Response:
+    """Like the pages, they hold no data and need no token."""
+    drawings = {"rest": drawing_of(None)} | {str(each): drawing_of(each) for each in Expression}
+    return Response(msgspec.json.encode(drawings), media_type="application/json")

@@ -1,0 +1,57 @@
+"""Makes a route of an action: it checks the operator's token, reads the request, and words any refusal."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from streamasym.errors import StreamasymError
+from streamasym.web.access import Tokens
+
+LARGEST_REQUEST_BYTES = 4096
+REQUEST_S = 10.0
+
+T = TypeVar("T")
+
+
+class ApiRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A request's JSON body, or its query. This base is the one with no fields."""
+
+
+def operator_route(tokens: Tokens, method: str, path: str, kind: type[T], act: Callable[[T], Any]) -> Route:
+    """`act` takes the request as a `kind`, in a worker thread. Its answer is sent as JSON, unless it is a Response."""
+
+    async def endpoint(request: Request) -> Response:
+        tokens.admit(request.headers.get("authorization", "").removeprefix("Bearer "), "operator")
+        try:
+            answer = await run_in_threadpool(act, await _read_request(request, kind))
+        except StreamasymError as error:
+            raise HTTPException(400, str(error)) from error
+        if isinstance(answer, Response):
+            return answer
+        return Response(msgspec.json.encode(answer), media_type="application/json")
+
+    return Route(f"/api/{path}", endpoint, methods=[method])
+
+
+async def _read_request(request: Request, kind: type[T]) -> T:
+    try:
+        if request.method != "POST":
+            return msgspec.convert(dict(request.query_params), kind, strict=False)
+        body = b""
+        async with asyncio.timeout(REQUEST_S):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > LARGEST_REQUEST_BYTES:
+                    raise HTTPException(413, f"a request may have at most {LARGEST_REQUEST_BYTES} bytes")
+        return msgspec.json.decode(body or b"{}", type=kind)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise HTTPException(400, f"the request is malformed: {error}") from error
+    except (TimeoutError, ClientDisconnect) as error:
+        raise HTTPException(408, "the request was not sent to its end") from error

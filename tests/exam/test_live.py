@@ -1,0 +1,177 @@
+"""The exam on the five processes: in the terminal, in the window under Xvfb and in Chromium.
+
+Each view is saved as a screenshot in the test's folder.
+"""
+
+import base64
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import cv2
+import msgspec
+import pytest
+from PIL import ImageGrab
+from playwright.sync_api import expect
+
+from streamasym.exam.session import ExamSession
+from streamasym.exam.status import Phase
+from streamasym.jobs.delivery import Presentation
+from streamasym.jobs.guided_exam import guide_exam
+from streamasym.jobs.reporting import SILENT
+from streamasym.outputs.documents import load_document
+from streamasym.pipeline.settings import BROWSER, RunSettings
+from streamasym.pipeline.supervisor import Stop
+from streamasym.views.exam_display import ExamDisplay
+from tests.exam.test_session import BROWS, QUICK, SMILE
+from tests.support.commands import start, streamasym
+from tests.support.scenes import write_clip
+from tests.support.sitter import Sitter
+from tests.views.test_window import plain_x11, xvfb  # noqa: F401
+from tests.web.test_browser import browser, page, view  # noqa: F401
+
+# The page's camera shows whichever look the page's own drawing asks for.
+OBEDIENT_CAMERA = """
+const looks = Object.fromEntries(Object.entries(LOOKS).map(([name, text]) =>
+  [name, createImageBitmap(new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]))]));
+navigator.mediaDevices.getUserMedia = async () => {
+  const canvas = Object.assign(document.createElement("canvas"), { width: 640, height: 480 });
+  const context = canvas.getContext("2d");
+  setInterval(async () => {
+    context.globalAlpha = 0.6;
+    context.drawImage(await looks[document.querySelector(".exam svg").dataset.expression] ?? await looks.rest, 0, 0);
+  }, 80);
+  context.drawImage(await looks.rest, 0, 0);
+  return canvas.captureStream();
+};
+"""
+WAIT_FOR = """(text) => new Promise((found, fail) => {
+  setInterval(() => document.body.textContent.includes(text) && found(), 30);
+  setTimeout(() => fail(new Error(`${text} is not in: ${document.body.textContent}`)), 60000);
+})"""
+
+
+def wait_for(page, text):  # noqa: F811
+    """Playwright's own waits look too seldom for a prompt that passes."""
+    page.evaluate(WAIT_FOR, text)
+
+
+def jpeg(pixels):
+    return cv2.imencode(".jpg", pixels[..., ::-1])[1].tobytes()
+
+
+class AtTheWindow(ExamDisplay):
+    """Sits before the camera, skips the brows with the keyboard, smiles, and closes the window at the next prompt."""
+
+    def __init__(self, session, looks, folder):
+        self.session, self.sitter, self.folder, self.seen = session, Sitter(looks), folder, {}
+
+    def connect(self, pipeline, ready):
+        self.uploader = pipeline.uploader()
+
+    def idle(self):
+        self.uploader.send(jpeg(self.sitter.frame(self.session.status)))
+
+    def add(self, result):
+        status = self.session.status
+        if self.is_due("check", status.phase is Phase.CHECK) or self.is_due("hold", status.phase is Phase.HOLD):
+            ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).save(self.folder / f"window-{status.phase}.png")
+        if self.is_due("skip", status.expression is BROWS):
+            self.press("s")
+        if self.is_due("quit", status.expression not in (None, BROWS, SMILE)):
+            self.press("q")
+
+    def is_due(self, name, holds):
+        """Once, at the fourth frame of which it holds."""
+        self.seen[name] = self.seen.get(name, 0) + holds
+        return holds and self.seen[name] == 4
+
+    def press(self, key):
+        focus = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "streamasym", "windowfocus", "--sync"]
+        for step in (focus, ["xdotool", "key", key]):
+            subprocess.run(step, check=True, timeout=60)
+
+
+@pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+def test_the_window_takes_keys_and_to_close_it_keeps_the_finished_steps(looks, tmp_path, monkeypatch):
+    order = (BROWS, SMILE, QUICK.expressions[-1])
+    session = ExamSession(msgspec.structs.replace(QUICK, expressions=order, check_s=1.5, hold_s=1.0, max_make_s=60))
+    person = AtTheWindow(session, {None: looks[None], SMILE: looks[SMILE]}, tmp_path)
+    with xvfb("1200x720") as display:
+        monkeypatch.setenv("DISPLAY", display)
+        shown = Presentation(tmp_path / "visit", False, False, False)
+        outcome = guide_exam(RunSettings(BROWSER), session, shown, [person], SILENT, contextlib.nullcontext(Stop()))
+    saved = load_document(outcome.report.with_suffix(".json"))
+    assert (saved.provenance.ended_early, saved.remarks) == ("it was stopped", ["brow raise was skipped"])
+    assert list(saved.analysis.movements) == [SMILE]
+    assert len(saved.analysis.movements[SMILE].repeats) == 2
+    green = cv2.inRange(cv2.imread(str(tmp_path / "window-hold.png")), (170, 214, 84), (170, 214, 84))
+    assert cv2.countNonZero(green) > 300
+
+
+def test_a_browser_guides_its_own_camera_to_a_report(page, looks, tmp_path):  # noqa: F811
+    """This person can make two expressions, and so has time to skip the others."""
+    pictures = {name or "rest": base64.b64encode(jpeg(looks[name])).decode() for name in (None, BROWS, SMILE)}
+    page.add_init_script(OBEDIENT_CAMERA.replace("LOOKS", json.dumps(pictures)))
+    page.set_viewport_size({"width": 360, "height": 640})
+    process = start("exam", "browser", "--port", 0, "--out", tmp_path / "visit")
+    try:
+        page.goto(process.stderr.readline().split()[-1])
+        wait_for(page, "Clear view")
+        page.screenshot(path=tmp_path / "phone-check.png")
+        wait_for(page, "Raise your eyebrows again")
+        page.screenshot(path=tmp_path / "phone-brows.png")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        expect(page.get_by_role("button", name="Skip")).to_be_in_viewport(ratio=1)
+        page.set_viewport_size({"width": 1200, "height": 720})
+        for number in range(2, 7):
+            wait_for(page, f"Expression {number} of 6")
+            page.keyboard.press("s")
+        wait_for(page, "That was the last one")
+        page.get_by_role("button", name="3 Smile").press("Enter")
+        wait_for(page, "Smile widely")
+        page.screenshot(path=tmp_path / "desktop-smile.png")
+        wait_for(page, "That was the last one")
+        page.keyboard.press("f")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Save the full report").click()
+        said = process.communicate(timeout=60)[1]
+        expect(page.locator(".exam-findings")).to_contain_text("In a smile the left corner moves")
+        page.set_viewport_size({"width": 360, "height": 640})
+        page.screenshot(path=tmp_path / "phone-result.png", full_page=True)
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    assert (process.returncode, "Traceback" in said) == (0, False), said
+    assert download.value.path().read_bytes() == (tmp_path / "visit" / "exam.html").read_bytes()
+    assert {BROWS, SMILE} <= set(load_document(tmp_path / "visit" / "exam.json").analysis.movements)
+
+
+def test_without_a_display_the_prompts_are_printed_and_ctrl_c_keeps_what_was_done(looks, tmp_path):
+    second = [looks[None]] * 10
+    rising = [cv2.addWeighted(looks[BROWS], share, looks[None], 1 - share, 0) for share in (0.3, 0.7)]
+    raising = [*rising, *[looks[BROWS]] * 20, *rising[::-1], *second]
+    clip = write_clip(tmp_path / "clip.mp4", [*second * 6, *raising, *second * 20], fps=10)
+    process, said = start("exam", clip, "--realtime", "--out", tmp_path / "visit"), ""
+    try:
+        while "And relax" not in said and (line := process.stderr.readline()):
+            said += line
+        os.killpg(process.pid, signal.SIGINT)
+        said += process.communicate(timeout=60)[1]
+    finally:
+        process.kill()
+    assert "Expression 1 of 6, take 1 of 2: Raise your eyebrows." in said
+    assert (process.returncode, "it was stopped" in said) == (128 + signal.SIGINT, True), said
+    assert list(load_document(tmp_path / "visit" / "exam.json").analysis.movements) == [BROWS]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["0", "1"], "one source"), (["0", "--record"], "needs --out"), (["clip.mp4", "--serve"], "for a guided exam")],
+)
+def test_options_that_do_not_fit_are_refused(arguments, message):
+    done = streamasym("exam", *arguments)
+    assert (done.returncode, message in done.stderr) == (2, True)

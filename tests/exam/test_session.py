@@ -1,0 +1,113 @@
+"""The session on real frames, with a person whose right side cannot move."""
+
+from contextlib import closing
+
+import msgspec
+import numpy as np
+import pytest
+
+from streamasym.exam.protocol import Action, Protocol, Request
+from streamasym.exam.session import ExamSession
+from streamasym.exam.status import Halt, Obstacle, Phase
+from streamasym.face.movement.results import Expression
+from streamasym.jobs.delivery import Presentation
+from streamasym.jobs.guided_exam import replay_exam
+from streamasym.jobs.replay import replay_recording
+from streamasym.jobs.reporting import SILENT
+from streamasym.outputs.documents import load_document
+from streamasym.pipeline.messages import Ready
+from streamasym.pipeline.processor import FrameProcessor
+from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.sink import SinkGroup
+from streamasym.pipeline.supervisor import stop_on_signals
+from streamasym.recording.recorder import Recorder
+from streamasym.recording.setup import Overrides
+from tests.support.sitter import Sitter, looks_of, webcam_view
+
+SMILE, BROWS = Expression.SMILE, Expression.BROW_RAISE
+QUICK = Protocol(check_s=0.2, rest_s=0.8, hold_s=0.6, relax_s=0.2, review_s=0.2, max_make_s=1.5, max_blocked_s=2.0)
+SHORT = msgspec.structs.replace(QUICK, expressions=(BROWS, SMILE), repeats=1)
+FPS = 8
+
+
+class Sitting:
+    def __init__(self, protocol, looks):
+        self.session, self.sitter = ExamSession(protocol), Sitter(looks, steps=2)
+        self.sink, self.processor, self.frames = self.session, FrameProcessor(RunSettings("camera")), 0
+
+    def go(self, until=lambda status: False, frames=400, seen_as=lambda frame: frame):
+        for _ in range(frames):
+            if self.session.is_over or until(self.session.status):
+                break
+            self.sink.add(self.processor.process(seen_as(self.sitter.frame(self.session.status)), self.frames / FPS))
+            self.frames += 1
+        return self.session.status
+
+
+def test_one_side_is_enough_for_every_expression(looks):
+    status = (sitting := Sitting(msgspec.structs.replace(QUICK, repeats=1), looks)).go()
+    assert (status.halt, [step.takes for step in status.steps]) == (None, [1] * 6)
+    movements = sitting.session.analyse().movements
+    assert set(movements) == set(Expression)
+    for movement in movements.values():
+        assert movement.left.distance_mm > 1.5 * movement.right.distance_mm, movement.expression
+    assert movements[SMILE].left.distance_mm == pytest.approx(np.hypot(5, 5), abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "spoil"),
+    [
+        (Obstacle.TOO_DARK, lambda frame: frame // 6),
+        (Obstacle.TOO_FAR, lambda frame: frame[::3, ::3].copy()),
+        (Obstacle.NO_FACE, np.zeros_like),
+        (Obstacle.SECOND_PERSON, lambda frame: np.hstack([frame[:, 120:520]] * 2)),
+    ],
+)
+def test_the_check_names_what_is_wrong(looks, obstacle, spoil):
+    status = Sitting(SHORT, looks).go(frames=6, seen_as=spoil)
+    assert (status.phase, status.obstacles[0]) == (Phase.CHECK, obstacle)
+
+
+def test_a_person_who_comes_back_goes_on_at_the_same_size(looks):
+    (sitting := Sitting(SHORT, looks)).go(lambda status: status.expression is SMILE)
+    assert sitting.go(frames=5, seen_as=np.zeros_like).obstacles == (Obstacle.NO_FACE,)
+    assert sitting.go(seen_as=lambda frame: np.roll(frame, 40, axis=1)).halt is None
+    assert sitting.session.analyse().movements[SMILE].left.distance_mm == pytest.approx(np.hypot(5, 5), abs=1.5)
+
+
+def test_another_person_cannot_finish_the_exam(looks, data):
+    (sitting := Sitting(SHORT, looks)).go(lambda status: status.expression is SMILE)
+    sitting.sitter = Sitter(looks_of(webcam_view(data, 1)))
+    assert sitting.go().halt is Halt.OTHER_PERSON
+    assert list(sitting.session.analyse().movements) == [BROWS]
+
+
+def test_a_source_that_falls_silent_ends_the_exam(looks, monkeypatch):
+    (sitting := Sitting(SHORT, looks)).go(frames=1)
+    sitting.session.idle()
+    assert not sitting.session.is_over
+    monkeypatch.setattr("time.monotonic", lambda: float("inf"))
+    sitting.session.idle()
+    assert sitting.session.status.halt is Halt.SOURCE_ENDED
+
+
+def test_a_recording_gives_the_same_exam_with_its_skips_and_retakes(looks, tmp_path):
+    session = (sitting := Sitting(SHORT, looks)).session
+    recorder = Recorder(RunSettings("camera"), exam=SHORT)
+    session.on_request, sitting.sink = recorder.note_request, SinkGroup([recorder, session])
+    with closing(sitting.sink):
+        sitting.sink.connect(None, Ready("camera 0", True, FPS, None))
+        sitting.sink.begin(tmp_path)
+        sitting.go(lambda status: status.expression is BROWS)
+        session.ask(Request(Action.SKIP))
+        sitting.go(lambda status: status.phase is Phase.REVIEW)
+        session.ask(Request(Action.RETAKE, SMILE))
+        sitting.go()
+    live = session.analyse()
+    assert list(live.movements) == [SMILE]
+    again = replay_exam(tmp_path, Presentation(None, False, True, False), SILENT, stop_on_signals()).document
+    assert msgspec.json.encode(again.analysis) == msgspec.json.encode(live)
+    assert again.remarks == ["brow raise was skipped"]
+    out = Presentation(tmp_path / "again", False, True, False)
+    replay_recording(tmp_path, Overrides(), out, None, SILENT, stop_on_signals())
+    assert load_document(tmp_path / "again" / "exam.json").analysis.movements == live.movements
