@@ -22,10 +22,13 @@ class Status(StrEnum):
     LOW_QUALITY = "low_quality"
     INCOMPLETE = "incomplete"
     UNREADABLE = "unreadable"
+    INCOMPARABLE = "incomparable"
 
     @property
     def exit_status(self) -> ExitStatus:
-        return {Status.OK: ExitStatus.OK, Status.UNREADABLE: ExitStatus.BAD_INPUT}.get(self, ExitStatus.NO_FACE)
+        if self in (Status.UNREADABLE, Status.INCOMPARABLE):
+            return ExitStatus.BAD_INPUT
+        return ExitStatus.OK if self is Status.OK else ExitStatus.NO_FACE
 
 
 class StreamasymError(Exception):

@@ -10,6 +10,7 @@ import typer
 
 from streamasym.cli import (
     checkpoint,
+    compare,
     demo,
     doctor,
     enroll,
@@ -30,7 +31,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     *(demo.demo, run.run, replay.replay, measure.measure, exam.exam, scan.scan),
     *(enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint),
-    *(studies.evaluate, studies.cohort, doctor.doctor),
+    *(compare.compare, studies.evaluate, studies.cohort, doctor.doctor),
 ):
     app.command()(command)
 app.add_typer(gallery.gallery_app, name="gallery")

@@ -65,8 +65,9 @@ Members = Annotated[
     Path,
     typer.Argument(
         metavar="MANIFEST",
-        help="A folder with a folder per group, or a CSV file with the columns path and group. All scans or all "
-        "photos, one per person: at most 1,000, in at most 12 groups of 3 or more.",
+        help="A folder with a folder per group, or a CSV file with the columns path and group; for before and after, "
+        "path, subject and visit. Scans, or photos, clips, exams and saved results: at most 1,000, in at most 12 "
+        "groups of 3 or more.",
     ),
 ]
 
@@ -77,23 +78,30 @@ def cohort(
     units: Annotated[
         Unit, typer.Option("--units", case_sensitive=False, help="The scans' unit; auto tells it from the face's size.")
     ] = Unit.AUTO,
+    paired: Annotated[
+        bool | None,
+        typer.Option(
+            "--paired/--unpaired", help="Whether the groups are visits of the same people. By default the labels tell."
+        ),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")] = False,
     overwrite: Overwrite = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Describe the asymmetry of groups of scans or photos, and test whether and where the groups differ."""
+    """Describe groups of scans, photos, clips or exams, and test how they differ, or change from before to after."""
     from streamasym.jobs.batch import Spread
     from streamasym.jobs.studies import describe_cohort
-    from streamasym.outputs.study_files import REPORT_FILE, summary_fields
-    from streamasym.views.report.cohort_wording import cautions, conclusions
+    from streamasym.outputs.study_files import REPORT_FILE
 
-    study = describe_cohort(manifest, out, units.value, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
+    spread = Spread(jobs, scheduler)
+    found = describe_cohort(manifest, out, units.value, spread, paired=paired, overwrite=overwrite, reporter=TERMINAL)
     if as_json:
-        print_json(summary_fields(study))
+        print_json(found.fields)
     else:
-        typer.echo(f"{study.summary.measured} of {len(study.members)} {study.kind.name} measured")
-        for headline, text in (cautions(study) | conclusions(study)).items():
+        what = "visits" if found.fields["kind"] == "paired" else found.fields["kind"]
+        typer.echo(f"{found.fields['measured']} of {len(found.statuses)} {what} measured")
+        for headline, text in found.findings.items():
             typer.echo(printable(f"{headline} {text}"))
     say(f"the report is {out / REPORT_FILE}")
-    raise typer.Exit(max(outcome.status.exit_status for outcome in study.outcomes))
+    raise typer.Exit(max(status.exit_status for status in found.statuses))

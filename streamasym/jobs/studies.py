@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from streamasym.errors import InputError, NoFaceError, Status
@@ -9,17 +10,23 @@ from streamasym.face import models
 from streamasym.identity.choices import MatchSettings
 from streamasym.jobs.batch import Batch, ByPath, Spread
 from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.jobs.sitting import RefusedError
+from streamasym.jobs.visits import VisitOptions, open_visit
 from streamasym.media.files import printable
 from streamasym.outputs import study_files
 from streamasym.outputs.folder import OutputFolder
 from streamasym.result import Result, Value
 from streamasym.studies.acquisition import AcquirePhoto
-from streamasym.studies.cohort.kinds import SCANS
+from streamasym.studies.cohort.figures import study_figures
+from streamasym.studies.cohort.kinds import PHOTOS, Kind
 from streamasym.studies.cohort.measuring import MeasureMember
 from streamasym.studies.cohort.members import read_members
-from streamasym.studies.cohort.study import Study, study_cohort
+from streamasym.studies.cohort.study import study_cohort
 from streamasym.studies.evaluation import Evaluation, evaluate
 from streamasym.studies.photos import read_photos
+from streamasym.studies.visits.readings import Figures
+from streamasym.views.report.cohort_figures import figure_cautions, figure_conclusions
+from streamasym.views.report.cohort_wording import cautions, conclusions
 
 
 def evaluate_matchers(
@@ -46,22 +53,69 @@ def evaluate_matchers(
     return Result(str(manifest), Status.UNREADABLE if unreadable else Status.OK, evaluation)
 
 
+@dataclass(frozen=True)
+class Cohort:
+    """`fields` are those of summary.json, and `findings` has each caution and each answer under its headline."""
+
+    fields: dict[str, object]
+    findings: dict[str, str]
+    statuses: list[Status]
+
+
+@dataclass(frozen=True)
+class MeasureVisit:
+    """The job of a cohort that has no maps. Photos and scans of one `kind` are measured as in any cohort."""
+
+    kind: Kind | None
+    units: str
+
+    def __call__(self, path: Path) -> Result[Figures]:
+        if self.kind:
+            found = MeasureMember(self.kind, self.units)(path)
+            return Result(found.source, found.status, found.value.figures if found.value else None, found.error)
+        try:
+            return Result(str(path), Status.OK, open_visit(path, VisitOptions(units=self.units)).figures)
+        except (InputError, NoFaceError, RefusedError) as error:
+            return Result.failed(str(path), error)
+
+
 def describe_cohort(
-    manifest: Path, out: Path, units: str, spread: Spread, *, overwrite: bool = False, reporter: Reporter = SILENT
-) -> Study:
-    """The study holds each member's own result."""
-    kind, members = read_members(manifest)
-    if kind != SCANS and units != "auto":
+    manifest: Path,
+    out: Path,
+    units: str,
+    spread: Spread,
+    *,
+    paired: bool | None = None,
+    overwrite: bool = False,
+    reporter: Reporter = SILENT,
+) -> Cohort:
+    """Only scans or photos, one for each person, are studied by their maps too."""
+    kind, members = read_members(manifest, paired, reporter.say)
+    if kind == PHOTOS and units != "auto":
         raise InputError(f"{printable(manifest)}: holds photos, and --units is for scans")
-    batch = _batch(MeasureMember(kind, units), [member.path for member in members], out, spread, reporter)
-    room = _room(batch, manifest, out, study_files.COHORT_FILES, study_files.MEMBERS_FILE, overwrite)
-    outcomes = list(batch.results(kind.name))
-    for error in filter(None, (outcome.error for outcome in outcomes)):
-        reporter.complain(error)
-    with _concluding(batch, room, manifest), reporter.progress("statistics", None):
-        study = study_cohort(kind, members, outcomes)
-        study_files.save_cohort(room.begin(), printable(manifest.resolve().name), study)
-    return study
+    paths, title = [member.path for member in members], printable(manifest.resolve().name)
+
+    @contextlib.contextmanager
+    def measured(job: Callable[[Path], Result[Value]]) -> Iterator[tuple[list[Result[Value]], OutputFolder]]:
+        batch = _batch(job, paths, out, spread, reporter)
+        room = _room(batch, manifest, out, study_files.COHORT_FILES, study_files.MEMBERS_FILE, overwrite)
+        outcomes = list(batch.results(kind.name if kind else "visits"))
+        for error in filter(None, (outcome.error for outcome in outcomes)):
+            reporter.complain(error)
+        with _concluding(batch, room, manifest), reporter.progress("statistics", None):
+            yield outcomes, room
+
+    if kind and not members[0].visit:
+        with measured(MeasureMember(kind, units)) as (faces, room):
+            study = study_cohort(kind, members, faces)
+            study_files.save_cohort(room.begin(), title, study)
+        findings = cautions(study) | conclusions(study)
+        return Cohort(study_files.summary_fields(study), findings, [each.status for each in faces])
+    with measured(MeasureVisit(kind, units)) as (visits, room):
+        figures = study_figures(members, [each.value for each in visits])
+        study_files.save_figures(room.begin(), title, figures, visits)
+    findings = figure_cautions(figures) | figure_conclusions(figures)
+    return Cohort(study_files.figure_fields(figures), findings, [each.status for each in visits])
 
 
 def _batch(

@@ -52,14 +52,22 @@ def read_rows(path: Path, required: Sequence[str], *, most_rows: int) -> list[Ro
     return rows
 
 
-def listed_files(manifest: Path, rows: Sequence[Row], column: str = "path") -> list[Path]:
+def first_named(path: Path, columns: Sequence[str]) -> str | None:
+    """The first of these columns that the file's header names, for a table that may have several layouts."""
+    name, text = printable(path), read_text(path, MAX_BYTES)
+    heads = (islice(_records(name, text, separator), _MAX_TITLE_ROWS) for separator in _SEPARATORS)
+    named = {_column_name(cell) for head in heads for _, cells in head if len(cells) > 1 for cell in cells}
+    return next((column for column in columns if column in named), None)
+
+
+def listed_files(manifest: Path, rows: Sequence[Row], column: str = "path", *, or_folders: bool = False) -> list[Path]:
     """Each row's file, relative to the manifest. Missing files, or one listed twice, are an InputError."""
     name = printable(manifest)
     paths = [manifest.parent / row.cells[column].replace("\\", "/") for row in rows]
     missing = [
         f"{printable(row.cells[column])} (line {row.line})"
         for row, path in zip(rows, paths, strict=True)
-        if not os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises on a forbidden or overlong path)
+        if not (os.path.exists if or_folders else os.path.isfile)(path)  # Path's own raise on a forbidden path.
     ]
     if missing:
         more = f" and {len(missing) - _MAX_NAMED} more" if len(missing) > _MAX_NAMED else ""
@@ -69,8 +77,10 @@ def listed_files(manifest: Path, rows: Sequence[Row], column: str = "path") -> l
         )
     lines: dict[Path, int] = {}
     for row, path in zip(rows, paths, strict=True):
-        if (first := lines.setdefault(path.resolve(), row.line)) != row.line:
-            raise InputError(f"{name}: lines {first} and {row.line} both list {printable(row.cells[column])}")
+        if first := lines.get(path.resolve()):
+            where = f"line {first} twice lists" if first == row.line else f"lines {first} and {row.line} both list"
+            raise InputError(f"{name}: {where} {printable(row.cells[column])}")
+        lines[path.resolve()] = row.line
     return paths
 
 

@@ -32,6 +32,7 @@ _KINDS = {
     "exam": ("exam.ExamDocument", "exam.exam_page"),
     "scan": ("scans.ScanDocument", "scan.scan_report"),
     "scan_change": ("scans.ChangeDocument", "scan_change.change_report"),
+    "comparison": ("comparison.ComparisonDocument", "comparison.comparison_page"),
 }
 
 

@@ -12,11 +12,14 @@ from streamasym.outputs.folder import whole_file, write_page
 from streamasym.outputs.tables import Table, plain, write_json
 from streamasym.result import Result
 from streamasym.studies.acquisition import Acquired
+from streamasym.studies.cohort.figures import SEED, SHUFFLES, FigureStudy
 from streamasym.studies.cohort.study import Study
 from streamasym.studies.evaluation import Evaluation
 from streamasym.studies.photos import Photo
 from streamasym.studies.verification import ScoreSheet
+from streamasym.studies.visits.readings import Figures
 from streamasym.views.report.cohort import cohort_report
+from streamasym.views.report.cohort_figures import figures_page
 from streamasym.views.report.evaluation import evaluation_report
 
 PHOTOS_FILE, MEMBERS_FILE, REPORT_FILE = "photos.csv", "members.csv", "report.html"
@@ -60,13 +63,39 @@ def _write_scores(path: Path, sheet: ScoreSheet) -> None:
 
 
 def summary_fields(study: Study) -> dict[str, object]:
-    return {"format_version": 1, "grid_version": study.kind.grid_version, **plain(study.summary)}
+    figures = plain(study.figures.findings)
+    return {"format_version": 1, "grid_version": study.kind.grid_version, **plain(study.summary), **figures}
+
+
+def figure_fields(study: FigureStudy) -> dict[str, object]:
+    """The summary of a cohort that has no maps."""
+    counts = {"listed": len(study.members), "measured": study.measured, "seed": SEED, "shuffles": SHUFFLES}
+    return {
+        "format_version": 1,
+        "kind": "paired" if study.findings.visits else "visits",
+        **counts,
+        **plain(study.findings),
+    }
+
+
+def save_figures(folder: Path, title: str, study: FigureStudy, outcomes: Sequence[Result[Figures]]) -> None:
+    columns = ("member", "path", "group", "subject", "visit", "status", "reason", *study.keys)
+    with contextlib.closing(Table(folder / MEMBERS_FILE, columns)) as table:
+        table.add(
+            {**asdict(member), **(values or {}), "member": number, "path": str(member.path)}
+            | {"status": outcome.status, "reason": outcome.error}
+            for number, (member, outcome, values) in enumerate(
+                zip(study.members, outcomes, study.values, strict=True), 1
+            )
+        )
+    write_json(folder / "summary.json", figure_fields(study))
+    write_page(folder / REPORT_FILE, figures_page(study, title=title))
 
 
 def save_cohort(folder: Path, title: str, study: Study) -> None:
     keys = [measure.key for measure in study.kind.measures]
     columns = ("member", "path", "group", "status", *keys, "units", "coverage", "outlier_in", "reason", "grid_version")
-    with contextlib.closing(Table(folder / MEMBERS_FILE, columns)) as table:
+    with contextlib.closing(Table(folder / MEMBERS_FILE, (*columns, *study.figures.keys))) as table:
         table.add(row | {"grid_version": study.kind.grid_version} for row in _rows(study, keys))
     write_json(folder / "summary.json", summary_fields(study))
     arrays = {name: array for name in study.maps.__slots__ if (array := getattr(study.maps, name)) is not None}
@@ -81,6 +110,7 @@ def _rows(study: Study, keys: list[str]) -> Iterator[dict[str, Any]]:
     for number, (member, outcome) in enumerate(zip(study.members, study.outcomes, strict=True), 1):
         row: dict[str, Any] = {"member": number, "path": str(member.path), "group": member.group}
         if face := outcome.value:
+            row |= study.figures.values[number - 1] or {}
             row |= dict(zip(keys, face.overall.tolist(), strict=True))
             row |= {"units": face.units, "coverage": face.coverage}
             row["outlier_in"] = " ".join(study.summary.outliers.get(number, []))

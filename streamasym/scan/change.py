@@ -10,7 +10,7 @@ from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.depth_map import DepthMap, render_depth
 from streamasym.scan.distance import despeckled, gap_discounts, separation, surface_gaps, surrounding_gaps
-from streamasym.scan.mirror_map import MIN_REGION_PX, REGIONS, region_figures
+from streamasym.scan.mirror_map import MIN_REGION_PX, REGIONS, MirrorMap, region_figures
 from streamasym.scan.ray_caster import RayCaster
 from streamasym.scan.surface import CoordinateFrame
 
@@ -67,16 +67,23 @@ def compare(before: ScanAnalysis, after: ScanAnalysis) -> Change:
 
     It is laid rigidly, unless a scan's unit is unknown: then its size is fitted too.
     """
-    view, labels = before.mirror.view, before.mirror.labels
     approximate = before.alignment.units.approximate or after.alignment.units.approximate
+    start = after.alignment.frame.moved(before.alignment.frame.to_face(before.mirror.view.frame.origin))
+    return change_from(before.mirror, before.probe, after.probe, start, approximate=approximate)
+
+
+def change_from(
+    mirror: MirrorMap, before: RayCaster, after: RayCaster, start: CoordinateFrame, *, approximate: bool
+) -> Change:
+    """`mirror` is the first surface's. `start` is roughly where the frame of its view lies on the second."""
+    view, labels = mirror.view, mirror.labels
     steady = np.isin(labels, [REGIONS.index(name) for name in STEADY_REGIONS])
     weights = np.where(steady, 1, OTHER_WEIGHT) * (labels >= 0)
-    start = after.alignment.frame.moved(before.alignment.frame.to_face(view.frame.origin))
-    frame = register(after.probe, start, view, weights, resize=approximate)
+    frame = register(after, start, view, weights, resize=approximate)
     near_mm, far_mm = float(np.nanmax(view.height_mm)) + CLEARANCE_MM, float(np.nanmin(view.height_mm)) - CLEARANCE_MM
-    second = render_depth(after.probe, frame, len(labels) * view.mm_per_px, len(labels), near_mm, far_mm)
-    face = (labels >= 0) | np.isfinite(before.mirror.distance_mm)
-    surface_mm = separation((before.probe, view), (after.probe, second), face)
+    second = render_depth(after, frame, len(labels) * view.mm_per_px, len(labels), near_mm, far_mm)
+    face = (labels >= 0) | np.isfinite(mirror.distance_mm)
+    surface_mm = separation((before, view), (after, second), face)
     asymmetry_mm = surface_mm - surface_mm[:, ::-1]
     peaks_mm, on_left = despeckled(surface_mm), view.points_mm[..., 0] > 0
     regions = {}

@@ -1,4 +1,4 @@
-"""All that differs between a cohort of scans and one of photos, once each file is measured."""
+"""All that differs between the maps of a cohort of scans and those of photos, once each file is measured."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """Measures one member of a cohort, and keeps the little that the statistics need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,8 @@ from streamasym.media.files import printable
 from streamasym.result import Result
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.studies.cohort.kinds import SCANS, Kind
+from streamasym.studies.visits.measures import Reading
+from streamasym.studies.visits.readings import Figures, face_figures, scan_figures
 
 MAX_YAW_DEG = 10.0
 APPROXIMATE = "approximate"
@@ -32,6 +34,7 @@ class Face:
     sweep: Floats | None = None
     units: str = ""
     coverage: float | None = None
+    figures: Figures = field(default_factory=Figures)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ def _measure_scan(path: Path, units: str) -> Result[Face]:
         sweep=np.array([[plane.ohd_mm, plane.ood_rad] for plane in scan.sweep]),
         units=scan.alignment.units.name or APPROXIMATE,
         coverage=scan.coverage,
+        figures=scan_figures(scan.ohd_mm, scan.ood_rad, scan.mirror.regions),
     )
     return Result(str(path), Status.OK, face)
 
@@ -79,6 +83,8 @@ def _measure_photo(path: Path) -> Result[Face]:
         return Result(str(path), Status.LOW_QUALITY, error=f"{name}: {reason}")
     dh, faces = seen.even_dh, seen.asymfaces
     maps = np.array([dh, np.abs(dh), (1 - faces.sh) * faces.edge_weight], np.float32)
-    return Result(
-        str(path), Status.OK, Face(maps, np.array([seen.d_even_mean, 1 - seen.s_mean]), seen.normalised / 255)
-    )
+    overall = {"d_even_mean": float(seen.d_even_mean), "s_mismatch": float(1 - seen.s_mean)}
+    readings = {key: Reading(value, 0.0) for key, value in overall.items()}
+    figures = Figures({**face_figures(seen.size, seen.differences, seen.sides).readings, **readings}, seen.size)
+    face = Face(maps, np.array(list(overall.values())), seen.normalised / 255, figures=figures)
+    return Result(str(path), Status.OK, face)

@@ -1,81 +1,201 @@
 """The labelled files of a cohort: a folder per group, or a CSV file."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from streamasym.errors import InputError
 from streamasym.media.files import printable, visible_entries
 from streamasym.media.images import IMAGE_SUFFIXES
-from streamasym.media.manifest import labels, listed_files, read_rows
+from streamasym.media.manifest import Row, first_named, labels, listed_files, read_rows
 from streamasym.scan.loading import SCAN_SUFFIXES
+from streamasym.studies.cohort.folders import CLIP_SUFFIXES, members_under
 from streamasym.studies.cohort.kinds import PHOTOS, SCANS, Kind
+from streamasym.studies.cohort.pairing import (
+    SUBJECT_COLUMNS,
+    VISIT_COLUMNS,
+    in_order,
+    names_a_time,
+    names_the_start,
+)
 
 MAX_MEMBERS = 1_000
 MAX_GROUPS = 12
 MIN_IN_GROUP = 3
+EVERYBODY = "all"
+PATH_COLUMNS = ("path", "file", "filename", "file_name", "folder")
+START_COLUMNS = ("before", "pre", "baseline", "pre_op", "preop")
 
 
 @dataclass(frozen=True, slots=True)
 class Member:
+    """Only in a paired design has it a `visit`. A `subject` is a person within the group."""
+
     path: Path
     group: str
+    subject: str = ""
+    visit: str = ""
 
 
-def read_members(manifest: Path) -> tuple[Kind, list[Member]]:
-    """In the manifest's order. No file is opened, so a cohort that cannot be studied is refused at once."""
+def read_members(
+    manifest: Path, paired: bool | None = None, say: Callable[[str], None] = lambda _: None
+) -> tuple[Kind | None, list[Member]]:
+    """In the manifest's order. No file is opened, so a cohort that cannot be studied is refused at once.
+
+    There is no kind of map if any member is a clip, an exam or a saved result. Unless `paired` says so, the labels
+    tell whether the design is paired.
+    """
     name = printable(manifest)
-    members = _from_folders(manifest) if os.path.isdir(manifest) else _from_table(manifest)  # noqa: PTH112
-    scans, photos = (
-        [member.path for member in members if member.path.suffix.lower() in suffixes]
-        for suffixes in (SCAN_SUFFIXES, IMAGE_SUFFIXES)
-    )
-    if scans and photos:
+    labelled = _from_folders(manifest, paired, say) if os.path.isdir(manifest) else _from_table(manifest)  # noqa: PTH112
+    if not labelled:
         raise InputError(
-            f"{name}: mixes scans ({printable(scans[0].name)}) and photos ({printable(photos[0].name)}), "
-            "whose figures cannot be compared"
+            f"{name}: holds no scans or photos in groups, nor clips or exams; give one folder per group, or a CSV file"
         )
-    if not scans and not photos:
-        raise InputError(f"{name}: holds no scans or photos in groups; give one folder per group, or a CSV file")
-    sizes = Counter(member.group for member in members)
+    kind, members = _kind(name, [member.path for member in labelled]), _designed(name, labelled, paired)
+    if members[0].visit:
+        sizes = _pairs_by_group(name, members)
+    else:
+        sizes = Counter(member.group for member in members)
+        if not os.path.isdir(manifest) and paired is None and _recur((m.subject,) for m in labelled):  # noqa: PTH112
+            say(f"{name}: a subject is listed more than once, but each file counts as another person; see --paired")
     if len(sizes) > MAX_GROUPS:
         raise InputError(f"{name}: has {len(sizes)} groups, and the limit is {MAX_GROUPS}")
     group, size = sizes.most_common()[-1]
     if size < MIN_IN_GROUP:
-        raise InputError(f"{name}: a group needs {MIN_IN_GROUP} members or more, and '{printable(group)}' has {size}")
-    return SCANS if scans else PHOTOS, members
+        what = "people with a first and a later visit" if members[0].visit else "members"
+        raise InputError(f"{name}: a group needs {MIN_IN_GROUP} {what} or more, and '{printable(group)}' has {size}")
+    return kind, members
+
+
+def _kind(name: str, paths: Sequence[Path]) -> Kind | None:
+    scans, photos, clips = (
+        [path for path in paths if path.suffix.lower() in suffixes]
+        for suffixes in (SCAN_SUFFIXES, IMAGE_SUFFIXES, CLIP_SUFFIXES)
+    )
+    if scans and (photos or clips):
+        raise InputError(
+            f"{name}: mixes scans ({printable(scans[0].name)}) and {'photos' if photos else 'clips'} "
+            f"({printable((photos or clips)[0].name)}), whose figures cannot be compared"
+        )
+    if clips or any(path.suffix.lower() in (".json", ".html") or path.is_dir() for path in paths):
+        return None
+    return SCANS if scans else PHOTOS if photos else None
+
+
+def _recur(keys: Iterable[tuple[str, ...]]) -> bool:
+    """Whether any key comes twice, of those that have all their parts."""
+    return max(Counter(filter(all, keys)).values(), default=0) > 1
+
+
+def _designed(name: str, members: list[Member], paired: bool | None) -> list[Member]:
+    """People who recur in their group at another visit make a paired design. So do groups that are visits."""
+    if paired is not False:
+        if any(m.visit for m in members) and _recur((m.group, m.subject) for m in members):
+            return members
+        if (paired or all(names_a_time(m.group) for m in members)) and _recur((m.subject,) for m in members):
+            return [replace(member, group=EVERYBODY, visit=member.group) for member in members]
+    if paired:
+        raise InputError(
+            f"{name}: nobody has two visits; give the columns path, subject and visit, or a folder per visit in which "
+            "a person's files have the same name"
+        )
+    return [Member(member.path, member.group) for member in members]
+
+
+def _pairs_by_group(name: str, members: Sequence[Member]) -> Counter[str]:
+    seen: dict[tuple[str, str], dict[str, Path]] = {}
+    for member in members:
+        if not (member.subject and member.visit):
+            raise InputError(f"{name}: {printable(member.path.name)} has no {'visit' if member.subject else 'subject'}")
+        visits = seen.setdefault((member.group, member.subject), {})
+        if (other := visits.setdefault(member.visit, member.path)) != member.path:
+            raise InputError(
+                printable(
+                    f"{name}: '{member.subject}' has two files for '{member.visit}', {other.name} and "
+                    f"{member.path.name}; keep one, or add --unpaired if they are of different people"
+                )
+            )
+    first, *later = in_order(member.visit for member in members)
+    if len(later) >= MAX_GROUPS:
+        raise InputError(
+            f"{name}: names {len(later) + 1} visits, and the limit is {MAX_GROUPS}; name everybody's alike"
+        )
+    sizes = Counter({member.group: 0 for member in members})
+    sizes.update(group for (group, _), visits in seen.items() if first in visits and len(visits) > 1)
+    return sizes
 
 
 def _from_table(manifest: Path) -> list[Member]:
-    rows = read_rows(manifest, ("path", "group"), most_rows=MAX_MEMBERS)
-    return list(map(Member, listed_files(manifest, rows), labels(rows, "group")))
+    column = first_named(manifest, (*PATH_COLUMNS, *START_COLUMNS)) or "path"
+    rows = _long_rows(manifest, column) if column in START_COLUMNS else _rows(manifest, column)
+    subject = next((name for name in (*SUBJECT_COLUMNS, "id", "name") if name in rows[0].cells), "")
+    visit = next((name for name in VISIT_COLUMNS if len(set(labels(rows, name))) > 1), "")
+    if "group" not in rows[0].cells and not (subject and visit):
+        raise InputError(
+            f"{printable(manifest)}: no header row names the columns path, group; or for a paired design, "
+            "path, subject, visit"
+        )
+    paths = listed_files(manifest, rows, "path" if column in START_COLUMNS else column, or_folders=True)
+    groups = [group or EVERYBODY for group in labels(rows, "group")]
+    return list(map(Member, paths, groups, labels(rows, subject), labels(rows, visit)))
 
 
-def _from_folders(root: Path) -> list[Member]:
+def _rows(manifest: Path, column: str) -> list[Row]:
+    return read_rows(manifest, (column, *filter(None, [first_named(manifest, ["group"])])), most_rows=MAX_MEMBERS)
+
+
+def _long_rows(manifest: Path, start: str) -> list[Row]:
+    """A table with a row for each person and a column for each visit, as one with a row for each file."""
+    rows = [
+        Row(row.line, {"path": cell, "visit": visit.replace("_", " "), **_person_of(row)})
+        for row in _rows(manifest, start)
+        for visit, cell in row.cells.items()
+        if cell and names_a_time(visit)
+    ]
+    if len(rows) > MAX_MEMBERS:
+        raise InputError(f"{printable(manifest)}: lists more than {MAX_MEMBERS:,} files, which is the limit")
+    return rows
+
+
+def _person_of(row: Row) -> dict[str, str]:
+    subject = next(filter(None, map(row.cells.get, (*SUBJECT_COLUMNS, "id", "name"))), f"line {row.line}")
+    return {"subject": subject, "group": row.cells.get("group", EVERYBODY)}
+
+
+def _from_folders(root: Path, paired: bool | None, say: Callable[[str], None]) -> list[Member]:
+    """A folder per group or per visit, or else one per person, whose files are named after the visits."""
     groups = filter(os.path.isdir, visible_entries(root))
-    found = (Member(path, printable(group.name)) for group in groups for path in _faces_under(group, [root]))
-    members = list(islice(found, MAX_MEMBERS + 1))
-    if len(members) > MAX_MEMBERS:
+    found = ((group, path) for group in groups for path in members_under(group, [root]))
+    files = list(islice(found, MAX_MEMBERS + 1))
+    if len(files) > MAX_MEMBERS:
         raise InputError(f"{printable(root)}: holds more than {MAX_MEMBERS:,} files, which is the limit")
-    return members
+    stills = [(group, path) for group, path in files if path.suffix.lower() in SCAN_SUFFIXES | IMAGE_SUFFIXES]
+    sizes = Counter(group for group, _ in stills)
+    if len(stills) < len(files) and 2 * len(stills) > len(files) and min(sizes.values()) >= MIN_IN_GROUP:
+        say(
+            f"{printable(root)}: {len(files) - len(stills)} clips or exams among the scans or photos are passed over; "
+            "to take them too, list every member in a CSV file"
+        )
+        files = stills
+    names = [path.stem for _, path in files]
+    if paired is not False and all(map(names_a_time, names)) and (paired or any(map(names_the_start, names))):
+        return [
+            Member(
+                path,
+                EVERYBODY if path.parent == group else printable(group.name),
+                printable(path.parent.name),
+                printable(path.stem.casefold()),
+            )
+            for group, path in files
+        ]
+    return [Member(path, printable(group.name), _subject_in(group, path)) for group, path in files]
 
 
-def _faces_under(folder: Path, above: Sequence[Path], textured: bool = False) -> Iterator[Path]:
-    """A picture is a texture if it bears a scan's name, or lies beside or below a file that refers to textures.
-
-    A link that leads back to a folder `above`, or further up, is not followed.
-    """
-    if any(earlier.resolve().is_relative_to(folder.resolve()) for earlier in above):
-        return
-    entries = visible_entries(folder)
-    stems = {path.stem for path in entries if path.suffix.lower() in SCAN_SUFFIXES}
-    textured = textured or any(path.suffix.lower() in (".mtl", ".gltf") for path in entries)
-    for path in entries:
-        suffix = path.suffix.lower()
-        if os.path.isdir(path):  # noqa: PTH112
-            yield from _faces_under(path, [*above, folder], textured)
-        elif suffix in SCAN_SUFFIXES or (suffix in IMAGE_SUFFIXES and not textured and path.stem not in stems):
-            yield path
+def _subject_in(group: Path, path: Path) -> str:
+    """The file's name without its folder's, so that before/ann-before.jpg meets after/Ann_after.png."""
+    name = path.relative_to(group).with_suffix("").as_posix() if path.is_file() else path.relative_to(group).as_posix()
+    return " ".join(re.findall(r"[^\W_]+", name.casefold().replace(group.name.casefold(), " ")))

@@ -13,6 +13,7 @@ from streamasym.errors import NoFaceError
 from streamasym.result import Result
 from streamasym.studies.cohort import paper
 from streamasym.studies.cohort.features import MIN_KNOWN_SHARE, known_mean, pooled, smoothed, unpooled
+from streamasym.studies.cohort.figures import SEED, SHUFFLES, FigureStudy, study_figures
 from streamasym.studies.cohort.kinds import Kind
 from streamasym.studies.cohort.measuring import APPROXIMATE, Face
 from streamasym.studies.cohort.members import MIN_IN_GROUP, Member
@@ -29,9 +30,8 @@ from streamasym.studies.cohort.results import (
     Summary,
     Symmetry,
 )
+from streamasym.studies.visits.readings import Figures
 
-SEED = 2003
-SHUFFLES = 999
 CELL = 2
 OUTLIER_Z = 3.5
 MIN_FOR_OUTLIERS = 8
@@ -44,6 +44,7 @@ class Study:
     outcomes: Sequence[Result[Face]]
     summary: Summary
     maps: Maps
+    figures: FigureStudy
 
 
 def study_cohort(
@@ -93,7 +94,13 @@ def study_cohort(
         directional=_finding(kind, maps.directional_p, mean[0]),
         comparison=comparison,
     )
-    return Study(kind, members, outcomes, summary, maps)
+    singles = [_besides_maps(each.value.figures, keys) if each.value else None for each in outcomes]
+    return Study(kind, members, outcomes, summary, maps, study_figures(members, singles, shuffles=shuffles, seed=seed))
+
+
+def _besides_maps(figures: Figures, keys: Sequence[str]) -> Figures:
+    """The maps' two overall measures have tests of their own."""
+    return replace(figures, readings={key: each for key, each in figures.readings.items() if key not in keys})
 
 
 def _compare(

@@ -8,9 +8,10 @@ from streamasym.studies.cohort.measuring import APPROXIMATE
 from streamasym.studies.cohort.results import Comparison, Spread
 from streamasym.studies.cohort.study import MIN_FOR_OUTLIERS, OUTLIER_Z, Study
 from streamasym.views.report import cohort_maps, cohort_plots
-from streamasym.views.report.cohort_wording import cautions, conclusions, labelled, p_value
+from streamasym.views.report.cohort_figures import figure_sections, p_value
+from streamasym.views.report.cohort_wording import cautions, conclusions, labelled
 from streamasym.views.report.markup import Content, Markup, tag
-from streamasym.views.report.page import note, notice, page, row, section, table
+from streamasym.views.report.page import note, notice, page, paragraph, row, section, table
 from streamasym.views.wording import number
 
 PAPER = "Liu and Palmer 2003"
@@ -23,7 +24,7 @@ def cohort_report(study: Study, *, title: str) -> str:
         [notice(headline, text) for headline, text in cautions(study).items()],
         section(
             "Conclusions",
-            table(["Question", "Answer"], [(tag("span", q, class_="whole"), a) for q, a in conclusions(study).items()]),
+            [paragraph(tag("b", question), " ", answer) for question, answer in conclusions(study).items()],
             note(
                 "These rest on the sound tests alone, each question at the 5 % level. “Not shown” is no proof that "
                 "there is nothing. The tests take each file for a different person, and cannot tell a difference "
@@ -35,6 +36,7 @@ def cohort_report(study: Study, *, title: str) -> str:
         _symmetry(study),
         _groups(study, found) if found else None,
         _table_1(study) if study.kind == SCANS else None,
+        figure_sections(study.figures),
         _members(study),
         title=title,
         kind="Cohort report",

@@ -6,10 +6,7 @@ from streamasym.studies.cohort.permutation import ALPHA
 from streamasym.studies.cohort.prediction import OUTER_FOLDS
 from streamasym.studies.cohort.results import Comparison
 from streamasym.studies.cohort.study import Study
-
-
-def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+from streamasym.views.report.cohort_figures import figure_cautions, figure_conclusions, p_value
 
 
 def labelled(measure: Measure) -> str:
@@ -18,9 +15,7 @@ def labelled(measure: Measure) -> str:
 
 def cautions(study: Study) -> dict[str, str]:
     """What to know before trusting the figures, under a headline each."""
-    summary, said = study.summary, {}
-    if failed := summary.listed - summary.measured:
-        said["Files left out."] = f"{failed} of {summary.listed} could not be measured; members.csv says why."
+    summary, said = study.summary, figure_cautions(study.figures)
     if summary.approximate_units:
         said["Approximate lengths."] = (
             f"No unit fits {summary.approximate_units} of the scans, so each was scaled to a typical face. "
@@ -47,7 +42,11 @@ def conclusions(study: Study) -> dict[str, str]:
         )
         + f" ({p_value(direction.p)}).",
     }
-    return said | _about_groups(study, summary.comparison) if summary.comparison else said
+    return (
+        said | _about_groups(study, found) | figure_conclusions(study.figures)
+        if (found := summary.comparison)
+        else said
+    )
 
 
 def _about_groups(study: Study, found: Comparison) -> dict[str, str]:

@@ -20,9 +20,9 @@ _ARROW_HEAD = 3.6 * np.exp(0.5j)
 
 def peak_pictures(analysis: MovementAnalysis, pictures: MovementPictures) -> Content:
     """None without a picture."""
-    figures = [_figure(pictures.rest, "Rest", "Every movement is measured from here.")] if pictures.rest else []
+    figures = [snapshot_figure(pictures.rest, "Rest", "Every movement is measured from here.")] if pictures.rest else []
     figures += [
-        _figure(pictures.peaks[each.expression], WORDS[each.expression].label, _caption(each), each.arrows)
+        snapshot_figure(pictures.peaks[each.expression], WORDS[each.expression].label, _caption(each), each.arrows)
         for each in in_order(analysis)
         if each.expression in pictures.peaks
     ]
@@ -40,7 +40,7 @@ def _caption(movement: Movement) -> str:
     return when + (f"The {movement.weaker} side moves less." if movement.weaker else "")
 
 
-def _figure(shown: Snapshot, name: str, caption: str, arrows: Sequence[Arrow] = ()) -> Markup:
+def snapshot_figure(shown: Snapshot, name: str, caption: str, arrows: Sequence[Arrow] = ()) -> Markup:
     places = (shown.anatomy[:, :2] - shown.origin) * shown.zoom
     view = upright_by(shown.image, dict(zip(Point, places, strict=True)), math.nan)
     marks = _arrows(shown, view, arrows)

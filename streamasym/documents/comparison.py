@@ -1,0 +1,51 @@
+"""The document of what changed over one person's visits."""
+
+from enum import StrEnum
+
+import msgspec
+
+from streamasym.core.arrays import Floats
+from streamasym.documents.base import Document
+from streamasym.face.measurement.scale import FaceSize
+from streamasym.face.movement.snapshots import Snapshot
+from streamasym.scan.mirror_map import MirrorMap
+from streamasym.studies.visits.change import Trend
+
+
+class VisitKind(StrEnum):
+    """What a visit was taken with. A clip is a track that `run` saved; any other video is examined."""
+
+    EXAM = "exam"
+    CLIP = "clip"
+    PHOTO = "photo"
+    SCAN = "scan"
+
+
+class VisitRecord(msgspec.Struct, frozen=True, kw_only=True):
+    """One visit. Its own lengths were multiplied by `scale` to put them on the common one.
+
+    `left_out` are the keys of its measures that no other visit has. `surface_mm` is a later scan's distance from the
+    first, on the pixels of the document's `first_scan`.
+    """
+
+    source: str
+    kind: VisitKind
+    scale: float = 1.0
+    ended_early: str | None = None
+    synthetic: bool = False
+    left_out: list[str] = []
+    picture: Snapshot | None = None
+    surface_mm: Floats | None = None
+
+
+class ComparisonDocument(Document, frozen=True, kw_only=True, tag="comparison"):
+    """Visits in the order given, and a trend for each measure that two of them have.
+
+    Pictures are all measured with one `size`. Scans are `approximate` if the unit of any is unknown.
+    """
+
+    visits: list[VisitRecord]
+    trends: list[Trend]
+    size: FaceSize | None = None
+    approximate: bool = False
+    first_scan: MirrorMap | None = None

@@ -1,0 +1,46 @@
+"""The change between two scans of which only the frontal views are at hand, as in their saved documents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.scan.change import Change, change_from
+from streamasym.scan.depth_map import DepthMap
+from streamasym.scan.mirror_map import MirrorMap
+from streamasym.scan.ray_caster import RayCaster
+from streamasym.scan.surface import Surface
+
+
+@dataclass(frozen=True, eq=False)
+class ViewedScan:
+    """A scan's mirror map, and its outer eye corners in the file's coordinates."""
+
+    mirror: MirrorMap
+    eye_corners: Floats
+    approximate: bool
+
+    @property
+    def eyes_mm(self) -> Floats:
+        return self.mirror.view.frame.to_face(self.eye_corners)
+
+    @property
+    def eye_span_mm(self) -> float:
+        return float(np.linalg.norm(np.diff(self.eyes_mm, axis=0)))
+
+
+def compare_views(before: ViewedScan, after: ViewedScan) -> Change:
+    """The fit starts with the eyes of the two at one height and depth."""
+    shift_mm = (after.eyes_mm - before.eyes_mm).mean(axis=0) * [0, 1, 1]
+    first, second = (RayCaster(surface_of(scan.mirror.view)) for scan in (before, after))
+    start = after.mirror.view.frame.moved(shift_mm)
+    return change_from(before.mirror, first, second, start, approximate=before.approximate or after.approximate)
+
+
+def surface_of(view: DepthMap) -> Surface:
+    """Two triangles between every four pixels that have a height, in the file's coordinates."""
+    known = np.isfinite(view.height_mm)
+    index = np.where(known, np.cumsum(known).reshape(known.shape) - 1, -1)
+    a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, :-1], index[1:, 1:]
+    triangles = np.concatenate([np.dstack([a, c, b]), np.dstack([b, c, d])]).reshape(-1, 3)
+    return Surface(view.frame.to_file(view.points_mm[known]), triangles[(triangles >= 0).all(axis=1)])

@@ -1,0 +1,199 @@
+"""The statistics of a cohort's single numbers: between groups, and from before to after in a paired design."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from streamasym.core.arrays import Floats
+from streamasym.errors import NoFaceError
+from streamasym.studies.cohort.inference import groups_p, paired_p
+from streamasym.studies.cohort.members import MIN_IN_GROUP, Member
+from streamasym.studies.cohort.pairing import in_order
+from streamasym.studies.visits.measures import COHORT_MEASURES
+from streamasym.studies.visits.readings import Figures, most_exact, with_sizes
+
+SEED = 2003
+SHUFFLES = 999
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    """One measure in one group. `count` members have it."""
+
+    count: int
+    mean: float
+    sd: float
+    median: float
+
+
+@dataclass(frozen=True, slots=True)
+class Across:
+    """One measure across the groups. `p`, that they differ, is corrected for all the measures, and NaN if untested."""
+
+    groups: dict[str, Described]
+    p: float
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """One measure in the people who have it at both visits: its two means, and their difference.
+
+    `error` is that difference's 95 % half-width, uncorrected. `p` is corrected for all the measures and visits.
+    """
+
+    pairs: int
+    before: float
+    after: float
+    change: float
+    error: float
+    p: float
+
+
+@dataclass(frozen=True, slots=True)
+class GroupChange:
+    """How one group changed from the first visit to a later one."""
+
+    group: str
+    before: str
+    after: str
+    measures: dict[str, Shift]
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """`measures` are of the first visit, if there are `visits`.
+
+    `changes_across_groups` has, under each later visit, the changes to it as they differ between the groups.
+    """
+
+    visits: list[str]
+    measures: dict[str, Across]
+    changes: list[GroupChange]
+    changes_across_groups: dict[str, dict[str, Across]]
+
+
+@dataclass(frozen=True, eq=False)
+class FigureStudy:
+    """`values` has each member's numbers, or None. One person's visits are on one scale."""
+
+    members: Sequence[Member]
+    values: Sequence[Mapping[str, float] | None]
+    keys: list[str]
+    findings: Findings
+
+    @property
+    def measured(self) -> int:
+        return sum(values is not None for values in self.values)
+
+
+def study_figures(
+    members: Sequence[Member], figures: Sequence[Figures | None], *, shuffles: int = SHUFFLES, seed: int = SEED
+) -> FigureStudy:
+    """Raises NoFaceError if too few were measured."""
+    visits = in_order(member.visit for member in members if member.visit)
+    values = [with_sizes(each.readings) if each else None for each in _on_one_scale(members, figures, visits)]
+    if (count := sum(each is not None for each in values)) < MIN_IN_GROUP:
+        raise NoFaceError(f"{count} of {len(members)} files could be measured, and {MIN_IN_GROUP} are needed")
+    if len({each.size is None for each in figures if each and each.readings}) > 1:
+        raise NoFaceError("mixes results of scans with those of pictures, whose figures cannot be compared")
+    keys = [key for key in COHORT_MEASURES if any(key in each for each in values if each)]
+    people = [(member.group, member.subject or number) for number, member in enumerate(members)]
+    rows = {person: row for row, person in enumerate(dict.fromkeys(people))}
+    table = np.full((len(rows), len(visits) or 1, len(keys)), np.nan)
+    for member, person, each in zip(members, people, values, strict=True):
+        if each:
+            table[rows[person], visits.index(member.visit) if visits else 0] = [each.get(key, np.nan) for key in keys]
+    groups, rng = np.array([group for group, _ in rows]), np.random.default_rng(seed)
+    changes = table[:, 1:] - table[:, :1]
+    if visits and (pairs := int(np.isfinite(changes).any(axis=(1, 2)).sum())) < MIN_IN_GROUP:
+        raise NoFaceError(f"{pairs} people have a measure at both of two visits, and {MIN_IN_GROUP} are needed")
+    names = sorted(set(groups.tolist()))
+    across = _across(keys, changes, groups, shuffles, rng) if visits and len(names) > 1 else []
+    findings = Findings(
+        visits,
+        _across(keys, table[:, :1], groups, shuffles, rng)[0],
+        [
+            each
+            for name in names
+            if visits
+            for each in _changes(name, visits, keys, table[groups == name], shuffles, rng)
+        ],
+        dict(zip(visits[1:], across, strict=False)),
+    )
+    return FigureStudy(members, values, keys, findings)
+
+
+def _on_one_scale(
+    members: Sequence[Member], figures: Sequence[Figures | None], visits: Sequence[str]
+) -> Sequence[Figures | None]:
+    if not visits:
+        return figures
+    by_person: dict[tuple[str, str], list[Figures]] = {}
+    for member, each in sorted(zip(members, figures, strict=True), key=lambda pair: visits.index(pair[0].visit)):
+        by_person.setdefault((member.group, member.subject), []).extend(filter(None, [each]))
+    return [
+        each and each.at(most_exact(by_person[member.group, member.subject]))
+        for member, each in zip(members, figures, strict=True)
+    ]
+
+
+def _across(
+    keys: Sequence[str], table: Floats, groups: Floats, shuffles: int, rng: np.random.Generator
+) -> list[dict[str, Across]]:
+    """For each visit of a table of people, visits and measures. A group left with too few is only described."""
+    measured = np.isfinite(table).any(axis=(1, 2))
+    sizes = Counter(groups[measured].tolist())
+    compared = measured & np.array([sizes[group] >= MIN_IN_GROUP for group in groups])
+    names, labels = np.unique(groups[compared], return_inverse=True)
+    p = np.full(table.shape[1:], np.nan)
+    if len(names) > 1 and keys:
+        p = groups_p(table[compared].reshape(len(labels), -1), labels, shuffles, rng).reshape(p.shape)
+    return [
+        {
+            key: Across(
+                {name: _described(each) for name in sorted(sizes) if len(each := _known(values[groups == name]))},
+                float(p[visit, column]),
+            )
+            for column, (key, values) in enumerate(zip(keys, table[:, visit].T, strict=True))
+            if np.isfinite(values).any()
+        }
+        for visit in range(table.shape[1])
+    ]
+
+
+def _changes(
+    group: str, visits: Sequence[str], keys: Sequence[str], table: Floats, flips: int, rng: np.random.Generator
+) -> list[GroupChange]:
+    changes = table[:, 1:] - table[:, :1]
+    p = paired_p(changes.reshape(len(table), -1), flips, rng).reshape(changes.shape[1:])
+    return [
+        GroupChange(
+            group,
+            visits[0],
+            visit,
+            {
+                key: _shift(table[both, 0, column], table[both, place + 1, column], float(p[place, column]))
+                for column, key in enumerate(keys)
+                if (both := np.isfinite(changes[:, place, column])).any()
+            },
+        )
+        for place, visit in enumerate(visits[1:])
+    ]
+
+
+def _shift(before: Floats, after: Floats, p: float) -> Shift:
+    change = _described(after - before)
+    error = float(stats.t.ppf(0.975, change.count - 1)) * change.sd / change.count**0.5
+    return Shift(change.count, float(before.mean()), float(after.mean()), change.mean, error, p)
+
+
+def _known(values: Floats) -> Floats:
+    return values[np.isfinite(values)]
+
+
+def _described(values: Floats) -> Described:
+    sd = float(values.std(ddof=1)) if len(values) > 1 else np.nan
+    return Described(len(values), float(values.mean()), sd, float(np.median(values)))

@@ -1,0 +1,78 @@
+"""Tells a change between visits from what an unchanged person would show. docs/reference/compare.md has the method."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import NormalDist
+
+import msgspec
+
+from streamasym.studies.visits.measures import MEASURES, Measure, Reading, Topic
+from streamasym.studies.visits.readings import Readings
+
+_Numbered = tuple[int, Reading]
+
+FALSE_ALARMS = 0.05
+"""The most that the chance may be of an unchanged person showing any change at all."""
+
+
+class Step(msgspec.Struct, frozen=True):
+    """A measure at visit `after` minus the same at visit `before`. Visits count from 1.
+
+    `error` is the 95 % repeat error of this one step. `limit` is that, widened for the number of steps that are tested.
+    """
+
+    before: int
+    after: int
+    change: float
+    error: float
+    limit: float
+    changed: bool
+
+
+class Trend(msgspec.Struct, frozen=True):
+    """One measure over the visits: a reading with its repeat error for each that has one, and the steps between."""
+
+    measure: Measure
+    readings: list[Reading | None]
+    steps: list[Step]
+
+    @property
+    def changed(self) -> bool:
+        return any(step.changed for step in self.steps)
+
+
+def trends_of(visits: Sequence[Readings]) -> list[Trend]:
+    """Of every measure that two visits or more have. The visits must be on one scale."""
+    series = {
+        measure: [measure.repeated(visit[key]) if key in visit else None for visit in visits]
+        for key, measure in MEASURES.items()
+    }
+    pairs = {measure: _pairs(measure, readings) for measure, readings in series.items()}
+    factor = widening(sum(map(len, pairs.values())))
+    return [
+        Trend(measure, readings, [_step(*pair, factor) for pair in pairs[measure]])
+        for measure, readings in series.items()
+        if pairs[measure]
+    ]
+
+
+def widening(tests: int) -> float:
+    """By how much a 95 % error must grow for so many tests to raise `FALSE_ALARMS` together, after Bonferroni."""
+    normal = NormalDist()
+    return normal.inv_cdf(1 - FALSE_ALARMS / 2 / max(tests, 1)) / normal.inv_cdf(0.975)
+
+
+def _pairs(measure: Measure, readings: Sequence[Reading | None]) -> list[tuple[_Numbered, _Numbered]]:
+    """Each visit against the first that has the measure, and against the last before it.
+
+    A surface is known only by its greatest distance from the first scan's, and two of those need not lie in one place.
+    """
+    known = [(number, reading) for number, reading in enumerate(readings, 1) if reading]
+    consecutive = [] if measure.topic is Topic.SURFACE else pairwise(known[1:])
+    return [*((known[0], later) for later in known[1:]), *consecutive]
+
+
+def _step(before: _Numbered, after: _Numbered, factor: float) -> Step:
+    change, error = after[1].value - before[1].value, math.hypot(before[1].error, after[1].error)
+    return Step(before[0], after[0], change, error, factor * error, abs(change) > factor * error)

@@ -1,0 +1,127 @@
+"""Takes the single numbers of `MEASURES` from what was found in a photo, an exam or a scan."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from statistics import median
+from typing import TypeAlias
+
+from streamasym.face.measurement.metrics import Difference
+from streamasym.face.measurement.scale import FaceSize, SizeSource
+from streamasym.face.measurement.sides import error_at_one_size
+from streamasym.face.movement.results import Blink, Expression, EyeBlinks, Movement, MovementAnalysis, Side
+from streamasym.scan.mirror_map import RegionFigures
+from streamasym.studies.visits.measures import COHORT_MEASURES, Reading, unsigned
+
+Readings: TypeAlias = Mapping[str, Reading]
+_Found: TypeAlias = Iterator[tuple[str, Reading]]
+
+# 95 % half-widths for one blink: of how far it closes, of that in one eye against the other, and of its length.
+BLINK_CLOSURE, BLINK_BALANCE, BLINK_DURATION_S = 0.3, 0.15, 0.15
+# Up to three blinks may be due where none is seen, and a short clip lasts a quarter of a minute.
+UNSEEN_PER_MINUTE = 12.0
+_EXACTNESS = (SizeSource.KNOWN_EYE_DISTANCE, SizeSource.KNOWN_IRIS, SizeSource.USUAL_IRIS, SizeSource.USUAL_FACE)
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One visit's readings, and the person's size on which their millimetres rest. A scan has its own."""
+
+    readings: Readings = field(default_factory=dict)
+    size: FaceSize | None = None
+
+    def at(self, size: FaceSize | None) -> "Figures":
+        """As they would have been measured with another size."""
+        return Figures(self.scaled(self.scale_to(size)), size or self.size)
+
+    def scale_to(self, size: FaceSize | None) -> float:
+        return size.width_mm / self.size.width_mm if size and self.size else 1.0
+
+    def scaled(self, factor: float) -> Readings:
+        return {
+            key: Reading(factor * each.value, factor * each.error) if COHORT_MEASURES[key].unit == "mm" else each
+            for key, each in self.readings.items()
+        }
+
+
+def most_exact(visits: Iterable[Figures]) -> FaceSize | None:
+    """The size with the best source. Among equals it is the first, so a later visit changes no earlier number."""
+    sizes = [visit.size for visit in visits if visit.size]
+    return min(sizes, key=lambda size: _EXACTNESS.index(size.source), default=None)
+
+
+def with_sizes(readings: Readings) -> dict[str, float]:
+    """The values of `COHORT_MEASURES`."""
+    values = {key: reading.value for key, reading in readings.items()}
+    for key, reading in readings.items():
+        if (measure := COHORT_MEASURES[key]).signed:
+            values[unsigned(measure).key] = 1 - abs(reading.value) if key.endswith("_balance") else abs(reading.value)
+    return values
+
+
+def face_figures(
+    size: FaceSize | None,
+    differences: Mapping[str, Difference],
+    sides: Mapping[str, Difference],
+    analysis: MovementAnalysis | None = None,
+) -> Figures:
+    """The errors of `sides` lose the part that is due to the size, which cancels on one scale."""
+    readings = {
+        key: Reading(
+            each.value, (error_at_one_size(key, each, size.error) if size and key in sides else each.error) or 0
+        )
+        for key, each in {**differences, **sides}.items()
+        if each.value is not None and key in COHORT_MEASURES
+    }
+    return Figures(readings | dict(_of_analysis(analysis) if analysis else ()), size)
+
+
+def scan_figures(ohd_mm: float, ood_rad: float, regions: Mapping[str, RegionFigures]) -> Figures:
+    """A mesh gives the same figures every time, so all their error is drift."""
+    values = {"ohd_mm": ohd_mm, "ood_rad": ood_rad} | {
+        f"{name}_mean_mm": each.mean_mm for name, each in regions.items()
+    }
+    return Figures({key: Reading(value, 0.0) for key, value in values.items() if math.isfinite(value)})
+
+
+def _of_analysis(analysis: MovementAnalysis) -> _Found:
+    for movement in analysis.movements.values():
+        yield from _of_movement(movement)
+    for found in analysis.synkinesis.values():
+        if found.left_mm is not None and found.right_mm is not None:
+            stem = f"{found.expression}_{found.companion}"
+            yield f"{stem}_left_mm", Reading(found.left_mm, found.left_error_mm or 0)
+            yield f"{stem}_right_mm", Reading(found.right_mm, found.right_error_mm or 0)
+    yield from _of_blinks(analysis.blinks)
+    for side, eye in ((Side.LEFT, analysis.left_blinks), (Side.RIGHT, analysis.right_blinks)):
+        yield from _of_eye(side, eye) if eye else ()
+
+
+def _of_movement(movement: Movement) -> _Found:
+    for side in Side:
+        if moved := movement.side(side):
+            yield f"{movement.expression}_{side}_mm", Reading(moved.distance_mm, moved.error_mm)
+            if movement.expression is Expression.EYE_CLOSURE and moved.gap_mm is not None:
+                yield f"eye_closure_gap_{side}_mm", Reading(moved.gap_mm, moved.gap_error_mm or 0)
+    if movement.ratio is not None and movement.ratio_error is not None:
+        balance = (1 - movement.ratio) * (-1 if movement.smaller is Side.LEFT else 1)
+        yield f"{movement.expression}_balance", Reading(balance, movement.ratio_error)
+
+
+def _of_blinks(blinks: list[Blink]) -> _Found:
+    """Over the blinks of either eye, so that an eye which never blinks closes by 0."""
+    if blinks:
+        root = math.sqrt(len(blinks))
+        left, right = median(each.left_closure for each in blinks), median(each.right_closure for each in blinks)
+        yield "blink_closure_left", Reading(left, BLINK_CLOSURE / root)
+        yield "blink_closure_right", Reading(right, BLINK_CLOSURE / root)
+        yield "blink_balance", Reading((left - right) / max(left, right, 1e-6), BLINK_BALANCE / root)
+
+
+def _of_eye(side: Side, eye: EyeBlinks) -> _Found:
+    """A count of blinks has Poisson's error."""
+    if eye.per_minute is not None:
+        error = 1.96 * eye.per_minute / math.sqrt(eye.count) if eye.count else UNSEEN_PER_MINUTE
+        yield f"blink_rate_{side}_per_min", Reading(eye.per_minute, error)
+    if eye.duration_s is not None and eye.count:
+        yield f"blink_duration_{side}_s", Reading(eye.duration_s, BLINK_DURATION_S / math.sqrt(eye.count))

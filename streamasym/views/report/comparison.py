@@ -1,0 +1,146 @@
+"""The report of what changed over one person's visits."""
+
+import math
+from collections.abc import Sequence
+
+from streamasym.documents.comparison import ComparisonDocument, VisitRecord
+from streamasym.face.movement.results import Side
+from streamasym.studies.visits.change import Trend
+from streamasym.studies.visits.measures import Topic
+from streamasym.views import changes
+from streamasym.views.changes import TOPICS, digits
+from streamasym.views.report import palette
+from streamasym.views.report.axes import Axis
+from streamasym.views.report.markup import Content, Markup, tag
+from streamasym.views.report.movement import SIDE_COLOURS
+from streamasym.views.report.movement_pictures import snapshot_figure
+from streamasym.views.report.page import figure, note, notice, page, paragraph, row, section, table
+from streamasym.views.report.plots import Plot
+from streamasym.views.report.scan_maps import distance_scale, face_map
+
+MAX_OPENING = 6
+_NOTES = {
+    Topic.MOVEMENT: "How far each side moves from rest. The balance is left minus right as a share of the larger: 0 is "
+    "even, and \N{MINUS SIGN}1 is a left side that does not move. Effort alters it less than the distances.",
+    Topic.BLINKS: "A closure of 1 is a shut eye. The balance is left minus right as a share of the larger.",
+    Topic.SYNKINESIS: "What moves along with an expression without being meant to.",
+    Topic.DIFFERENCES: "At rest, or as in the photo. Above zero there is more on the subject's left.",
+    Topic.SIDES: "At rest, or as in the photo.",
+    Topic.SURFACE: "Each region's greatest distance. Above zero, the surface moved outward.",
+    Topic.SHAPE: "Each scan against its own mirror image. Above zero, the subject's left stands further out.",
+}
+
+
+def comparison_page(document: ComparisonDocument) -> str:
+    first, *details = changes.sentences(document)
+    more = len(details) - MAX_OPENING
+    return page(
+        tag("p", first, class_="lead"),
+        map(paragraph, details[:MAX_OPENING]),
+        paragraph(f"The tables mark {more} more.") if more > 0 else None,
+        [notice(headline, text) for headline, text in changes.cautions(document).items()],
+        _visits(document),
+        [
+            _topic(topic, trends)
+            for topic in Topic
+            if (trends := [trend for trend in document.trends if trend.measure.topic is topic])
+        ],
+        _method(document),
+        title=document.title,
+        kind="Comparison of visits",
+        subtitle=f"{len(document.visits)} visits. Left and right are the subject's.",
+    )
+
+
+def _visits(document: ComparisonDocument) -> Markup:
+    figures = [_visit(document, place, visit) for place, visit in enumerate(document.visits, 1)]
+    return section("The visits", row(*figures, columns=2 if document.first_scan else 3), keep_together=False)
+
+
+def _visit(document: ComparisonDocument, place: int, visit: VisitRecord) -> Content:
+    name, caption, mirror = f"Visit {place}", f"{visit.source} ({visit.kind}).", document.first_scan
+    if mirror and visit.surface_mm is not None:
+        scale = distance_scale(document.approximate, "inward", "outward")
+        return face_map(mirror, visit.surface_mm, scale, name, f"{caption} Its distance from the first scan.")
+    if mirror:
+        scale = distance_scale(document.approximate)
+        return face_map(mirror, mirror.distance_mm, scale, name, f"{caption} Its distance from its own mirror image.")
+    if not visit.picture:
+        return paragraph(tag("b", f"{name}."), " ", caption)
+    return snapshot_figure(visit.picture, name, caption)
+
+
+def _topic(topic: Topic, trends: Sequence[Trend]) -> Markup:
+    """Of two visits, a plot says no more than the table, so only movements and changes get one."""
+    by_name: dict[str, list[Trend]] = {}
+    for trend in trends:
+        by_name.setdefault(trend.measure.name, []).append(trend)
+    is_series = len(trends[0].readings) > 2
+    plots = [
+        _plot(name, sides)
+        for name, sides in by_name.items()
+        if is_series or topic in (Topic.MOVEMENT, Topic.DIFFERENCES) or any(trend.changed for trend in sides)
+    ]
+    return section(
+        TOPICS[topic],
+        note(_NOTES.get(topic)),
+        row(*plots, columns=3) if plots else None,
+        tag("div", table(["Measure", "First", "Last", "Change"], map(_row, trends), numeric=(1, 2, 3)), class_="long"),
+        keep_together=False,
+    )
+
+
+def _plot(name: str, sides: Sequence[Trend]) -> Markup:
+    measure, count = sides[0].measure, len(sides[0].readings)
+    ends = [each.value + way * each.error for trend in sides for each in trend.readings if each for way in (-1, 1)]
+    ticks = {float(place): str(place) for place in range(1, count + 1, math.ceil(count / 12))}
+    vertical = Axis.around(measure.unit, ends, [] if measure.topic is Topic.SIDES else [0], least_span=0.01)
+    plot = Plot(Axis("Visit", 0.6, count + 0.4, names=ticks), vertical, width=320, height=190, left=48)
+    if measure.signed:
+        plot.level(0)
+    for trend in sides:
+        side, colour = trend.measure.side, SIDE_COLOURS[trend.measure.side] if trend.measure.side else palette.TEAL
+        aside = {Side.LEFT: -0.02, Side.RIGHT: 0.02, None: 0}[side] * count**0.5
+        known = {place: each for place, each in enumerate(trend.readings, 1) if each}
+        places, values = [place + aside for place in known], [each.value for each in known.values()]
+        for place, each in zip(places, known.values(), strict=True):
+            plot.line([place, place], [each.value - each.error, each.value + each.error], colour + "70")
+        plot.line(places, values, colour, label=(side or "").capitalize())
+        plot.dots(places, values, colour)
+    moved = [trend.measure.side for trend in sides if trend.changed]
+    verdict = "No change." if not moved else f"The {moved[0]} changed." if len(moved) == 1 and moved[0] else "Changed."
+    return figure(plot.draw(f"{name} at each visit"), name, verdict)
+
+
+def _row(trend: Trend) -> list[Content]:
+    """The change is from the first visit to the last, unless only another step is beyond the error."""
+    measure, known = trend.measure, [each.value for each in trend.readings if each]
+    step = max(trend.steps, key=lambda each: (each.changed, each.after - each.before))
+    verdict = "changed" if step.changed else "no change"
+    between = f", {step.before} to {step.after}" if len(trend.readings) > 2 else ""
+    change = f"{digits(measure, step.change, signed=True)} ± {digits(measure, step.error, signed=False)}"
+    return [
+        f"{measure.label} ({measure.unit})" if measure.unit else measure.label,
+        digits(measure, known[0]),
+        digits(measure, known[-1]),
+        (tag("b" if step.changed else "span", change, class_="whole"), tag("br"), tag("small", verdict + between)),
+    ]
+
+
+def _method(document: ComparisonDocument) -> Markup:
+    step, size = document.trends[0].steps[0], document.size
+    return section(
+        "How a change is judged",
+        note(
+            "Each bar and each ± is a 95 % repeat error: the instrument's, with what an unchanged person varies by "
+            "between visits. Among many measures some would pass that by chance, so a change counts only beyond "
+            f"{step.limit / max(step.error, 1e-9):.1f} times its error. “No change” does not rule out a smaller one."
+        ),
+        note(
+            f"All visits are on one scale, with the upper face {size.width_mm:.0f} mm wide by the {size.source}. That "
+            f"may be off by {size.error:.0%}, alike in every visit. Growth of the whole face does not show."
+            if size
+            else "Later scans are fitted to the first where the face has changed least. Their repeat error is an "
+            "allowance with the gap that the fit leaves; it was not measured with your scanner."
+        ),
+    )
