@@ -72,7 +72,7 @@ class RunFiles(Sink):
         for event in result.events:
             match event:
                 case TrackStarted(number):
-                    self._open[number] = TrackRecord(number, result.frame, self._rest, pictured=bool(self._folder))
+                    self._open[number] = TrackRecord(number, result.frame, self._rest, is_saved=bool(self._folder))
                     self._tracks.append(self._open[number].summary)
                     if not self._folder:
                         del self._tracks[:-MAX_UNSAVED_TRACKS]

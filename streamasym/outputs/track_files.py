@@ -42,8 +42,8 @@ class _Sighting:
 class TrackRecord:
     """Gathers a track while it lasts. With a gallery, frames are held until a later sample shows the same person."""
 
-    def __init__(self, number: int, frame: int, rest: RestTime | None = None, *, pictured: bool = False) -> None:
-        self._pictured = pictured
+    def __init__(self, number: int, frame: int, rest: RestTime | None = None, *, is_saved: bool = True) -> None:
+        self._is_saved = is_saved
         self.summary = TrackSummary(number, frame, frame, frame)
         self.history = TrackHistory(rest)
         self._held: deque[_Sighting] = deque()
@@ -59,7 +59,7 @@ class TrackRecord:
         self.summary.last_frame, verdict = result.frame, face.verdict
         is_first = result.frame == self.summary.first_frame
         pixels = result.pixels.copy() if is_first or face.is_best else None
-        if self._pictured:
+        if self._is_saved:
             self.history.movement.add_picture(face, result.frame, result.time_s, result.pixels)
         if verdict:
             self.summary.verdict = {"state": verdict.state, "name": verdict.name, "score": verdict.score}
@@ -90,7 +90,8 @@ class TrackRecord:
 
     def _keep(self, sighting: _Sighting) -> None:
         face = sighting.face
-        self.history.add(sighting.frame, sighting.time_s, face)
+        if self._is_saved:
+            self.history.add(sighting.frame, sighting.time_s, face)
         if sighting.pixels is None:
             return
         self.best_pixels, self.best_face = sighting.pixels, observations([face])[0]

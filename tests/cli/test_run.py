@@ -11,6 +11,7 @@ import pytest
 import streamasym as api
 from streamasym.media.images import read_image, write_image
 from streamasym.media.sources import open_source
+from streamasym.outputs.documents import load_document, render
 from tests.support.commands import environment, read_rows, read_summary, stages_of, start, streamasym, wait_until
 from tests.support.scenes import drifting, scene, write_clip
 
@@ -67,6 +68,20 @@ def test_an_unusable_source_gets_one_line(tmp_path, name, content):
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
     assert name in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_track_says_how_each_side_moved_and_blinked(data, tmp_path):
+    done = streamasym("run", data / "faults/smile-blink-left-half-frozen.mp4", "--out", tmp_path, "--headless")
+    assert done.returncode == 0
+    (track,) = read_summary(tmp_path)["tracks"]
+    (blink,), movements = track["movement"]["blinks"], track["movement"]["movements"]
+    assert (list(movements), movements["smile"]["weaker"]) == (["smile"], "left")
+    assert blink["left_closure"] <= 0.1 and blink["right_closure"] >= 0.9
+    assert track["movement"]["rest"]["frames"] == track["rest_frames"]
+    page = tmp_path / track["report"]
+    document = load_document(page.with_suffix(".json"))
+    assert document.pictures.peaks["smile"].frame == movements["smile"]["frame"]
+    assert "The left side moves less" in render(document) == page.read_text(encoding="utf-8")
 
 
 def test_three_typed_points_are_followed_in_place_of_the_network(portrait, tmp_path):

@@ -213,7 +213,8 @@ def test_the_posture_kernel_equals_its_numpy_twin():
     opening = anatomy[Point.LID_LOWER_RIGHT :][:2, 1] - anatomy[Point.LID_UPPER_RIGHT :][:2, 1]
     twin = np.r_[
         (corners[:, 0] - eyes[0]) * (-1, 1), eyes[1] - corners[:, 1], lips[1] - corners[:, 1], eyes[1] - brows[:, 1],
-        points[14, 1] - points[13, 1], np.diff(opening), opening.mean(), 0,
+        points[14, 1] - points[13, 1], (corners[:, 1] - anatomy[[[24, 25], [30, 31]], 1]).ravel(),
+        np.diff(opening), opening.mean(), 0,
     ]  # fmt: skip
     np.testing.assert_allclose(expression.posture_mm(seen), twin / 2, atol=1e-2)
 

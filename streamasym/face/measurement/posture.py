@@ -12,14 +12,17 @@ from streamasym.face.landmarks.points import Point
 from streamasym.face.quality.pose import Pose, rotation_of
 
 # The columns of a posture. Where there are two, the right side's comes first.
-REACH, HEIGHT, CURL, BROW, LIP_GAP, WINK, EYES = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), 8, 9, 10
+REACH, HEIGHT, CURL, BROW, LIP_GAP = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), 8
+# How far each half of the upper lip, and then of the lower, lies above its corner.
+LIPS = slice(9, 13)
+WINK, EYES = 13, 14
 # How far the face is from where it was, or will be, a moment away.
-MOTION = 11
-POSTURE_SIZE = 12
+MOTION = 15
+POSTURE_SIZE = 16
 LIP_UPPER, LIP_LOWER = 13, 14
 
-# The jaw moves twice as far as a mouth corner does for the same effort. Curl repeats height, and serves rest only.
-MOVE_WEIGHTS = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0.5, 1, 0, 0])
+# The jaw moves twice as far as a mouth corner does for the same effort. Curl and lips serve rest only.
+MOVE_WEIGHTS = np.array([1, 1, 1, 1, 0, 0, 1, 1, 0.5, 0, 0, 0, 0, 1, 0, 0])
 HOLD_S, LID_HOLD_S = 0.15, 1.0
 BLINK_BELOW_SHARE = 0.7
 MIN_EXPRESSION_MM = 3.0
@@ -98,6 +101,10 @@ def _posture(anatomy: Floats, points: Floats, turn: Floats, eye_span_mm: float) 
         # Curl is compared with the mean face, which is made of the network's own points.
         posture[4 + side] = offset(points[mesh.MOUTH_LEFT if side else mesh.MOUTH_RIGHT], between_lips, 1)
         posture[6 + side] = offset(anatomy[Point.BROW_RIGHT.value + side], between_eyes, 1)
+        for lip, point in enumerate((Point.UPPER_LIP_OUTER_RIGHT.value, Point.LOWER_LIP_OUTER_RIGHT.value)):
+            above = offset(anatomy[point + side], corner, 1)
+            # Recordings of format 1 lack these points.
+            posture[9 + 2 * lip + side] = 0 if np.isnan(above) else above
         posture[WINK] += outward * opening
         posture[EYES] += opening / 2
     posture[LIP_GAP] = offset(points[LIP_UPPER], points[LIP_LOWER], 1)

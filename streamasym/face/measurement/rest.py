@@ -14,6 +14,7 @@ from streamasym.face.measurement.posture import (
     BROW,
     EYES,
     LIP_GAP,
+    LIPS,
     MOTION,
     REACH,
     distance_mm,
@@ -29,7 +30,7 @@ TURN_MM_PER_DEG = 0.15
 GAP_WEIGHT, MAX_RESTING_GAP_MM, MAX_RESTING_LIPS_MM = 0.5, 8.0, 6.0
 MAX_RESTING_MOTION_MM, MIN_RESTING_EYES_SHARE, FAINT_SMILE_MM = 3.0, 0.5, 1.0
 # Quiet speech moves a face less than an expression does.
-FIRST_MOVEMENT_MM = 2.5
+FIRST_MOVEMENT_MM, LIP_WEIGHT = 2.5, 1.25
 # What it costs a frame to follow a movement: for good, and until the face has had time to settle.
 AFTER_MOVEMENT_MM, UNSETTLED_MM, SETTLING_S = 2.0, 2.0, 3.0
 MAX_REST_FRAMES, REST_WITHIN_MM, NEAR_BEST_MM, RIVAL_MM = 45, 2.0, 1.0, 1.5
@@ -108,7 +109,8 @@ def frontal_rows(postures: Floats, yaw_deg: Floats, pitch_deg: Floats) -> Indice
 def has_moved(postures: Floats, yaw_deg: Floats, pitch_deg: Floats) -> NDArray[np.bool_]:
     """For each of some frontal postures, whether the face has spoken or shown an expression by then."""
     turn_deg = np.hypot(yaw_deg - yaw_deg[0], pitch_deg - pitch_deg[0])
-    moved_mm = distance_mm(postures, postures[0]) - TURN_MM_PER_DEG * turn_deg
+    lips_mm = np.abs(postures[:, LIPS] - postures[0, LIPS]).max(axis=1)
+    moved_mm = np.maximum(distance_mm(postures, postures[0]), LIP_WEIGHT * lips_mm) - TURN_MM_PER_DEG * turn_deg
     in_action = is_expressive(postures) | smiles_more(postures, postures[0])
     return np.logical_or.accumulate((moved_mm > FIRST_MOVEMENT_MM) | in_action)
 

@@ -11,13 +11,13 @@ from streamasym.face.movement.blinks import MAX_DURATION_S
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.series import Episode, FaceSeries
 from streamasym.face.movement.speech import talking
-from streamasym.face.movement.strength import MADE_FROM, efforts
+from streamasym.face.movement.strength import FREE_TURN_DEG, efforts
 
 HOLD_S, SMOOTHING_S, MAX_STEP_S, MARGIN_S = 0.3, 0.15, 0.6, 0.7
 MAX_TURN_DEG, MAX_NOD_DEG = 20.0, 15.0
 # Speech moves the brows and leaves the mouth out of its rest, and shut eyes lift its corners. More is then needed.
-AFTER_SPEECH_S, DOUBTFUL_FROM = 2.0, 2.5
-PEAK_SLACK, MAX_PEAK_ROWS = 0.12, 31
+AFTER_SPEECH_S, NEEDED_AFTER_SPEECH, NEEDED_WITH_EYES_SHUT = 2.0, 3.5, 2.5
+NEARLY_FULL, PEAK_SLACK, MAX_PEAK_ROWS = 0.75, 0.12, 31
 # A repeat reaches this share of the best making, and divides between the sides within so much of it.
 REPEAT_SHARE, REPEAT_BALANCE, MAX_REPEATS = 0.7, 0.35, 5
 PLAINLY_MADE = 3.0
@@ -56,18 +56,18 @@ def find_makings(series: FaceSeries, rest_rows: Indices, rows: Indices | None = 
         return []
     times_s, found = series.times_s[rows], efforts(series, rest_rows)
     radius = round(SMOOTHING_S / max(float(np.median(np.diff(times_s))), 1 / 240) / 2)
-    sides = {name: effort.sides[rows] for name, effort in found.items()}
-    raw = np.nan_to_num([effort.strength[rows] for effort in found.values()]) * _is_facing(series, rest_rows)[rows]
-    strengths = dict(zip(found, running_median(raw.T, radius).T, strict=True))
-    _tell_apart(strengths, sides, times_s, talking(times_s, series.postures_mm[rows, LIP_GAP]))
-    makings = []
+    raw = np.nan_to_num([strength[rows] for strength in found.strengths.values()]) * _is_facing(series, rest_rows)[rows]
+    strengths = dict(zip(found.strengths, running_median(raw.T, radius).T, strict=True))
+    speaks = talking(times_s, series.postures_mm[rows, LIP_GAP])
+    _tell_apart(strengths, found.sneers[rows], speaks)
+    makings, needed = [], _needed(strengths, times_s, speaks)
     for name, strength in strengths.items():
         is_closure = name is Expression.EYE_CLOSURE
-        for span, held in _holds(times_s, strength, MAX_DURATION_S if is_closure else HOLD_S):
+        for span, held in _holds(times_s, strength, needed[name], MAX_DURATION_S if is_closure else HOLD_S):
             eyes_mm = None if is_closure else series.postures_mm[rows[held], EYES]
-            peak = _peak_rows(sides[name], held, eyes_mm)
-            right, left = np.median(sides[name][peak], axis=0).tolist()
-            makings.append(Making(Episode(name, rows[span], rows[peak]), (right, left)))
+            peak = _peak_rows(found.sides[name], rows[held], eyes_mm, found.turn_deg)
+            right, left = np.median(found.sides[name][peak], axis=0).tolist()
+            makings.append(Making(Episode(name, rows[span], peak), (right, left)))
     return makings
 
 
@@ -91,25 +91,29 @@ def _is_facing(series: FaceSeries, rest_rows: Indices) -> Mask:
     return (yaw_deg <= MAX_TURN_DEG) & (pitch_deg <= MAX_NOD_DEG)
 
 
-def _tell_apart(
-    strengths: dict[Expression, Floats], sides: dict[Expression, Floats], times_s: Floats, speaks: Mask
-) -> None:
-    """Leave the mouth at most one expression in a row, and none in speech."""
+def _needed(strengths: dict[Expression, Floats], times_s: Floats, speaks: Mask) -> dict[Expression, Floats]:
+    """The strength from which each expression counts, in each row."""
     spoke = times_s - np.maximum.accumulate(np.where(speaks, times_s, -np.inf)) <= AFTER_SPEECH_S
-    doubtful = spoke | (strengths[Expression.EYE_CLOSURE] >= 1)
-    for name in _OF_THE_MOUTH:
-        strengths[name][speaks | (doubtful & (strengths[name] < DOUBTFUL_FROM))] = 0
-    brows = strengths[Expression.BROW_RAISE]
-    brows[spoke & (brows < DOUBTFUL_FROM)] = 0
+    mouth = np.select([spoke, strengths[Expression.EYE_CLOSURE] >= 1], [NEEDED_AFTER_SPEECH, NEEDED_WITH_EYES_SHUT], 1)
+    return {
+        Expression.BROW_RAISE: np.where(spoke, NEEDED_AFTER_SPEECH, 1.0),
+        Expression.EYE_CLOSURE: np.ones(len(times_s)),
+        **dict.fromkeys(_OF_THE_MOUTH, mouth),
+    }
+
+
+def _tell_apart(strengths: dict[Expression, Floats], sneers: Mask, speaks: Mask) -> None:
+    """Leave the mouth at most one expression in a row, and none in speech."""
     smile, pucker, snarl, lower_lip = (strengths[name] for name in _OF_THE_MOUTH)
-    corner_mm, lip_mm = (sides[name].max(axis=1) * MADE_FROM[name] for name in (Expression.SMILE, Expression.SNARL))
-    snarl[(pucker >= 1) | (corner_mm >= lip_mm)] = 0
+    snarl[(pucker >= 1) | ~sneers] = 0
     smile[snarl >= 1] = 0
     pucker[smile >= 1] = 0
     lower_lip[np.max([smile, pucker, snarl], axis=0) >= 1] = 0
+    for name in _OF_THE_MOUTH:
+        strengths[name][speaks] = 0
 
 
-def _holds(times_s: Floats, strength: Floats, hold_s: float) -> Iterator[tuple[Indices, Indices]]:
+def _holds(times_s: Floats, strength: Floats, needed: Floats, hold_s: float) -> Iterator[tuple[Indices, Indices]]:
     """Each hill's rows from onset to release, and those above half its height. A hill's shoulder is no hill."""
     step_s, left = float(np.median(np.diff(times_s))), strength.copy()
     stretch = np.r_[0, np.cumsum(np.diff(times_s) > MAX_STEP_S)]
@@ -118,7 +122,8 @@ def _holds(times_s: Floats, strength: Floats, hold_s: float) -> Iterator[tuple[I
         hill = _run_around(top, alongside & (strength >= strength[top] / 2))
         held, is_shoulder = hill[strength[hill] >= 1], (left[hill] == 0).any()
         left[hill] = 0
-        if not is_shoulder and len(held) > 1 and len(held) * step_s >= hold_s:
+        stands_out = not is_shoulder and strength[top] >= max(needed[hill[0]], np.median(needed[hill]))
+        if stands_out and len(held) > 1 and len(held) * step_s >= hold_s:
             near = (times_s >= times_s[hill[0]] - MARGIN_S) & (times_s <= times_s[hill[-1]] + MARGIN_S)
             apart = strength < strength[top] / 2
             apart[hill] = True
@@ -131,10 +136,13 @@ def _run_around(row: int, within: Mask) -> Indices:
     return np.arange(ends[place - 1] + 1, ends[place])
 
 
-def _peak_rows(sides: Floats, held: Indices, eyes_mm: Floats | None) -> Indices:
-    """The top of a hold, the most typical row first. With the eyes' opening, blinks are left out."""
+def _peak_rows(sides: Floats, held: Indices, eyes_mm: Floats | None, turn_deg: Floats) -> Indices:
+    """The top of a hold where the head is least turned, the most typical row first. `eyes_mm` tells its blinks."""
     if eyes_mm is not None and np.isfinite(eyes_mm).any():
         held = held[~(eyes_mm < BLINK_BELOW_SHARE * np.nanmedian(eyes_mm))]
+    stronger = np.nan_to_num(sides[held]).max(axis=1)
+    least_turn_deg = turn_deg[held[stronger >= min(NEARLY_FULL * np.quantile(stronger, 0.8), stronger.max())]].min()
+    held = held[turn_deg[held] <= least_turn_deg + FREE_TURN_DEG]
     moves = np.nan_to_num(sides[held])
     stronger = moves.max(axis=1)
     level = np.quantile(stronger, 0.8)

@@ -13,7 +13,7 @@ from streamasym.face.movement.blinks import BlinkLog
 from streamasym.face.movement.episodes import Making, best_makings, find_makings
 from streamasym.face.movement.results import MovementAnalysis
 from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
-from streamasym.face.movement.snapshots import Album, MovementPictures
+from streamasym.face.movement.snapshots import CHANGE_MM, Album, MovementPictures
 from streamasym.face.observation import Observation
 
 BATCH_FRAMES, MAX_EVEN_FRAMES = 700, 500
@@ -106,13 +106,17 @@ class MovementRecorder:
         series, first = FaceSeries.of(resting + self._recent), len(resting)
         since = LEAD_FRAMES if self._kept else 0
         found = find_makings(series, np.arange(first), np.arange(first, len(series)))
-        new = [self._by_frames(each, series.frames) for each in found if since <= each.episode.rows[0] - first < until]
+        new = [self._by_frames(each, series) for each in found if since <= each.episode.rows[0] - first < until]
         return best_makings(self._makings + new)
 
-    def _by_frames(self, making: Making, frames: Indices) -> Making:
-        """The peak is headed by a frame that has a picture."""
-        episode = making.episode
-        peak = sorted(frames[episode.peak_rows].tolist(), key=lambda frame: frame not in self._album)
+    def _by_frames(self, making: Making, series: FaceSeries) -> Making:
+        """The peak is headed by a frame that has a picture: one of its own, or else one that looks the same."""
+        episode, frames, postures = making.episode, series.frames, series.postures_mm
+        unlike_mm = np.abs(postures[episode.rows] - postures[episode.peak_rows[0]]).max(axis=1)
+        alike = episode.rows[np.argsort(unlike_mm)[: (unlike_mm < CHANGE_MM).sum()]]
+        peak = frames[episode.peak_rows].tolist()
+        head = [frame for frame in peak + frames[alike].tolist() if frame in self._album]
+        peak = list(dict.fromkeys(head[:1] + peak))
         return replace(making, episode=Episode(episode.expression, frames[episode.rows], np.array(peak)))
 
     def _thin(self) -> list[int]:

@@ -14,8 +14,8 @@ from streamasym.face.movement.series import Sample
 
 # Of the side of the landmark network's crop, each way from its middle: enough for the upright portrait.
 PICTURE_REACH = 0.65
-MAX_SIDE_PX, JPEG_QUALITY = 400, 92
-SOONEST_S, LATEST_S, CHANGE_MM = 0.12, 0.5, 1.0
+MAX_SIDE_PX, JPEG_QUALITY = 360, 90
+SOONEST_S, LATEST_S, CHANGE_MM = 0.2, 0.8, 1.5
 
 
 class Snapshot(msgspec.Struct, frozen=True):
@@ -56,7 +56,7 @@ def snapshot_of(sample: Sample, pixels: Pixels) -> Snapshot:
 
 
 class Album:
-    """Holds compressed snapshots: up to eight a second while the face changes, and two while it is still."""
+    """Holds compressed snapshots: up to five a second while the face changes, and about one while it is still."""
 
     def __init__(self) -> None:
         self._packed: dict[int, Snapshot] = {}
@@ -77,7 +77,8 @@ class Album:
         if self._last and since_s < LATEST_S and np.abs(sample.posture_mm - self._last.posture_mm).max() < CHANGE_MM:
             return
         whole, self._last = snapshot_of(sample, pixels), sample
-        packed = cv2.imencode(".jpg", whole.image[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]
+        # The colours come back in the order in which they go in.
+        packed = cv2.imencode(".jpg", whole.image, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]
         self._packed[sample.frame] = msgspec.structs.replace(whole, image=packed)
 
     def keep_near(self, frames: Collection[int], since: int) -> list[int]:
@@ -102,4 +103,4 @@ class Album:
 
     def _nearest(self, frames: Collection[int]) -> Snapshot:
         packed = self._packed[min(self._packed, key=lambda held: min(abs(held - frame) for frame in frames))]
-        return msgspec.structs.replace(packed, image=cv2.imdecode(packed.image, cv2.IMREAD_COLOR_RGB))
+        return msgspec.structs.replace(packed, image=cv2.imdecode(packed.image, cv2.IMREAD_COLOR))

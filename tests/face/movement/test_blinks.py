@@ -1,0 +1,111 @@
+import math
+
+import numpy as np
+import pytest
+
+from streamasym.face.landmarks.points import Point
+from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.movement.blinks import BlinkFinder, BlinkLog
+from tools.benchmarks.clip_labels import CLIPS
+from tools.benchmarks.unguided import analysed, read_clip, within
+
+OPEN_MM = 10.0
+
+
+def dips(*starts_s, length_s=0.3, depth=1.0):
+    """A lid gap over time. A dip is half as long at half its depth."""
+
+    def gap_mm(time_s):
+        phases = [(time_s - start_s) / length_s for start_s in starts_s]
+        return OPEN_MM * (1 - depth * sum(math.sin(math.pi * phase) ** 2 for phase in phases if 0 < phase < 1))
+
+    return gap_mm
+
+
+def held(gap_mm, from_s, to_s):
+    return lambda time_s: gap_mm if from_s <= time_s < to_s else OPEN_MM
+
+
+def watched(right, left, seconds=3, fps=30, unseen=Withheld.NO, **options):
+    log, rng = BlinkLog(**options), np.random.default_rng(0)
+    for frame in range(round(seconds * fps)):
+        anatomy, gaps_mm = np.zeros((len(Point), 3)), np.array([right(frame / fps), left(frame / fps)])
+        anatomy[[Point.LID_LOWER_RIGHT, Point.LID_LOWER_LEFT], 1] = 2 * gaps_mm * rng.normal(1, 0.015, 2)
+        log.add(frame, frame / fps, anatomy, 0.5, (unseen,) * 3)
+    return log
+
+
+@pytest.mark.parametrize("fps", [25, 30, 60, 240])
+@pytest.mark.parametrize("lag_ms", [-60, 0, 40])
+def test_a_blink_has_its_time_length_closure_and_lag(fps, lag_ms):
+    (blink,) = watched(dips(1), dips(1 + lag_ms / 1000, depth=0.6), fps=fps).blinks((OPEN_MM, OPEN_MM))
+    assert blink.time_s == pytest.approx(1.15, abs=0.04)
+    assert blink.duration_s == pytest.approx(0.15, abs=0.015)
+    assert (blink.right_closure, blink.left_closure) == pytest.approx((1, 0.6), abs=0.04)
+    assert blink.lag_ms == pytest.approx(lag_ms, abs=8)
+
+
+def test_a_one_eyed_blink_counts_for_that_eye():
+    log = watched(dips(), dips(1, 4, 7), seconds=10)
+    right, left = log.eye(0, None), log.eye(1, None)
+    assert (right.count, left.count, left.complete) == (0, 3, 3)
+    assert (right.per_minute, left.per_minute) == pytest.approx((0, 18), abs=0.1)
+    assert right.closure < 0.03 and left.closure > 0.97
+    assert [blink.lag_ms for blink in log.blinks(None)] == [None] * 3
+
+
+def test_closure_is_taken_from_rest():
+    (blink,) = watched(dips(1, depth=0.5), dips(1)).blinks((20.0, 20.0))
+    assert blink.right_closure == pytest.approx(0.75, abs=0.02)
+
+
+@pytest.mark.parametrize(("fps", "has_length"), [(10, False), (15, True)])
+def test_figures_that_the_frame_rate_cannot_support_are_missing(fps, has_length):
+    log = watched(dips(1, 4), dips(1, 4), seconds=8, fps=fps)
+    assert [(blink.duration_s is not None, blink.lag_ms) for blink in log.blinks(None)] == [(has_length, None)] * 2
+    assert (log.eye(0, None).per_minute is not None) == has_length
+
+
+@pytest.mark.parametrize(
+    ("right", "left"),
+    [
+        (held(0, 1, 2), held(0, 1, 2)),
+        (held(4, 1, 1.4), held(4, 1, 1.4)),
+        (held(5, 1, 9), held(5, 1, 9)),
+        (dips(0.5, length_s=2), dips(0.5, length_s=2)),
+        (held(0, 1, 1.02), dips()),
+    ],
+    ids=["held shut", "downward glance", "smile", "slow closure", "glitch"],
+)
+def test_other_narrowings_are_no_blinks(right, left):
+    assert watched(right, left).blinks(None) == []
+
+
+def test_blinks_in_quick_succession_and_at_a_clips_ends_are_each_found():
+    gaps = dips(0, 0.3, 0.6, 2.7)
+    assert [round(blink.time_s, 1) for blink in watched(gaps, gaps, fps=60).blinks(None)] == pytest.approx(
+        [0.15, 0.45, 0.75, 2.85], abs=0.06
+    )
+
+
+def test_eyes_that_cannot_be_seen_have_no_count():
+    log = watched(dips(1), dips(1), unseen=Withheld.EYES_OCCLUDED)
+    assert (log.blinks(None), log.eye(0, None)) == ([], None)
+
+
+def test_a_blink_is_told_once_soon_after_it_ends():
+    finder, gap_mm = BlinkFinder(), dips(1)
+    (told,) = [frame for frame in range(90) if finder.step(frame, frame / 30, (gap_mm(frame / 30),) * 2)]
+    assert 1.2 < told / 30 < 1.45
+
+
+def test_the_rate_counts_blinks_beyond_those_that_are_listed():
+    gaps = dips(*range(1, 20))
+    log = watched(gaps, gaps, seconds=20, limit=5)
+    assert (len(log.blinks(None)), round(log.eye(1, None).per_minute)) == (5, 57)
+
+
+def test_a_real_blink_with_one_lid_held(data):
+    (blink,) = analysed(read_clip(data / "faults/smile-blink-left-eye-frozen.mp4")).blinks
+    assert within(blink.frame, CLIPS["pyfeat/single_face.mp4"].blinks)
+    assert blink.left_closure <= 0.1 and blink.right_closure >= 0.9
