@@ -18,8 +18,7 @@ MAX_TURN_DEG, MAX_NOD_DEG = 20.0, 15.0
 # Speech moves the brows and leaves the mouth out of its rest, and shut eyes lift its corners. More is then needed.
 AFTER_SPEECH_S, NEEDED_AFTER_SPEECH, NEEDED_WITH_EYES_SHUT = 2.0, 3.5, 2.5
 NEARLY_FULL, PEAK_SLACK, MAX_PEAK_ROWS = 0.75, 0.12, 31
-# A repeat reaches this share of the best making, and divides between the sides within so much of it.
-REPEAT_SHARE, REPEAT_BALANCE, MAX_REPEATS = 0.7, 0.35, 5
+MAX_REPEATS = 5
 PLAINLY_MADE = 3.0
 _OF_THE_MOUTH = (Expression.SMILE, Expression.PUCKER, Expression.SNARL, Expression.LOWER_LIP)
 
@@ -37,15 +36,9 @@ class Making:
         lesser, greater = sorted(self.sides)
         return min(greater, PLAINLY_MADE) + 2 * max(lesser, 0), greater
 
-    @property
-    def balance(self) -> float:
-        """From -1, if only the right side moves, to 1."""
-        right, left = (max(side, 0.0) for side in self.sides)
-        return (left - right) / max(left, right, 1e-6)
-
 
 def find_episodes(series: FaceSeries, rest_rows: Indices) -> list[Episode]:
-    """For each expression that is made and held, its best making and the repeats of that, in the order of time."""
+    """For each expression that is made and held, its best makings, in the order of time."""
     return [making.episode for making in best_makings(find_makings(series, rest_rows))]
 
 
@@ -72,17 +65,13 @@ def find_makings(series: FaceSeries, rest_rows: Indices, rows: Indices | None = 
 
 
 def best_makings(makings: Sequence[Making]) -> list[Making]:
-    """A mean over a half-hearted try, or over a left and a right wink, would describe no movement that was made."""
+    """Of each expression the fullest few, and those in which either side goes furthest."""
     chosen = []
     for expression in Expression:
         own = [each for each in makings if each.episode.expression is expression]
         own.sort(key=lambda making: making.fullness, reverse=True)
-        chosen += [
-            each
-            for each in own
-            if max(each.sides) >= REPEAT_SHARE * max(own[0].sides)
-            and abs(each.balance - own[0].balance) <= REPEAT_BALANCE
-        ][:MAX_REPEATS]
+        furthest = np.argmax([each.sides for each in own], axis=0).tolist() if own else []
+        chosen += [each for place, each in enumerate(own) if place < MAX_REPEATS or place in furthest]
     return sorted(chosen, key=lambda making: making.episode.rows[0])
 
 

@@ -62,6 +62,8 @@ class Reader:
         # Neighbouring frames are alike, so however many there are, their median is taken as that of four.
         wavering = Z_95 / 2 * np.hypot(curve[rest].std(axis=0), curve[peak].std(axis=0))
         row = int(peak[np.abs(curve[peak] - distances).sum(axis=1).argmin()])
+        if episode.shown_row is not None and usable[episode.shown_row]:
+            row = episode.shown_row
         return Reading(
             episode, row, distances, np.hypot(errors, wavering), held, np.where(usable[:, None], curve, np.nan)
         )

@@ -89,6 +89,7 @@ class MovementRecorder:
                 episode.expression,
                 np.flatnonzero((frames >= episode.rows[0]) & (frames <= episode.rows[-1])),
                 np.searchsorted(frames, episode.peak_rows),
+                None if episode.shown_row is None else int(np.searchsorted(frames, episode.shown_row)),
             )
             for episode in (making.episode for making in self._best_makings(review, len(self._recent)))
         ]
@@ -110,14 +111,13 @@ class MovementRecorder:
         return best_makings(self._makings + new)
 
     def _by_frames(self, making: Making, series: FaceSeries) -> Making:
-        """The peak is headed by a frame that has a picture: one of its own, or else one that looks the same."""
+        """It is shown by a frame that has a picture: one of its peak, or else one that looks the same."""
         episode, frames, postures = making.episode, series.frames, series.postures_mm
         unlike_mm = np.abs(postures[episode.rows] - postures[episode.peak_rows[0]]).max(axis=1)
         alike = episode.rows[np.argsort(unlike_mm)[: (unlike_mm < CHANGE_MM).sum()]]
         peak = frames[episode.peak_rows].tolist()
-        head = [frame for frame in peak + frames[alike].tolist() if frame in self._album]
-        peak = list(dict.fromkeys(head[:1] + peak))
-        return replace(making, episode=Episode(episode.expression, frames[episode.rows], np.array(peak)))
+        shown = next((frame for frame in peak + frames[alike].tolist() if frame in self._album), None)
+        return replace(making, episode=Episode(episode.expression, frames[episode.rows], np.array(peak), shown))
 
     def _thin(self) -> list[int]:
         review, carried = self.review(), self._recent[-OVERLAP_FRAMES:]
@@ -127,12 +127,12 @@ class MovementRecorder:
         while self.count > self._stride * MAX_EVEN_FRAMES:
             self._stride *= 2
         ordinals = np.r_[self._kept_ordinals, np.arange(self.count - BATCH_FRAMES, self.count)]
-        shown = np.concatenate([frames[phases.origin], *(each.peak_rows[:1] for each in episodes)])
+        shown = frames[phases.origin].tolist() + [each.shown_row or each.peak_rows[0] for each in episodes]
         moving = [np.r_[each.rows[:EDGE_FRAMES], each.peak_rows, each.rows[-EDGE_FRAMES:]] for each in episodes]
         keep = (ordinals % self._stride == 0) | np.isin(frames, np.concatenate([[self._best_frame], *moving]))
         keep[phases.origin] = keep[phases.peak] = keep[phases.turning_points] = True
         keep[-OVERLAP_FRAMES:] = True
-        pictured = self._album.keep_near(shown.tolist(), carried[0].frame)
+        pictured = self._album.keep_near(shown, carried[0].frame)
         keep |= np.isin(frames, pictured)
 
         rows = np.flatnonzero(keep[:-OVERLAP_FRAMES])

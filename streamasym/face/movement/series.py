@@ -95,8 +95,12 @@ class FaceSeries:
 
 @dataclass(frozen=True)
 class Episode:
-    """One making of an expression: its rows of a series from onset to release, and those in which it is held."""
+    """One making of an expression: its rows of a series from onset to release, and those in which it is held.
+
+    `shown_row` is a row of the hold that has a picture, and then stands for it.
+    """
 
     expression: Expression
     rows: Indices
     peak_rows: Indices
+    shown_row: int | None = None

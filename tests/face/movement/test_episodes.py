@@ -116,6 +116,12 @@ def test_repeats_are_the_makings_that_are_like_the_fullest():
     assert [repeat.frame // 60 for repeat in analysis_of(faces).movements[SMILE].repeats] == [0, 3]
 
 
+def test_a_wink_with_each_eye_in_turn_shows_no_weak_side():
+    faces = [each for sides in [(1, 0)] * 6 + [(0, 1)] for each in REST + [face(Expression.EYE_CLOSURE, *sides)] * 20]
+    assert analysis_of(faces).movements[Expression.EYE_CLOSURE].weaker is None
+    assert analysis_of(faces[:-50]).movements[Expression.EYE_CLOSURE].weaker == "left"
+
+
 def test_a_blink_neither_splits_a_smile_nor_is_its_peak():
     smile = face(SMILE)
     blink = replace(smile, anatomy=smile.anatomy + face(Expression.EYE_CLOSURE).anatomy - face().anatomy)
