@@ -7,7 +7,7 @@ from streamasym.core.arrays import Floats, Mask
 # Lips in speech open or close by this much, this often, at least so many times running.
 SWING_MM, MAX_SWING_S, MIN_SWINGS = 1.5, 0.4, 4
 # A syllable also takes up this share of the gap, which the tremor of a held, open smile does not.
-SWING_SHARE = 0.3
+SWING_SHARE = 0.4
 
 
 def talking(times_s: Floats, lip_gaps_mm: Floats) -> Mask:
