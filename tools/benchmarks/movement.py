@@ -194,6 +194,7 @@ def photos(folder: Path) -> None:
     stillness("Rendered turns of 10 degrees", sittings, ["turned left", "turned right"])
     stillness("Rendered nods of 10 degrees", sittings, ["turned up", "turned down"])
     stillness("Rendered tilts of 10 degrees", sittings, ["turned over"])
+    stillness("Rendered glances", sittings, ["glance"])
     stillness("Real turns of 15 degrees", real_turns, ["yaw 15", "yaw -15"])
     stillness("Real nods of 15 degrees", real_turns, ["pitch 15", "pitch -15"])
     coverage(sittings, real_turns)

@@ -103,10 +103,8 @@ def glances(folder: Path) -> None:
             is_still = shape_distance(*series.points[[row, later]][:, lower_face]) < STILL_SHAPE
             if abs(gaze[later] - gaze[row]) >= GLANCE_DEG and is_open[row] and is_open[later] and is_still:
                 moves.append(np.linalg.norm(head_frame(series, np.array([row])).moves_mm[later], axis=1))
-    for point in (Point.MOUTH_RIGHT, Point.BROW_RIGHT):
-        print(
-            f"{len(moves)} glances: {point.name[:-6].lower()}", median_and_tail(np.array(moves)[:, point : point + 2])
-        )
+    corners_mm = np.array(moves)[:, [Point.MOUTH_RIGHT, Point.MOUTH_LEFT]]
+    print(f"{len(moves)} real glances: mouth corner {median_and_tail(corners_mm)} mm")
 
 
 def open_and_shut(folder: Path) -> Iterator[tuple[Pixels, Pixels]]:

@@ -30,7 +30,7 @@ WARPED = {
     Expression.SNARL: (Point.UPPER_LIP_OUTER_RIGHT, (0.0, 4.0), (20, 17)),
     Expression.LOWER_LIP: (Point.LOWER_LIP_OUTER_RIGHT, (0.0, -4.0), (20, 17)),
 }
-BROW_RISE_MM, DRAG_MM = 6.0, 4.0
+BROW_RISE_MM, DRAG_MM, GLANCE_MM = 6.0, 4.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,7 @@ def _pictures(person: str, side: int) -> Iterator[Picture]:
     yield Picture(f"warped {Expression.BROW_RAISE}", _brows_raised(rest, [side]), side, BROW_RISE_MM)
     yield Picture("both brows", _brows_raised(rest, [0, 1]), side, BROW_RISE_MM)
 
+    yield Picture("glance", _glancing(rest, side))
     head = TurningHead(laid, rest.points)
     yield from (Picture(f"turned {way}", head.render(*angles)) for way, angles in TURNS_DEG.items())
     yield Picture("smile turned", TurningHead(smile.image, smile.points).render(8 * (2 * side - 1), 4, 3))
@@ -91,6 +92,15 @@ def _pictures(person: str, side: int) -> Iterator[Picture]:
 def _webcam_view(person: str, expression: str) -> Pixels:
     image = cv2.resize(read_image(london(f"{expression}_front")[person]), (720, 720), interpolation=cv2.INTER_AREA)
     return np.ascontiguousarray(image[80:680, 120:600])
+
+
+def _glancing(rest: Measurement, side: int) -> Pixels:
+    """Both irises go toward one side, as in a glance of about 15 degrees."""
+    image, px_per_mm = rest.image, 1 / rest.mm_per_px
+    for iris_px in rest.anatomy[[Point.IRIS_RIGHT, Point.IRIS_LEFT], :2]:
+        shift_px = np.array([(2 * side - 1) * GLANCE_MM * px_per_mm, 0])
+        image = Warp(iris_px, shift_px, np.array([12, 8]) * px_per_mm).apply(image)
+    return image
 
 
 def _brows_raised(rest: Measurement, sides: list[int]) -> Pixels:

@@ -159,7 +159,8 @@ def _mean(repeats: list[Reading]) -> tuple[Floats, Floats]:
 
 def _differ(repeats: list[Reading], ordinary: OrdinaryRange, weights: Floats) -> bool:
     """Whether the sides differ beyond the error and the ordinary range. Effort moves both, so repeats are paired."""
-    distances, errors = (each * weights for each in _each(repeats))
+    distances = _each(repeats)[0] * weights
+    errors = np.mean([each.even_errors_mm for each in repeats], axis=0) * weights
     differences = distances[:, 1] - distances[:, 0]
     error_mm = math.hypot(*errors, float(error_of_mean(differences)))
     return bool(abs(differences.mean()) > max(error_mm, ordinary.limit_mm(distances.mean(axis=0).max(), error_mm)))

@@ -18,12 +18,16 @@ MAX_TURN_DEG = 20.0
 
 @dataclass(frozen=True)
 class Reading:
-    """Arrays of two have the right side first. `row` is the peak's most typical, and `curve_mm` spans the series."""
+    """Arrays of two have the right side first. `row` is the peak's most typical, and `curve_mm` spans the series.
+
+    `even_errors_mm` is the part of the errors that could make even sides seem to differ.
+    """
 
     episode: Episode
     row: int
     distances_mm: Floats
     errors_mm: Floats
+    even_errors_mm: Floats
     moves_mm: Floats
     curve_mm: Floats
 
@@ -53,7 +57,8 @@ class Reader:
         curve = np.maximum(self.resting_gaps_mm - self._gaps_mm, 0) if is_eyes else action.distance_mm(moves)
         held = np.median(moves[peak], axis=0)
         distances = np.median(curve[peak], axis=0) if is_eyes else action.distance_mm(held)
-        errors = ERROR_MODELS[expression].errors_mm(
+        model = ERROR_MODELS[expression]
+        errors = model.errors_mm(
             distances,
             max(float(np.median(self.series.mm_per_px[rows])) for rows in (rest, peak)),
             float(np.median(self.frame.turn_deg[peak])),
@@ -64,9 +69,9 @@ class Reader:
         row = int(peak[np.abs(curve[peak] - distances).sum(axis=1).argmin()])
         if episode.shown_row is not None and usable[episode.shown_row]:
             row = episode.shown_row
-        return Reading(
-            episode, row, distances, np.hypot(errors, wavering), held, np.where(usable[:, None], curve, np.nan)
-        )
+        even = np.hypot(errors, wavering)
+        errors = np.hypot(even, model.uneven_errors_mm(distances))
+        return Reading(episode, row, distances, errors, even, held, np.where(usable[:, None], curve, np.nan))
 
     def _reason(self, rows: Indices, region: int) -> Withheld:
         reasons = [self.series.unseen[row][region] for row in rows]

@@ -30,13 +30,15 @@ class ErrorModel:
     lagging_share: float
 
     def errors_mm(self, distances_mm: Floats, mm_per_px: float, turn_deg: float, misfit_mm: float) -> Floats:
-        """For the right side and the left."""
+        """For the right side and the left, without `uneven_errors_mm`."""
         turn_deg *= math.hypot(1, turn_deg / STEEPER_FROM_DEG)
         common = self.floor_mm, self.pixels * mm_per_px, self.per_turn_deg * turn_deg, self.per_misfit * misfit_mm
+        return np.hypot(math.hypot(*common), self.own_share * distances_mm)
+
+    def uneven_errors_mm(self, distances_mm: Floats) -> Floats:
+        """What the sides' difference adds. It can hide part of a difference, but cannot make one."""
         lead_mm = distances_mm - distances_mm[::-1]
-        uneven_mm = lead_mm * np.where(lead_mm > 0, self.leading_share, self.lagging_share)
-        shares = (self.own_share * distances_mm) ** 2 + uneven_mm**2
-        return np.sqrt(np.square(common).sum() + shares)
+        return lead_mm * np.where(lead_mm > 0, self.leading_share, -self.lagging_share)
 
 
 _CORNER = ErrorModel(0.25, 0.4, 0.11, 1.8, 0.03, 0.07, 0.07)
