@@ -24,6 +24,7 @@ def analyse(
     blinks: BlinkLog | None = None,
     *,
     no_rest: Withheld = Withheld.NEVER_AT_REST,
+    rest_doubt_mm: float = 0.0,
 ) -> MovementAnalysis:
     """Rest, episodes and blinks are looked for unless they are given. Photos have no times, so they need the first two.
 
@@ -32,7 +33,7 @@ def analyse(
     if rest_rows is None:
         postures = held_postures(series.postures_mm, series.times_s)
         rest = find_rest(series.times_s, postures, series.yaw_deg, series.pitch_deg)
-        rest_rows, no_rest = rest.rows, rest.withheld
+        rest_rows, no_rest, rest_doubt_mm = rest.rows, rest.withheld, rest.doubt_mm
     blinks, resting_mm = blinks or find_blinks(series), resting_gaps_mm(series, rest_rows)
     blinking = MovementAnalysis(
         blinks=blinks.blinks(resting_mm), right_blinks=blinks.eye(0, resting_mm), left_blinks=blinks.eye(1, resting_mm)
@@ -40,7 +41,7 @@ def analyse(
     if not len(rest_rows):
         return replace(blinking, withheld=_usually_unseen(series) or no_rest)
     episodes = find_episodes(series, rest_rows) if episodes is None else episodes
-    movements, synkinesis = measure_movements(series, rest_rows, episodes)
+    movements, synkinesis = measure_movements(series, rest_rows, episodes, rest_doubt_mm)
     return replace(
         blinking,
         rest=RestingFace(series.frames[rest_rows].tolist(), _sides_at_rest(series, rest_rows)),

@@ -54,10 +54,13 @@ ARROW_POINTS = [
 
 
 def measure_movements(
-    series: FaceSeries, rest_rows: Indices, episodes: Sequence[Episode]
+    series: FaceSeries, rest_rows: Indices, episodes: Sequence[Episode], rest_doubt_mm: float = 0.0
 ) -> tuple[dict[Expression, Movement], dict[Expression, Synkinesis]]:
-    """A movement for each expression that has an episode, and what moved along with it."""
-    reader, movements, synkinesis = Reader(series, np.asarray(rest_rows)), {}, {}
+    """A movement for each expression that has an episode, and what moved along with it.
+
+    `rest_doubt_mm` is `Rest.doubt_mm`, for a rest that was found only after speech or an expression.
+    """
+    reader, movements, synkinesis = Reader(series, np.asarray(rest_rows), rest_doubt_mm), {}, {}
     for expression in Expression:
         made = [episode for episode in episodes if episode.expression is expression]
         read = [reader.read(expression, episode) for episode in made]

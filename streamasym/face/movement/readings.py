@@ -9,7 +9,7 @@ from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.displacement import head_frame, lid_gaps_mm
 from streamasym.face.movement.results import Expression
-from streamasym.face.movement.series import Episode, FaceSeries
+from streamasym.face.movement.series import MOUTH, Episode, FaceSeries
 from streamasym.face.movement.uncertainty import ERROR_MODELS, Z_95
 
 MIN_RESTING_GAP_MM = 2.0
@@ -35,7 +35,8 @@ class Reading:
 class Reader:
     """One series, laid on its rest."""
 
-    def __init__(self, series: FaceSeries, rest_rows: Indices) -> None:
+    def __init__(self, series: FaceSeries, rest_rows: Indices, rest_doubt_mm: float = 0.0) -> None:
+        self._rest_doubt_mm = rest_doubt_mm
         self.series, self.frame = series, head_frame(series, rest_rows)
         self._rest_rows, self._gaps_mm = rest_rows, lid_gaps_mm(series)
         self.resting_gaps_mm: Floats = np.median(self._gaps_mm[rest_rows], axis=0)
@@ -69,7 +70,9 @@ class Reader:
         row = int(peak[np.abs(curve[peak] - distances).sum(axis=1).argmin()])
         if episode.shown_row is not None and usable[episode.shown_row]:
             row = episode.shown_row
-        even = np.hypot(errors, wavering)
+        # The doubt is that of a difference between the mouth's sides.
+        doubt_mm = self._rest_doubt_mm / np.sqrt(2) if action.region == MOUTH else 0.0
+        even = np.sqrt(errors**2 + wavering**2 + doubt_mm**2)
         errors = np.hypot(even, model.uneven_errors_mm(distances))
         return Reading(episode, row, distances, errors, even, held, np.where(usable[:, None], curve, np.nan))
 

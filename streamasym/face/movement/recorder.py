@@ -93,7 +93,14 @@ class MovementRecorder:
             )
             for episode in (making.episode for making in self._best_makings(review, len(self._recent)))
         ]
-        return analyse(FaceSeries.of(review.samples), rest.rows, episodes, self._blinks, no_rest=rest.withheld)
+        return analyse(
+            FaceSeries.of(review.samples),
+            rest.rows,
+            episodes,
+            self._blinks,
+            no_rest=rest.withheld,
+            rest_doubt_mm=rest.doubt_mm,
+        )
 
     def pictures(self, analysis: MovementAnalysis) -> MovementPictures:
         """The face at the analysis' rest and peaks, if pixels were given."""

@@ -181,3 +181,12 @@ def test_speed_delay_curves_and_arrows():
     longest = max(movement.arrows, key=lambda arrow: (round(arrow.from_y - arrow.to_y), arrow.to_x))
     assert (longest.to_x - longest.from_x, longest.to_y - longest.from_y) == pytest.approx((12, -16), abs=0.05)
     assert msgspec.json.decode(msgspec.json.encode(movement), type=Movement) == movement
+
+
+def test_a_doubtful_rest_widens_the_mouths_errors_only():
+    peak = np.array([1])
+    series = series_of([face(), face({**SMILE, Point.BROW_RIGHT: (0, 5)})])
+    episodes = [Episode(expression, peak, peak) for expression in (Expression.SMILE, Expression.BROW_RAISE)]
+    sure, doubtful = (measure_movements(series, REST, episodes, doubt_mm)[0] for doubt_mm in (0, 3))
+    assert sure["smile"].left.error_mm < 1 < 2 < doubtful["smile"].left.error_mm
+    assert sure["brow_raise"] == doubtful["brow_raise"]
