@@ -8,6 +8,7 @@ import typer
 
 from streamasym.cli.console import say
 from streamasym.cli.options import Headless, Out, Overwrite
+from streamasym.errors import InputError
 
 
 def demo(
@@ -15,9 +16,14 @@ def demo(
     headless: Headless = False,
     overwrite: Overwrite = False,
     scan: Annotated[bool, typer.Option("--scan", help="Analyse a synthetic 3D scan instead of a clip.")] = False,
+    exam: Annotated[bool, typer.Option("--exam", help="Examine a synthetic face with one weak side.")] = False,
 ) -> None:
     """Run the whole pipeline on a synthetic clip, with no camera. Results go to a new folder, streamasym-demo."""
+    if scan and exam:
+        raise InputError("give --scan or --exam, not both")
     out = out or unused_folder("streamasym-demo")
+    if exam:
+        raise typer.Exit(_exam_demo(out, overwrite))
     raise typer.Exit(_scan_demo(out, overwrite) if scan else _clip_demo(out, headless, overwrite))
 
 
@@ -34,6 +40,23 @@ def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
     say("The very first start fetches the models and compiles the kernels, which can take a minute.")
     with demo_clip(realtime=not headless and display_available()) as settings:
         return run_pipeline(settings, Presentation(out, overwrite, headless, save_video=True, note="Synthetic clip"))
+
+
+def _exam_demo(out: Path, overwrite: bool) -> int:
+    from streamasym.cli.console import TERMINAL
+    from streamasym.cli.exam import print_findings
+    from streamasym.demo.exam import WEAK_SHARE
+    from streamasym.jobs.demo import demo_exam
+    from streamasym.jobs.exam import REPORT_FILE, exam_status
+    from streamasym.views.findings import SYNTHETIC
+
+    say(SYNTHETIC)
+    say("The very first start fetches the models and compiles the kernels, which can take a minute.")
+    document = demo_exam(out, overwrite=overwrite, reporter=TERMINAL)
+    print_findings(document.provenance.source, document.analysis)
+    typer.echo(f"Planted: the left side makes {100 * WEAK_SHARE:.0f} % of each of the right's movements.")
+    say(f"open {out / REPORT_FILE}")
+    return exam_status(document)[0].exit_status
 
 
 def _scan_demo(out: Path, overwrite: bool) -> int:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
+import numpy as np
 
+from streamasym.core.arrays import Floats, Pixels
 from streamasym.demo.turning import TurningHead
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face.landmarks.finder import FaceFinder
@@ -37,20 +39,28 @@ def write_demo_clip(folder: Path) -> DemoClip:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{printable(folder)}: cannot make the folder: {error.strerror}") from error
-    original = matplotlib_data() / "sample_data" / "grace_hopper.jpg"
-    portrait = read_image(original)
-    scale = WIDTH_PX / portrait.shape[1]
-    framed = cv2.resize(portrait, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)[:HEIGHT_PX]
-    faces = FaceFinder().find(framed)
-    if not faces:
-        raise NoFaceError(f"{printable(original)}: no face found")
-    head = TurningHead(framed, faces[0].points)
-    write_image(demo.portrait, portrait)
+    head = TurningHead(*framed_portrait())
+    write_image(demo.portrait, read_image(_original()))
     with VideoWriter(demo.clip, FPS) as writer:
         for frame in range(FRAME_COUNT):
             turn = turn_at(frame)
             writer.write(head.render(turn.yaw_deg, turn.pitch_deg, turn.roll_deg), frame / FPS)
     return demo
+
+
+def framed_portrait() -> tuple[Pixels, Floats]:
+    """The portrait at a clip's size, and its (478, 3) points."""
+    portrait = read_image(_original())
+    scale = WIDTH_PX / portrait.shape[1]
+    framed = cv2.resize(portrait, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)[:HEIGHT_PX]
+    faces = FaceFinder().find(framed)
+    if not faces:
+        raise NoFaceError(f"{printable(_original())}: no face found")
+    return np.asarray(framed), faces[0].points
+
+
+def _original() -> Path:
+    return matplotlib_data() / "sample_data" / "grace_hopper.jpg"
 
 
 def turn_at(frame: int) -> Pose:

@@ -14,11 +14,12 @@ from streamasym.face import models
 from streamasym.identity.recogniser import shipped_matcher
 from streamasym.identity.sample import MAX_PITCH_DEG, MAX_YAW_DEG, take_sample
 
-MIN_LIKENESS = 0.4
+# Side light hides much of a likeness, so the limit rises with the poorer picture's score for even light.
+EVEN_LIGHT, MIN_LIKENESS = (0.2, 0.8), (0.15, 0.37)
 ASYMMETRY_WEIGHT = 2.0
 # dlib's descriptor speaks for one person below this distance, and against above it.
-EVEN_DISTANCE, EMBEDDING_WEIGHT = 0.62, 2.0
-# It is slow, and no distance that was ever seen overturns a likeness above this.
+EVEN_DISTANCE, EMBEDDING_WEIGHT = 0.58, 4.0
+# It is slow, and is not asked above this likeness, which no two people were seen to reach.
 SURE_LIKENESS = 1.0
 # A mirror image is much the same face, with its asymmetry reversed.
 MIRROR_FISHER, MIRROR_ASYMMETRY = 0.5, -0.15
@@ -49,9 +50,12 @@ class Look:
         if fisher > MIRROR_FISHER and asymmetry < MIRROR_ASYMMETRY:
             return Kinship.MIRROR_IMAGE
         likeness = fisher + ASYMMETRY_WEIGHT * asymmetry
-        if likeness < SURE_LIKENESS and models.is_installed(models.EMBEDDING, models.models_folder()):
+        if likeness < SURE_LIKENESS and has_descriptor():
             likeness += EMBEDDING_WEIGHT * (EVEN_DISTANCE - float(np.linalg.norm(self._descriptor - other._descriptor)))
-        return Kinship.SAME_PERSON if likeness >= MIN_LIKENESS else Kinship.OTHER_PERSON
+        even_light = min(self._sample.quality.even_light, other._sample.quality.even_light)
+        return (
+            Kinship.SAME_PERSON if likeness >= np.interp(even_light, EVEN_LIGHT, MIN_LIKENESS) else Kinship.OTHER_PERSON
+        )
 
     def _cosines(self, other: "Look") -> list[float]:
         return [float(mine @ theirs) for mine, theirs in zip(self._directions, other._directions, strict=True)]
@@ -64,3 +68,7 @@ class Look:
     @cached_property
     def _descriptor(self) -> Floats:
         return shipped_matcher("embedding").features(self._sample)
+
+
+def has_descriptor() -> bool:
+    return models.is_installed(models.EMBEDDING, models.models_folder())

@@ -1,13 +1,21 @@
-"""Prepares the demo's run: a synthetic clip, and a gallery that knows its face."""
+"""The demos on synthetic clips: a run with a gallery that knows its face, and an exam."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from streamasym.demo.clip import write_demo_clip
+from streamasym.demo.exam import CLIP_FILE, write_exam_clip
+from streamasym.documents.exam import ExamDocument
 from streamasym.identity.choices import PAPERS_MATCHERS, MatchSettings
 from streamasym.jobs.enrolment import Enroller
+from streamasym.jobs.exam import EXAM_FILES, examine, save_exam
+from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.outputs.folder import OutputFolder
 from streamasym.pipeline.settings import RunSettings
 
 
@@ -18,3 +26,17 @@ def demo_clip(*, realtime: bool) -> Iterator[RunSettings]:
         made, gallery = write_demo_clip(Path(scratch)), Path(scratch, "gallery.db")
         Enroller(gallery, matchers=PAPERS_MATCHERS).enroll(made.name, [made.portrait])
         yield RunSettings(made.clip, realtime=realtime, gallery=gallery, matching=MatchSettings(PAPERS_MATCHERS))
+
+
+def demo_exam(out: Path, *, overwrite: bool = False, reporter: Reporter = SILENT) -> ExamDocument:
+    """Save the synthetic exam's clip in `out`, with all that `exam` would."""
+    room = OutputFolder(out, (*EXAM_FILES, re.escape(CLIP_FILE)), overwrite=overwrite)
+    folder = room.begin()
+    try:
+        found = examine(write_exam_clip(folder), reporter=reporter)
+        document = replace(found, synthetic=True, provenance=replace(found.provenance, source=str(out / CLIP_FILE)))
+        save_exam(folder, document)
+        room.commit()
+    finally:
+        room.discard()
+    return document

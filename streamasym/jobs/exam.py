@@ -33,9 +33,11 @@ from streamasym.result import Result
 TABLE_FILE, REPORT_FILE = "exams.csv", "exam.html"
 EXAM_FILES = (re.escape(TABLE_FILE), f"exam{REPORT_FILES}", rf"reports/exam-\d+-.*{REPORT_FILES}")
 AS_IT_IS = ExamOptions()
-_ADVICE = {
+# What a clear picture may still lack, and how that is told.
+_LACKS = {
     Withheld.NO_EXPRESSION: "no movement was found",
     Withheld.NEVER_AT_REST: f"{Withheld.NEVER_AT_REST}; begin with a relaxed face, or name the time with --rest",
+    Withheld.REST_OUTSIDE_TRACK: "the face is not in view at the time that --rest names",
 }
 
 
@@ -78,11 +80,14 @@ def exam_status(document: ExamDocument) -> tuple[Status, str | None]:
     analysis = document.analysis
     if document.provenance.ended_early:
         return Status.INCOMPLETE, document.provenance.ended_early
-    if has_numbers(analysis):
+    only_blinks = analysis.blinks and analysis.withheld == Withheld.NO_EXPRESSION
+    if only_blinks or any(not each.withheld for each in analysis.movements.values()):
         return Status.OK, None
     if analysis.movements:
         return Status.LOW_QUALITY, "; ".join(dict.fromkeys(each.withheld for each in analysis.movements.values()))
-    return Status.INCOMPLETE, _ADVICE.get(analysis.withheld, analysis.withheld)
+    if analysis.withheld in _LACKS:
+        return Status.INCOMPLETE, _LACKS[analysis.withheld]
+    return Status.LOW_QUALITY, analysis.withheld
 
 
 def has_numbers(analysis: MovementAnalysis) -> bool:
@@ -119,7 +124,6 @@ class ExamJob:
 
     folder: Path | None
     options: ExamOptions = AS_IT_IS
-    synthetic: bool = False
     is_alone: bool = False
     reporter: Reporter = field(default=SILENT, repr=False)
 
@@ -131,7 +135,7 @@ class ExamJob:
             nothing = ExamDocument(title=source, provenance=Provenance(source=source), analysis=MovementAnalysis())
             fields = {**exam_fields(nothing), "status": error.status, "error": str(error), "withheld": reason}
             return Result(source, error.status, Examined(fields), str(error))
-        document = _document_of(source, sitting, self.options, synthetic=self.synthetic)
+        document = _document_of(source, sitting, self.options)
         fields, files = {**exam_fields(document), "source": source}, tuple[str, ...]()
         if sitting.is_damaged:
             fields["status"] = Status.UNREADABLE
@@ -195,7 +199,7 @@ def _sitting_in(source: str, options: ExamOptions, reporter: Reporter) -> Sittin
     return examine_clip(source, options, reporter)
 
 
-def _document_of(source: str, sitting: Sitting, options: ExamOptions, *, synthetic: bool = False) -> ExamDocument:
+def _document_of(source: str, sitting: Sitting, options: ExamOptions) -> ExamDocument:
     return exam_document(
         sitting.analysis,
         sitting.pictures,
@@ -203,7 +207,6 @@ def _document_of(source: str, sitting: Sitting, options: ExamOptions, *, synthet
         size=sitting.size,
         differences=sitting.differences,
         title=printable(Path(source).absolute().name),
-        synthetic=synthetic,
         photos=sitting.photos,
         remarks=sitting.remarks,
     )

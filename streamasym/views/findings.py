@@ -57,7 +57,8 @@ def headline(analysis: MovementAnalysis) -> str:
         for side in Side
         if (weak := [WORDS[each.expression].during for each in measured if each.weaker is side])
     ]
-    return " ".join(sentences) or "Neither side moves clearly less than the other."
+    during = listed([WORDS[each.expression].during for each in measured])
+    return " ".join(sentences) or f"Neither side moves clearly less than the other {during}."
 
 
 def details(analysis: MovementAnalysis) -> list[str]:
@@ -101,10 +102,15 @@ def synkinesis_sentence(found: Synkinesis) -> str:
 def blink_sentence(left: EyeBlinks | None, right: EyeBlinks | None, count: int) -> str | None:
     if not (count and left and right):
         return None
+    if left.complete == right.complete == count:
+        return f"Both eyes shut fully in {'the one blink' if count == 1 else f'all {count} blinks'}."
+    first, second = (number(100 * (eye.closure or 0), 0) for eye in (left, right))
     if count == 1:
-        first, second = ("shuts fully" if eye.complete else "does not shut fully" for eye in (left, right))
-        return f"In the one blink, the left eye {first} and the right {second}."
-    return f"Of {count} blinks, the left eye shuts fully in {left.complete} and the right in {right.complete}."
+        return f"In the one blink, the left eye closes by {first} % and the right by {second} %."
+    return (
+        f"Of {count} blinks, the left eye shuts fully in {left.complete or 'none'} and the right in "
+        f"{right.complete or 'none'}; they typically close by {first} % and {second} %."
+    )
 
 
 def with_error(value: float, error: float | None, decimals: int = 1) -> str:

@@ -12,7 +12,6 @@ from streamasym.views.changes import TOPICS, digits
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
-from streamasym.views.report.movement import SIDE_COLOURS
 from streamasym.views.report.movement_pictures import snapshot_figure
 from streamasym.views.report.page import figure, note, notice, page, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
@@ -99,7 +98,7 @@ def _plot(name: str, sides: Sequence[Trend]) -> Markup:
     if measure.signed:
         plot.level(0)
     for trend in sides:
-        side, colour = trend.measure.side, SIDE_COLOURS[trend.measure.side] if trend.measure.side else palette.TEAL
+        side, colour = trend.measure.side, palette.SIDES[trend.measure.side] if trend.measure.side else palette.TEAL
         aside = {Side.LEFT: -0.02, Side.RIGHT: 0.02, None: 0}[side] * count**0.5
         known = {place: each for place, each in enumerate(trend.readings, 1) if each}
         places, values = [place + aside for place in known], [each.value for each in known.values()]

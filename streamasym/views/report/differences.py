@@ -34,11 +34,12 @@ def difference_table(columns: Sequence[Column]) -> Markup:
         return [each.label, *values, bars, tag("small", each.positive)]
 
     headings = [tag("span", column.heading, style=f"color:{column.colour}") for column in columns]
-    return table(
+    drawn = table(
         ["Difference", *headings, "95 % interval", "Above zero means"],
         map(cells, METRICS),
         numeric=range(1, len(columns) + 1),
     )
+    return tag("div", drawn, class_="differences")
 
 
 def _intervals(columns: Sequence[Column], each: Metric) -> list[tuple[float, float, str] | None]:

@@ -10,11 +10,11 @@ from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.movement_pictures import peak_pictures
+from streamasym.views.report.movement_reference import reference_section
 from streamasym.views.report.page import figure, note, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
 from streamasym.views.wording import number
 
-SIDE_COLOURS = {Side.LEFT: palette.BLUE, Side.RIGHT: palette.ORANGE}
 # Narrow enough for its letters to keep their size on a phone.
 PLOT_WIDTH = 320
 UNKNOWN = "\N{EN DASH}"
@@ -29,6 +29,7 @@ def movement_sections(analysis: MovementAnalysis, pictures: MovementPictures) ->
         _in_words(analysis),
         section("Rest and each peak", peaks, keep_together=False) if peaks else None,
         _each_side(measured) if measured else None,
+        reference_section(measured) if measured else None,
         _synkinesis(analysis) if analysis.synkinesis else None,
         _blinks(analysis) if analysis.blinks else None,
     )
@@ -62,7 +63,8 @@ def _each_side(movements: list[Movement]) -> Markup:
         for each in movements
     ]
     key = (
-        "Each side's distance from rest. One that goes against the expression, as a dragged side does, counts as none."
+        "A move against the expression, as when one side drags the other, counts as no distance. "
+        "The speed is the highest on the way to the peak."
     )
     return section("The two sides", note(key), row(cards, columns=3), keep_together=False)
 
@@ -77,7 +79,7 @@ def _curves(movement: Movement, reach_mm: float) -> Content:
     time = Axis("time (s)", curves.times_s[0], max(curves.times_s[-1], curves.times_s[0] + 0.1))
     plot = Plot(time, Axis("mm from rest", -0.04 * reach_mm, reach_mm), width=PLOT_WIDTH, height=190, left=42)
     for side, values in ((Side.LEFT, curves.left_mm), (Side.RIGHT, curves.right_mm)):
-        plot.line(curves.times_s, np.array(values, float), SIDE_COLOURS[side], label=side.capitalize())
+        plot.line(curves.times_s, np.array(values, float), palette.SIDES[side], label=side.capitalize())
     if movement.time_s is not None:
         plot.moment(movement.time_s, "peak")
     return plot.draw(f"{WORDS[movement.expression].label}: both sides over time")
@@ -90,8 +92,8 @@ def _numbers(movement: Movement) -> Markup:
             "Outward, mm": None if side.closure is not None else number(side.outward_mm, 1, signed=True),
             "Up, mm": None if side.closure is not None else number(side.up_mm, 1, signed=True),
             "Closure": None if side.closure is None else with_error(side.closure, side.closure_error, 2),
-            "Gap left, mm": None if side.gap_mm is None else with_error(side.gap_mm, side.gap_error_mm),
-            "Peak speed, mm/s": None if side.peak_speed_mm_s is None else number(side.peak_speed_mm_s, 0),
+            "Gap, mm": None if side.gap_mm is None else with_error(side.gap_mm, side.gap_error_mm),
+            "Speed, mm/s": None if side.peak_speed_mm_s is None else number(side.peak_speed_mm_s, 0),
         }
 
     left, right = (cells(side) for side in (movement.left, movement.right) if side)
@@ -99,7 +101,7 @@ def _numbers(movement: Movement) -> Markup:
 
 
 def _by_side(rows: list[tuple[Content, str | None, str | None]]) -> Markup:
-    headings = [tag("span", side.capitalize(), style=f"color:{colour}") for side, colour in SIDE_COLOURS.items()]
+    headings = [tag("span", side.capitalize(), style=f"color:{colour}") for side, colour in palette.SIDES.items()]
     body = [
         [name, *(tag("span", each or UNKNOWN, class_="whole") for each in values)]
         for name, *values in rows
@@ -113,13 +115,17 @@ def _comparison(movement: Movement) -> str:
     if movement.ratio is not None and movement.smaller:
         share = with_error(100 * movement.ratio, movement.ratio_error and 100 * movement.ratio_error, 0)
         sentences.append(f"The {movement.smaller} moves {share} % as far as the {movement.smaller.other}.")
-    if (delay := movement.delay_ms) is not None:
-        later, lag = Side.LEFT if delay > 0 else Side.RIGHT, with_error(abs(delay), movement.delay_error_ms, 0)
-        is_clear = abs(delay) > (movement.delay_error_ms or 0)
-        sentences.append(f"The {later} is {lag} ms later." if is_clear else "Neither side is clearly later.")
+    if movement.delay_ms is not None:
+        sentences.append(_lateness(movement.delay_ms, movement.delay_error_ms or 0))
     if len(movement.repeats) > 1:
         sentences.append(f"The figures are means of {len(movement.repeats)} repeats.")
     return " ".join(sentences)
+
+
+def _lateness(delay_ms: float, error_ms: float) -> str:
+    if abs(delay_ms) <= error_ms:
+        return "Neither side is clearly later."
+    return f"The {Side.LEFT if delay_ms > 0 else Side.RIGHT} is {with_error(abs(delay_ms), error_ms, 0)} ms later."
 
 
 def _synkinesis(analysis: MovementAnalysis) -> Markup:
@@ -158,15 +164,15 @@ def _blinks(analysis: MovementAnalysis) -> Markup:
         (Side.LEFT, 5.0, [each.left_closure for each in blinks]),
         (Side.RIGHT, 2.8, [each.right_closure for each in blinks]),
     ):
-        plot.line([], [], SIDE_COLOURS[side], label=side.capitalize())
-        plot.dots(times_s, closures, SIDE_COLOURS[side], radius=radius)
-    lags = [each.lag_ms for each in blinks if each.lag_ms is not None]
-    lag = f"The median lag of the left eye behind the right is {number(float(np.median(lags or [0])), 0)} ms."
+        plot.line([], [], palette.SIDES[side], label=side.capitalize())
+        plot.dots(times_s, closures, palette.SIDES[side], radius=radius)
+    lags = [(each.lag_ms, each.lag_error_ms or 0) for each in blinks if each.lag_ms is not None]
+    lag = paragraph(_lateness(*np.median(lags, axis=0).tolist())) if lags else None
     return section(
         "Blinks",
         row(
             figure(plot.draw("Each blink's closure"), "Each blink", "0 is as open as at rest, and 1 is shut."),
-            tag("div", _by_side([(name, left[name], right[name]) for name in left]), paragraph(lag) if lags else None),
+            tag("div", _by_side([(name, left[name], right[name]) for name in left]), lag),
             columns=3,
         ),
         note("A blink spans only a few frames, so its length and lag are coarse. A short clip gives a rough rate."),
