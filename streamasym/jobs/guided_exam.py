@@ -67,6 +67,8 @@ def guide_exam(
         out = _folder(presentation, settings.source)
         stop = signals.enter_context(stopping)
         skip_blas_probe()
+        if out is None:
+            reporter.say("without --out DIR, this exam will not be saved")
         if not presentation.headless and display_available():
             shown.append(ExamWindow(session, stop))
         elif not presentation.headless:
@@ -80,7 +82,8 @@ def guide_exam(
         document = guided_document(session, ready.source_name, settings, failure)
         outcome = _conclude(document, out, folder, stop)
         on_saved(outcome)
-        result = ExamResult(sentences_of(document), render(document) if has_numbers(document.analysis) else "")
+        report = render(document) if has_numbers(document.analysis) else ""
+        result = ExamResult(sentences_of(document), report, outcome.whereabouts)
         for display in shown:
             display.present(result, stop)
     return outcome
@@ -145,7 +148,7 @@ def _follow(
         gc.freeze()
         results = iter(pipeline)
         if ready is None or (first := next(results, None)) is None:
-            raise NoFaceError(f"{shown_name(settings.source)}: the exam ended before the first picture came")
+            raise NoFaceError(f"{shown_name(settings.source)}: the exam ended before the first picture came", exit_status=128 + stop.signal_number if stop.signal_number else None)
         folder = out.begin() if out else None
         try:
             with closing(deliver(itertools.chain([first], results), sinks, folder, release)) as delivered:

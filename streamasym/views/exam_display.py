@@ -12,14 +12,19 @@ from streamasym.views.exam_prompts import prompt_of
 
 # Advice that comes and goes at a limit would otherwise fill the terminal.
 ADVICE_GAP_S = 1.0
+TYPED_KEYS = "Type r to retake, s to skip or f to finish, and then Enter."
 
 
 @dataclass(frozen=True)
 class ExamResult:
-    """`findings` are plain sentences. `report` is the whole HTML page, or empty if nothing was measured."""
+    """`findings` are plain sentences. `report` is the whole HTML page, or empty if nothing was measured.
+
+    `whereabouts` says where it was saved.
+    """
 
     findings: list[str]
     report: str
+    whereabouts: str
 
 
 class ExamDisplay(Sink):
@@ -48,6 +53,8 @@ class ExamLines(ExamDisplay):
             line += f" {prompt.detail}"
         if status.phase is Phase.MAKE and not status.obstacles:
             line = f"{prompt.caption}: {line}"
+        if not self._said:
+            self._say(TYPED_KEYS)
         self._phase = status.phase
         if line != self._said:
             self._said, self._due_s = line, result.time_s + ADVICE_GAP_S

@@ -10,7 +10,7 @@ from streamasym.core.arrays import Pixels
 from streamasym.face.movement.results import Expression
 from streamasym.views import text, theme
 from streamasym.views.exam_drawings import LINE_WIDTH, SIZE, Ink, drawing_of
-from streamasym.views.exam_prompts import Item, Prompt, Tone
+from streamasym.views.exam_prompts import Item, Prompt, Tone, as_sentence
 from streamasym.views.shapes import Box, lines, plate, round_corners
 from streamasym.views.text import Style
 
@@ -42,7 +42,7 @@ def draw_exam(prompt: Prompt, frame: Pixels) -> Pixels:
     return canvas
 
 
-def draw_result(prompt: Prompt, sentences: Sequence[str]) -> Pixels:
+def draw_result(prompt: Prompt, sentences: Sequence[str], whereabouts: str) -> Pixels:
     """The last picture: what was found, as far as it fits."""
     canvas, x = _backdrop(RESULT).copy(), RESULT.x + 36
     text.write(canvas, prompt.headline, x, RESULT.y + 48, HEADLINE, TONES[prompt.tone])
@@ -57,6 +57,8 @@ def draw_result(prompt: Prompt, sentences: Sequence[str]) -> Pixels:
         y += 9
     _draw_items(canvas, prompt.items)
     _draw_keys(canvas, [("Q", "Close")])
+    where = text.fit(as_sentence(whereabouts), text.BODY, LIST.width - 160)
+    text.write(canvas, where, LIST.right, KEYS_Y, text.BODY, theme.MUTED, "right")
     return canvas
 
 

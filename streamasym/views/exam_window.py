@@ -37,7 +37,7 @@ class ExamWindow(ExamDisplay):
             self._show(draw_exam(waiting_for_camera(self._session.status), _NO_FRAME))
 
     def present(self, result: ExamResult, stop: Stop) -> None:
-        self._window.show(draw_result(prompt_of(self._session.status), result.findings))
+        self._window.show(draw_result(prompt_of(self._session.status), result.findings, result.whereabouts))
         until_s = time.monotonic() + RESULT_S
         while self._window.is_open and not stop.signal_number and time.monotonic() < until_s:
             time.sleep(POLL_S)

@@ -17,6 +17,7 @@ import pytest
 from PIL import ImageGrab
 from playwright.sync_api import expect
 
+from streamasym.errors import InputError
 from streamasym.exam.session import ExamSession
 from streamasym.exam.status import Phase
 from streamasym.jobs.delivery import Presentation
@@ -63,17 +64,23 @@ def jpeg(pixels):
     return cv2.imencode(".jpg", pixels[..., ::-1])[1].tobytes()
 
 
-class AtTheWindow(ExamDisplay):
-    """Sits before the camera, skips the brows with the keyboard, smiles, and closes the window at the next prompt."""
-
-    def __init__(self, session, looks, folder):
-        self.session, self.sitter, self.folder, self.seen = session, Sitter(looks), folder, {}
+class AtTheCamera(ExamDisplay):
+    def __init__(self, session, looks):
+        self.session, self.sitter = session, Sitter(looks)
 
     def connect(self, pipeline, ready):
         self.uploader = pipeline.uploader()
 
     def idle(self):
         self.uploader.send(jpeg(self.sitter.frame(self.session.status)))
+
+
+class AtTheWindow(AtTheCamera):
+    """Sits before the camera, skips the brows with the keyboard, smiles, and closes the window at the next prompt."""
+
+    def __init__(self, session, looks, folder):
+        super().__init__(session, looks)
+        self.folder, self.seen = folder, {}
 
     def add(self, result):
         status = self.session.status
@@ -166,6 +173,25 @@ def test_without_a_display_the_prompts_are_printed_and_ctrl_c_keeps_what_was_don
     assert "Expression 1 of 6, take 1 of 2: Raise your eyebrows." in said
     assert (process.returncode, "it was stopped" in said) == (128 + signal.SIGINT, True), said
     assert list(load_document(tmp_path / "visit" / "exam.json").analysis.movements) == [BROWS]
+
+
+class Unplugged(AtTheCamera):
+    """Raises its brows once, and then the camera fails."""
+
+    def idle(self):
+        if self.session.status.phase is Phase.RELAX:
+            raise InputError("the camera was unplugged")
+        super().idle()
+
+
+def test_a_lost_camera_keeps_the_finished_steps_beside_the_earlier_results(looks, tmp_path):
+    (tmp_path / "exam.html").write_text("earlier")
+    session, shown = ExamSession(msgspec.structs.replace(QUICK, max_make_s=60, relax_s=3)), Presentation(tmp_path, True, True, False)
+    person, stopping = Unplugged(session, looks), contextlib.nullcontext(Stop())
+    outcome = guide_exam(RunSettings(BROWSER), session, shown, [person], SILENT, stopping)
+    saved = load_document(outcome.report.with_suffix(".json"))
+    assert (saved.provenance.ended_early, list(saved.analysis.movements)) == ("the camera was unplugged", [BROWS])
+    assert (tmp_path / "exam.html").read_text() == "earlier"
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from streamasym.recording.setup import Overrides
 from tests.support.sitter import Sitter, looks_of, webcam_view
 
 SMILE, BROWS = Expression.SMILE, Expression.BROW_RAISE
-QUICK = Protocol(check_s=0.2, rest_s=0.8, hold_s=0.6, relax_s=0.2, review_s=0.2, max_make_s=1.5, max_blocked_s=2.0)
+QUICK = Protocol(check_s=0.2, rest_s=0.8, hold_s=0.6, relax_s=0.2, review_s=0.2, max_make_s=1.5, max_blocked_s=4.0)
 SHORT = msgspec.structs.replace(QUICK, expressions=(BROWS, SMILE), repeats=1)
 FPS = 8
 
@@ -66,6 +66,12 @@ def test_one_side_is_enough_for_every_expression(looks):
 def test_the_check_names_what_is_wrong(looks, obstacle, spoil):
     status = Sitting(SHORT, looks).go(frames=6, seen_as=spoil)
     assert (status.phase, status.obstacles[0]) == (Phase.CHECK, obstacle)
+
+
+def test_a_chin_out_of_view_stalls_nothing(looks):
+    sitting = Sitting(msgspec.structs.replace(SHORT, max_check_s=1.0), looks)
+    assert sitting.go(frames=4, seen_as=lambda frame: frame[:380]).obstacles[0] is Obstacle.CUT_OFF
+    assert [step.takes for step in sitting.go(seen_as=lambda frame: frame[:380]).steps] == [1, 1]
 
 
 def test_a_person_who_comes_back_goes_on_at_the_same_size(looks):
