@@ -21,7 +21,9 @@ def guide(
     settings: RunSettings, presentation: Presentation, console: ConsoleSettings | None, *, record: bool, as_json: bool
 ) -> int:
     """Take one exam, and return the exit status."""
-    session, displays = ExamSession(Protocol()), list[ExamDisplay]()
+    # A file does not wait for anyone.
+    protocol = Protocol(waits_for_start=console is not None and not settings.realtime)
+    session, displays = ExamSession(protocol), list[ExamDisplay]()
     if console:
         from streamasym.cli.serving import open_exam_page
 

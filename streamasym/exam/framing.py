@@ -1,8 +1,8 @@
 """Judges light, distance and pose. Nothing here looks at the eyes' opening, since a lid may droop."""
 
 from streamasym.exam.status import Obstacle
-from streamasym.face.measurement.metrics import METRICS, Withheld
 from streamasym.face.landmarks.points import Point
+from streamasym.face.measurement.metrics import METRICS, Withheld
 from streamasym.face.measurement.withholding import reason_for_all
 from streamasym.face.observation import Observation
 from streamasym.face.quality.occlusion import UNOCCLUDED

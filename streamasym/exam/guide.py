@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from streamasym.exam.protocol import Action, Protocol, Request
-from streamasym.exam.status import ExamStatus, Halt, Obstacle, Outcome, Phase, Step
+from streamasym.exam.status import CHECKING, ExamStatus, Halt, Obstacle, Outcome, Phase, Step
 from streamasym.face.movement.results import Expression
 
 # A flaw or a slackening as short as a blink breaks no hold, and is not mentioned.
@@ -53,7 +53,7 @@ class Guide:
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
-        self.phase = Phase.CHECK
+        self.phase = Phase.READY if protocol.waits_for_start else Phase.CHECK
         self.expression: Expression | None = None
         self.halt: Halt | None = None
         self.rest_s: tuple[float, float] | None = None
@@ -77,8 +77,8 @@ class Guide:
         is_blocked = False
         if reading and self.phase not in (Phase.REVIEW, Phase.DONE):
             is_blocked = reading.obstacle is not None and self._now_s - self._clear_s > MAX_LAPSE_S
-            obstacles = reading.advice if self.phase is Phase.CHECK else ()
-        if reading and reading.obstacle and (is_blocked or self.phase is Phase.CHECK or self.halt is Halt.POOR_PICTURE):
+            obstacles = reading.advice if self.phase in CHECKING else ()
+        if reading and reading.obstacle and (is_blocked or self.phase in CHECKING or self.halt is Halt.POOR_PICTURE):
             obstacles = tuple(dict.fromkeys((reading.obstacle, *obstacles)))
         steps = tuple(Step(one, self._outcome(one), len(takes)) for one, takes in self.takes.items())
         repeat = max(self._made + (self.phase is not Phase.RELAX), 1)
@@ -105,6 +105,8 @@ class Guide:
         self._has_seen_face |= reading.obstacle is not Obstacle.NO_FACE
         if gap_s > MAX_GAP_S:
             self._interrupt()
+        if self.phase is Phase.READY:
+            return
         if self.phase is Phase.REVIEW:
             self._waited_s += elapsed_s
             if self._waited_s >= self.protocol.review_s:
@@ -122,9 +124,12 @@ class Guide:
             return
         if request.action is Action.FINISH:
             self.stop(Halt.STOPPED)
+        elif self.phase is Phase.READY:
+            if request.action is Action.START:
+                self._enter(Phase.CHECK)
         elif request.action is Action.SKIP:
             self._skip()
-        elif self.rest_s:
+        elif request.action is Action.RETAKE and self.rest_s:
             self._retake(request.expression or (self.expression if self._made else self._previous) or self.expression)
 
     def stop(self, halt: Halt) -> None:

@@ -18,6 +18,8 @@ class Protocol(msgspec.Struct, frozen=True):
 
     expressions: tuple[Expression, ...] = tuple(Expression)
     repeats: int = 2
+    waits_for_start: bool = False
+    """For a page, which its user has yet to open when the camera starts."""
     check_s: Seconds = 1.5
     rest_s: Seconds = 2.5
     hold_s: Seconds = 1.2
@@ -33,6 +35,7 @@ class Protocol(msgspec.Struct, frozen=True):
 
 
 class Action(StrEnum):
+    START = "start"
     RETAKE = "retake"
     SKIP = "skip"
     FINISH = "finish"

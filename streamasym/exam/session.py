@@ -11,7 +11,7 @@ from streamasym.core.arrays import Floats, Indices
 from streamasym.exam.framing import advice_on, obstacle_of
 from streamasym.exam.guide import RELEASED_BELOW, Guide, Reading
 from streamasym.exam.protocol import Protocol, Request, Requested
-from streamasym.exam.status import ExamStatus, Halt, Obstacle, Phase
+from streamasym.exam.status import CHECKING, ExamStatus, Halt, Obstacle, Phase
 from streamasym.exam.subject import Subject
 from streamasym.face.history import TrackHistory
 from streamasym.face.measurement.metrics import Difference, Withheld
@@ -118,7 +118,7 @@ class ExamSession(Sink):
 
     def _read(self, result: FrameResult, face: FaceResult) -> Reading:
         time_s, phase = result.time_s, self._guide.phase
-        if phase is Phase.CHECK:
+        if phase in CHECKING:
             return Reading(time_s, obstacle_of(face), advice_on(face))
         if obstacle := obstacle_of(face):
             return Reading(time_s, obstacle)

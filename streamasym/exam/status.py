@@ -8,6 +8,7 @@ from streamasym.face.movement.results import Expression
 
 
 class Phase(StrEnum):
+    READY = "ready"
     CHECK = "check"
     REST = "rest"
     MAKE = "make"
@@ -15,6 +16,10 @@ class Phase(StrEnum):
     RELAX = "relax"
     REVIEW = "review"
     DONE = "done"
+
+
+CHECKING = (Phase.READY, Phase.CHECK)
+"""The phases in which the picture gets advice, and nothing is kept."""
 
 
 class Obstacle(StrEnum):

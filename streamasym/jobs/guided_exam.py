@@ -148,7 +148,10 @@ def _follow(
         gc.freeze()
         results = iter(pipeline)
         if ready is None or (first := next(results, None)) is None:
-            raise NoFaceError(f"{shown_name(settings.source)}: the exam ended before the first picture came", exit_status=128 + stop.signal_number if stop.signal_number else None)
+            raise NoFaceError(
+                f"{shown_name(settings.source)}: the exam ended before the first picture came",
+                exit_status=128 + stop.signal_number if stop.signal_number else None,
+            )
         folder = out.begin() if out else None
         try:
             with closing(deliver(itertools.chain([first], results), sinks, folder, release)) as delivered:

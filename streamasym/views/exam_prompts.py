@@ -5,7 +5,7 @@ from enum import StrEnum
 import msgspec
 
 from streamasym.exam.protocol import Action, Protocol, Request
-from streamasym.exam.status import ExamStatus, Halt, Obstacle, Outcome, Phase, Step
+from streamasym.exam.status import CHECKING, ExamStatus, Halt, Obstacle, Outcome, Phase, Step
 from streamasym.face.movement.results import Expression
 from streamasym.views.findings import WORDS
 
@@ -50,7 +50,7 @@ _HALTS = {
     Halt.SOURCE_ENDED: "no more pictures came",
 }
 _OMISSIONS = {Outcome.SKIPPED: "was skipped", Outcome.NOT_SEEN: "was asked for, and seen on neither side"}
-_KEYS = {"r": Action.RETAKE, "s": Action.SKIP, "f": Action.FINISH}
+_KEYS = {"b": Action.START, "r": Action.RETAKE, "s": Action.SKIP, "f": Action.FINISH}
 
 
 class Tone(StrEnum):
@@ -94,7 +94,7 @@ class Prompt(msgspec.Struct, frozen=True):
 def prompt_of(status: ExamStatus) -> Prompt:
     headline, detail, tone = _words(status)
     drawing = status.expression if status.phase in (Phase.MAKE, Phase.HOLD) and not status.is_blocked else None
-    items = _checks(status) if status.phase is Phase.CHECK else _steps(status)
+    items = _checks(status) if status.phase in CHECKING else _steps(status)
     caption = _caption(status)
     return Prompt(status.phase, caption, headline, detail, tone, drawing, status.progress, items, _controls(status))
 
@@ -144,6 +144,7 @@ def _words(status: ExamStatus) -> tuple[str, str, Tone]:
             return "Hold it", detail, Tone.GOOD
         return headline + (" again" if status.repeat > 1 else ""), detail, Tone.ACCENT
     return {
+        Phase.READY: ("Ready when you are", "Press Begin. It takes about a minute.", Tone.ACCENT),
         Phase.CHECK: ("Look at the camera", "Sit still while the picture is checked.", Tone.ACCENT),
         Phase.REST: ("Relax your face", "Lips together, eyes open, and no talking.", Tone.ACCENT),
         Phase.RELAX: ("And relax", "Let your face go loose, with your eyes open.", Tone.ACCENT),
@@ -155,7 +156,7 @@ def _caption(status: ExamStatus) -> str:
     if status.expression:
         number = [step.expression for step in status.steps].index(status.expression) + 1
         return f"Expression {number} of {len(status.steps)}, take {status.repeat} of {status.repeats}"
-    return "Before we begin" if status.phase in (Phase.CHECK, Phase.REST) else "Guided exam"
+    return "Before we begin" if status.phase in (*CHECKING, Phase.REST) else "Guided exam"
 
 
 def _checks(status: ExamStatus) -> list[Item]:
@@ -188,6 +189,7 @@ def _state_of(step: Step, status: ExamStatus) -> tuple[str, Tone]:
 
 def _controls(status: ExamStatus) -> list[Control]:
     labels = {
+        Phase.READY: {"b": "Begin", "f": "Stop"},
         Phase.CHECK: {"s": "Go on anyway", "f": "Stop"},
         Phase.REST: {"s": "This is my rest", "f": "Stop"},
         Phase.REVIEW: {"r": "Retake", "f": "Finish"},

@@ -140,6 +140,15 @@ def test_a_retake_that_fails_loses_nothing():
     assert person.act(cannot=[SMILE]).takes[SMILE] == earlier
 
 
+def test_a_page_s_exam_waits_to_be_started_however_long_that_takes():
+    person = Person()
+    person.guide = Guide(Protocol(waits_for_start=True))
+    assert prompt_of(person.act(for_s=60, obstacle=Obstacle.NO_FACE).status).headline == "No face in view"
+    assert person.act(for_s=60).phase is Phase.READY
+    person.guide.ask(Request(Action.START))
+    assert takes(person.act()) == [2] * 6
+
+
 def test_skip_and_finish():
     guide = (person := Person()).reach(EYES)
     guide.ask(Request(Action.SKIP))
@@ -162,7 +171,9 @@ def test_whatever_happens_the_exam_has_words_and_an_end():
             obstacle = draw.choice([*Obstacle, *[None] * 30])
             guide = person.act(for_s=draw.uniform(0, 5), obstacle=obstacle, is_still=draw.random() < 0.7)
             if draw.random() < 0.3:
-                guide.ask(Request(draw.choice([Action.SKIP, Action.RETAKE]), draw.choice([None, *Expression])))
+                guide.ask(
+                    Request(draw.choice([Action.START, Action.SKIP, Action.RETAKE]), draw.choice([None, *Expression]))
+                )
             assert prompt_of(guide.status).headline
             assert 0 <= guide.status.progress <= 1
         assert person.act(for_s=120).phase is Phase.DONE

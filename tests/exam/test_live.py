@@ -129,6 +129,7 @@ def test_a_browser_guides_its_own_camera_to_a_report(page, looks, tmp_path):  # 
         page.goto(process.stderr.readline().split()[-1])
         wait_for(page, "Clear view")
         page.screenshot(path=tmp_path / "phone-check.png")
+        page.get_by_role("button", name="Begin").click()
         wait_for(page, "Raise your eyebrows again")
         page.screenshot(path=tmp_path / "phone-brows.png")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -186,7 +187,10 @@ class Unplugged(AtTheCamera):
 
 def test_a_lost_camera_keeps_the_finished_steps_beside_the_earlier_results(looks, tmp_path):
     (tmp_path / "exam.html").write_text("earlier")
-    session, shown = ExamSession(msgspec.structs.replace(QUICK, max_make_s=60, relax_s=3)), Presentation(tmp_path, True, True, False)
+    session, shown = (
+        ExamSession(msgspec.structs.replace(QUICK, max_make_s=60, relax_s=3)),
+        Presentation(tmp_path, True, True, False),
+    )
     person, stopping = Unplugged(session, looks), contextlib.nullcontext(Stop())
     outcome = guide_exam(RunSettings(BROWSER), session, shown, [person], SILENT, stopping)
     saved = load_document(outcome.report.with_suffix(".json"))
