@@ -62,10 +62,9 @@ def _each_side(movements: list[Movement]) -> Markup:
         )
         for each in movements
     ]
-    key = (
-        "A move against the expression, as when one side drags the other, counts as no distance. "
-        "The speed is the highest on the way to the peak."
-    )
+    key = "A move against the expression, as when one side drags the other, counts as no distance."
+    if any(each.curves for each in movements):
+        key += " The speed is the highest on the way to the peak."
     return section("The two sides", note(key), row(cards, columns=3), keep_together=False)
 
 
