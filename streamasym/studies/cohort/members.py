@@ -98,7 +98,7 @@ def _designed(name: str, members: list[Member], paired: bool | None) -> list[Mem
             return members
         if (paired or all(names_a_time(m.group) for m in members)) and _recur((m.subject,) for m in members):
             return [replace(member, group=EVERYBODY, visit=member.group) for member in members]
-    if paired:
+    if paired or (paired is None and all(m.visit and m.group == EVERYBODY for m in members)):
         raise InputError(
             f"{name}: nobody has two visits; give the columns path, subject and visit, or a folder per visit in which "
             "a person's files have the same name"
