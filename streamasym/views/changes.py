@@ -23,8 +23,8 @@ _DECIMALS = {"": 2, "s": 2, "rad": 3, "/min": 0}
 
 
 def sentences(document: ComparisonDocument) -> list[str]:
-    """The headline, and then a sentence for each measure that changed."""
-    return [headline(document), *map(trend_sentence, changed(document))]
+    """The headline, and then what each changed measure did."""
+    return [headline(document), *(" ".join(_story(trend)) for trend in changed(document))]
 
 
 def changed(document: ComparisonDocument) -> list[Trend]:
@@ -46,12 +46,20 @@ def headline(document: ComparisonDocument) -> str:
         compared = "the one measure is" if count == 1 else f"all {count} measures are"
         return f"No change: {compared} within the repeat error."
     sides = {trend.measure.side for trend in found} - {None}
-    where = f" Only the {sides.pop()} side's own values did." if len(sides) == 1 else ""
-    return f"{len(found)} of {count} measures changed beyond the repeat error.{where}"
+    where = f", on the {sides.pop()} side" if len(sides) == 1 else ""
+    return f"{len(found)} of {count} measures changed beyond the repeat error{where}."
 
 
-def trend_sentence(trend: Trend) -> str:
-    measure, step = trend.measure, clearest(trend)
+def _story(trend: Trend) -> list[str]:
+    """Its clearest step, and the latest that goes the other way, such as a recovery."""
+    first = clearest(trend)
+    back = [step for step in trend.steps if step.changed and step.change * first.change < 0]
+    steps = [first, *sorted(back, key=lambda step: step.after)[-1:]]
+    return [step_sentence(trend, step) for step in sorted(steps, key=lambda step: step.after)]
+
+
+def step_sentence(trend: Trend, step: Step) -> str:
+    measure = trend.measure
     opening = f"At visit {step.after} {measure.more if step.change > 0 else measure.less} than at visit {step.before}"
     change = f"{digits(measure, abs(step.change), signed=False)} ± {amount(measure, step.error, signed=False)}"
     before, after = trend.readings[step.before - 1], trend.readings[step.after - 1]
@@ -97,7 +105,7 @@ def _named(keys: Iterable[str]) -> str:
     """The movements by name, and whatever else by its topic."""
     measures = [MEASURES[key] for key in keys if key in MEASURES]
     moves = [f"the {each.name.lower()}" for each in measures if each.topic is Topic.MOVEMENT and each.drift_share]
-    blinks = ["blinks" for each in measures if each.topic is Topic.BLINKS]
+    blinks = ["blinks" for each in measures if each.topic is Topic.BLINKS and each.signed]
     others = sum(each.topic not in (Topic.MOVEMENT, Topic.BLINKS, Topic.SYNKINESIS) for each in measures)
     names = [*dict.fromkeys(moves + blinks), *[f"{others} of the values at rest"] * bool(others)]
     return listed(names) if names else ""

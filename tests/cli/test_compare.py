@@ -41,8 +41,15 @@ def test_a_frozen_half_is_found_between_a_saved_exam_and_a_clip(data, tmp_path):
     assert found["summary"][1].startswith("At visit 2 the left corner moves less in a smile than at visit 1")
     page = (tmp_path / "out/comparison.html").read_text(encoding="utf-8")
     assert render(load_document(tmp_path / "out/comparison.json")) == page and "<b>one" not in page
-    assert [row["measure"] for row in read_rows(tmp_path / "out/comparison.csv") if row["changed"] == "1"] == found["changed"]
+    assert [row["measure"] for row in read_rows(tmp_path / "out/comparison.csv") if row["changed"] == "1"] == found[
+        "changed"
+    ]
     assert compared(tmp_path / "out/comparison.json", tmp_path / "<b>one")["reason"] == "not_a_visit"
+
+
+def test_a_loss_and_its_recovery_are_both_told(visits):
+    story = compared(*(visits / visit / "0" for visit in ("before", "after", "before")))["summary"][1]
+    assert "At visit 2 the left corner moves less" in story and "At visit 3 the left corner moves further" in story
 
 
 def test_results_that_were_saved_with_other_sizes_are_put_on_one_scale(visits, tmp_path):

@@ -81,7 +81,9 @@ def pairs(members):
     return [[member.path.name for member in ordered if member.subject == subject] for subject in subjects]
 
 
-@pytest.mark.parametrize("layout", ["{visit}/{p}.mp4", "{visit}/{p}_{visit}.jpg", "{p}/{visit}.ply", "{p}/{visit}/exam.json"])
+@pytest.mark.parametrize(
+    "layout", ["{visit}/{p}.mp4", "{visit}/{p}_{visit}.jpg", "{p}/{visit}.ply", "{p}/{visit}/exam.json"]
+)
 def test_paired_folders(tmp_path, layout):
     touch(tmp_path, [layout.format(p=p, visit=visit) for p in PEOPLE for visit in ("before", "after")])
     members = read_members(tmp_path)[1]
@@ -101,7 +103,9 @@ def test_exams_are_members_and_a_stray_clip_leaves_a_cohort_of_photos_as_it_is(t
     kind, members = read_members(exams)
     assert kind is None and [member.path.name for member in members] == ["1", "2", "3.MOV"]
     said = []
-    kind, members = read_members(touch(tmp_path / "photos", ["a/1.jpg", "a/2.jpg", "a/3.jpg", "a/4.mp4"]), say=said.append)
+    kind, members = read_members(
+        touch(tmp_path / "photos", ["a/1.jpg", "a/2.jpg", "a/3.jpg", "a/4.mp4"]), say=said.append
+    )
     assert kind == PHOTOS and len(members) == 3 and "passed over" in said[0]
 
 

@@ -29,9 +29,18 @@ def test_one_test_needs_no_widening_and_fifty_need_bonferronis():
 
 
 def test_a_visit_without_a_measure_is_stepped_over():
-    visits = [{}, *({"mouth_height_mm": Reading(value, 1)} for value in (0, 5)), {}, {"mouth_height_mm": Reading(5.5, 1)}]
+    visits = [
+        {},
+        *({"mouth_height_mm": Reading(value, 1)} for value in (0, 5)),
+        {},
+        {"mouth_height_mm": Reading(5.5, 1)},
+    ]
     (trend,) = trends_of([{"chin_deviation_mm": Reading(1, 1)}, *visits[1:]])
-    assert [(step.before, step.after, step.changed) for step in trend.steps] == [(2, 3, True), (2, 5, True), (3, 5, False)]
+    assert [(step.before, step.after, step.changed) for step in trend.steps] == [
+        (2, 3, True),
+        (2, 5, True),
+        (3, 5, False),
+    ]
 
 
 def test_the_best_size_is_held_and_scales_only_lengths():

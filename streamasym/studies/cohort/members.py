@@ -27,7 +27,7 @@ MAX_MEMBERS = 1_000
 MAX_GROUPS = 12
 MIN_IN_GROUP = 3
 EVERYBODY = "all"
-PATH_COLUMNS = ("path", "file", "filename", "file_name", "folder")
+PATH_COLUMNS = ("path", "file", "filename", "file_name", "folder", "image", "photo", "video", "scan")
 START_COLUMNS = ("before", "pre", "baseline", "pre_op", "preop")
 
 

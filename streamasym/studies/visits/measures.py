@@ -99,7 +99,7 @@ def _plain(key: str, name: str, unit: str, topic: Topic, drift: float = 0.0) -> 
 
 
 def _signed(key: str, name: str, unit: str, topic: Topic, subject: str, drift: float = 0.0) -> Measure:
-    less, more = (f"{subject} leans more to the {side}" for side in (Side.RIGHT, Side.LEFT))
+    less, more = (f"{subject} lies further to the {side}" for side in (Side.RIGHT, Side.LEFT))
     return Measure(key, name, unit, topic, less, more, signed=True, drift=drift)
 
 
@@ -137,8 +137,12 @@ def _synkinesis() -> Iterator[Measure]:
 
 def _at_rest() -> Iterator[Measure]:
     for metric in METRICS:
-        name = metric.label if len(metric.points) == 1 else f"{metric.label} difference"
-        yield _signed(metric.name, name, metric.unit, Topic.DIFFERENCES, f"the {name.lower()}")
+        if len(metric.points) == 1:
+            yield _signed(metric.name, metric.label, metric.unit, Topic.DIFFERENCES, f"the {metric.label.lower()}")
+        else:
+            less, more = (f"the {metric.label.lower()}, left minus right, is {word}" for word in ("lower", "higher"))
+            name = f"{metric.label} difference"
+            yield Measure(metric.name, name, metric.unit, Topic.DIFFERENCES, less, more, signed=True)
     for each in SIDE_METRICS:
         words = each.label[0].lower() + each.label[1:]
         if each.paired:

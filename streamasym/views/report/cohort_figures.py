@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from streamasym.studies.cohort.figures import SEED, SHUFFLES, Across, Described, FigureStudy, GroupChange, Shift
-from streamasym.studies.cohort.members import MIN_IN_GROUP
+from streamasym.studies.cohort.members import EVERYBODY, MIN_IN_GROUP
 from streamasym.studies.cohort.permutation import ALPHA
 from streamasym.studies.visits.measures import COHORT_MEASURES, Topic
 from streamasym.views.changes import TOPICS, amount, digits
@@ -168,7 +168,7 @@ def _change_section(study: FigureStudy, change: GroupChange) -> Markup:
         _by_person(study, change, key) for key in _foremost({key: each.p for key, each in change.measures.items()})
     ]
     return section(
-        f"From {change.before} to {change.after}: {change.group}",
+        f"From {change.before} to {change.after}" + ("" if change.group == EVERYBODY else f": {change.group}"),
         note("The mean of each person's own change, on one scale for that person, with its 95 % interval."),
         row(*plots, columns=3),
         _tables(["Change", "Test"], rows),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 from streamasym.documents.comparison import ComparisonDocument, VisitRecord
 from streamasym.face.movement.results import Side
@@ -53,11 +54,19 @@ def comparison_page(document: ComparisonDocument) -> str:
 
 def _visits(document: ComparisonDocument) -> Markup:
     figures = [_visit(document, place, visit) for place, visit in enumerate(document.visits, 1)]
-    return section("The visits", row(*figures, columns=2 if document.first_scan else 3), keep_together=False)
+    return section(
+        "The visits",
+        row(*figures, columns=2) if document.first_scan else tag("div", figures, class_="faces"),
+        keep_together=False,
+    )
 
 
 def _visit(document: ComparisonDocument, place: int, visit: VisitRecord) -> Content:
-    name, caption, mirror = f"Visit {place}", f"{visit.source} ({visit.kind}).", document.first_scan
+    name, caption, mirror = (
+        f"Visit {place}",
+        f"{Path(*Path(visit.source).parts[-2:])} ({visit.kind}).",
+        document.first_scan,
+    )
     if mirror and visit.surface_mm is not None:
         scale = distance_scale(document.approximate, "inward", "outward")
         return face_map(mirror, visit.surface_mm, scale, name, f"{caption} Its distance from the first scan.")
@@ -84,7 +93,7 @@ def _topic(topic: Topic, trends: Sequence[Trend]) -> Markup:
         TOPICS[topic],
         note(_NOTES.get(topic)),
         row(*plots, columns=3) if plots else None,
-        tag("div", table(["Measure", "First", "Last", "Change"], map(_row, trends), numeric=(1, 2, 3)), class_="long"),
+        tag("div", table(["Measure", "From", "To", "Change"], map(_row, trends), numeric=(1, 2, 3)), class_="long"),
         keep_together=False,
     )
 
@@ -113,15 +122,14 @@ def _plot(name: str, sides: Sequence[Trend]) -> Markup:
 
 def _row(trend: Trend) -> list[Content]:
     """The change is from the first visit to the last, unless only another step is beyond the error."""
-    measure, known = trend.measure, [each.value for each in trend.readings if each]
-    step = max(trend.steps, key=lambda each: (each.changed, each.after - each.before))
+    measure, step = trend.measure, max(trend.steps, key=lambda each: (each.changed, each.after - each.before))
+    ends = [each.value for place in (step.before, step.after) if (each := trend.readings[place - 1])]
     verdict = "changed" if step.changed else "no change"
-    between = f", {step.before} to {step.after}" if len(trend.readings) > 2 else ""
+    between = "" if (step.before, step.after) == (1, len(trend.readings)) else f", {step.before} to {step.after}"
     change = f"{digits(measure, step.change, signed=True)} ± {digits(measure, step.error, signed=False)}"
     return [
         f"{measure.label} ({measure.unit})" if measure.unit else measure.label,
-        digits(measure, known[0]),
-        digits(measure, known[-1]),
+        *(digits(measure, value) for value in ends),
         (tag("b" if step.changed else "span", change, class_="whole"), tag("br"), tag("small", verdict + between)),
     ]
 
