@@ -28,7 +28,7 @@ from streamasym.outputs.documents import REPORT_FILES, save_report
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.tables import Table
 from streamasym.scan.alignment import IncompleteFaceError
-from streamasym.scan.change import Change
+from streamasym.scan.change import GOOD_FIT_MM, Change
 from streamasym.scan.revisit import ViewedScan, compare_views
 from streamasym.studies.visits.change import trends_of
 from streamasym.studies.visits.measures import Reading
@@ -41,7 +41,6 @@ COMPARISON_FILES = (re.escape(TABLE_FILE), f"comparison{REPORT_FILES}")
 COLUMNS = ("measure", "unit", "before", "after", "before_value", "after_value", "change", "error", "limit", "changed")
 # A scanner's noise shows in the median gap that the fit leaves. This many of those make a peak's 95 % half-width.
 PEAK_PER_FIT = 6.0
-STRANGERS_FIT_MM = 0.6
 _OVERRULE = "if they are of one person, add --same-person"
 
 
@@ -219,7 +218,7 @@ def _change(first: Visit, before: ViewedScan, later: Visit, after: ViewedScan, s
         raise IncomparableError(f"{both}: {error}") from error
     if not math.isfinite(change.fit_mm):
         raise IncomparableError(f"{both}: share neither forehead nor nose, on which scans are fitted")
-    if change.fit_mm > STRANGERS_FIT_MM and not same_person:
+    if change.fit_mm > GOOD_FIT_MM and not same_person:
         raise IncomparableError(
             f"{both} seem to show different people, as their foreheads and noses differ; {_OVERRULE}",
             Obstacle.DIFFERENT_PEOPLE,

@@ -68,12 +68,16 @@ class Visits:
         return self.of(path)
 
 
+def comparable(pairs):
+    return [(a, b) for a, b in pairs if a and b and a.figures.readings.keys() & b.figures.readings.keys()]
+
+
 def compared(pairs):
-    return [comparison_of(pair, VisitOptions(), same_person=True) for pair in pairs if all(pair)]
+    return [comparison_of(pair, VisitOptions(), same_person=True) for pair in comparable(pairs)]
 
 
 def refused(pairs):
-    pairs, count = [pair for pair in pairs if all(pair)], 0
+    pairs, count = comparable(pairs), 0
     for pair in pairs:
         try:
             comparison_of(pair, VisitOptions())
