@@ -8,7 +8,6 @@ from streamasym.media.images import list_images
 
 # Within the --out folder of `exam`, `run`, `measure` and `scan`, or that of a batch of clips.
 _DOCUMENTS = (
-    "exam.json",
     "tracks/track-*.json",
     *(f"reports/{kind}-*.json" for kind in ("exam", "photo", "scan")),
     "[0-9]*-*/tracks/track-*.json",
@@ -16,8 +15,8 @@ _DOCUMENTS = (
 
 
 def documents_in(folder: Path) -> list[Path]:
-    """The documents of the faces that a command saved there."""
-    return [path for pattern in _DOCUMENTS for path in sorted(folder.glob(pattern))]
+    """The documents of the faces that a command saved there. An exam stands for the tracks that came with it."""
+    return list(folder.glob("exam.json")) or [path for pattern in _DOCUMENTS for path in sorted(folder.glob(pattern))]
 
 
 def is_one_visit(folder: Path) -> bool:
