@@ -127,3 +127,6 @@ def test_a_design_that_cannot_be_paired_is_refused(tmp_path, rows, cause):
 
 def test_visits_come_in_the_order_of_time():
     assert in_order(["3 months", "6 weeks", "Baseline", "1 year"]) == ["Baseline", "6 weeks", "3 months", "1 year"]
+    assert in_order(["2024-06-01", "2024-03-15"]) == ["2024-03-15", "2024-06-01"]
+    for listed in (["15/03/2024", "01/06/2024"], ["week 1", "final"]):
+        assert in_order(listed) == listed

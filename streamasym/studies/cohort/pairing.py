@@ -26,12 +26,18 @@ def names_the_start(label: str) -> bool:
 
 
 def in_order(labels: Iterable[str]) -> list[str]:
-    """The visits, each once: "before" and its like, then those with a number by that, then the rest as they come."""
-    return sorted(dict.fromkeys(labels), key=_rank)
+    """The visits, each once: "before" and its like first, and "after" last.
+
+    Those between go by their numbers if all have one, and otherwise as they come.
+    """
+    visits = list(dict.fromkeys(labels))
+    stages = {each: 0 if names_the_start(each) else 2 if _LATER.fullmatch(each.casefold()) else 1 for each in visits}
+    is_numbered = all(_time_of(each) for each in visits if stages[each] == 1)
+    return sorted(visits, key=lambda each: (stages[each], _time_of(each) if is_numbered else []))
 
 
-def _rank(label: str) -> tuple[int, list[int]]:
-    text = label.casefold()
-    days = next((days for period, days in _DAYS.items() if period in text), 1)
-    numbers = [days * int(digits) for digits in re.findall(r"\d{1,9}", text)]
-    return 0 if _FIRST.fullmatch(text) else 2 if _LATER.fullmatch(text) else 1, numbers
+def _time_of(label: str) -> list[int]:
+    """Of a date, only one that begins with the year says which number is the month."""
+    numbers = re.findall(r"\d{1,9}", label)
+    days = next((days for period, days in _DAYS.items() if period in label.casefold()), 1)
+    return [days * int(each) for each in numbers] if len(numbers) == 1 or re.match(r"\d{4}\D", label) else []
