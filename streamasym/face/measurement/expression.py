@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamasym.core.arrays import Floats, Indices
+from streamasym.core.arrays import Floats, Indices, Mask
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.posture import (
@@ -63,16 +63,21 @@ def posture_mm(face: Observation) -> Floats:
 
 
 def find_phases(
-    times_s: Floats, postures: Floats, yaw_deg: Floats, pitch_deg: Floats, named: RestTime | None = None
+    times_s: Floats, postures: Floats, yaw_deg: Floats, pitch_deg: Floats, named: RestTime | None, readable: Mask
 ) -> Phases:
     """Rest and peak among held postures, as docs/reference/rest.md defines them."""
-    rest, expression_mm = find_rest(times_s, postures, yaw_deg, pitch_deg, named), np.full(len(postures), np.nan)
+    rest, expression_mm = (
+        find_rest(times_s, postures, yaw_deg, pitch_deg, named, readable),
+        np.full(len(postures), np.nan),
+    )
     rows = frontal_rows(postures, yaw_deg, pitch_deg)
     if not len(rows):
         return Phases(rest, NO_ROWS, NO_ROWS, expression_mm, rest.rows)
     usable = postures[rows]
     start = resting = (
-        rest.rows if len(rest.rows) or not named else find_rest(times_s, postures, yaw_deg, pitch_deg).rows
+        rest.rows
+        if len(rest.rows) or not named
+        else find_rest(times_s, postures, yaw_deg, pitch_deg, None, readable).rows
     )
     if len(start):
         origin = np.median(postures[start], axis=0)

@@ -64,9 +64,21 @@ class Rest:
 
 
 def find_rest(
-    times_s: Floats, postures: Floats, yaw_deg: Floats, pitch_deg: Floats, named: RestTime | None = None
+    times_s: Floats,
+    postures: Floats,
+    yaw_deg: Floats,
+    pitch_deg: Floats,
+    named: RestTime | None = None,
+    readable: NDArray[np.bool_] | None = None,
 ) -> Rest:
-    """Rest among a track's `held_postures`: at the `named` time, or else the calmest before the first movement."""
+    """Rest among a track's `held_postures`: at the `named` time, or else the calmest before the first movement.
+
+    Rows that are not `readable`, as while a camera finds its focus, are taken only if no others will do.
+    """
+    if readable is not None and not readable.all():
+        rest = find_rest(times_s, np.where(readable[:, None], postures, np.nan), yaw_deg, pitch_deg, named)
+        if len(rest.rows):
+            return rest
     if named:
         return _named_rest(times_s, _is_clear(postures, yaw_deg), named)
     rows = frontal_rows(postures, yaw_deg, pitch_deg)

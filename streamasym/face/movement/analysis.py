@@ -32,7 +32,7 @@ def analyse(
     """
     if rest_rows is None:
         postures = held_postures(series.postures_mm, series.times_s)
-        rest = find_rest(series.times_s, postures, series.yaw_deg, series.pitch_deg)
+        rest = find_rest(series.times_s, postures, series.yaw_deg, series.pitch_deg, readable=series.seen(MOUTH))
         rest_rows, no_rest, rest_doubt_mm = rest.rows, rest.withheld, rest.doubt_mm
     blinks, resting_mm = blinks or find_blinks(series), resting_gaps_mm(series, rest_rows)
     blinking = MovementAnalysis(

@@ -12,7 +12,7 @@ from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.blinks import BlinkLog
 from streamasym.face.movement.episodes import Making, best_makings, find_makings
 from streamasym.face.movement.results import MovementAnalysis
-from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
+from streamasym.face.movement.series import MOUTH, Episode, FaceSeries, Sample, sample_of
 from streamasym.face.movement.snapshots import CHANGE_MM, Album, MovementPictures
 from streamasym.face.observation import Observation
 
@@ -78,7 +78,8 @@ class MovementRecorder:
         times_s, yaw_deg, pitch_deg = np.array([(each.time_s, each.yaw_deg, each.pitch_deg) for each in samples]).T
         recent = held_postures(np.array([sample.posture_mm for sample in self._recent]), times_s[len(self._kept) :])
         postures = np.vstack([self._kept_postures, recent])
-        return Review(samples, postures, find_phases(times_s, postures, yaw_deg, pitch_deg, self._named_rest))
+        readable = np.array([not sample.unseen[MOUTH] for sample in samples])
+        return Review(samples, postures, find_phases(times_s, postures, yaw_deg, pitch_deg, self._named_rest, readable))
 
     def analyse(self) -> MovementAnalysis:
         """Of the frames so far, of which there must be one. More may be added afterwards."""

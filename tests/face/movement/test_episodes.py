@@ -135,6 +135,12 @@ def test_the_peak_is_taken_while_the_head_faces_the_camera():
     assert analysis_of(faces).movements[SMILE].frame >= 60
 
 
+def test_rest_waits_for_the_camera_to_focus():
+    faces = [face(SMILE, -0.3, -0.3, withheld=Withheld.BLURRED)] * 10 + REST + [face(Expression.BROW_RAISE)] * 30
+    for analysis in (analysis_of(faces), analysed([(each, frame, frame / 30) for frame, each in enumerate(faces)])):
+        assert {name: each.withheld for name, each in analysis.movements.items()} == {Expression.BROW_RAISE: ""}
+
+
 def test_a_face_that_cannot_be_read_says_why():
     faces = [face(withheld=Withheld.BLURRED)] * 30 + [face(SMILE, withheld=Withheld.BLURRED)] * 30
     assert analysis_of(faces).withheld == Withheld.BLURRED
