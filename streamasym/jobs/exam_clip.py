@@ -31,9 +31,10 @@ BETTER_LOOK_BY = 0.05
 def examine_clip(source: str, options: ExamOptions, reporter: Reporter) -> Sitting:
     """A file that breaks halfway keeps the movements that were finished."""
     subject, damage = _Subject(source, options), None
+    settings = RunSettings(source, known_size=options.known_size, both_ways=True)
     with (
         open_source(source, mirrored=options.mirrored) as frames,
-        contextlib.closing(FrameProcessor(RunSettings(source, known_size=options.known_size))) as processor,
+        contextlib.closing(FrameProcessor(settings)) as processor,
         reporter.progress(printable(source), frames.frame_count) as advance,
     ):
         try:

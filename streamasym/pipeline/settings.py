@@ -45,6 +45,8 @@ class RunSettings:
     known_size: KnownSize = UNKNOWN_SIZE
     rest: RestTime | None = None
     """When the faces are at rest, if the user has said."""
+    both_ways: bool = False
+    """Whether to spend a flipped pass of the network on every frame, which makes the sides exactly alike."""
 
     def __post_init__(self) -> None:
         if self.points is not None and self.gallery is not None:

@@ -14,7 +14,8 @@ from streamasym.pipeline.settings import RunSettings
 
 def open_tracker(settings: RunSettings) -> Tracker | PointTracker:
     """The tracker for a run, ready for its first frame: the network, or three points given by hand."""
-    tracker = Tracker() if settings.points is None else PointTracker(np.array(settings.points, float))
+    points = settings.points
+    tracker = Tracker(both_ways=settings.both_ways) if points is None else PointTracker(np.array(points, float))
     tracker.warm_up()
     return tracker
 

@@ -21,6 +21,8 @@ from streamasym.face.quality.eyes import glance_deg
 from streamasym.face.tracking.smoother import shape_distance
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
+from streamasym.pipeline.processor import process_source
+from streamasym.pipeline.settings import RunSettings
 from tools.benchmarks.clips import write_h264
 from tools.benchmarks.movement_cases import kept
 from tools.benchmarks.scoring import median_and_tail, share_of
@@ -39,7 +41,7 @@ FIRST, SECOND = np.array([0]), np.array([1])
 
 def series_of(path: Path, folder: Path, *, mirrored: bool = False) -> FaceSeries:
     def first_track() -> FaceSeries:
-        results = streamasym.analyze(path, mirrored=mirrored)
+        results = process_source(RunSettings(path, mirrored=mirrored, both_ways=True))
         return FaceSeries.of(
             [sample_of(face, each.frame, each.time_s) for each in results for face in each.faces if face.track == 0]
         )

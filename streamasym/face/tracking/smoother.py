@@ -31,6 +31,10 @@ class Smoother:
         self._shape_at_bias = self._bias
         self._bias_age, self._bias_count = BIAS_LASTS_FRAMES, 0
 
+    def forget_bias(self) -> None:
+        """Have the next frame's own flipped pass count alone."""
+        self._bias = self._bias[:0]
+
     def needs_flipped_pass(self, straight: Floats) -> bool:
         """Whether the known bias is old, or was measured on another pose or expression."""
         return self._bias_age >= BIAS_LASTS_FRAMES or self._has_reshaped(straight)

@@ -46,9 +46,11 @@ class Tracker:
     """The same frames give the same faces. A cut or a lost face ends a track; numbers are never reused.
 
     The largest faces get the places. `left_faces_out` says whether the last search found one that has none.
+    With `both_ways`, the network sees every frame flipped too, so that a mirrored video gives mirrored points.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, both_ways: bool = False) -> None:
+        self._both_ways = both_ways
         self._finder = FaceFinder()
         self._tracks: list[_Track] = []
         self._numbers = itertools.count()
@@ -112,6 +114,9 @@ class Tracker:
         both_ways = self._finder.network.infer_both_ways(image, inference.shown)
         if not self._finder.is_face(image, both_ways, thorough=False):
             return None
+        # The detector's crop would leave the first frames' points up to 3 mm off, and rest is often taken from those.
+        settled = self._finder.refine(image, both_ways.crop) if self._both_ways else both_ways
+        inference = self._infer(image, settled.crop)
         continuity = Continuity(appearance_of(image, inference.landmarks.points, inference.crop))
         self._advance(track := _Track(next(self._numbers), inference.crop, continuity), image, inference)
         return track
@@ -139,6 +144,8 @@ class Tracker:
 
     def _advance(self, track: _Track, image: Pixels, inference: _Inference) -> None:
         straight = inference.landmarks.points
+        if self._both_ways:
+            track.smoother.forget_bias()
         if track.smoother.needs_flipped_pass(straight):
             flipped = self._finder.network.infer(image, inference.shown, flipped=True, quick=True)
             track.smoother.learn_bias(straight, flipped.points, inference.shown)
