@@ -18,7 +18,7 @@ from streamasym.pipeline.results import FaceResult, FrameResult
 MATCHING = MatchSettings(("asymmetry", "fisher"))
 RECHECK_S = 0.3
 # A face that is smaller than this share of the largest is far behind it, and disturbs nothing.
-BYSTANDER_BELOW = 1 / 3
+BYSTANDER_BELOW_SHARE = 1 / 3
 
 
 class Subject:
@@ -66,4 +66,5 @@ def _in_front(faces: Sequence[FaceResult]) -> Sequence[FaceResult]:
     if len(faces) < 2:
         return faces
     sizes_px = [face_size_px(face.points) for face in faces]
-    return [face for face, size_px in zip(faces, sizes_px, strict=True) if size_px >= BYSTANDER_BELOW * max(sizes_px)]
+    min_px = BYSTANDER_BELOW_SHARE * max(sizes_px)
+    return [face for face, size_px in zip(faces, sizes_px, strict=True) if size_px >= min_px]

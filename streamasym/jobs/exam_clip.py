@@ -5,6 +5,7 @@ import contextlib
 from msgspec.structs import replace
 
 from streamasym.errors import InputError
+from streamasym.exam.subject import BYSTANDER_BELOW_SHARE
 from streamasym.face.history import TrackHistory
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.scale import FaceSize
@@ -14,7 +15,7 @@ from streamasym.face.still import find_faces
 from streamasym.identity.sample import face_size_px
 from streamasym.identity.sitting import Kinship, Look
 from streamasym.jobs.reporting import Reporter
-from streamasym.jobs.sitting import BYSTANDER_BELOW_SHARE, ExamOptions, Refusal, RefusedError, Sitting, has_company
+from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError, Sitting, has_company
 from streamasym.media.files import printable
 from streamasym.media.sources import open_source
 from streamasym.pipeline.processor import FrameProcessor

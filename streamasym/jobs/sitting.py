@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from streamasym.errors import Status, StreamasymError
+from streamasym.exam.subject import BYSTANDER_BELOW_SHARE
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.rest_time import RestTime
@@ -14,9 +15,6 @@ from streamasym.face.movement.snapshots import MovementPictures
 from streamasym.face.observation import TrackedFace
 from streamasym.identity.sample import face_size_px
 from streamasym.media.files import printable
-
-# A face smaller than this share of the subject's is far behind them, or on the wall, and cannot be taken for theirs.
-BYSTANDER_BELOW_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)

@@ -228,3 +228,10 @@ def test_the_demo_finds_what_it_planted_and_says_that_it_is_synthetic(tmp_path):
     assert set(analysis.movements) == {"brow_raise", "eye_closure", "smile", "pucker"}
     assert analysis.movements["smile"].ratio == pytest.approx(WEAK_SHARE, abs=0.1)
     assert [blink.right_closure > blink.left_closure + 0.3 for blink in analysis.blinks] == [True, True]
+
+
+def test_a_mirrored_clip_swaps_the_sides(data):
+    clip = data / "faults/smile-blink-left-half-frozen.mp4"
+    plain, mirrored = (exam(clip, *option)[1][0]["movements"]["smile"] for option in ((), ("--mirrored",)))
+    assert (plain["weaker"], mirrored["weaker"]) == ("left", "right")
+    assert (plain["left_mm"], plain["right_mm"]) == pytest.approx((mirrored["right_mm"], mirrored["left_mm"]), abs=0.05)

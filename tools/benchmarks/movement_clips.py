@@ -8,7 +8,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-import streamasym
 from streamasym.core.arrays import Pixels
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point

@@ -26,8 +26,8 @@ TURN_DEG, NOD_DEG = 6.0, 10.0
 TURN_COLOUR_CHANGE = 1.7
 # Two people in one pose differ in shape by less than this, and in their skin's pattern by more than that.
 OTHER_PERSON_SHAPE, SAME_SKIN_PATTERN = 0.1, 0.05
-# What is left of the change in that pattern once a lamp's slope of light across the face is taken out.
-SAME_SKIN_UNDER_LAMP = 0.035
+# What is left of that change at the median point, once a lamp's slope of light across the face is taken out.
+SAME_SKIN_UNDER_LAMP = 0.025
 # A lesser jump than any of those is a cut if the skin's hues lie otherwise, which only a turn to the side explains.
 JUMP_CHANGE, JUMP_RATIO = 1.6, 3.0
 OTHER_SKIN_HUES, HUES_TURN_DEG = 0.012, 7.0
@@ -135,7 +135,8 @@ def _has_same_pattern(before: Appearance, after: Appearance) -> bool:
         return True
     ratios = np.log((before.skin + DARK) / (after.skin + DARK))
     plane = np.column_stack([np.ones(len(ratios)), after.points[::3][: len(ratios), :2]])
-    return bool(np.abs(ratios - plane @ np.linalg.lstsq(plane, ratios, rcond=None)[0]).mean() < SAME_SKIN_UNDER_LAMP)
+    unexplained = np.abs(ratios - plane @ np.linalg.lstsq(plane, ratios, rcond=None)[0])
+    return bool(np.median(unexplained) < SAME_SKIN_UNDER_LAMP)
 
 
 @kernel

@@ -66,8 +66,9 @@ def test_a_step_in_exposure_is_no_cut(portrait):
     assert numbers([frame] * 20 + [(frame * [0.7, 0.75, 0.8]).astype(np.uint8)] * 2)[-1] == [0]
 
 
-def test_a_side_lamp_that_is_switched_on_is_no_cut(portrait):
-    frame = scene([(head_of(portrait), 220, 100)])
+@pytest.mark.parametrize("x", [219, 220, 221])
+def test_a_side_lamp_that_is_switched_on_is_no_cut(portrait, x):
+    frame = scene([(head_of(portrait), x, 100)])
     gains = 1 + 0.3 * np.clip(np.linspace(-5, 5, 640), -1, 1)[:, None] * [1.3, 1, 0.5]
     assert numbers([frame] * 20 + [np.clip(frame * gains, 0, 255).astype(np.uint8)] * 2)[-1] == [0]
 
