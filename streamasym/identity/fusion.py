@@ -20,7 +20,7 @@ KNEE, SLOPE_BELOW_KNEE = -1.0, 0.15
 def evidence(scores: Floats, impostors: Floats, probe: Floats, templates: Floats) -> Floats:
     """One matcher's scores, measured from where strangers' upper tail begins under the conditions of both faces.
 
-    `strangers` holds two bilinear forms of the conditions: the tail's start, and the logarithm of its width.
+    `impostors` holds two bilinear forms of the conditions: the tail's start, and the logarithm of its width.
     """
     start, log_width = impostors @ probe @ templates.T
     widths = (scores - start) * np.exp(-log_width)
@@ -77,7 +77,7 @@ def load_calibration(path: Path = CALIBRATION_FILE) -> Calibration:
         rows = zip(*(file[key] for key in ("chosen", "weights", "offsets", "thresholds", "tails")), strict=True)
         return Calibration(
             dict(zip(file["describers"].tolist(), file["versions"].tolist(), strict=True)),
-            dict(zip(MATCHERS, file["strangers"], strict=True)),
+            dict(zip(MATCHERS, file["impostors"], strict=True)),
             {
                 tuple(np.array(MATCHERS)[chosen].tolist()): Fusion(weights[chosen], float(offset), limits, float(tail))
                 for chosen, weights, offset, limits, tail in rows
