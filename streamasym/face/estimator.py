@@ -97,7 +97,7 @@ def observe(
 ) -> Observation:
     """Everything that is measured on every frame."""
     maps, light = asymfaces(normalised), side_light(normalised)
-    if face.by_hand:
+    if face.has_three_points:
         pose, quality = judge_by_hand(face.points, normalised, maps)
         rigid, occlusion, scale, size = pose, UNOCCLUDED, math.nan, None
         differences = {metric.name: Difference(None, None, Withheld.THREE_POINTS) for metric in METRICS}
@@ -125,7 +125,7 @@ def observe(
     return Observation(
         face.track,
         face.points,
-        face.by_hand,
+        face.origin,
         anatomy=face.anatomy,
         lid_doubts_mm=face.lid_doubts_mm,
         mm_per_px=scale,

@@ -12,14 +12,14 @@ from streamasym.face.observation import LocatedFace, TrackedFace
 
 
 def locate(image: Pixels, face: TrackedFace) -> LocatedFace:
-    """Add the anatomical points. Of a face followed by hand, all but its three are NaN."""
-    if face.by_hand:
+    """Add the anatomical points. Of a face of three points, all but its three are NaN."""
+    if face.has_three_points:
         anatomy = np.full((len(Point), 3), np.nan, np.float32)
         anatomy[TRIANGLE] = face.points[mesh.FACE_TRIANGLE]
-        return LocatedFace(face.track, face.points, by_hand=True, anatomy=anatomy)
+        return LocatedFace(face.track, face.points, face.origin, anatomy=anatomy)
     anatomy = locate_anatomy(image, face.points)
     doubts_mm = place_lids(image, face.points, anatomy)
-    return LocatedFace(face.track, face.points, anatomy=anatomy, lid_doubts_mm=doubts_mm)
+    return LocatedFace(face.track, face.points, face.origin, anatomy=anatomy, lid_doubts_mm=doubts_mm)
 
 
 def normalise_located(image: Pixels, face: LocatedFace, out: Floats | None = None) -> Floats:

@@ -1,5 +1,7 @@
 """What is known of one face in one picture."""
 
+from enum import StrEnum
+
 import msgspec
 
 from streamasym.core.arrays import Floats
@@ -12,15 +14,31 @@ from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
 
 
-class TrackedFace(msgspec.Struct, frozen=True):
-    """A face that is being followed. `points` is (478, 3) in the frame's pixels.
+class PointOrigin(StrEnum):
+    """Who placed a face's points. Documents, tables and recordings hold these words."""
 
-    `by_hand` marks a face followed from three given points: its other points are the mean face laid on those.
-    """
+    NETWORK = "network"
+    CORRECTED = "corrected"
+    """The network, and then a person moved some."""
+    MARKED = "marked"
+    """A person, on a face that the network cannot see."""
+    THREE_GIVEN = "three_given"
+    """A person gave the inner eye corners and the philtrum."""
+    THERMAL = "thermal"
+    """The network found those three in a thermal picture, which shows no others."""
+
+
+class TrackedFace(msgspec.Struct, frozen=True):
+    """A face that is being followed. `points` is (478, 3) in the frame's pixels."""
 
     track: int
     points: Floats
-    by_hand: bool = False
+    origin: PointOrigin = PointOrigin.NETWORK
+
+    @property
+    def has_three_points(self) -> bool:
+        """Whether only the inner eye corners and the philtrum are known. The rest is the mean face laid on those."""
+        return self.origin in (PointOrigin.THREE_GIVEN, PointOrigin.THERMAL)
 
 
 class LocatedFace(TrackedFace, frozen=True, kw_only=True):
@@ -37,8 +55,8 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
     """Everything that is measured on a face. `differences` has an entry for each of `METRICS`.
 
     `rigid` is the upper face's turn before calibration. `occlusion` is judged only where metrics can be read.
-    `is_best` is set when no earlier frame of the track had so high a quality score. For a face followed by
-    hand, `mm_per_px`, yaw and pitch are NaN and every difference is withheld. `size` is the person's, from which
+    `is_best` is set when no earlier frame of the track had so high a quality score. For a face of three
+    points, `mm_per_px`, yaw and pitch are NaN and every difference is withheld. `size` is the person's, from which
     `mm_per_px` follows. `sides` has an entry for each of `SIDE_VALUES`, or none if an earlier release stored the face.
     """
 
@@ -61,6 +79,11 @@ class PicturedFace(Observation, frozen=True, kw_only=True):
     """An observation with its 128x128 grey normalised face."""
 
     normalised: Floats
+
+    @property
+    def by_hand(self) -> bool:
+        """The Python API's name for `has_three_points`."""
+        return self.has_three_points
 
     @property
     def asymfaces(self) -> AsymFaces:

@@ -18,7 +18,7 @@ from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.scale import FaceSize, ScaleKeeper
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.normalizer import locate, normalise_located
-from streamasym.face.observation import PicturedFace, TrackedFace
+from streamasym.face.observation import PicturedFace, PointOrigin, TrackedFace
 from streamasym.media.images import read_image
 
 
@@ -30,7 +30,7 @@ class Measurement(PicturedFace, frozen=True, kw_only=True):
     @property
     def landmarks(self) -> dict[str, tuple[float, float]]:
         """(x, y) of each anatomical point, under names such as `mouth_left`."""
-        known = map(Point, TRIANGLE) if self.by_hand else Point
+        known = map(Point, TRIANGLE) if self.has_three_points else Point
         return {point.name.lower(): tuple(self.anatomy[point, :2].tolist()) for point in known}
 
     @property
@@ -58,10 +58,10 @@ def read_photo(photo: str | Path | Pixels, *, mirrored: bool = False) -> Pixels:
 def find_faces(image: Pixels, *, every_face: bool = False) -> list[TrackedFace]:
     """The faces in a photo, largest first. Without `every_face`, lesser ones may be left out.
 
-    Heat shows no irises or lids, so a thermal face is known by three points only, as one placed `by_hand` is.
+    Heat shows no irises or lids, so a thermal face is known by three points only.
     """
     return [
-        face_from_triangle(found.points[mesh.FACE_TRIANGLE, :2], number)
+        face_from_triangle(found.points[mesh.FACE_TRIANGLE, :2], number, PointOrigin.THERMAL)
         if is_thermal(image, found.points)
         else TrackedFace(number, found.points)
         for number, found in enumerate(thread_finder().find(image, every_face=every_face))

@@ -71,7 +71,7 @@ class _Subject:
     def add(self, result: FrameResult) -> None:
         step_s = result.time_s - self._now_s if self._frames else 0.0
         self._frames, self._now_s = self._frames + 1, result.time_s
-        if (face := self._among([each for each in result.faces if not each.by_hand])) is None:
+        if (face := self._among([each for each in result.faces if not each.has_three_points])) is None:
             return
         self._company_s += step_s * has_company(face, result.faces)
         if self._company_s > MAX_COMPANY_S:

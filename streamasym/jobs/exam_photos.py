@@ -98,7 +98,7 @@ def _face_in(path: Path, mirrored: bool, size: KnownSize | FaceSize) -> Measurem
     """A thermal face has no points that could move."""
     pixels = read_photo(path, mirrored=mirrored)
     faces = find_faces(pixels, every_face=True)
-    if not faces or faces[0].by_hand:
+    if not faces or faces[0].has_three_points:
         return None
     if has_company(faces[0], faces):
         raise RefusedError(str(path), Refusal.SECOND_PERSON, "; crop the photo to one face")

@@ -117,7 +117,7 @@ class SourceSampler:
         for largest in faces[:1]:
             sample = take_sample(image, largest.points)
             sampled.flaw = flaw(sample.face_px, sample.pose, sample.quality)
-            if largest.by_hand:
+            if largest.has_three_points:
                 sampled.flaw = "the picture is thermal"
             sampled.shots, sampled.poor = ([], sample) if sampled.flaw else ([[sample]], None)
         return sampled

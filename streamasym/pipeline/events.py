@@ -95,7 +95,7 @@ class TrackLifeCycle:
         for face, verdict in zip(faces, verdicts, strict=True):
             if (track := self._open.get(face.track)) is None:
                 # Points given by hand keep their number while something covers them.
-                track = self._open[face.track] = _OpenTrack(can_come_back=face.by_hand)
+                track = self._open[face.track] = _OpenTrack(can_come_back=face.has_three_points)
                 events.append(TrackStarted(face.track))
             if face.is_best:
                 events.append(NewBestFrame(face.track, float(face.quality.score)))

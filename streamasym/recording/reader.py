@@ -14,7 +14,7 @@ from streamasym.errors import InputError
 from streamasym.exam.protocol import Requested
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS
-from streamasym.face.observation import Observation
+from streamasym.face.observation import Observation, PointOrigin
 from streamasym.media.files import printable, require_content
 from streamasym.media.frame import MAX_FRAME_PIXELS
 from streamasym.pipeline.messages import decoder
@@ -83,7 +83,7 @@ class Recording:
             pixels = expand(container.read_picture(self._file, block), shot.width, shot.height)
         except (CutShortError, DamageError, OSError) as error:
             raise self._refusal(f"{_state(error)} at frame {self.moments[position].frame}") from error
-        shot = msgspec.structs.replace(shot, faces=[_with_every_point(face) for face in shot.faces])
+        shot = msgspec.structs.replace(shot, faces=[_up_to_date(face, self.opening) for face in shot.faces])
         return Take(self.events.get(position, ()), shot, pixels)
 
     def _check_signature(self) -> None:
@@ -157,10 +157,11 @@ def _state(error: Exception) -> str:
     return "cut short" if isinstance(error, CutShortError) else "damaged"
 
 
-def _with_every_point(face: Observation) -> Observation:
-    """Earlier releases recorded the points up to the chin. The later ones are unknown until the frame is replayed."""
+def _up_to_date(face: Observation, opening: Opening) -> Observation:
+    """Earlier releases recorded no origin, and points only up to the chin. The rest are unknown until replayed."""
+    origin = face.origin if opening.points is None else PointOrigin.THREE_GIVEN
     unknown = np.full((max(len(Point) - len(face.anatomy), 0), 3), np.nan, np.float32)
-    return msgspec.structs.replace(face, anatomy=np.vstack([face.anatomy, unknown]))
+    return msgspec.structs.replace(face, origin=origin, anatomy=np.vstack([face.anatomy, unknown]))
 
 
 def _width_px(face: Observation) -> float:

@@ -48,7 +48,7 @@ class AcquirePhoto:
         if not (faces := find_faces(image)):
             return Result(str(path), Status.NO_FACE, error="no face found")
         normalised = normalise_located(image, locate(image, faces[0])).astype(np.float16)
-        if faces[0].by_hand:
+        if faces[0].has_three_points:
             return Result(str(path), Status.LOW_QUALITY, Acquired(normalised, {}), "the picture is thermal")
         sample = take_sample(image, faces[0].points)
         template = face_template(sample)

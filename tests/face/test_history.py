@@ -12,7 +12,7 @@ from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement import expression
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
 from streamasym.face.measurement.rest_time import RestTime
-from streamasym.face.observation import PicturedFace
+from streamasym.face.observation import PicturedFace, PointOrigin
 from streamasym.face.quality.pose import Pose, head_rotation, rigid_pose
 from streamasym.face.quality.score import Quality
 from tools.benchmarks.peer import PEER_POINTS
@@ -177,7 +177,9 @@ def test_withheld_frames_leave_gaps_and_pass_on_their_reason():
 
 
 def test_a_face_followed_by_hand_has_curves_but_no_phases():
-    by_hand = msgspec.structs.replace(face(withheld="by hand"), by_hand=True, pose=Pose(math.nan, math.nan, 0))
+    by_hand = msgspec.structs.replace(
+        face(withheld="by hand"), origin=PointOrigin.THREE_GIVEN, pose=Pose(math.nan, math.nan, 0)
+    )
     course = course_of([by_hand] * 600)
     assert course.rest[NAME] == course.peak[NAME] == Difference(None, None, "by hand")
     assert course.peak_frame is None

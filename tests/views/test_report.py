@@ -15,6 +15,7 @@ from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks.by_hand import judge_by_hand
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.observation import PointOrigin
 from streamasym.views.report import photo_report
 from streamasym.views.report.faces import track_page
 from streamasym.views.report.portraits import WIDTH_PX, upright
@@ -95,7 +96,9 @@ def test_a_page_is_self_contained_and_its_title_stays_text(face, report):
 def test_a_face_placed_by_hand_shows_three_points_and_no_scale(face, report):
     withheld = dict.fromkeys(face.differences, Difference(None, None, "by hand"))
     pose, quality = judge_by_hand(face.points, face.normalised, face.asymfaces)
-    by_hand = replace(face, by_hand=True, mm_per_px=math.nan, pose=pose, quality=quality, differences=withheld)
+    by_hand = replace(
+        face, origin=PointOrigin.THREE_GIVEN, mm_per_px=math.nan, pose=pose, quality=quality, differences=withheld
+    )
     page = Page(report(by_hand))
     assert not page.shows_nan
     assert page.attributes.count(("r", "1.9")) == 3

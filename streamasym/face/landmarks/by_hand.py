@@ -8,7 +8,7 @@ from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import AsymFaces
 from streamasym.errors import InputError
 from streamasym.face.landmarks import mesh
-from streamasym.face.observation import TrackedFace
+from streamasym.face.observation import PointOrigin, TrackedFace
 from streamasym.face.quality.detail import fine_detail
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import HALF_DETAIL, HALF_EYE_SPAN_PX, Hint, Quality
@@ -52,14 +52,14 @@ def right_eye_first(triangle: Floats) -> Floats:
     return triangle if drop_of(triangle) > 0 else triangle[[1, 0, 2]]
 
 
-def face_from_triangle(triangle: Floats, track: int = 0) -> TrackedFace:
+def face_from_triangle(triangle: Floats, track: int = 0, origin: PointOrigin = PointOrigin.THREE_GIVEN) -> TrackedFace:
     """The mean face laid on a triangle that has passed `check_triangle`."""
     triangle, mean_mm = right_eye_first(triangle), mesh.mean_face_mm().astype(float)
     flat = np.column_stack([mean_mm[:, :2], np.ones(len(mean_mm))])
     laying = np.linalg.solve(flat[mesh.FACE_TRIANGLE], triangle)
     points = np.column_stack([flat @ laying, mean_mm[:, 2] * math.sqrt(abs(np.linalg.det(laying[:2])))])
     points[mesh.FACE_TRIANGLE, :2] = triangle
-    return TrackedFace(track, points.astype(np.float32), by_hand=True)
+    return TrackedFace(track, points.astype(np.float32), origin)
 
 
 def judge_by_hand(points: Floats, normalised: Floats, maps: AsymFaces) -> tuple[Pose, Quality]:

@@ -57,7 +57,7 @@ def warm_up() -> None:
 
 def posture_mm(face: Observation) -> Floats:
     """The face's posture; NaN if it is followed by hand or covered."""
-    if face.by_hand or face.occlusion != UNOCCLUDED:
+    if face.has_three_points or face.occlusion != UNOCCLUDED:
         return np.full(POSTURE_SIZE, np.nan, np.float32)
     return posture_of(face.anatomy, face.points, face.rigid)
 

@@ -16,7 +16,7 @@ WING_HIDDEN_DEG, EYE_CORNER_HIDDEN_DEG = 25.0, 40.0
 def template_points(face: Observation, frame_size: tuple[int, int]) -> TemplatePoints:
     """A point is hidden outside the (width, height) frame, behind a lid or cover, or on the far side of a turn."""
     xy, yaw_deg = face.anatomy[:, :2].astype(float), face.pose.yaw_deg
-    if face.by_hand:
+    if face.has_three_points:
         xy[:] = np.nan
 
     def pair(right: Point) -> Floats:

@@ -13,5 +13,5 @@ def measure_again(finder: FaceFinder, pixels: Pixels, face: Observation) -> Meas
 
     A stream's landmarks keep a trace of bias, so the network gives mirror-exact ones.
     """
-    points = face.points if face.by_hand else finder.refine(pixels, crop_around(face.points)).points
-    return measure_face(pixels, TrackedFace(face.track, points, face.by_hand), face.size or UNKNOWN_SIZE)
+    points = face.points if face.has_three_points else finder.refine(pixels, crop_around(face.points)).points
+    return measure_face(pixels, TrackedFace(face.track, points, face.origin), face.size or UNKNOWN_SIZE)

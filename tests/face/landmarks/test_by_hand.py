@@ -22,7 +22,7 @@ def judged(face, triangle=TRIANGLE):
 def test_the_right_eye_is_known_in_either_order_at_any_roll(roll_deg, order):
     turned = cv2.transform(TRIANGLE[None], cv2.getRotationMatrix2D((96, 96), -roll_deg, 1))[0]
     face = face_from_triangle(turned[order], track=3)
-    assert (face.track, face.by_hand, face.points.shape, face.points.dtype) == (3, True, (478, 3), np.float32)
+    assert (face.track, face.origin, face.points.shape, face.points.dtype) == (3, "three_given", (478, 3), np.float32)
     assert (face.points[mesh.FACE_TRIANGLE, :2] == turned.astype(np.float32)).all()
     assert judged(np.zeros((128, 128)), turned[order])[0].roll_deg == pytest.approx(roll_deg, abs=0.01)
 
