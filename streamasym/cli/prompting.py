@@ -11,7 +11,7 @@ from streamasym.cli.console import say
 if TYPE_CHECKING:
     from streamasym.jobs.sampling import Watcher
     from streamasym.pipeline.results import FrameResult
-    from streamasym.views.screen import Screen
+    from streamasym.views.window import Window
 
 # A prompt that lasts less than this is a flicker, and is not printed.
 STEADY_S = 0.3
@@ -19,36 +19,27 @@ STEADY_S = 0.3
 
 class _Prompter:
     def __init__(self) -> None:
-        self._screen: Screen | None = None
+        self._window: Window | None = None
         self._said = self._prompt = ""
         self._prompt_since_s = 0.0
 
     def show(self, result: "FrameResult", prompt: str) -> None:
-        from msgspec.structs import replace
+        from streamasym.views.prompt_screen import draw_prompt
+        from streamasym.views.window import Window, display_available
 
-        from streamasym.views.overlay import Overlay
-        from streamasym.views.screen import Screen
-        from streamasym.views.window import display_available
-
+        if not self._said and display_available():
+            self._window = Window("streamasym")
         if prompt != self._prompt:
             self._prompt, self._prompt_since_s = prompt, result.time_s
         if prompt != self._said and (not self._said or result.time_s - self._prompt_since_s >= STEADY_S):
             self._said = prompt
             say(prompt)
-        if self._screen is None:
-            has_window = display_available()
-            self._screen = Screen(Overlay(mirror=True) if has_window else None, has_window=has_window)
-            self._screen.on_quit = _quit
-        prompted = [replace(face, quality=replace(face.quality, hint=prompt)) for face in result.faces]
-        self._screen.add(replace(result, faces=prompted))
+        if self._window and not self._window.show(draw_prompt(self._said, result.pixels)):
+            raise typer.Exit(130)
 
     def close(self) -> None:
-        if self._screen:
-            self._screen.close()
-
-
-def _quit() -> None:
-    raise typer.Exit(130)
+        if self._window:
+            self._window.close()
 
 
 @contextlib.contextmanager

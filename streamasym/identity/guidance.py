@@ -1,37 +1,105 @@
-"""Leads a person through enrolment at a camera."""
+"""Leads a person through poses at a camera, and waits until each has been made."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 
+import numpy as np
+
+from streamasym.core.arrays import Floats
+from streamasym.face.measurement.posture import posture_of, smile_mm, smiles_more
+from streamasym.face.measurement.rest import is_expressive
 from streamasym.face.observation import Observation
 from streamasym.identity.sample import face_size_px, flaw
 
-ENROLMENT_STEPS = ("look at the camera", "smile", "turn a touch to each side")
-VERIFICATION_STEPS = ("look at the camera",)
-STEP_S = 2.0
+
+class Step(StrEnum):
+    LOOK = "look at the camera"
+    SMILE = "smile"
+    TURN_LEFT = "turn your head a little to your left"
+    TURN_RIGHT = "turn your head a little to your right"
+
+
+ENROLMENT_STEPS = tuple(Step)
+VERIFICATION_STEPS = (Step.LOOK,)
+HOLD_S = {Step.LOOK: 2.0, Step.SMILE: 0.5, Step.TURN_LEFT: 0.3, Step.TURN_RIGHT: 0.3}
 LONGEST_GAP_S = 0.25
+FRONTAL_DEG = 15.0
+# From where the head was while it looked at the camera.
+TURNED_DEG = 8.0
+BROAD_SMILE_MM = 3.0
+NOBODY = "step in front of the camera"
 
 
 class Guide:
-    """Says what to do next. Each step lasts for two seconds of usable frames, by the frames' own times."""
+    """Says what to do next. A step is done once it has been held for its time, by the frames' own times.
 
-    def __init__(self, steps: Sequence[str]) -> None:
+    The first step must be LOOK, since the others are judged against it.
+    """
+
+    def __init__(self, steps: Sequence[Step]) -> None:
         self._steps = steps
-        self._usable_s = 0.0
+        self._done, self._held_s = 0, 0.0
         self._last_s: float | None = None
+        self._resting_postures: list[Floats] = []
+        self._resting_yaws_deg: list[float] = []
+
+    @property
+    def is_done(self) -> bool:
+        return self._done == len(self._steps)
 
     @property
     def progress(self) -> float:
-        """From 0 to 1, which means done."""
-        return min(self._usable_s / (STEP_S * len(self._steps)), 1.0)
+        """From 0 to 1."""
+        return (self._done + self._held_s / HOLD_S[self._step]) / len(self._steps)
 
     def step(self, time_s: float, faces: Sequence[Observation]) -> str:
         """What the person should do now."""
         gap_s = 0.0 if self._last_s is None else min(max(time_s - self._last_s, 0.0), LONGEST_GAP_S)
         self._last_s = time_s
         if len(faces) != 1:
-            return "one person at a time" if faces else "step in front of the camera"
+            return "one person at a time" if faces else NOBODY
         (face,) = faces
-        if reason := flaw(face_size_px(face.points), face.pose, face.quality):
+        # A head that turns further than a sample may has still turned.
+        is_turning = self._step in (Step.TURN_LEFT, Step.TURN_RIGHT)
+        if not is_turning and (reason := flaw(face_size_px(face.points), face.pose, face.quality)):
             return face.quality.hint or reason
-        self._usable_s += gap_s
-        return self._steps[min(int(self._usable_s / STEP_S), len(self._steps) - 1)]
+        if not is_turning and abs(face.pose.yaw_deg) > FRONTAL_DEG:
+            return Step.LOOK
+        if not self.is_done and self._is_made(face):
+            self._hold(face, gap_s)
+        return self._step
+
+    @property
+    def _step(self) -> Step:
+        return self._steps[min(self._done, len(self._steps) - 1)]
+
+    def _is_made(self, face: Observation) -> bool:
+        if self._step is Step.LOOK:
+            return True
+        if self._step is Step.SMILE:
+            posture, resting = _posture(face), np.median(self._resting_postures, axis=0)
+            # Someone who was smiling already may relax first.
+            if smiles_more(resting[None], posture)[0]:
+                self._resting_postures = [posture]
+            return _is_smiling(posture, resting)
+        leftward_deg = face.pose.yaw_deg - float(np.median(self._resting_yaws_deg))
+        return (leftward_deg if self._step is Step.TURN_LEFT else -leftward_deg) >= TURNED_DEG
+
+    def _hold(self, face: Observation, gap_s: float) -> None:
+        if self._step is Step.LOOK:
+            self._resting_postures.append(_posture(face))
+            self._resting_yaws_deg.append(face.pose.yaw_deg)
+        self._held_s += gap_s
+        if self._held_s >= HOLD_S[self._step]:
+            self._done, self._held_s = self._done + 1, 0.0
+
+
+def _posture(face: Observation) -> Floats:
+    """Also of a face whose fringe or beard passes for a cover."""
+    return posture_of(face.anatomy, face.points, face.rigid)
+
+
+def _is_smiling(posture: Floats, resting: Floats) -> bool:
+    """One corner is enough. Someone who smiled broadly from the start need not smile more."""
+    is_broad = is_expressive(posture[None])[0] and smile_mm(posture) > BROAD_SMILE_MM
+    return bool(is_broad or smiles_more(posture[None], resting)[0])

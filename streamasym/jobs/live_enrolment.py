@@ -1,10 +1,10 @@
 """Enrols the person in front of the running camera, on a thread of its own."""
 
-import contextlib
 import multiprocessing
 import queue
 import threading
 import time
+from concurrent.futures import Future
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal
@@ -13,27 +13,49 @@ import msgspec
 
 from streamasym.errors import InputError, NoFaceError, StreamasymError
 from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.identity.guidance import ENROLMENT_STEPS, Guide
+from streamasym.identity.guidance import NOBODY
 from streamasym.identity.names import clean_name
 from streamasym.jobs.enrolment import Enroller
-from streamasym.jobs.sampling import ClipSampler, SampleSet
+from streamasym.jobs.sampling import LONGEST_ENROLMENT_S, EnrolmentSampler, SampleSet
 from streamasym.pipeline import launcher
 from streamasym.pipeline.results import FrameResult, detached
 
-LONGEST_S = 60.0
+# A camera that is silent for this long has stopped.
+SILENCE_S = 3.0
 POLL_S = 0.1
+CANCELLED = "it was cancelled"
 
 
 class EnrolmentStatus(msgspec.Struct, frozen=True):
-    """`message` is what the person should do, or how it ended."""
+    """`name` says whose enrolment is under way, and `message` what they should do."""
 
-    phase: Literal["idle", "guiding", "saving", "done", "failed"] = "idle"
+    phase: Literal["idle", "guiding", "saving"] = "idle"
+    name: str = ""
     message: str = ""
     progress: float = 0.0
 
     @property
     def under_way(self) -> bool:
-        return self.phase in ("guiding", "saving")
+        return self.phase != "idle"
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """How an enrolment ended. Only whoever started it is told, so no name outlasts it."""
+
+    enrolled: bool
+    message: str
+
+
+class Attempt:
+    """One enrolment, as its starter holds it."""
+
+    def __init__(self) -> None:
+        self.outcome: Future[Outcome] = Future()
+        self.cancelled_because: str | None = None
+
+    def cancel(self, cause: str = CANCELLED) -> None:
+        """Too late once the samples are being saved."""
+        self.cancelled_because = self.cancelled_because or cause
 
 
 class Enrolling:
@@ -43,23 +65,26 @@ class Enrolling:
         self.status = EnrolmentStatus()
         self._gallery = gallery
         self._frames: queue.Queue[FrameResult] = queue.Queue(2)
-        self._cancelled, self._lock = threading.Event(), threading.Lock()
+        self._attempt, self._lock = Attempt(), threading.Lock()
         self._thread: threading.Thread | None = None
 
-    def start(self, name: str) -> None:
+    def start(self, name: str) -> Attempt:
         name = clean_name(name)
         with self._lock:
             if self.status.under_way:
                 raise InputError("another enrolment is under way")
-            self._frames = queue.Queue(2)
-            self._cancelled.clear()
-            self.status = EnrolmentStatus("guiding", "step in front of the camera")
-            self._thread = threading.Thread(target=self._run, args=[name], name="console enrolment", daemon=True)
+            self._frames, self._attempt = queue.Queue(2), Attempt()
+            self.status = EnrolmentStatus("guiding", name, NOBODY)
+            self._thread = threading.Thread(target=self._run, args=[name, self._attempt], name="enrolment", daemon=True)
             self._thread.start()
+            return self._attempt
 
-    def cancel(self) -> None:
-        """Too late once the samples are being saved."""
-        self._cancelled.set()
+    def cancel(self, cause: str = CANCELLED) -> None:
+        """Whichever enrolment is under way."""
+        self._attempt.cancel(cause)
+
+    def camera_stopped(self) -> None:
+        self.cancel("the camera stopped")
 
     def add(self, result: FrameResult) -> None:
         if self.status.phase == "guiding" and not self._frames.full():
@@ -67,42 +92,39 @@ class Enrolling:
 
     def close(self) -> None:
         """Lets a save that has begun come to its end."""
-        self.cancel()
+        self.camera_stopped()
         if self._thread:
             self._thread.join()
 
-    def _run(self, name: str) -> None:
+    def _run(self, name: str, attempt: Attempt) -> None:
         outcome = _refused("the enrolment broke off")
         try:
-            if (sampled := self._watch()) is None:
-                outcome = EnrolmentStatus()
-                return
-            self.status = EnrolmentStatus("saving", "thank you", 1.0)
+            sampled = self._watch(name, attempt)
+            self.status = EnrolmentStatus("saving", name, "thank you", 1.0)
             outcome = _save_apart(self._gallery, name, sampled)
         except StreamasymError as error:
             outcome = _refused(error)
         finally:
-            self._frames = queue.Queue(2)
-            self.status = outcome
+            self._frames, self.status = queue.Queue(2), EnrolmentStatus()
+            attempt.outcome.set_result(outcome)
 
-    def _watch(self) -> SampleSet | None:
-        """None if cancelled. Frames with a bystander in them are passed over."""
-        guide, sampler = Guide(ENROLMENT_STEPS), ClipSampler("the camera", FaceFinder())
-        end_s = time.monotonic() + LONGEST_S
-        while guide.progress < 1:
-            if self._cancelled.is_set():
-                return None
-            if time.monotonic() > end_s:
-                raise NoFaceError(f"the steps were not done in {LONGEST_S:.0f} s ({self.status.message})")
-            with contextlib.suppress(queue.Empty):
-                result = self._frames.get(timeout=POLL_S)
-                if len(result.faces) == 1:
-                    sampler.add(result)
-                self.status = EnrolmentStatus("guiding", guide.step(result.time_s, result.faces), guide.progress)
+    def _watch(self, name: str, attempt: Attempt) -> SampleSet:
+        sampler = EnrolmentSampler(name, FaceFinder())
+        began_s = seen_s = time.monotonic()
+        while not (sampler.guide.is_done or attempt.cancelled_because or seen_s - began_s > LONGEST_ENROLMENT_S):
+            try:
+                sampler.add(self._frames.get(timeout=POLL_S))
+                seen_s = time.monotonic()
+                self.status = EnrolmentStatus("guiding", name, sampler.prompt, sampler.guide.progress)
+            except queue.Empty:
+                if time.monotonic() - seen_s > SILENCE_S:
+                    self.camera_stopped()
+        if attempt.cancelled_because:
+            raise NoFaceError(attempt.cancelled_because)
         return sampler.finish()
 
 
-def _save_apart(gallery: Path, name: str, sampled: SampleSet) -> EnrolmentStatus:
+def _save_apart(gallery: Path, name: str, sampled: SampleSet) -> Outcome:
     """In another process, since dlib holds the interpreter's lock and would stall the run for seconds."""
     ours, theirs = multiprocessing.Pipe(duplex=False)
     with ours:
@@ -119,11 +141,11 @@ def _save_apart(gallery: Path, name: str, sampled: SampleSet) -> EnrolmentStatus
 def _save(gallery: Path, name: str, sampled: SampleSet, answers: Connection) -> None:
     try:
         Enroller(gallery).enroll_samples(name, [sampled])
-        answers.send(EnrolmentStatus("done", f"Enrolled {name}.", 1.0))
+        answers.send(Outcome(True, f"Enrolled {name}."))
     except StreamasymError as error:
         answers.send(_refused(error))
 
 
-def _refused(cause: StreamasymError | str) -> EnrolmentStatus:
+def _refused(cause: StreamasymError | str) -> Outcome:
     """The console has no --force, so advice to use it is left out."""
-    return EnrolmentStatus("failed", f"Not enrolled: {str(cause).rsplit('; add --force', 1)[0]}.")
+    return Outcome(False, f"Not enrolled: {str(cause).rsplit('; add --force', 1)[0]}.")

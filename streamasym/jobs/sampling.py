@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from streamasym.errors import NoFaceError
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.still import find_faces, read_photo
-from streamasym.identity.guidance import Guide
+from streamasym.identity.guidance import ENROLMENT_STEPS, NOBODY, Guide, Step
 from streamasym.identity.sample import Sample, face_size_px, flaw, take_sample
 from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable
@@ -25,7 +26,7 @@ from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings
 
 SAMPLES_PER_TRACK = 5
-LONGEST_LIVE_S = 30.0
+LONGEST_LIVE_S, LONGEST_ENROLMENT_S = 30.0, 60.0
 CLIP_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".apng", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".3gp"}
 )
@@ -89,13 +90,49 @@ class ClipSampler:
         return self._sampled
 
 
+class EnrolmentSampler:
+    """Leads one person through an enrolment's steps, and samples nobody else.
+
+    That person is the first whose face is usable and alone in view. Frames with a bystander are passed over.
+    """
+
+    def __init__(self, name: str, finder: FaceFinder) -> None:
+        self.guide, self.prompt = Guide(ENROLMENT_STEPS), NOBODY
+        self._name, self._sampler = name, ClipSampler(name, finder)
+        self._track: int | None = None
+        self._first: Sample | None = None
+
+    def add(self, result: FrameResult) -> None:
+        """Raises NoFaceError once the person has gone, since whoever comes next may be someone else."""
+        if self._track is not None and self._track not in result.open_tracks:
+            raise NoFaceError(f"{self._name}: the person left before the steps were done")
+        is_another = len(result.faces) == 1 and self._track not in (None, result.faces[0].track)
+        faces = [] if is_another else result.faces
+        self.prompt = self.guide.step(result.time_s, faces)
+        if len(faces) != 1 or (self._track is None and not self.guide.progress):
+            return
+        if self._track is None:
+            self._track, self._first = faces[0].track, take_sample(result.pixels, faces[0].points)
+        self._sampler.add(result)
+
+    def finish(self) -> SampleSet:
+        """Raises NoFaceError unless every step was done."""
+        if not self.guide.is_done:
+            raise NoFaceError(f'{self._name}: the steps were not all done; the last prompt was "{self.prompt}"')
+        sampled = self._sampler.finish()
+        # The tracker can mistake one face for another, so what is stored must also resemble the face that began.
+        sampled.shots += [[self._first]] if sampled.shots and self._first else []
+        return sampled
+
+
 class SourceSampler:
-    """Takes samples from sources. A live one is watched until its `steps` are done, or for half a minute."""
+    """Takes samples from sources. A live one is watched until its `steps` are done, or for a limited time."""
 
     def __init__(
-        self, steps: Sequence[str], *, mirrored: bool = False, watcher: Watcher | None = None, size: Size | None = None
+        self, steps: Sequence[Step], *, mirrored: bool = False, watcher: Watcher | None = None, size: Size | None = None
     ) -> None:
-        self._steps, self._mirrored, self._watcher, self._size = steps, mirrored, watcher, size
+        self._steps, self._mirrored, self._size = steps, mirrored, size
+        self._watcher: Watcher = watcher or (lambda _result, _prompt: None)
 
     @cached_property
     def _finder(self) -> FaceFinder:
@@ -107,7 +144,8 @@ class SourceSampler:
         if path and is_photo(path):
             return self._from_photo(path)
         with open_source(spec, mirrored=self._mirrored, size=self._size) as source:
-            return self._from_clip(source)
+            is_enrolment = source.live and self._steps == ENROLMENT_STEPS
+            return self._from_enrolment(source) if is_enrolment else self._from_clip(source)
 
     def _from_photo(self, path: Path) -> SampleSet:
         image = read_photo(path, mirrored=self._mirrored)
@@ -124,23 +162,37 @@ class SourceSampler:
 
     def _from_clip(self, source: Source) -> SampleSet:
         guide, sampler = Guide(self._steps), ClipSampler(source.name, self._finder)
-        with (
-            contextlib.closing(FrameProcessor(RunSettings(source.name))) as processor,
-            contextlib.closing(_for_a_while(source) if source.live else (frame for frame in source)) as frames,
-        ):
-            for frame in frames:
-                sampler.add(result := processor.process(frame.pixels, frame.time_s, frame=frame.index))
+        with contextlib.closing(_results(source, LONGEST_LIVE_S)) as results:
+            for result in results:
+                sampler.add(result)
                 if source.live:
-                    prompt = guide.step(result.time_s, result.faces)
-                    if self._watcher:
-                        self._watcher(result, prompt)
-                    if guide.progress == 1:
+                    self._watcher(result, guide.step(result.time_s, result.faces))
+                    if guide.is_done:
                         break
         return sampler.finish()
 
+    def _from_enrolment(self, source: Source) -> SampleSet:
+        sampler = EnrolmentSampler(source.name, self._finder)
+        with contextlib.closing(_results(source, LONGEST_ENROLMENT_S)) as results:
+            for result in results:
+                sampler.add(result)
+                self._watcher(result, sampler.prompt)
+                if sampler.guide.is_done:
+                    break
+        return sampler.finish()
 
-def _for_a_while(source: Source) -> Generator[Frame, None, None]:
-    end_s = time.monotonic() + LONGEST_LIVE_S
+
+def _results(source: Source, live_for_s: float) -> Generator[FrameResult, None, None]:
+    with (
+        contextlib.closing(FrameProcessor(RunSettings(source.name))) as processor,
+        contextlib.closing(_for_a_while(source, live_for_s) if source.live else (each for each in source)) as frames,
+    ):
+        for frame in frames:
+            yield processor.process(frame.pixels, frame.time_s, frame=frame.index)
+
+
+def _for_a_while(source: Source, seconds: float) -> Generator[Frame, None, None]:
+    end_s = time.monotonic() + seconds
     with LatestFrame(source, paced=False) as latest, contextlib.suppress(EOFError):
         while (left_s := end_s - time.monotonic()) > 0:
             if newest := latest.take(left_s):

@@ -1,14 +1,17 @@
 """What the operator can ask for and do. Every route here needs the operator's token."""
 
+import asyncio
 from functools import partial
 from typing import Annotated, TypeVar
 
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from streamasym.checkpoint.audit import Entry, forget_person
 from streamasym.checkpoint.door import Door
+from streamasym.jobs.live_enrolment import Attempt
 from streamasym.recording.player import Player
 from streamasym.web.access import Tokens
 from streamasym.web.routing import ApiRequest, operator_route
@@ -57,6 +60,23 @@ class AuditPage(msgspec.Struct, frozen=True):
     has_older: bool
 
 
+class _WhenEnrolled(Response):
+    """Answers when the enrolment is over. A page that closes hangs up, and that cancels it."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        super().__init__()
+        self._attempt = attempt
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        hanging_up = asyncio.ensure_future(receive())
+        hanging_up.add_done_callback(lambda _: self._attempt.cancel("its page was closed"))
+        try:
+            outcome = await asyncio.shield(asyncio.wrap_future(self._attempt.outcome))
+        finally:
+            hanging_up.cancel()
+        await Response(msgspec.json.encode(outcome), media_type="application/json")(scope, receive, send)
+
+
 class Api:
     """The operator's routes. Their actions may wait for a file, so they run in worker threads."""
 
@@ -67,7 +87,7 @@ class Api:
             route("GET", "state", ApiRequest, lambda _: run.for_operator()),
             route("GET", "gallery", ApiRequest, lambda _: _present(run.gallery, "gallery").people()),
             route("POST", "gallery/erase", Named, self._erase),
-            route("POST", "enrolment", Named, lambda asked: _present(run.enrolling, _CHANGEABLE).start(asked.name)),
+            route("POST", "enrolment", Named, self._enrol),
             route("POST", "enrolment/cancel", ApiRequest, lambda _: _present(run.enrolling, _CHANGEABLE).cancel()),
             route("POST", "claim", Claimed, self._claim),
             route("GET", "audit", Page, self._audit_page),
@@ -87,6 +107,9 @@ class Api:
     @property
     def _player(self) -> Player:
         return _present(self._run.player, "recording to play")
+
+    def _enrol(self, asked: Named) -> Response:
+        return _WhenEnrolled(_present(self._run.enrolling, _CHANGEABLE).start(asked.name))
 
     def _erase(self, asked: Named) -> str:
         gallery = _present(None if self._run.player else self._run.gallery, _CHANGEABLE)

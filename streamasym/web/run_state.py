@@ -63,10 +63,12 @@ class RunState:
         self.uploader: Uploader | None = None
 
     def for_door(self) -> DoorReport:
-        """During an enrolment the door's screen gives the guidance."""
+        """During an enrolment the door's screen says whose it is, and gives the guidance."""
         status = self.door.status if self.door else None
         if self.enrolling and (enrolment := self.enrolling.status).under_way:
-            status = DoorStatus("guiding", enrolment.message, progress=enrolment.progress)
+            status = DoorStatus(
+                "guiding", f"Enrolling {enrolment.name}: {enrolment.message}", progress=enrolment.progress
+            )
         return DoorReport(self._flowing, self._wants_camera, status)
 
     def for_exam(self, exam: ExamView | None) -> ExamReport:

@@ -1,19 +1,17 @@
-import itertools
-import time
-
 import cv2
 import numpy as np
 import pytest
 
 from streamasym.errors import InputError, NoFaceError
 from streamasym.identity.gallery import Gallery
-from streamasym.identity.guidance import ENROLMENT_STEPS
+from streamasym.identity.guidance import ENROLMENT_STEPS, Step
 from streamasym.jobs import sampling
 from streamasym.jobs.enrolment import Enroller, enroll
 from streamasym.media.frame import Frame
 from streamasym.media.images import write_image
 from streamasym.media.source import Source
 from streamasym.media.video_writer import VideoWriter
+from tests.support.poses import poses_of
 
 
 def save(folder, pictures):
@@ -83,17 +81,47 @@ def test_a_mirrored_photo_is_flipped_back(tmp_path, path, portrait, sample_of):
     assert np.array_equal(Gallery(path).samples("Grace")[0].pixels, sample_of(portrait).pixels)
 
 
-def test_a_camera_is_watched_until_the_person_has_been_led_through_every_step(path, portrait, monkeypatch):
-    class Endless(Source):
-        def _read(self):
-            for index in itertools.count():
-                yield Frame(index, index / 5, portrait if index > 30 else np.zeros_like(portrait))
-                time.sleep(1 / 30)
+def enrol_at_camera(path, monkeypatch, picture_for):
+    """The camera shows what `picture_for` makes of the last prompt, 5 times a second for 6 s. Returns the prompts."""
+    prompts = [""]
 
-    monkeypatch.setattr(sampling, "open_source", lambda *_, **__: Endless("cam", live=True, fps=30, frame_count=None))
-    prompts = {}
-    assert Enroller(path, watcher=lambda *seen: prompts.setdefault(seen[1])).enroll("Grace", ["0"]).sample_count == 1
-    assert list(prompts) == ["step in front of the camera", *ENROLMENT_STEPS]
+    def frames(*_):
+        for index in range(30):
+            yield Frame(index, index / 5, picture_for(prompts[-1]))
+
+    class Camera(Source):
+        _read = frames
+
+    monkeypatch.setattr(sampling, "open_source", lambda *_, **__: Camera("cam", live=True, fps=5, frame_count=None))
+    monkeypatch.setattr(sampling, "_for_a_while", frames)
+    Enroller(path, watcher=lambda _, prompt: prompts.append(prompt)).enroll("Ada", ["0"])
+    return list(dict.fromkeys(prompts[1:]))
+
+
+def test_a_camera_is_watched_until_every_pose_has_been_made(path, data, monkeypatch):
+    poses = poses_of(data, 1)
+    prompts = enrol_at_camera(path, monkeypatch, lambda prompt: poses.get(prompt, poses[Step.LOOK]))
+    assert prompts == list(ENROLMENT_STEPS)
+    assert Gallery(path).person("Ada").sample_count >= 2
+
+
+@pytest.mark.parametrize("refused", [Step.SMILE, Step.TURN_RIGHT])
+def test_a_pose_that_is_never_made_stores_nothing(path, data, monkeypatch, refused):
+    poses = {step: picture for step, picture in poses_of(data, 1).items() if step is not refused}
+    with pytest.raises(NoFaceError, match=f'the last prompt was "{refused}"'):
+        enrol_at_camera(path, monkeypatch, lambda prompt: poses.get(prompt, poses[Step.LOOK]))
+    assert not path.exists()
+
+
+def test_someone_who_takes_the_place_midway_is_not_enrolled(path, data, monkeypatch):
+    first, second = poses_of(data, 1), poses_of(data, 2)
+    with pytest.raises(NoFaceError, match="the person left"):
+        enrol_at_camera(
+            path,
+            monkeypatch,
+            lambda prompt: (second | {Step.LOOK: first[Step.LOOK]}).get(prompt or Step.LOOK, second[Step.LOOK]),
+        )
+    assert not path.exists()
 
 
 @pytest.mark.parametrize("kind", [str, lambda photo: photo])

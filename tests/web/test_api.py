@@ -1,4 +1,7 @@
+import contextlib
+import http.client
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
 import msgspec
@@ -8,54 +11,92 @@ from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.events import Claim, Decision
 from streamasym.checkpoint.outlet import Outlet
 from streamasym.face.estimator import observe_still
+from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.normalizer import normalise_face
+from streamasym.identity.guidance import Step
 from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.recording.player import Moment, Player
 from tests.support.commands import wait_until
+from tests.support.poses import poses_of
+
+
+def result_of(pixels, points):
+    faces = face_results([observe_still(pixels, points)], [normalise_face(pixels, points)], [None])
+    return FrameResult(0, 0.0, pixels, faces, 1.0, 0)
 
 
 @pytest.fixture
 def seen(portrait, portrait_points):
-    faces = face_results(
-        [observe_still(portrait, portrait_points)], [normalise_face(portrait, portrait_points)], [None]
-    )
-    return FrameResult(0, 0.0, portrait, faces, 1.0, 0)
+    return result_of(portrait, portrait_points)
 
 
-def enrol(client, name, seen):
-    """The last status, and every message on the way."""
-    assert client.ask("/api/enrolment", {"name": name}).status == 200
-    enrolling, messages, numbers = client.console._run.enrolling, set(), itertools.count()
-
-    def step():
-        client.console.add(msgspec.structs.replace(seen, time_s=next(numbers) / 4))
-        messages.add(enrolling.status.message)
-        return not enrolling.status.under_way
-
-    wait_until(step)
-    return client.ask("/api/state").json["enrolment"], messages
+@pytest.fixture(scope="module")
+def posing(data):
+    """For two people, the result of each pose. Both have the same track, as if the tracker had missed a swap."""
+    finder = FaceFinder()
+    return [
+        {step: result_of(pixels, finder.find(pixels)[0].points) for step, pixels in poses_of(data, person).items()}
+        for person in (1, 2)
+    ]
 
 
-def test_a_person_is_guided_and_enrolled_once(serve, empty_gallery, seen):
+def enrolment(client):
+    return client.console._run.for_operator().enrolment
+
+
+def enrol(client, name, poses):
+    """The outcome, when the camera shows whichever of `poses` is asked for."""
+    numbers = itertools.count()
+    with ThreadPoolExecutor(1) as pool:
+        answer = pool.submit(client.ask, "/api/enrolment", {"name": name})
+
+        def step():
+            shown = poses.get(enrolment(client).message, poses[Step.LOOK])
+            client.console.add(msgspec.structs.replace(shown, time_s=next(numbers) / 4))
+            return answer.done()
+
+        wait_until(step)
+    return answer.result().json
+
+
+def test_a_person_is_guided_and_enrolled_once(serve, empty_gallery, posing):
     client = serve(gallery=empty_gallery.path)
-    status, messages = enrol(client, "Grace", seen)
-    assert status["phase"] == "done"
-    assert {"look at the camera", "smile"} <= messages
-    status, _ = enrol(client, "Someone else", seen)
-    assert status["message"] == 'Not enrolled: Someone else: this face is already enrolled as "Grace".'
+    assert enrol(client, "Grace", posing[0]) == {"enrolled": True, "message": "Enrolled Grace."}
+    assert b"Grace" not in client.ask("/api/state").body
+    outcome = enrol(client, "Someone else", posing[0])
+    assert outcome["message"] == 'Not enrolled: Someone else: this face is already enrolled as "Grace".'
     assert [person["name"] for person in client.ask("/api/gallery").json] == ["Grace"]
 
 
-def test_a_cancelled_or_crowded_enrolment_stores_nothing(serve, empty_gallery, seen, monkeypatch):
+def test_a_swap_that_the_tracker_misses_stores_nothing(serve, empty_gallery, posing):
+    outcome = enrol(serve(gallery=empty_gallery.path), "Grace", posing[1] | {Step.LOOK: posing[0][Step.LOOK]})
+    assert "more than one person" in outcome["message"]
+    assert empty_gallery.people() == []
+
+
+def test_an_enrolment_says_whose_it_is_and_ends_with_its_page(serve, empty_gallery, seen):
+    client = serve(gallery=empty_gallery.path, door=Door(empty_gallery.path))
+    headers = {"Authorization": f"Bearer {client.tokens.operator}", "Origin": client.console.url}
+    with contextlib.closing(http.client.HTTPConnection(client.address)) as page:
+        page.request("POST", "/api/enrolment", '{"name": "Alice"}', headers)
+        wait_until(lambda: enrolment(client).name == "Alice")
+        assert "Alice" in client.console._run.for_door().door.prompt
+        assert "under way" in client.ask("/api/enrolment", {"name": "Ada"}).json["error"]
+        attempt = client.console._run.enrolling._attempt
+    wait_until(lambda: client.console.add(seen) or attempt.outcome.done())
+    assert attempt.outcome.result().message == "Not enrolled: its page was closed."
+    assert (enrolment(client).name, empty_gallery.people()) == ("", [])
+
+
+def test_an_enrolment_without_a_camera_or_in_a_crowd_stores_nothing(serve, empty_gallery, seen, monkeypatch):
     client = serve(gallery=empty_gallery.path)
-    client.ask("/api/enrolment", {"name": "Grace"})
-    assert "under way" in client.ask("/api/enrolment", {"name": "Ada"}).json["error"]
-    client.ask("/api/enrolment/cancel", {})
-    wait_until(lambda: client.ask("/api/state").json["enrolment"]["phase"] == "idle")
-    monkeypatch.setattr("streamasym.jobs.live_enrolment.LONGEST_S", 1.0)
-    status, _ = enrol(client, "Grace", msgspec.structs.replace(seen, faces=seen.faces * 2))
-    assert "one person at a time" in status["message"]
-    assert (status["phase"], empty_gallery.people()) == ("failed", [])
+    with monkeypatch.context() as patch:
+        patch.setattr("streamasym.jobs.live_enrolment.SILENCE_S", 0.1)
+        assert client.ask("/api/enrolment", {"name": "Grace"}).json["message"] == "Not enrolled: the camera stopped."
+    monkeypatch.setattr("streamasym.jobs.live_enrolment.LONGEST_ENROLMENT_S", 0.5)
+    outcome = enrol(client, "Grace", {Step.LOOK: msgspec.structs.replace(seen, faces=seen.faces * 2)})
+    assert "one person at a time" in outcome["message"]
+    assert empty_gallery.people() == []
 
 
 def test_a_claim_reaches_the_door_and_erasure_reaches_its_log(serve, empty_gallery, sample, seen):

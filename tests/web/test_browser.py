@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shutil
 import signal
 
@@ -58,7 +57,7 @@ def page(browser):
     assert not faults
 
 
-def test_a_browsers_camera_is_measured_and_its_face_enrolled_and_erased(page, tmp_path):
+def test_a_browsers_camera_is_measured_and_an_enrolment_ends_with_its_page(page, sample, tmp_path):
     gallery = Gallery(tmp_path / "people.db")
     process = start("run", "browser", "--port", 0, "--gallery", gallery.path, "--out", tmp_path / "out", "--record")
     try:
@@ -68,8 +67,12 @@ def test_a_browsers_camera_is_measured_and_its_face_enrolled_and_erased(page, tm
         assert "#" not in page.url
         page.fill("#enrol-name", NAME)
         page.click("#enrol button")
-        expect(page.locator("#guidance-text")).to_have_text(re.compile("smile|turn|Saving"))
+        expect(page.locator("#guidance-text")).to_contain_text(f"Enrolling {NAME}: ")
         page.screenshot(path=tmp_path / "enrolling.png")
+        page.reload()
+        expect(page.locator("#enrol")).to_be_visible()
+        assert gallery.people() == []
+        gallery.add(NAME, [sample])
         expect(page.locator("#people bdi")).to_have_text(NAME)
         expect(page.locator("#stages tr")).to_have_count(5)
         assert [person.name for person in gallery.people()] == [NAME]

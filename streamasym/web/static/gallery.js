@@ -3,7 +3,7 @@ import { refresher, request, toast } from "./api.js";
 import { byId, element, setText, show } from "./dom.js";
 
 const LONG_LIST = 6;
-let people = [], canErase = false, phase;
+let people = [], canErase = false, wasUnderWay = false;
 
 export const nameOf = (id) => people.find((person) => person.id === id)?.name;
 
@@ -46,29 +46,31 @@ export function showGallery({ has_gallery, enrolment, flowing }) {
   show("enrolment", enrolment);
   canErase = Boolean(enrolment);
   if (!enrolment) return;
-  const underWay = ["guiding", "saving"].includes(enrolment.phase);
+  const underWay = enrolment.phase !== "idle";
+  if (wasUnderWay && !underWay) refreshPeople();
+  wasUnderWay = underWay;
   show("enrol", !underWay);
   show("guidance", underWay);
   show("enrol-progress", underWay);
   show("enrol-cancel", enrolment.phase === "guiding");
-  setText("guidance-text", enrolment.phase === "saving" ? "Saving…" : enrolment.message);
+  setText("guidance-text", underWay ? `Enrolling ${enrolment.name}: ${enrolment.message}` : "");
   byId("enrol-progress").value = enrolment.progress;
   byId("enrol").querySelector("button").disabled = !flowing;
-  if (phase && phase !== enrolment.phase) showOutcome(enrolment, underWay);
-  phase = enrolment.phase;
 }
 
-function showOutcome({ phase, message }, underWay) {
-  setText("enrol-outcome", underWay ? "" : message);
-  byId("enrol-outcome").className = phase === "done" ? "good" : "bad";
-  if (phase !== "done") return;
-  byId("enrol").reset();
-  refreshPeople();
+// The request stays open until the enrolment is over, so closing this page ends it.
+async function enrol(name) {
+  setText("enrol-outcome", "");
+  const outcome = await (await request("enrolment", { name }))?.json();
+  if (!outcome) return;
+  setText("enrol-outcome", outcome.message);
+  byId("enrol-outcome").className = outcome.enrolled ? "good" : "bad";
+  if (outcome.enrolled) byId("enrol").reset();
 }
 
 byId("people-filter").oninput = drawPeople;
 byId("enrol-cancel").onclick = () => request("enrolment/cancel", {});
 byId("enrol").onsubmit = (event) => {
   event.preventDefault();
-  request("enrolment", { name: byId("enrol-name").value });
+  enrol(byId("enrol-name").value);
 };
