@@ -23,11 +23,13 @@ from streamasym.cli import (
     studies,
     verify,
 )
+from streamasym.cli.app import app as open_app
 from streamasym.cli.console import complain
 from streamasym.errors import ExitStatus, StreamasymError
 from streamasym.threads import use_one_thread
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("app")(open_app)
 for command in (
     *(demo.demo, run.run, replay.replay, measure.measure, exam.exam, scan.scan),
     *(enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint),
@@ -51,7 +53,7 @@ def _print_version(asked: bool) -> None:
 def _options(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Measure facial asymmetry in live video, photos and 3D scans. Start with 'streamasym demo'."""
+    """Measure facial asymmetry in live video, photos and 3D scans. Start with 'streamasym app'."""
 
 
 def run_command() -> None:

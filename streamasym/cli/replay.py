@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.cli.console import TERMINAL, complain
-from streamasym.cli.options import Headless, Out, Overwrite, Rest, parse_rest
+from streamasym.cli.options import Certificate, Headless, Key, Out, Overwrite, Rest, parse_rest
 from streamasym.errors import ExitStatus, InputError
 from streamasym.identity.choices import MATCHERS
 
@@ -17,6 +17,9 @@ def replay(
     headless: Headless = False,
     serve: Annotated[bool, typer.Option("--serve", help="Play it in a browser, in place of the window.")] = False,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="The console's port; 0 is any free one.")] = None,
+    host: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Where the console listens.")] = None,
+    certificate: Certificate = None,
+    key: Key = None,
     gallery: Annotated[Path | None, typer.Option(metavar="FILE", help="Match against another gallery.")] = None,
     matchers: Annotated[str | None, typer.Option(metavar="LIST", help="Use other matchers.")] = None,
     fmr: Annotated[str | None, typer.Option(metavar="RATE", help="Use another false-match rate.")] = None,
@@ -34,6 +37,8 @@ def replay(
     settings = read_settings(config) if config else CheckpointSettings()
     if save_video and out is None:
         raise InputError("--save-video needs --out DIR")
+    if (host or certificate or key) and not serve:
+        raise InputError("--host, --certificate and --key need --serve")
     rest_time = parse_rest(rest, out)
 
     from streamasym.jobs.delivery import Presentation
@@ -48,7 +53,8 @@ def replay(
         door=settings.door if config else None,
         rest=rest_time,
     )
-    console = settings.console if port is None else replace(settings.console, port=port)
+    given = {"host": host, "port": port, "certificate": certificate, "key": key}
+    console = replace(settings.console, **{name: value for name, value in given.items() if value is not None})
     presentation = Presentation(out, overwrite, headless or serve, save_video)
     viewer = None
     if serve:

@@ -11,6 +11,7 @@ from streamasym.jobs.enrolment import create_gallery_if_new
 from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.player import Player
 from streamasym.web.app import Console
+from streamasym.web.page import Tab
 
 
 def open_console(
@@ -21,19 +22,26 @@ def open_console(
     player: Player | None = None,
     template: bool = False,
 ) -> Console:
-    """Listen at once, or raise InputError, and say where. A token from the settings is never printed."""
+    """Listen at once, or raise InputError, and say where once the run has started.
+
+    A token from the settings is never printed.
+    """
     opened = Console(settings, console, door, player, template=template)
-    say(f"console: {opened.url}/" + ("" if console.operator_token else f"#{opened.tokens.operator}"))
-    if door:
-        say(f"door page: {opened.url}/door" + ("" if console.door_token else f"#{opened.tokens.door}"))
+
+    def tell() -> None:
+        say(f"console: {opened.url}/" + ("" if console.operator_token else f"#{opened.tokens.operator}"))
+        if door:
+            say(f"door page: {opened.url}/door" + ("" if console.door_token else f"#{opened.tokens.door}"))
+
+    opened.on_started = tell
     return opened
 
 
 def open_exam_page(settings: RunSettings, console: ConsoleSettings, session: ExamSession) -> Console:
-    """Listen at once, or raise InputError, and say where."""
-    opened = Console(settings, console, None, None, template=False)
+    """Listen at once, or raise InputError, and say where once the run has started."""
+    opened = Console(settings, console, None, None, template=False, tabs=(Tab.EXAM,))
     opened.exam.begin(session)
-    say(f"open the exam at {opened.url}/exam#{opened.tokens.operator}")
+    opened.on_started = lambda: say(f"open the exam at {opened.url}/#{opened.tokens.operator}")
     return opened
 
 

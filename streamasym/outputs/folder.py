@@ -84,9 +84,7 @@ class OutputFolder:
         return self.begin()
 
     def _check(self) -> None:
-        nearest = next(filter(os.path.exists, (self.path.absolute(), *self.path.absolute().parents)), self.path)
-        if not os.access(nearest, os.W_OK):
-            raise InputError(f"{self.path}: cannot be written")
+        _nearest_writable(self.path)
         with writing(self.path):
             if self.path.exists() and not self.path.is_dir():
                 raise InputError(f"{self.path}: is a file, and --out takes a folder")
@@ -118,6 +116,19 @@ class OutputFolder:
             with suppress(OSError):
                 for folder in file.relative_to(self.path).parents[:-1]:
                     (self.path / folder).rmdir()
+
+
+def refuse_unwritable(folder: Path) -> None:
+    """Raises InputError unless results could be saved in the folder, which need not exist yet."""
+    if not (nearest := _nearest_writable(folder)).is_dir():
+        raise InputError(f"{nearest}: is a file, and results need a folder")
+
+
+def _nearest_writable(path: Path) -> Path:
+    nearest = next(filter(os.path.exists, (path.absolute(), *path.absolute().parents)), path)
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{path}: cannot be written")
+    return nearest
 
 
 def stage_of(out: Path, key: str) -> Path:

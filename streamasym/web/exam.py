@@ -24,10 +24,11 @@ FETCH_S, SENDING_S, POLL_S = 5.0, 0.5, 0.05
 
 
 class ExamView(msgspec.Struct, frozen=True):
-    """What `ExamPanel.show` takes. `findings` is None until the result is there."""
+    """What `ExamPanel.show` takes. `findings` is None until the result is there; `result` is its id in the app."""
 
     prompt: Prompt
     findings: list[str] | None
+    result: str | None
 
 
 class ExamPart:
@@ -36,6 +37,7 @@ class ExamPart:
     def __init__(self, tokens: Tokens) -> None:
         self._session: ExamSession | None = None
         self._result: ExamResult | None = None
+        self._result_id: str | None = None
         self._fetched = threading.Event()
         self.routes = [
             Route("/api/exam/drawings", _drawings),
@@ -49,10 +51,12 @@ class ExamPart:
 
     def view(self) -> ExamView | None:
         session, result = self._session, self._result
-        return ExamView(prompt_of(session.status), result.findings if result else None) if session else None
+        if session is None:
+            return None
+        return ExamView(prompt_of(session.status), *((result.findings, self._result_id) if result else (None, None)))
 
-    def present(self, result: ExamResult) -> None:
-        self._result = result
+    def present(self, result: ExamResult, result_id: str | None = None) -> None:
+        self._result_id, self._result = result_id, result
 
     def wait_until_fetched(self, stop: Stop) -> None:
         """For a server that closes with its exam."""

@@ -28,11 +28,11 @@ from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Stop
 from streamasym.views.exam_display import ExamDisplay
 from tests.exam.test_session import BROWS, QUICK, SMILE
+from tests.support.browser import browser, page  # noqa: F401
 from tests.support.commands import start, streamasym
 from tests.support.scenes import write_clip
 from tests.support.sitter import Sitter
 from tests.views.test_window import plain_x11, xvfb  # noqa: F401
-from tests.web.test_browser import browser, page, view  # noqa: F401
 
 # The page's camera shows whichever look the page's own drawing asks for.
 OBEDIENT_CAMERA = """

@@ -2,12 +2,11 @@
 
 import contextlib
 import os
-import shutil
 import signal
 
 import cv2
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from streamasym.checkpoint.audit import forget_person
 from streamasym.checkpoint.door import Door
@@ -15,53 +14,22 @@ from streamasym.checkpoint.events import Decision, DoorStatus
 from streamasym.identity.gallery import Gallery
 from streamasym.pipeline.results import FrameResult
 from streamasym.recording.player import Moment, Player
+from tests.support.browser import camera_view
 from tests.support.commands import start
-from tests.support.scenes import head_of, scene
 
 NAME = "<img src=x onerror=alert(1)> & Grace"
-PATIENCE_MS = 120_000
-FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
-    "--disable-sync --use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
-)
 
 
 @pytest.fixture(scope="module")
 def view(portrait):
-    return scene([(head_of(portrait, 440), 100, 20)])
-
-
-@pytest.fixture(scope="module")
-def browser(view, tmp_path_factory):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    clip = tmp_path_factory.mktemp("camera") / "camera.y4m"
-    planes = cv2.cvtColor(view, cv2.COLOR_RGB2YUV_I420).tobytes()
-    clip.write_bytes(b"YUV4MPEG2 W640 H480 F15:1 Ip A1:1 C420jpeg\n" + (b"FRAME\n" + planes) * 2)
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        flags = [*FLAGS.split(), f"--use-file-for-fake-video-capture={clip}"]
-        with contextlib.closing(playwright.chromium.launch(executable_path=chromium, args=flags)) as launched:
-            yield launched
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, or on anything that the content security policy had to stop."""
-    faults = []
-    with contextlib.closing(browser.new_page(viewport={"width": 1440, "height": 900})) as page:
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        yield page
-    assert not faults
+    return camera_view(portrait)
 
 
 def test_a_browsers_camera_is_measured_and_an_enrolment_ends_with_its_page(page, sample, tmp_path):
     gallery = Gallery(tmp_path / "people.db")
     process = start("run", "browser", "--port", 0, "--gallery", gallery.path, "--out", tmp_path / "out", "--record")
     try:
-        address = process.stderr.readline().removeprefix("console: ").strip()
+        address = next(line for line in process.stderr if line.startswith("console: ")).split()[-1]
         page.goto(address)
         expect(page.locator("#link")).to_have_text("Live")
         assert "#" not in page.url
@@ -82,7 +50,7 @@ def test_a_browsers_camera_is_measured_and_an_enrolment_ends_with_its_page(page,
         expect(page.locator("#people-count")).to_have_text("Nobody enrolled")
         process.terminate()
         said = process.communicate(timeout=60)[1]
-        expect(page.locator("#link")).to_have_text("Not connected")
+        expect(page.locator("#link")).to_have_text("Ended")
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)

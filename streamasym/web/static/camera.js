@@ -15,15 +15,17 @@ export class Camera {
   active = false;
   problem = "";
   #socket;
+  #isStopped = false;
 
   async start() {
     if (this.active) return;
     this.active = true;
+    this.#isStopped = false;
     let stream;
     try {
       stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "user", width: 960, height: 720 } });
       this.problem = "";
-      this.problem = await this.#send(stream);
+      if (!this.#isStopped) this.problem = await this.#send(stream);
     } catch (error) {
       this.problem = CAUSES[error.name] ?? `the camera cannot be used: ${error.message}`;
     }
@@ -32,6 +34,7 @@ export class Camera {
   }
 
   stop() {
+    this.#isStopped = true;
     this.#socket?.close();
   }
 
@@ -39,6 +42,7 @@ export class Camera {
   async #send(stream) {
     const video = Object.assign(document.createElement("video"), { srcObject: stream, muted: true, playsInline: true });
     await video.play();
+    if (this.#isStopped) return "";
     const canvas = document.createElement("canvas"), context = canvas.getContext("2d", { willReadFrequently: true });
     const socket = (this.#socket = openSocket("camera"));
     stream.getVideoTracks()[0].onended = () => socket.close();

@@ -9,14 +9,30 @@ export function element(tag, properties, ...children) {
 }
 
 // An unchanged text is left alone, so that a screen reader does not say it again.
-export function setText(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
+export function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
 }
 
+export const setText = (id, text) => write(byId(id), text);
+
 export function show(id, visible) {
-  byId(id).hidden = !visible;
+  if (byId(id).hidden === Boolean(visible)) byId(id).hidden = !visible;
 }
 
 export const cell = (content, className = "") => element("td", { className }, content);
 
 export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+
+// When the focused control is hidden, disabled or removed, the focus goes to the nearest thing around it that is
+// still on show, so that Tab goes on from there.
+export function keepFocus() {
+  let path = [];
+  const isUsable = (node) => node.isConnected && !node.disabled && node.getClientRects().length > 0;
+  addEventListener("focusin", (event) => (path = event.composedPath().filter((node) => node instanceof HTMLElement)));
+  new MutationObserver(() => {
+    if (!path.length || ![path[0], document.body].includes(document.activeElement) || isUsable(path[0])) return;
+    const around = path.find(isUsable), heir = around === document.body ? document.querySelector("main") : around;
+    if (heir.tabIndex < 0) heir.tabIndex = -1;
+    heir.focus({ preventScroll: true });
+  }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden", "disabled", "open"] });
+}

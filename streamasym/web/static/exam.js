@@ -1,116 +1,78 @@
-// The guided exam as a panel that any page can mount. It draws the state that it is given, and fetches nothing itself.
-import { element } from "./dom.js";
+// The Exam tab: what an exam is, the guided exam itself, and the way to its report.
+import { element, write } from "./dom.js";
+import { ExamPanel } from "./exam-panel.js";
 
-const CHIME_HZ = 880, CHIME_S = 0.18;
+const STEPS = [
+  "Sit facing the camera, in even light, with nobody else in view.",
+  "Rest your face for a moment.",
+  "Make six expressions, twice each, as the drawings show. You can skip or retake any of them.",
+];
 
-function svg(tag, attributes) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
+export async function mount(place, session) {
+  const canvas = element("canvas", { role: "img", ariaLabel: "Mirror" });
+  const drawings = await (await fetch("/api/exam/drawings")).json();
+  const panel = new ExamPanel({ mirror: canvas, drawings, send: (asked) => session.request("exam/request", asked) });
+  const begin = element("button", { className: "primary", onclick: start });
+  const open = element("button", { onclick: () => openReport(session.report.exam.result) }, "Open the last report");
+  const problem = element("p", { className: "bad sentence", role: "alert" });
+  const intro = element("div", { className: "card exam-intro", hidden: true },
+    element("h2", {}, "How far does each side of your face move?"),
+    element("p", { className: "muted" }, "The exam takes about two minutes, and ends in a report that you can save or print."),
+    element("ol", {}, ...STEPS.map((step) => element("li", {}, step))),
+    element("div", { className: "row" }, begin, open), problem);
+  let shown, mirror, cameraState, isWaiting = false, isOver = Boolean(session.report.camera);
+
+  function start() {
+    isWaiting = true;
+    session.camera.start();
+  }
+
+  async function openReport(id) {
+    await session.showTab("results");
+    (await import("./results.js")).showResult(id);
+  }
+
+  // The app ends in the report. A command ends once the page has it, and its findings then stay on show.
+  async function conclude({ result }, isApp) {
+    if (isApp) return result && shown && openReport(result);
+    const report = await (await session.request("exam/report", {}))?.blob();
+    if (report?.size) panel.offerReport(report);
+  }
+
+  function showMirror(isWanted) {
+    if (isWanted === Boolean(mirror)) return;
+    mirror?.abort();
+    mirror = isWanted ? new AbortController() : null;
+    if (mirror) session.follow("door", () => {}, () => {}, { canvas, signal: mirror.signal });
+    else canvas.width = 0;
+  }
+
+  function update({ run, exam, camera, ended }) {
+    const isUnderWay = Boolean(exam) && !exam.findings;
+    if (isWaiting && (run.flowing || session.camera.problem)) {
+      if (run.flowing) session.request("exam/begin", {});
+      isWaiting = false;
+    }
+    if (camera?.state === "off" && cameraState !== "off") isWaiting = false;
+    cameraState = camera?.state;
+    intro.hidden = !camera || isUnderWay || isWaiting || Boolean(ended);
+    panel.root.hidden = !intro.hidden && (!exam || Boolean(exam.result));
+    open.hidden = !exam?.result;
+    write(begin, exam ? "Start another exam" : "Start the exam");
+    write(problem, session.camera.problem);
+    if (exam && !isWaiting && (run.flowing || exam.prompt.phase === "done")) panel.show(exam);
+    else panel.wait("Waiting for the camera", "If your browser asks, allow it to use the camera.");
+    showMirror(Boolean(shown) && isUnderWay && !ended);
+    if (exam?.findings && !isOver) conclude(exam, Boolean(camera));
+    isOver = !isUnderWay;
+  }
+
+  place.append(intro, panel.root);
+  addEventListener("keydown", (event) => shown && !panel.root.hidden && panel.press(event));
+  session.onReport(update);
+  const showing = (isShown) => () => {
+    shown = isShown;
+    update(session.report);
+  };
+  return { show: showing(true), hide: showing(false) };
 }
-
-// An unchanged text is left alone, so that a screen reader does not say it again.
-function write(node, text) {
-  if (node.textContent !== text) node.textContent = text;
-}
-
-// Buttons stay the same elements while their words change, so that none loses the keyboard's focus.
-function fill(parent, rows, make, update) {
-  while (parent.children.length > rows.length) parent.lastChild.remove();
-  rows.forEach((row, index) => update(parent.children[index] ?? parent.appendChild(make()), row));
-}
-
-export class ExamPanel {
-  #send; #drawings; #drawn; #phase; #audio; #controls = [];
-  #caption = element("p", { className: "muted exam-caption" });
-  #drawing = svg("svg", { viewBox: "0 0 100 100", "aria-hidden": "true" });
-  #headline = element("h2", {});
-  #detail = element("p", {});
-  #progress = element("progress", { value: 0, ariaLabel: "Progress of this step" });
-  #findings = element("div", { className: "exam-findings" });
-  #report = element("a", { className: "button", download: "exam.html", hidden: true }, "Save the full report");
-  #items = element("ol", { className: "exam-items", ariaLabel: "Steps" });
-  #buttons = element("div", { className: "exam-buttons" });
-
-  // `mirror` is the element that shows the camera, `drawings` is the answer of /api/exam/drawings, and `send` takes
-  // a request for /api/exam/request. Add `root` to the page, with exam.css.
-  constructor({ mirror, drawings, send }) {
-    this.#send = send;
-    this.#drawings = drawings;
-    const words = element("div", { className: "exam-words", ariaLive: "assertive" }, this.#headline, this.#detail);
-    this.root = element("section", { className: "exam", ariaLabel: "Guided exam" },
-      element("div", { className: "exam-mirror" }, mirror),
-      element("div", { className: "exam-card" }, this.#caption, this.#drawing, words, this.#progress, this.#findings, this.#report),
-      this.#items, this.#buttons);
-  }
-
-  // Takes the `exam` of each report.
-  show({ prompt, findings }) {
-    Object.assign(this.root.dataset, { phase: prompt.phase, tone: prompt.tone });
-    // Someone whose eyes are shut cannot read that the hold is over.
-    if (this.#phase === "hold" && prompt.phase === "relax") this.#chime();
-    this.#phase = prompt.phase;
-    write(this.#caption, prompt.caption);
-    write(this.#headline, prompt.headline);
-    write(this.#detail, prompt.phase === "done" ? (findings ? "" : "Measuring…") : prompt.detail);
-    this.#progress.value = prompt.progress;
-    this.#draw(prompt.drawing ?? "rest");
-    fill(this.#findings, findings ?? [], () => element("p", {}), write);
-    fill(this.#items, prompt.items, newItem, (node, item) => this.#showItem(node.firstChild, item));
-    fill(this.#buttons, prompt.controls, newButton, (button, control) => {
-      write(button.firstChild, control.label);
-      write(button.lastChild, control.key.toUpperCase());
-      this.#bind(button, control);
-    });
-    this.#controls = [...prompt.controls, ...prompt.items.flatMap((item) => item.retake ?? [])];
-  }
-
-  // For when there is no exam to show, such as while the camera is being opened.
-  wait(headline, detail = "") {
-    const prompt = { phase: "off", tone: "muted", caption: "Guided exam", progress: 0, items: [], controls: [] };
-    this.show({ prompt: { ...prompt, headline, detail } });
-  }
-
-  offerReport(blob) {
-    Object.assign(this.#report, { href: URL.createObjectURL(blob), hidden: false });
-    this.#report.focus({ preventScroll: true });
-  }
-
-  // Give it the page's keydown events while the panel is on show.
-  press({ key, ctrlKey, metaKey, altKey, repeat, target }) {
-    if (ctrlKey || metaKey || altKey || repeat || target.matches("input, textarea, select")) return;
-    const control = this.#controls.find((one) => one.key === key.toLowerCase());
-    if (control) this.#send(control.request);
-  }
-
-  #showItem(button, { label, note, tone, retake }) {
-    write(button.firstChild, label);
-    write(button.lastChild, note);
-    Object.assign(button, { disabled: !retake, title: retake?.label ?? "" }).dataset.tone = tone;
-    this.#bind(button, retake);
-  }
-
-  #bind(button, control) {
-    button.ariaKeyShortcuts = control?.key ?? null;
-    button.onclick = () => this.#send(control.request);
-  }
-
-  #draw(name) {
-    if (name === this.#drawn) return;
-    this.#drawn = this.#drawing.dataset.expression = name;
-    const strokes = this.#drawings[name].map(({ ink, points }) => svg("polyline", { class: ink, points: points.join(" ") }));
-    this.#drawing.replaceChildren(...strokes);
-  }
-
-  #chime() {
-    const audio = (this.#audio ??= new AudioContext());
-    audio.resume();
-    const tone = new OscillatorNode(audio, { frequency: CHIME_HZ });
-    tone.connect(new GainNode(audio, { gain: 0.15 })).connect(audio.destination);
-    tone.start();
-    tone.stop(audio.currentTime + CHIME_S);
-  }
-}
-
-const newItem = () => element("li", {}, element("button", {}, element("b", {}), element("span", {})));
-const newButton = () => element("button", {}, element("span", {}), element("kbd", { ariaHidden: "true" }));

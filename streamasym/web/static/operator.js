@@ -1,67 +1,68 @@
-// The operator's page: the picture, the camera and the stages, and the panels of the other modules.
-import { Camera } from "./camera.js";
+// The one page of the app and of every command that serves: its state in words, its tabs and the run's panels.
+import { request, toast } from "./api.js";
+import { CameraSwitch } from "./camera-switch.js";
 import { refreshLists, showDoor } from "./checkpoint.js";
-import { byId, cell, element, setText, show } from "./dom.js";
+import { byId, keepFocus, setText, show } from "./dom.js";
 import { showGallery } from "./gallery.js";
 import { showReplay } from "./replay.js";
-import { follow } from "./session.js";
+import { follow, openSocket, token } from "./session.js";
+import { showStages } from "./stages.js";
+import { Tabs } from "./tabs.js";
 
 const LISTS_GAP_MS = 5000;
-const STAGES_GAP_MS = 1000;
-const camera = new Camera();
-let listsDueMs = 0, cameraOffered = false, earlier = { stages: [], atMs: -Infinity };
+const ENDINGS = {
+  complete: ["Finished", "good", "The video has been measured to its end. You can close this page."],
+  stopped: ["Ended", "off", "streamasym has ended. You can close this page."],
+  failed: ["Failed", "bad", "The run failed."],
+};
+const listeners = [], following = new AbortController(), camera = new CameraSwitch();
+let listsDueMs = 0;
 
-function showLink(text, tone, curtain) {
+// What each tab's `mount` is given. `report` is the newest PageReport of web/page.py, and `onReport` hears of each.
+const session = {
+  request, toast, follow, openSocket, token, camera,
+  report: null,
+  onReport: (listener) => listeners.push(listener),
+  showTab: (name) => tabs.open(name),
+};
+const tabs = new Tabs(session, () => camera.show(session.report, tabs.current));
+
+function showLink(text, tone, news = "") {
   setText("link", text);
-  byId("link").dataset.state = tone;
-  setText("curtain-text", curtain);
-  show("curtain", curtain);
-}
-
-function showStages({ stages }) {
-  const atMs = performance.now();
-  if (atMs - earlier.atMs < STAGES_GAP_MS) return;
-  show("health", stages.length);
-  byId("stages").replaceChildren(...stages.map((stage, index) => {
-    const before = earlier.stages[index] ?? stage, messages = stage.messages - before.messages;
-    const running = stage.state === "running";
-    const row = element("tr", {},
-      cell(stage.name),
-      cell(running ? ((1000 * messages) / (atMs - earlier.atMs)).toFixed(0) : stage.state),
-      cell(messages > 0 ? `${((1000 * (stage.busy_s - before.busy_s)) / messages).toFixed(1)} ms` : "–"),
-      cell(stage.restarts, stage.restarts ? "bad" : "muted"));
-    row.dataset.state = running ? "good" : "notice";
-    return row;
-  }));
-  earlier = { stages, atMs };
-}
-
-// At a checkpoint the camera is left to the door's page, unless the operator asks.
-function showCamera({ wants_camera, door }) {
-  if (wants_camera && !door && !cameraOffered) {
-    cameraOffered = true;
-    camera.start();
-  }
-  show("camera-start", wants_camera && !camera.active);
-  show("camera-stop", camera.active);
+  setText("news", news);
+  byId("link").dataset.state = byId("news").dataset.state = tone;
 }
 
 function onReport(report) {
-  if (report.replay) showLink("Replay", "notice", "");
-  else if (report.flowing) showLink("Live", "good", "");
-  else showLink("No picture", "notice", camera.problem || (report.source ? "Waiting for the camera" : "Starting"));
-  setText("source", report.source);
-  for (const showPart of [showCamera, showStages, showGallery, showDoor, showReplay]) showPart(report);
+  const { run, ended, error } = (session.report = report);
+  tabs.offer(report.tabs);
+  setText("source", report.camera ? "" : run.source);
+  listeners.forEach((listener) => listener(report));
+  if (ended) {
+    following.abort();
+    const [text, tone, news] = ENDINGS[ended];
+    showLink(text, tone, error ? `The run failed: ${error}` : news);
+    return hideControls();
+  }
+  if (run.replay) showLink("Replay", "notice");
+  else if (report.camera?.state === "off") showLink("Camera off", "off");
+  else if (run.flowing) showLink("Live", "good");
+  else showLink(run.source ? "No picture" : "Starting", "notice");
+  camera.show(report, tabs.current);
+  for (const showPart of [showStages, showGallery, showDoor, showReplay]) showPart(run);
   if (performance.now() < listsDueMs) return;
   listsDueMs = performance.now() + LISTS_GAP_MS;
-  if (report.has_gallery) refreshLists();
+  if (run.has_gallery) refreshLists();
 }
 
 function onLost(reason) {
-  showLink("Not connected", "bad", reason || "The run has ended, or cannot be reached");
-  for (const id of ["camera-start", "camera-stop", "door", "enrolment", "health", "replay"]) show(id, false);
+  showLink("Not connected", "bad", `streamasym cannot be reached${reason && ` (${reason})`}. This page keeps trying.`);
+  hideControls();
 }
 
-byId("camera-start").onclick = () => camera.start();
-byId("camera-stop").onclick = () => camera.stop();
-follow("operator", onReport, onLost);
+function hideControls() {
+  for (const id of ["camera", "camera-stop", "door", "enrolment", "health", "replay"]) show(id, false);
+}
+
+keepFocus();
+follow("page", onReport, onLost, { signal: following.signal });

@@ -20,39 +20,45 @@ export function openSocket(name) {
   return socket;
 }
 
-// Draws the pictures and hands over each report, for as long as the page is open.
-export async function follow(name, onReport, onLost) {
+// Hands over each report and draws any pictures on `canvas`, until `signal` is aborted.
+export async function follow(name, onReport, onLost, { canvas = byId("picture"), signal } = {}) {
   if (!token()) await signIn("");
-  for (;;) {
-    const { code, reason } = await watch(openSocket(name), onReport);
+  while (!signal?.aborted) {
+    const { code, reason } = await watch(openSocket(name), onReport, canvas, signal);
+    if (signal?.aborted) return;
     onLost(reason);
     await (WRONG_TOKEN.includes(code) ? signIn(reason) : sleep(RETRY_MS));
   }
 }
 
 // A link that goes silent counts as lost, so that an old state never stays on show.
-function watch(socket, onReport) {
+function watch(socket, onReport, canvas, signal) {
   return new Promise((end) => {
-    const giveUp = () => {
+    const finish = (closed) => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", giveUp);
+      socket.onmessage = null;
       socket.close();
-      end({ reason: "" });
+      end(closed);
     };
+    const giveUp = () => finish({ reason: "" });
     let drawn, timer = setTimeout(giveUp, SILENCE_MS);
-    socket.onclose = end;
+    signal?.addEventListener("abort", giveUp);
+    socket.onclose = finish;
     socket.onmessage = async ({ data }) => {
       clearTimeout(timer);
       timer = setTimeout(giveUp, SILENCE_MS);
-      if (data instanceof Blob) return void (drawn = draw(data));
+      if (data instanceof Blob) return void (drawn = draw(data, canvas));
       const { receipt, report } = JSON.parse(data);
       onReport(report);
       await drawn;
-      socket.send(receipt);
+      if (socket.readyState === WebSocket.OPEN) socket.send(receipt);
     };
   });
 }
 
-async function draw(jpeg) {
-  const canvas = byId("picture"), bitmap = await createImageBitmap(jpeg);
+async function draw(jpeg, canvas) {
+  const bitmap = await createImageBitmap(jpeg);
   if (canvas.width !== bitmap.width || canvas.height !== bitmap.height) {
     Object.assign(canvas, { width: bitmap.width, height: bitmap.height });
   }
@@ -60,16 +66,21 @@ async function draw(jpeg) {
   bitmap.close();
 }
 
-async function signIn(refusal) {
-  const input = element("input", { type: "password", required: true, placeholder: "Token", ariaLabel: "Token" });
+// Several sockets may be refused at once, and all wait for the one box.
+let signingIn;
+export const signIn = (refusal) => (signingIn ??= askForToken(refusal).finally(() => (signingIn = null)));
+
+// It takes the token, the printed address, or the whole printed line.
+async function askForToken(refusal) {
+  const input = element("input", { type: "password", required: true, placeholder: "Address or token", ariaLabel: "Address or token" });
   const form = element("form", { method: "dialog" },
     element("h2", { className: "brand" }, "stream", element("span", {}, "asym")),
-    element("p", { className: "muted" }, "Open the address that streamasym printed, or enter this page's token."),
+    element("p", { className: "muted" }, "Paste the address that streamasym printed when it started, or this page's token."),
     element("div", { className: "row" }, input, element("button", { className: "primary" }, "Open")),
     element("p", { className: "bad sentence", hidden: !refusal }, `${refusal}.`));
-  const dialog = document.body.appendChild(element("dialog", { id: "sign-in" }, form));
+  const dialog = document.body.appendChild(element("dialog", { id: "sign-in", ariaLabel: "Sign in" }, form));
   dialog.showModal();
   await new Promise((closed) => (dialog.onclose = closed));
-  sessionStorage.setItem(KEY, input.value.trim());
+  sessionStorage.setItem(KEY, input.value.replace(/^.*https?:\/\/[^#]*#|^\s*#/, "").trim());
   dialog.remove();
 }

@@ -1,0 +1,45 @@
+"""`streamasym app`."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from streamasym.checkpoint.settings import ConsoleSettings
+from streamasym.cli.console import say
+from streamasym.cli.options import CONSOLE, Certificate, Host, Key, Port
+
+DEFAULT_FOLDER = Path("streamasym-results")
+POLL_S = 0.1
+
+
+def app(
+    folder: Annotated[
+        Path, typer.Argument(help="Where saved results are kept. It is made when the first is saved.")
+    ] = DEFAULT_FOLDER,
+    port: Port = CONSOLE.port,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    host: Host = CONSOLE.host,
+    certificate: Certificate = None,
+    key: Key = None,
+) -> None:
+    """Open the app in a browser: live view, exam, files and results. Nothing is stored until you save it."""
+    import threading
+    import webbrowser
+
+    from streamasym.outputs.folder import refuse_unwritable
+    from streamasym.pipeline.supervisor import stop_on_signals
+    from streamasym.web.app import App
+
+    refuse_unwritable(folder)
+    with stop_on_signals() as stop, closing(App(folder, ConsoleSettings(host, port, certificate, key))) as served:
+        address = f"{served.url}/#{served.tokens.operator}"
+        say(f"app: {address}")
+        say(f"what you save goes into {folder.absolute()}; press Ctrl-C to end the app")
+        if not no_browser:
+            # Some browsers' commands return only when the browser is closed.
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        while not stop.asked:
+            time.sleep(POLL_S)

@@ -1,0 +1,63 @@
+"""One Chromium and one app for a whole test file. The tests in tests/web have these fixtures without an import."""
+
+import contextlib
+import shutil
+
+import cv2
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from streamasym.checkpoint.settings import ConsoleSettings
+from streamasym.web.app import App
+from tests.support.scenes import head_of, scene
+
+PATIENCE_MS = 120_000
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
+    "--disable-sync --use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
+)
+
+
+def camera_view(portrait):
+    """What the browser's camera shows."""
+    return scene([(head_of(portrait, 440), 100, 20)])
+
+
+@pytest.fixture(scope="module")
+def browser(portrait, tmp_path_factory):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    clip = tmp_path_factory.mktemp("camera") / "camera.y4m"
+    planes = cv2.cvtColor(camera_view(portrait), cv2.COLOR_RGB2YUV_I420).tobytes()
+    clip.write_bytes(b"YUV4MPEG2 W640 H480 F15:1 Ip A1:1 C420jpeg\n" + (b"FRAME\n" + planes) * 2)
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        flags = [*FLAGS.split(), f"--use-file-for-fake-video-capture={clip}"]
+        with contextlib.closing(playwright.chromium.launch(executable_path=chromium, args=flags)) as launched:
+            yield launched
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, or on anything that the content security policy had to stop."""
+    faults = []
+    with contextlib.closing(browser.new_page(viewport={"width": 1440, "height": 900})) as page:
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        yield page
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    """The app in this process. Its `folder` does not exist yet."""
+    with contextlib.closing(App(tmp_path_factory.mktemp("app") / "results", ConsoleSettings(port=0))) as served:
+        yield served
+
+
+@pytest.fixture
+def app_page(page, app):
+    page.goto(f"{app.url}/#{app.tokens.operator}")
+    expect(page.get_by_role("tab")).to_have_count(4)
+    return page
