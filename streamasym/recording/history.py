@@ -1,14 +1,18 @@
 """The results of a replay so far, so that it can show an earlier frame without computing it twice."""
 
+import bisect
 import os
 import tempfile
+from array import array
 from pathlib import Path
+
+import msgspec
 
 from streamasym.face.normalizer import normalise_located
 from streamasym.media.files import writing
 from streamasym.pipeline.events import NewBestFrame
 from streamasym.pipeline.messages import decoder, encoder
-from streamasym.pipeline.results import FrameResult, face_results
+from streamasym.pipeline.results import FrameResult, ReplayedResult, face_results
 from streamasym.recording.reader import Recording
 from streamasym.recording.recorder import shot_of
 from streamasym.recording.records import Shot
@@ -26,6 +30,7 @@ class History:
         self._encoder, self._decoder = encoder(), decoder(tuple[Shot, tuple[int, ...]])
         self._ends = [0]
         self._bests: dict[int, list[int]] = {}
+        self._traces: dict[int, tuple[array[float], array[float]]] = {}
 
     def __len__(self) -> int:
         return len(self._ends) - 1
@@ -34,6 +39,10 @@ class History:
         for event in result.events:
             if isinstance(event, NewBestFrame):
                 self._bests.setdefault(event.track, []).append(len(self))
+        for face in result.faces:
+            times_s, s_means = self._traces.setdefault(face.track, (array("d"), array("d")))
+            times_s.append(result.time_s)
+            s_means.append(face.s_mean)
         rest = memoryview(self._encoder.encode((shot_of(result), result.hidden)))
         with writing(self._folder):
             self._file.seek(0, os.SEEK_END)
@@ -50,6 +59,17 @@ class History:
         return FrameResult(
             shot.frame, shot.time_s, pixels, faces, shot.latency_ms, shot.frames_dropped, shot.resumed, hidden=hidden
         )
+
+    def with_traces(self, result: FrameResult, span_s: float) -> ReplayedResult:
+        """A frame of this history, with what led up to it."""
+        traces = {}
+        for face in result.faces:
+            times_s, s_means = self._traces[face.track]
+            rows = slice(
+                bisect.bisect_left(times_s, result.time_s - span_s), bisect.bisect_right(times_s, result.time_s)
+            )
+            traces[face.track] = times_s[rows].tolist(), s_means[rows].tolist()
+        return ReplayedResult(**msgspec.structs.asdict(result), traces=traces)
 
     def best_so_far(self, track: int, position: int) -> int:
         """The position of a track's best frame, up to this one."""

@@ -34,7 +34,7 @@ class PlayerState(msgspec.Struct, frozen=True):
 
 
 class Player:
-    """A replay's controls, for any thread. It starts playing at the first moment, and pauses at the last."""
+    """A replay's controls, for any thread. It stays at the first moment until it is watched, and pauses at the last."""
 
     def __init__(self, moments: Sequence[Moment]) -> None:
         self._moments = moments
@@ -43,6 +43,7 @@ class Player:
         self._starts_s = [0.0, *itertools.accumulate(min(max(gap, SHORTEST_GAP_S), LONGEST_GAP_S) for gap in gaps_s)]
         self._lock = threading.RLock()
         self._played_s, self._paused, self._speed = 0.0, False, 1.0
+        self._is_watched = False
 
     @property
     def position(self) -> int:
@@ -56,10 +57,14 @@ class Player:
             frames = self._frames
             return PlayerState(frames[self.position], frames[0], frames[-1], self._paused, self._speed)
 
+    def watch(self) -> None:
+        """Someone has been shown the replay, so time may pass."""
+        self._is_watched = True
+
     def advance(self, elapsed_s: float) -> None:
         """Let time pass."""
         with self._lock:
-            if not self._paused:
+            if self._is_watched and not self._paused:
                 self._played_s += elapsed_s * self._speed
                 self._paused = self._played_s >= self._starts_s[-1]
 

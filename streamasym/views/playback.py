@@ -4,12 +4,15 @@ import math
 import time
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.supervisor import Stop
 from streamasym.recording.history import History
 from streamasym.recording.player import Player, PlayerState
 from streamasym.views.overlay import Overlay
+from streamasym.views.scene import TRACE_S
 from streamasym.views.screen import SHORTEST_REFRESH_S
 from streamasym.views.transport import press, with_strip
 from streamasym.views.window import Window
@@ -34,14 +37,16 @@ class Playback:
         self._results, self._history, self._player = results, history, player
         self._window, self._console = window, console
         self._overlay = Overlay(note=NOTE)
-        self._position = -1
+        self._position = self._frame = -1
         self._bests_shown: dict[int, int] = {}
-        self._drawn: tuple[int, PlayerState] | None = None
+        self._drawn: PlayerState | None = None
         self._drawn_s = -math.inf
 
     def run(self, stop: Stop) -> None:
         """Until the window is closed or a stop is asked for."""
         self._compute()
+        if self._window:
+            self._player.watch()
         ticked_s = time.monotonic()
         while not stop.asked and (self._window is None or self._window.is_open):
             if self._window:
@@ -69,14 +74,15 @@ class Playback:
         """After a leap, the views are first given any best frame that they have missed."""
         bests = {face.track: self._history.best_so_far(face.track, position) for face in result.faces}
         missed = {best for track, best in bests.items() if best not in (position, self._bests_shown.get(track))}
-        for shown in [*map(self._history.result, sorted(missed)), result]:
+        for shown in [*map(self._history.result, sorted(missed)), self._history.with_traces(result, TRACE_S)]:
             self._console.add(shown)
             if self._window:
                 self._overlay.update(shown)
-        self._position, self._bests_shown = position, bests
+        self._position, self._frame, self._bests_shown = position, result.frame, bests
 
     def _draw(self) -> None:
-        now = self._position, self._player.state
+        """While a seek is still being computed, the counter is that of the picture."""
+        now = replace(self._player.state, frame=self._frame)
         if self._window and now != self._drawn and time.monotonic() - self._drawn_s >= SHORTEST_REFRESH_S:
-            self._window.show(with_strip(self._overlay.draw(), now[1]))
+            self._window.show(with_strip(self._overlay.draw(), now))
             self._drawn, self._drawn_s = now, time.monotonic()

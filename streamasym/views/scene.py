@@ -11,7 +11,7 @@ from streamasym.core.arrays import Pixels
 from streamasym.core.asymfaces import AsymFaces
 from streamasym.core.crop import Crop, warp_filtered
 from streamasym.face.landmarks.network import crop_around
-from streamasym.pipeline.results import FaceResult, FrameResult
+from streamasym.pipeline.results import FaceResult, FrameResult, ReplayedResult
 
 TRACE_S = 10.0
 MAX_TRACE_SAMPLES = 1200
@@ -52,21 +52,27 @@ class Track:
         self.face = msgspec.structs.replace(face, points=face.points.copy(), normalised=face.normalised.copy())
         self._maps = None
         # A replay can go back, and the future is then forgotten.
-        while self.times_s and self.times_s[-1] >= result.time_s:
-            self.times_s.pop()
-            self.s_means.pop()
         if self.best and self.best.frame > result.frame:
             self.best = None
-        self.times_s.append(result.time_s)
-        self.s_means.append(face.s_mean)
-        while self.times_s[0] < result.time_s - TRACE_S:
-            self.times_s.popleft()
-            self.s_means.popleft()
+        self._extend_trace(face, result)
         if face.is_best:
             crop = crop_around(face.points)
             matrix = Crop(crop.x, crop.y, 0.9 * crop.side_px, crop.angle_rad).matrix(PORTRAIT_PX)
             portrait = warp_filtered(result.pixels, matrix, (PORTRAIT_PX, PORTRAIT_PX), most=2)
             self.best = BestFrame(result.frame, result.time_s, face.s_mean, face.quality.score, portrait)
+
+    def _extend_trace(self, face: FaceResult, result: FrameResult) -> None:
+        if isinstance(result, ReplayedResult):
+            self.times_s, self.s_means = (deque(each, MAX_TRACE_SAMPLES) for each in result.traces[face.track])
+            return
+        while self.times_s and self.times_s[-1] >= result.time_s:
+            self.times_s.pop()
+            self.s_means.pop()
+        self.times_s.append(result.time_s)
+        self.s_means.append(face.s_mean)
+        while self.times_s[0] < result.time_s - TRACE_S:
+            self.times_s.popleft()
+            self.s_means.popleft()
 
 
 class Scene:

@@ -57,6 +57,8 @@ class Sockets:
     async def _operator(self, socket: WebSocket) -> None:
         async with _refusing(socket):
             await self._admit(socket, "operator")
+            if self._run.player:
+                self._run.player.watch()
             await self._show(socket, "overlay", self._run.for_operator)
 
     async def _door(self, socket: WebSocket) -> None:
@@ -76,6 +78,8 @@ class Sockets:
                 await self._take_frames(socket)
             finally:
                 self._run.has_sender = False
+                if self._run.enrolling:
+                    self._run.enrolling.camera_stopped()
 
     async def _admit(self, socket: WebSocket, *roles: Role) -> None:
         await socket.accept()

@@ -9,7 +9,18 @@ from streamasym.recording.player import Moment, Player, PlayerState
 @pytest.fixture
 def player():
     bests = {2: None, 3: 4, 4: 4, 8: 4, 9: 10, 10: 10, 500: None}
-    return Player([Moment(frame, frame / 10, best) for frame, best in bests.items()])
+    player = Player([Moment(frame, frame / 10, best) for frame, best in bests.items()])
+    player.watch()
+    return player
+
+
+def test_it_does_not_start_before_someone_watches():
+    player = Player([Moment(0, 0.0), Moment(1, 0.1)])
+    player.advance(5)
+    assert player.state.frame == 0
+    player.watch()
+    player.advance(0.1)
+    assert player.state.frame == 1
 
 
 def test_it_plays_at_its_speed_cuts_a_long_silence_short_and_waits_at_the_end(player):
