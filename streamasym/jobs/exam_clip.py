@@ -96,6 +96,8 @@ class _Subject:
             raise RefusedError(self._source, Refusal.NO_FACE, f" in {self._frames} frames")
         self._check_track()
         analysis = self._history.movement.analyse()
+        if not analysis.rest:  # A blink's closure, too, is a share of the resting gap.
+            analysis = MovementAnalysis(withheld=analysis.withheld)
         has_left = self._now_s - self._seen_s > MAX_ABSENCE_S
         if ended_early := damage or (f"the person left at {self._seen_s:.1f} s" if has_left else None):
             analysis = _finished_by(analysis, self._seen_s - UNFINISHED_S)

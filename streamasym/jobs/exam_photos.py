@@ -24,12 +24,17 @@ from streamasym.media.images import require_images
 
 MAX_PHOTOS = 40
 _REST_WORDS = ("rest", "neutral", "resting", "repose")
+_FILLER_WORDS = {"big", "biggest", "broad", "wide", "full", "face", "photo"}
 # A name's letters, and the expression that they stand for; None is rest.
 _NAMES: dict[str, Expression | None] = {
     **dict.fromkeys((*_REST_WORDS, "atrest")),
     **{expression.replace("_", ""): expression for expression in Expression},
     **dict.fromkeys(("brow", "brows", "eyebrows", "browsraised", "eyebrowraise", "raisedbrows"), Expression.BROW_RAISE),
-    **dict.fromkeys(("eyesclosed", "closedeyes", "eyesshut", "eyesclosure", "closure"), Expression.EYE_CLOSURE),
+    **dict.fromkeys(("raiseeyebrows", "raisedeyebrows", "eyebrowsraised"), Expression.BROW_RAISE),
+    **dict.fromkeys(
+        ("eyesclosed", "closedeyes", "closeeyes", "eyesshut", "eyesclosure", "closure"), Expression.EYE_CLOSURE
+    ),
+    **dict.fromkeys(("lippucker", "pursedlips", "kiss", "whistle"), Expression.PUCKER),
     "smiling": Expression.SMILE,
 }
 _REFUSALS = {Kinship.OTHER_PERSON: Refusal.DIFFERENT_PEOPLE, Kinship.MIRROR_IMAGE: Refusal.MIRROR_IMAGE}
@@ -75,7 +80,7 @@ def named_photos(source: str, paths: list[Path]) -> dict[Path, Expression | None
     Only a name's letters count, so numbered photos are repeats. Words that stand beside 'rest' in every resting photo's
     name, such as the person's own, may stand in the other names too.
     """
-    words = {path: re.findall(r"[^\W\d_]+", path.stem.casefold()) for path in paths}
+    words = {path: _words_of(path.stem) for path in paths}
     labels = [set(each) - set(_REST_WORDS) for each in words.values() if set(each) & set(_REST_WORDS)]
     label = set.intersection(*labels) if labels else set()
     letters = {path: "".join(word for word in each if word not in label) for path, each in words.items()}
@@ -83,7 +88,8 @@ def named_photos(source: str, paths: list[Path]) -> dict[Path, Expression | None
     if None not in named.values():
         raise RefusedError(source, Refusal.NO_REST_PHOTO, "; name one 'rest', as in rest.jpg")
     if not any(named.values()):
-        raise RefusedError(source, Refusal.NO_MOVEMENT_PHOTO, f"; name each as one of {', '.join(Expression)}")
+        unnamed = "".join([f" ({printable(path.name)} names none)" for path in paths if path not in named][:1])
+        raise RefusedError(source, Refusal.NO_MOVEMENT_PHOTO, f"{unnamed}; name each as one of {', '.join(Expression)}")
     if len(named) > MAX_PHOTOS:
         raise InputError(f"{printable(source)}: holds {len(named)} named photos, and the limit is {MAX_PHOTOS}")
     keys = {path: (shown, *re.findall(r"\d+", path.stem)) for path, shown in named.items()}
@@ -92,6 +98,11 @@ def named_photos(source: str, paths: list[Path]) -> dict[Path, Expression | None
         rivals = " and ".join(path.name for path, key in keys.items() if key == commonest)
         raise InputError(printable(f"{source}: {rivals} name the same photo; keep one, or number them as repeats"))
     return dict(sorted(named.items(), key=lambda entry: [None, *Expression].index(entry[1])))
+
+
+def _words_of(name: str) -> list[str]:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
+    return [word for word in words if word not in _FILLER_WORDS]
 
 
 def _face_in(path: Path, mirrored: bool, size: KnownSize | FaceSize) -> Measurement | None:

@@ -1,4 +1,5 @@
 import math
+import threading
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement import expression
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
 from streamasym.face.measurement.rest_time import RestTime
+from streamasym.face.movement import recorder
 from streamasym.face.observation import PicturedFace, PointOrigin
 from streamasym.face.quality.pose import Pose, head_rotation, rigid_pose
 from streamasym.face.quality.score import Quality
@@ -205,6 +207,15 @@ def test_a_long_track_is_thinned_without_losing_its_peak_or_best_frame():
     assert 1233 <= course.peak_frame < 1238
     assert course.peak[NAME].value == 7
     assert course.frames[course.s_mean.argmax()] == 4321
+
+
+def test_the_thread_that_adds_frames_never_searches_them(monkeypatch):
+    threads, history, seen = [], TrackHistory(), face()
+    monkeypatch.setattr(recorder, "find_makings", lambda *_: threads.append(threading.current_thread()) or [])
+    for frame in range(recorder.BATCH_FRAMES + recorder.THINNING_FRAMES + 1):
+        history.add(frame, frame / 30, seen)
+    (searcher,) = threads
+    assert searcher is not threading.current_thread()
 
 
 def test_the_posture_kernel_equals_its_numpy_twin():

@@ -15,8 +15,9 @@ from streamasym.demo.exam import WEAK_SHARE
 from streamasym.errors import InputError
 from streamasym.face.still import find_faces
 from streamasym.jobs.exam_photos import named_photos
-from streamasym.jobs.sitting import Refusal
+from streamasym.jobs.sitting import Refusal, RefusedError
 from streamasym.media.images import write_image
+from streamasym.media.sources import open_source
 from streamasym.media.video_writer import VideoWriter
 from streamasym.outputs.documents import load_document, render
 from tools.synthetic.weakness import held_halves
@@ -122,6 +123,8 @@ def test_a_mirror_and_a_known_size_are_allowed_for(weak, tmp_path):
         ("eye-closure.heic", "eye_closure"),
         ("LowerLip.png", "lower_lip"),
         ("smile (2).jpeg", "smile"),
+        ("Big Smile.jpg", "smile"),
+        ("PursedLips.jpg", "pucker"),
         ("smile old.jpg", None),
         ("forest.jpg", None),
     ],
@@ -129,6 +132,12 @@ def test_a_mirror_and_a_known_size_are_allowed_for(weak, tmp_path):
 def test_what_a_name_says(name, shown):
     named = named_photos("visit", [Path(name), Path("rest.jpg"), Path("snarl.jpg")])
     assert (named.get(Path(name)), len(named)) == (shown, 3 if shown else 2)
+
+
+def test_a_persons_name_may_be_joined_on_and_a_name_that_says_nothing_is_quoted():
+    assert list(named_photos("visit", [Path("AdaSmile.jpg"), Path("AdaRest.jpg")]).values()) == [None, "smile"]
+    with pytest.raises(RefusedError, match=r"grin\.jpg names none"):
+        named_photos("visit", [Path("rest.jpg"), Path("grin.jpg")])
 
 
 def test_two_photos_of_one_name_are_ambiguous():
@@ -216,6 +225,12 @@ def test_bad_clips_get_a_reason_and_no_number(weak, stranger, tmp_path):
     ]
     for number, (shots, *expected) in enumerate(cases):
         assert_refused(clip_of(tmp_path / f"{number}.mp4", *shots), *expected)
+
+
+def test_a_face_that_is_never_at_rest_gets_no_number_not_even_for_its_blink(data, tmp_path):
+    with open_source(str(data / "faults/smile-blink.mp4")) as frames:
+        smiling = [(frame.pixels.copy(), 1 / FPS) for frame in frames if 24 <= frame.index < 40]
+    assert_refused(clip_of(tmp_path / "smiling.mp4", *smiling), 3, "incomplete", "the face is never at rest")
 
 
 def test_the_demo_finds_what_it_planted_and_says_that_it_is_synthetic(tmp_path):

@@ -1,5 +1,7 @@
 """Gathers one face's frames as they come, in bounded memory, and analyses them afterwards."""
 
+import copy
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +23,8 @@ BATCH_FRAMES, MAX_EVEN_FRAMES = 700, 500
 OVERLAP_FRAMES, LEAD_FRAMES = 210, 60
 # Of a long hold only the peak is kept, and so many frames of its onset and of its release.
 EDGE_FRAMES = 60
+# To thin a batch takes longer than a frame, so a thread does it. It always takes effect this many frames later.
+THINNING_FRAMES = 30
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,18 @@ class Review:
     @property
     def frames(self) -> Indices:
         return np.array([sample.frame for sample in self.samples])
+
+
+@dataclass(frozen=True)
+class _Thinned:
+    """What is left of a track up to a batch's overlap. `pictured` and `dropped` are frames."""
+
+    samples: list[Sample]
+    ordinals: Indices
+    postures: Floats
+    makings: list[Making]
+    pictured: list[int]
+    dropped: list[int]
 
 
 class MovementRecorder:
@@ -52,10 +68,13 @@ class MovementRecorder:
         # Rows shift as samples are dropped, so these episodes hold frame numbers in their place.
         self._makings: list[Making] = []
         self._blinks, self._album = BlinkLog(), Album()
+        self._thinning: Future[_Thinned] | None = None
 
     def add(self, face: Observation, frame: int, time_s: float, pixels: Pixels | None = None) -> list[int]:
         """Note the face's next frame, and return the frames that this lets go. No array that is given is kept."""
-        dropped = self._thin() if len(self._recent) == BATCH_FRAMES else []
+        if len(self._recent) == BATCH_FRAMES:
+            self._begin_thinning()
+        dropped = self._end_thinning() if len(self._recent) == BATCH_FRAMES + THINNING_FRAMES else []
         self._recent.append(sample := sample_of(face, frame, time_s))
         self.count += 1
         self._blinks.add(frame, time_s, sample.anatomy, sample.mm_per_px, sample.unseen)
@@ -127,13 +146,28 @@ class MovementRecorder:
         shown = next((frame for frame in peak + frames[alike].tolist() if frame in self._album), None)
         return replace(making, episode=Episode(episode.expression, frames[episode.rows], np.array(peak), shown))
 
-    def _thin(self) -> list[int]:
-        review, carried = self.review(), self._recent[-OVERLAP_FRAMES:]
-        frames, phases = review.frames, review.phases
-        self._makings = self._best_makings(review, BATCH_FRAMES - OVERLAP_FRAMES + LEAD_FRAMES)
-        episodes = [making.episode for making in self._makings]
+    def _begin_thinning(self) -> None:
+        """The thread is given a copy, which no later frame changes."""
         while self.count > self._stride * MAX_EVEN_FRAMES:
             self._stride *= 2
+        batch, worker = copy.copy(self), ThreadPoolExecutor(1, "thinning")
+        batch._recent, batch._album = self._recent.copy(), self._album.copy()
+        self._thinning = worker.submit(batch._thin)
+        worker.shutdown(wait=False)
+
+    def _end_thinning(self) -> list[int]:
+        assert self._thinning
+        left, self._thinning = self._thinning.result(), None
+        self._kept, self._kept_ordinals, self._kept_postures = left.samples, left.ordinals, left.postures
+        self._makings, self._recent = left.makings, self._recent[BATCH_FRAMES - OVERLAP_FRAMES :]
+        self._album.keep_near(left.pictured, self._recent[0].frame)
+        return left.dropped
+
+    def _thin(self) -> _Thinned:
+        review, carried = self.review(), self._recent[-OVERLAP_FRAMES:]
+        frames, phases = review.frames, review.phases
+        makings = self._best_makings(review, BATCH_FRAMES - OVERLAP_FRAMES + LEAD_FRAMES)
+        episodes = [making.episode for making in makings]
         ordinals = np.r_[self._kept_ordinals, np.arange(self.count - BATCH_FRAMES, self.count)]
         shown = frames[phases.origin].tolist() + [each.shown_row or each.peak_rows[0] for each in episodes]
         moving = [np.r_[each.rows[:EDGE_FRAMES], each.peak_rows, each.rows[-EDGE_FRAMES:]] for each in episodes]
@@ -144,7 +178,5 @@ class MovementRecorder:
         keep |= np.isin(frames, pictured)
 
         rows = np.flatnonzero(keep[:-OVERLAP_FRAMES])
-        self._kept, self._recent = [review.samples[row] for row in rows], carried
-        self._kept_ordinals, self._kept_postures = ordinals[rows], review.postures[rows]
-        dropped: list[int] = frames[~keep].tolist()
-        return dropped
+        samples = [review.samples[row] for row in rows]
+        return _Thinned(samples, ordinals[rows], review.postures[rows], makings, pictured, frames[~keep].tolist())

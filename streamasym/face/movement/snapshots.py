@@ -88,6 +88,9 @@ class Album:
         self._packed = {frame: each for frame, each in self._packed.items() if frame in nearest or frame >= since}
         return list(self._packed)
 
+    def copy(self) -> "Album":
+        return self.among(self._packed)
+
     def among(self, frames: Collection[int]) -> "Album":
         """An album of those pictures only."""
         album = Album()
