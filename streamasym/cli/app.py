@@ -35,10 +35,10 @@ def app(
 
     refuse_unwritable(folder)
     with stop_on_signals() as stop, closing(App(folder, ConsoleSettings(host, port, certificate, key))) as served:
-        address = f"{served.url}/#{served.tokens.operator}"
-        say(f"app: {address}")
+        say(f"app: {served.url}/#{served.tokens.operator}")
         say(f"what you save goes into {folder.absolute()}; press Ctrl-C to end the app")
         if not no_browser:
+            address = f"{served.url}/#{served.tokens.invite()}"
             # Some browsers' commands return only when the browser is closed.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         while not stop.asked:

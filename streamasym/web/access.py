@@ -60,7 +60,21 @@ class Tokens:
         self.door = _token("door_token", settings.door_token)
         if self.operator == self.door:
             raise InputError("the console's operator_token and door_token must differ")
+        self._invitation: str | None = None
         self._limits = {role: RateLimit(REQUESTS_PER_S, REQUEST_BURST) for role in ("operator", "door", None)}
+
+    def invite(self) -> str:
+        """What stands for the operator's token once. A browser's command line can be read by every user."""
+        self._invitation = f"once:{secrets.token_urlsafe(24)}"
+        return self._invitation
+
+    def redeem(self, given: str) -> str:
+        """The operator's token, or HTTPException."""
+        if self._invitation and hmac.compare_digest(given.encode(errors="replace"), self._invitation.encode()):
+            self._invitation = None
+        else:
+            self.admit(given, "operator")
+        return self.operator
 
     def admit(self, token: str, *roles: Role) -> None:
         """Raises HTTPException unless the token is that of one of the roles."""

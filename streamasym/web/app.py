@@ -36,7 +36,7 @@ from streamasym.web.feed import Feed
 from streamasym.web.files import Files
 from streamasym.web.page import CameraView, PageReport, PageSocket, Tab
 from streamasym.web.results import Results
-from streamasym.web.routing import ApiRequest, operator_route
+from streamasym.web.routing import ApiRequest, operator_route, token_of
 from streamasym.web.run_state import RunState
 from streamasym.web.server import Server
 from streamasym.web.sockets import Sockets
@@ -148,6 +148,7 @@ class App(Console):
         self.results = Results(tokens, self.folder)
         self.files = Files(tokens, self.results)
         return [
+            Route("/api/token", self._redeem, methods=["POST"]),
             *self.results.routes,
             *self.files.routes,
             operator_route(tokens, "POST", "camera/start", CameraChoice, self._start_camera),
@@ -159,6 +160,9 @@ class App(Console):
 
     def _report(self) -> PageReport:
         return replace(super()._report(), camera=CameraView(self._camera.state, self._camera.problem))
+
+    async def _redeem(self, request: Request) -> Response:
+        return JSONResponse(self.tokens.redeem(token_of(request)))
 
     def _start_camera(self, choice: CameraChoice) -> None:
         def open_viewer(stop: Stop) -> Sink:

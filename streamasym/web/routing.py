@@ -28,7 +28,7 @@ def operator_route(tokens: Tokens, method: str, path: str, kind: type[T], act: C
     """`act` takes the request as a `kind`, in a worker thread. Its answer is sent as JSON, unless it is a Response."""
 
     async def endpoint(request: Request) -> Response:
-        tokens.admit(request.headers.get("authorization", "").removeprefix("Bearer "), "operator")
+        tokens.admit(token_of(request), "operator")
         try:
             answer = await run_in_threadpool(act, await _read_request(request, kind))
         except StreamasymError as error:
@@ -38,6 +38,10 @@ def operator_route(tokens: Tokens, method: str, path: str, kind: type[T], act: C
         return Response(msgspec.json.encode(answer), media_type="application/json")
 
     return Route(f"/api/{path}", endpoint, methods=[method])
+
+
+def token_of(request: Request) -> str:
+    return request.headers.get("authorization", "").removeprefix("Bearer ")
 
 
 async def _read_request(request: Request, kind: type[T]) -> T:

@@ -109,6 +109,7 @@ def test_tls_is_served_and_a_chosen_token_is_not_printed(tmp_path, capsys):
         headers = {"Authorization": f"Bearer {token}", "Origin": console.url}
         request = urllib.request.Request(f"{console.url}/api/state", headers=headers)
         assert urllib.request.build_opener(urllib.request.ProxyHandler({}), https).open(request).status == 200
+        console.on_started()
     finally:
         console.close()
     assert capsys.readouterr().err == f"console: {console.url}/\n"

@@ -21,7 +21,7 @@ export async function request(path, order) {
     if (response.ok) return response;
     toast((await response.json()).error, "bad");
   } catch {
-    toast("The console does not answer.", "bad");
+    toast("streamasym does not answer.", "bad");
   }
   return null;
 }

@@ -21,6 +21,7 @@ export class CameraSwitch {
     return this.#report.camera?.problem || this.#camera.problem;
   }
 
+  // Resolves to false if the app refused, and otherwise once this browser's own camera, if it is used, has stopped.
   async start() {
     if (this.#isStarting) return;
     const isApp = Boolean(this.#report.camera), chosen = byId("camera-source").value;
@@ -29,7 +30,7 @@ export class CameraSwitch {
       this.#isStarting = true;
       const hasStarted = await request("camera/start", { source: chosen === "browser" ? chosen : Number(chosen) });
       this.#isStarting = false;
-      if (!hasStarted || chosen !== "browser") return;
+      if (!hasStarted || chosen !== "browser") return Boolean(hasStarted);
     } else if (!this.#report.run.wants_camera || this.#camera.active) return;
     await this.#camera.start();
     if (isApp && this.#camera.problem) request("camera/stop", {});
@@ -53,7 +54,7 @@ export class CameraSwitch {
     const isExamOver = !camera && exam?.prompt.phase === "done";
     if (isExamOver) this.#camera.stop();
     const canStart = isOff || (run.wants_camera && !this.#camera.active && !isExamOver);
-    const isWanted = tab === "live" ? canStart || !run.flowing : tab === "exam" && canStart && !isOff;
+    const isWanted = tab === "live" ? canStart || !run.flowing : tab === "exam" && canStart && Boolean(exam) && !exam.findings;
     const [title, text] = canStart ? INVITATION : this.#waiting();
     show("camera", isWanted);
     show("live-view", !isWanted);

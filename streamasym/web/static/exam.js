@@ -17,14 +17,14 @@ export async function mount(place, session) {
   const problem = element("p", { className: "bad sentence", role: "alert" });
   const intro = element("div", { className: "card exam-intro", hidden: true },
     element("h2", {}, "How far does each side of your face move?"),
-    element("p", { className: "muted" }, "The exam takes about two minutes, and ends in a report that you can save or print."),
+    element("p", { className: "muted" }, "The exam takes a minute or two, and ends in a report that you can save or print."),
     element("ol", {}, ...STEPS.map((step) => element("li", {}, step))),
     element("div", { className: "row" }, begin, open), problem);
-  let shown, mirror, cameraState, isWaiting = false, isOver = Boolean(session.report.camera);
+  let shown, mirror, cameraState, ownsCamera, asking, isWaiting = false, isOver = Boolean(session.report.camera);
 
-  function start() {
-    isWaiting = true;
-    session.camera.start();
+  async function start() {
+    [isWaiting, asking, ownsCamera] = [true, null, cameraState === "off"];
+    if ((await session.camera.start()) === false) isWaiting = false;
   }
 
   async function openReport(id) {
@@ -34,6 +34,8 @@ export async function mount(place, session) {
 
   // The app ends in the report. A command ends once the page has it, and its findings then stay on show.
   async function conclude({ result }, isApp) {
+    if (ownsCamera) session.camera.stop();
+    ownsCamera = false;
     if (isApp) return result && shown && openReport(result);
     const report = await (await session.request("exam/report", {}))?.blob();
     if (report?.size) panel.offerReport(report);
@@ -49,10 +51,8 @@ export async function mount(place, session) {
 
   function update({ run, exam, camera, ended }) {
     const isUnderWay = Boolean(exam) && !exam.findings;
-    if (isWaiting && (run.flowing || session.camera.problem)) {
-      if (run.flowing) session.request("exam/begin", {});
-      isWaiting = false;
-    }
+    if (isWaiting && run.flowing && !asking) asking = session.request("exam/begin", {}).then((begun) => (isWaiting &&= Boolean(begun)));
+    if (isUnderWay) isWaiting = false;
     if (camera?.state === "off" && cameraState !== "off") isWaiting = false;
     cameraState = camera?.state;
     intro.hidden = !camera || isUnderWay || isWaiting || Boolean(ended);

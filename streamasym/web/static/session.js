@@ -4,6 +4,7 @@ import { byId, element, sleep } from "./dom.js";
 const KEY = `token ${location.pathname}`;
 const RETRY_MS = 1000;
 const SILENCE_MS = 3000;
+const INVITATION = "once:";
 const WRONG_TOKEN = [4401, 4403];
 
 if (location.hash.length > 1) {
@@ -22,6 +23,7 @@ export function openSocket(name) {
 
 // Hands over each report and draws any pictures on `canvas`, until `signal` is aborted.
 export async function follow(name, onReport, onLost, { canvas = byId("picture"), signal } = {}) {
+  if (token().startsWith(INVITATION)) await redeem();
   if (!token()) await signIn("");
   while (!signal?.aborted) {
     const { code, reason } = await watch(openSocket(name), onReport, canvas, signal);
@@ -29,6 +31,13 @@ export async function follow(name, onReport, onLost, { canvas = byId("picture"),
     onLost(reason);
     await (WRONG_TOKEN.includes(code) ? signIn(reason) : sleep(RETRY_MS));
   }
+}
+
+// The browser that the app opens is given an invitation, which is exchanged for the token.
+async function redeem() {
+  const headers = { Authorization: `Bearer ${token()}` };
+  const response = await fetch("/api/token", { method: "POST", headers, referrerPolicy: "same-origin" });
+  sessionStorage.setItem(KEY, response.ok ? await response.json() : "");
 }
 
 // A link that goes silent counts as lost, so that an old state never stays on show.
@@ -81,6 +90,6 @@ async function askForToken(refusal) {
   const dialog = document.body.appendChild(element("dialog", { id: "sign-in", ariaLabel: "Sign in" }, form));
   dialog.showModal();
   await new Promise((closed) => (dialog.onclose = closed));
-  sessionStorage.setItem(KEY, input.value.replace(/^.*https?:\/\/[^#]*#|^\s*#/, "").trim());
+  sessionStorage.setItem(KEY, input.value.replace(/^.*https?:\/\/[^#]*#/, "").trim());
   dialog.remove();
 }
