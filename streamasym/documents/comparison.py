@@ -26,6 +26,7 @@ class VisitRecord(msgspec.Struct, frozen=True, kw_only=True):
 
     `left_out` are the keys of its measures that no other visit has. `surface_mm` is a later scan's distance from the
     first, on the pixels of the document's `first_scan`.
+    `correction` is what the visit's report says of points that a person placed.
     """
 
     source: str
@@ -36,6 +37,7 @@ class VisitRecord(msgspec.Struct, frozen=True, kw_only=True):
     left_out: list[str] = []
     picture: Snapshot | None = None
     surface_mm: Floats | None = None
+    correction: str | None = None
 
 
 class ComparisonDocument(Document, frozen=True, kw_only=True, tag="comparison"):

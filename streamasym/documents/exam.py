@@ -1,19 +1,28 @@
 """The document of an exam: how each side of one face moves."""
 
-from msgspec import field
+from msgspec import Struct, field
 
 from streamasym.documents.base import Document
+from streamasym.documents.faces import Portrait
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize
-from streamasym.face.movement.results import MovementAnalysis
+from streamasym.face.movement.results import Expression, MovementAnalysis
 from streamasym.face.movement.snapshots import MovementPictures
+
+
+class Still(Struct, frozen=True):
+    """One photo of an exam. That of rest has no `expression`, and one in which no face was found has no `portrait`."""
+
+    expression: Expression | None
+    portrait: Portrait | None
 
 
 class ExamDocument(Document, frozen=True, kw_only=True, tag="exam"):
     """One sitting of one person, all measured with one `size`. `differences` are those of `METRICS` at rest.
 
     The provenance's `ended_early` says why the exam was cut short. Of a folder, `photos` names the file of each frame.
-    `remarks` say what was left out of the input.
+    `stills` hold their faces, so that points can be corrected. `remarks` say what was left out of the input.
     """
 
     analysis: MovementAnalysis
@@ -23,3 +32,9 @@ class ExamDocument(Document, frozen=True, kw_only=True, tag="exam"):
     synthetic: bool = False
     photos: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    stills: list[Still] = field(default_factory=list)
+
+    @property
+    def placed(self) -> list[Point]:
+        """The points that a person has corrected, in any photo."""
+        return sorted({point for still in self.stills if still.portrait for point in still.portrait.face.placed})

@@ -7,6 +7,7 @@ import msgspec
 from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import AsymFaces, asymfaces, d_face_half
 from streamasym.core.relight import even_out_light
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion
@@ -58,6 +59,7 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
     `is_best` is set when no earlier frame of the track had so high a quality score. For a face of three
     points, `mm_per_px`, yaw and pitch are NaN and every difference is withheld. `size` is the person's, from which
     `mm_per_px` follows. `sides` has an entry for each of `SIDE_VALUES`, or none if an earlier release stored the face.
+    `placed` are the points that a person has corrected or marked.
     """
 
     mm_per_px: float
@@ -73,6 +75,7 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
     rigid: Pose = Pose(0.0, 0.0, 0.0)
     size: FaceSize | None = None
     sides: dict[str, Difference] = msgspec.field(default_factory=dict)
+    placed: tuple[Point, ...] = ()
 
 
 class PicturedFace(Observation, frozen=True, kw_only=True):

@@ -29,8 +29,10 @@ class Measurement(PicturedFace, frozen=True, kw_only=True):
 
     @property
     def landmarks(self) -> dict[str, tuple[float, float]]:
-        """(x, y) of each anatomical point, under names such as `mouth_left`."""
-        known = map(Point, TRIANGLE) if self.has_three_points else Point
+        """(x, y) of each known point, under names such as `mouth_left`."""
+        known = [*map(Point, TRIANGLE)] if self.has_three_points else [*Point]
+        if self.origin is PointOrigin.MARKED:
+            known = sorted({*map(Point, TRIANGLE), *self.placed})
         return {point.name.lower(): tuple(self.anatomy[point, :2].tolist()) for point in known}
 
     @property

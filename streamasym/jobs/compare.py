@@ -110,6 +110,7 @@ def comparison_of(visits: Sequence[Visit], options: VisitOptions, *, same_person
                 scale=scale,
                 ended_early=visit.ended_early,
                 synthetic=visit.synthetic,
+                correction=visit.correction,
                 left_out=[key for key in own if key not in shared],
                 picture=visit.picture,
                 surface_mm=change.surface_mm if change else None,
@@ -132,7 +133,10 @@ def comparison_fields(document: ComparisonDocument) -> dict[str, Any]:
         "summary": sentences(document),
         "cautions": list(cautions(document).values()),
         "visits": [
-            {name: getattr(visit, name) for name in ("source", "kind", "scale", "ended_early", "synthetic", "left_out")}
+            {
+                name: getattr(visit, name)
+                for name in ("source", "kind", "scale", "ended_early", "synthetic", "left_out", "correction")
+            }
             for visit in document.visits
         ],
         "face_width_mm": document.size and document.size.width_mm,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from streamasym.documents.base import Provenance
-from streamasym.documents.exam import ExamDocument
+from streamasym.documents.exam import ExamDocument, Still
 from streamasym.errors import InputError, Status
 from streamasym.face import models
 from streamasym.face.measurement.metrics import Difference, Withheld
@@ -52,6 +52,7 @@ def exam_document(
     synthetic: bool = False,
     photos: Sequence[str] = (),
     remarks: Sequence[str] = (),
+    stills: Sequence[Still] = (),
 ) -> ExamDocument:
     """`differences` are the seven at rest."""
     return ExamDocument(
@@ -64,6 +65,7 @@ def exam_document(
         synthetic=synthetic,
         photos=list(photos),
         remarks=list(remarks),
+        stills=list(stills),
     )
 
 
@@ -209,4 +211,5 @@ def _document_of(source: str, sitting: Sitting, options: ExamOptions) -> ExamDoc
         title=printable(Path(source).absolute().name),
         photos=sitting.photos,
         remarks=sitting.remarks,
+        stills=sitting.stills,
     )

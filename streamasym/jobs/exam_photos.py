@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
+from streamasym.documents.exam import Still
+from streamasym.documents.faces import Portrait
 from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.face.measurement.metrics import Withheld
@@ -47,12 +50,11 @@ def examine_photos(source: str, options: ExamOptions, reporter: Reporter) -> Sit
     paths = require_images(Path(source))
     named = named_photos(source, paths)
     remarks = [f"left out {printable(path.name)}, which names no expression" for path in paths if path not in named]
-    (first, *others), shown = named, list(named.values())
+    first, *others = named
     resting = _face_in(first, options.mirrored, options.known_size)
     if resting is None:
         raise RefusedError(source, Refusal.NO_FACE, f" in {first.name}")
-    look, samples = Look(resting.image, resting.points), [sample_of(resting, 0)]
-    snapshots = {0: snapshot_of(samples[0], resting.image)}
+    look, portraits = Look(resting.image, resting.points), {0: Portrait.of(resting)}
     with reporter.progress(Path(source).name, len(others)) as advance:
         for frame, path in enumerate(others, start=1):
             if (face := _face_in(path, options.mirrored, resting.size or options.known_size)) is None:
@@ -61,17 +63,29 @@ def examine_photos(source: str, options: ExamOptions, reporter: Reporter) -> Sit
             other = Look(face.image, face.points)
             if look.is_frontal and other.is_frontal and (refusal := _REFUSALS.get(look.kinship(other))):
                 raise RefusedError(source, refusal, f" ({first.name} and {path.name})")
-            samples.append(sample_of(face, frame))
-            snapshots[frame] = snapshot_of(samples[-1], face.image)
+            portraits[frame] = Portrait.of(face)
             advance(frame)
-    analysis = _analysed(samples, shown)
-    photos = [printable(path.name) for path in named]
-    remarks += [
-        f"{name} shows no {expression.replace('_', ' ')} beyond the error"
-        for name, expression in zip(photos, shown, strict=True)
-        if expression and expression not in analysis.movements and analysis.rest
+    stills = [Still(expression, portraits.get(frame)) for frame, expression in enumerate(named.values())]
+    return sitting_of(stills, [printable(path.name) for path in named], remarks)
+
+
+def sitting_of(stills: Sequence[Still], photos: Sequence[str], remarks: Sequence[str]) -> Sitting:
+    """The exam of measured photos, the first of which shows the face at rest."""
+    faces = {frame: still.portrait.face for frame, still in enumerate(stills) if still.portrait}
+    samples = [sample_of(face, frame) for frame, face in faces.items()]
+    analysis = _analysed(samples, [still.expression for still in stills])
+    pictures = _pictures(analysis, {each.frame: snapshot_of(each, faces[each.frame].image) for each in samples})
+    remarks = [*remarks, *idle_remarks(photos, stills, analysis)]
+    return Sitting(analysis, pictures, faces[0].size, faces[0].differences, photos, remarks, stills=stills)
+
+
+def idle_remarks(photos: Sequence[str], stills: Sequence[Still], analysis: MovementAnalysis) -> list[str]:
+    """One for each photo that does not show the movement of its name."""
+    return [
+        f"{name} shows no {still.expression.replace('_', ' ')} beyond the error"
+        for name, still in zip(photos, stills, strict=True)
+        if still.expression and still.expression not in analysis.movements and analysis.rest
     ]
-    return Sitting(analysis, _pictures(analysis, snapshots), resting.size, resting.differences, photos, remarks)
 
 
 def named_photos(source: str, paths: list[Path]) -> dict[Path, Expression | None]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from streamasym.documents.exam import Still
 from streamasym.errors import Status, StreamasymError
 from streamasym.exam.subject import BYSTANDER_BELOW_SHARE
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
@@ -43,6 +44,7 @@ class Sitting:
     remarks: Sequence[str] = ()
     ended_early: str | None = None
     is_damaged: bool = False
+    stills: Sequence[Still] = ()
 
 
 class Refusal(StrEnum):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -33,6 +33,7 @@ from streamasym.scan.loading import SCAN_SUFFIXES
 from streamasym.scan.revisit import ViewedScan
 from streamasym.studies.visits.places import documents_in
 from streamasym.studies.visits.readings import Figures, face_figures, scan_figures
+from streamasym.views.corrections import correction_notice
 
 # A track with less than this share of the longest one's frames is a passer-by's.
 PASSING_SHARE = 0.25
@@ -80,6 +81,7 @@ class Visit:
     scan: ViewedScan | None = None
     ended_early: str | None = None
     synthetic: bool = False
+    correction: str | None = None
 
 
 def open_visit(path: Path, options: VisitOptions, reporter: Reporter = SILENT) -> Visit:
@@ -133,6 +135,11 @@ def _measured(path: Path, options: VisitOptions, reporter: Reporter) -> Document
 
 
 def _visit_of(source: str, document: Document) -> Visit:
+    notice = correction_notice(document)
+    return replace(_figures_and_picture(source, document), correction=" ".join(notice) if notice else None)
+
+
+def _figures_and_picture(source: str, document: Document) -> Visit:
     match document:
         case ScanDocument(figures=scan):
             corners = np.array([scan.landmarks[f"eye_outer_{side}"] for side in ("right", "left")])

@@ -8,6 +8,8 @@ from msgspec.structs import asdict
 from streamasym.documents.exam import ExamDocument
 from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.movement.results import Expression, Movement, MovementAnalysis, Side, Synkinesis
+from streamasym.face.observation import PointOrigin
+from streamasym.outputs.rows import ORIGIN_COLUMNS, origin_fields
 
 # For each field of a side's movement, its name after the side's.
 _SIDE_FIELDS = {
@@ -31,6 +33,7 @@ EXAM_COLUMNS = (
     *(f"blinks_{side}_{field}" for side in Side for field in _OF_BLINKS),
     *(f"rest_{metric.name}{suffix}" for metric in METRICS for suffix in ("", "_error")),
     *("face_width_mm", "scale_error", "synthetic", "withheld", "report", "error"),
+    *ORIGIN_COLUMNS,
 )
 
 
@@ -61,6 +64,7 @@ def measured_fields(document: ExamDocument) -> dict[str, Any]:
         "ended_early": document.provenance.ended_early,
         "photos": document.photos,
         "remarks": document.remarks,
+        **origin_fields(PointOrigin.CORRECTED if document.placed else PointOrigin.NETWORK, document.placed),
     }
 
 

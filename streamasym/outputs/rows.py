@@ -7,20 +7,23 @@ from typing import Any
 from streamasym.core.coding import CODINGS, CROSSING_REPEATS
 from streamasym.core.template import Template
 from streamasym.errors import Status
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.measurement.side_metrics import SIDE_VALUES
-from streamasym.face.observation import Observation
+from streamasym.face.observation import Observation, PointOrigin
 from streamasym.pipeline.results import FrameResult
 
 QUALITY_REASONS = ("pose", "sharpness", "size", "exposure", "even_light", "eyes_open")
 DIFFERENCE_COLUMNS = (*(f"{metric.name}{suffix}" for metric in METRICS for suffix in ("", "_error")), "withheld")
 SIDE_COLUMNS = (*(f"{column}{suffix}" for column in SIDE_VALUES for suffix in ("", "_error")), "sides_withheld")
+ORIGIN_COLUMNS = ("points_origin", "points_placed")
 FACE_COLUMNS = (
     *("yaw_deg", "pitch_deg", "roll_deg", "d_mean", "s_mean", "quality", "d_even_mean", "side_light", "mm_per_px"),
     *DIFFERENCE_COLUMNS,
     *(f"quality_{reason}" for reason in QUALITY_REASONS),
     *("hint", "face_width_mm", "scale_error"),
     *SIDE_COLUMNS,
+    *ORIGIN_COLUMNS,
 )
 FRAME_COLUMNS = ("frame", "time_s", "track", "status", *FACE_COLUMNS, "verdict", "name", "score")
 _NOT_STORED = Difference(None, None)
@@ -37,8 +40,14 @@ def face_fields(face: Observation) -> dict[str, Any]:
         quality.hint,
         *((face.size.width_mm, face.size.error) if face.size else (math.nan, math.nan)),
         *_side_cells(face.sides),
+        *origin_fields(face.origin, face.placed).values(),
     )
     return dict(zip(FACE_COLUMNS, values, strict=True))
+
+
+def origin_fields(origin: PointOrigin, placed: Sequence[Point]) -> dict[str, str]:
+    """The values of `ORIGIN_COLUMNS`."""
+    return dict(zip(ORIGIN_COLUMNS, (origin.value, " ".join(point.name.lower() for point in placed)), strict=True))
 
 
 def difference_fields(differences: Mapping[str, Difference]) -> dict[str, Any]:

@@ -75,6 +75,8 @@ def cautions(document: ComparisonDocument) -> dict[str, str]:
         said["Synthetic."] = f"The face is made up in {_visits(synthetic)}."
     if short := [f"Visit {place} ended early: {visit.ended_early}." for place, visit in visits if visit.ended_early]:
         said["Cut short."] = " ".join(short)
+    if by_hand := [f"Visit {place}: {visit.correction}" for place, visit in visits if visit.correction]:
+        said["A person placed points."] = " ".join(by_hand)
     if document.approximate:
         said["Every length is approximate."] = APPROXIMATE
     if alone := [f"Only visit {place} has {what}." for place, visit in visits if (what := _named(visit.left_out))]:

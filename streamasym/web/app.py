@@ -31,6 +31,7 @@ from streamasym.recording.player import Player
 from streamasym.views.exam_display import ExamDisplay, ExamResult
 from streamasym.web.access import Guard, Tokens
 from streamasym.web.api import Api
+from streamasym.web.correct import Correction
 from streamasym.web.exam import ExamPart
 from streamasym.web.feed import Feed
 from streamasym.web.files import Files
@@ -151,6 +152,7 @@ class App(Console):
             Route("/api/token", self._redeem, methods=["POST"]),
             *self.results.routes,
             *self.files.routes,
+            *Correction(tokens, self.results).routes,
             operator_route(tokens, "POST", "camera/start", CameraChoice, self._start_camera),
             operator_route(tokens, "POST", "camera/stop", ApiRequest, lambda _: camera.stop()),
             operator_route(

@@ -36,6 +36,7 @@ class Withheld(StrEnum):
     EYES_OCCLUDED = "the eyes are covered"
     BROW_OCCLUDED = "a brow is covered"
     THREE_POINTS = "only three points are known"
+    UNMARKED = "a point is not marked"
     NO_EXPRESSION = "no expression"
     NEVER_AT_REST = "the face is never at rest"
     REST_OUTSIDE_TRACK = "the resting time is outside the track"

@@ -5,7 +5,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.core.template import TemplatePoints
 from streamasym.face.landmarks.points import Point
-from streamasym.face.observation import Observation
+from streamasym.face.observation import Observation, PointOrigin
 
 # An iris is hidden once the lids are closer than this share of the eye's width.
 SHUT_EYE = 0.14
@@ -18,6 +18,8 @@ def template_points(face: Observation, frame_size: tuple[int, int]) -> TemplateP
     xy, yaw_deg = face.anatomy[:, :2].astype(float), face.pose.yaw_deg
     if face.has_three_points:
         xy[:] = np.nan
+    elif face.origin is PointOrigin.MARKED:
+        xy[[point not in face.placed for point in Point]] = np.nan
 
     def pair(right: Point) -> Floats:
         return xy[right : right + 2]

@@ -1,6 +1,7 @@
 """The report on an exam."""
 
 from streamasym.documents.exam import ExamDocument
+from streamasym.views.corrections import correction_notice
 from streamasym.views.findings import SYNTHETIC
 from streamasym.views.report import palette
 from streamasym.views.report.differences import Column, difference_table
@@ -16,6 +17,7 @@ def exam_page(document: ExamDocument) -> str:
     return page(
         notice("Not a real person's exam.", SYNTHETIC) if document.synthetic else None,
         notice("The exam was cut short:", f"{ended_early}. Only what was finished is shown.") if ended_early else None,
+        notice(*corrected) if (corrected := correction_notice(document)) else None,
         movement_sections(document.analysis, document.pictures),
         side_section(rest.sides, "Each side at rest") if (rest := document.analysis.rest) else None,
         _at_rest(document),

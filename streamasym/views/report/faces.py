@@ -7,7 +7,9 @@ from streamasym.documents.faces import PhotoDocument, Portrait, TrackDocument
 from streamasym.face.history import TimeSeries
 from streamasym.face.landmarks.mesh import IRIS_DIAMETER_MM
 from streamasym.face.measurement.scale import FaceSize, SizeSource
+from streamasym.face.observation import PointOrigin
 from streamasym.face.still import Measurement
+from streamasym.views.corrections import correction_notice
 from streamasym.views.report import palette, time_series
 from streamasym.views.report.differences import Column, difference_table
 from streamasym.views.report.maps import maps, row_profile
@@ -28,6 +30,7 @@ def photo_page(document: PhotoDocument) -> str:
     face = document.portrait.face
     return page(
         _notices(face),
+        notice(*corrected) if (corrected := correction_notice(document)) else None,
         _portraits(face),
         _differences(face, [Column("Value", palette.BLUE, face.differences)]),
         None if face.by_hand else side_section(face.sides),
@@ -51,6 +54,7 @@ def track_page(document: TrackDocument) -> str:
     span = f"{_frames(series.frame_count)}, from {series.times_s[0]:.2f} s to {series.times_s[-1]:.2f} s"
     return page(
         _notices(best),
+        notice(*corrected) if (corrected := correction_notice(document)) else None,
         _portraits(best, f", in {_moment(series, best_frame)}"),
         movement_sections(document.movement, document.pictures) if document.movement and not best.by_hand else None,
         _differences(best, columns, _phases(series)),
@@ -166,6 +170,8 @@ def _method(face: Measurement) -> Content:
         f"{scale_note(face.size)} Differences are corrected for small head turns, and withheld where the "
         "picture cannot support them. A mirrored picture, as some selfies are, swaps the sides unless it is declared."
     )
+    if face.origin is PointOrigin.MARKED:
+        landmarks = f"A person placed the points, which tell nothing of the head's turn. {scale_note(face.size)}"
     return note(landmarks), note(
         "The maps follow Liu et al. (2001): an affine map brings three points to fixed places in a grey image of "
         "128 by 128 pixels, which is compared with its mirror image. The composites are only turned and scaled."

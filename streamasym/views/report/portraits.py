@@ -57,7 +57,7 @@ def upright_by(image: Pixels, points: dict[Point, Floats], mm_per_px: float) -> 
     origin = (right + left) / 2
     down = points[Point.PHILTRUM] - origin
     zoom = TRIANGLE_PX / (math.hypot(*(left - right)) + math.hypot(*down))
-    if Point.EYE_OUTER_LEFT in points:
+    if {Point.EYE_OUTER_RIGHT, Point.EYE_OUTER_LEFT} <= points.keys():
         across = left - right + points[Point.EYE_OUTER_LEFT] - points[Point.EYE_OUTER_RIGHT]
         down = np.array([-across[1], across[0]])
     x, y = down / math.hypot(*down)
@@ -71,7 +71,7 @@ def annotated(face: Upright) -> Markup:
     """The face with its midline, its points, a line through each pair, and a scale bar."""
     width, height = WIDTH_PX / PX_PER_UNIT, HEIGHT_PX / PX_PER_UNIT
     places = {point: (place + 0.5) / PX_PER_UNIT + (0, HEADER) for point, place in face.points.items()}
-    pairs = [(places[point], places[Point(point + 1)]) for point in PAIRS if point in places]
+    pairs = [(places[point], places[Point(point + 1)]) for point in PAIRS if {point, point + 1} <= places.keys()]
     lines = "".join(f"M{start[0]:.1f} {start[1]:.1f}L{end[0]:.1f} {end[1]:.1f}" for start, end in pairs)
     dots = [tag("circle", cx=x, cy=y, r=1.9) for point, (x, y) in places.items() if point not in UNMARKED]
     marks = [
