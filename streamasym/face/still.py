@@ -1,7 +1,5 @@
 """From a photo to its faces, and everything that is measured on each."""
 
-from pathlib import Path
-
 import msgspec
 import numpy as np
 
@@ -19,6 +17,7 @@ from streamasym.face.measurement.scale import FaceSize, ScaleKeeper
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import PicturedFace, PointOrigin, TrackedFace
+from streamasym.media.files import File
 from streamasym.media.images import read_image
 
 
@@ -49,9 +48,9 @@ def measure_face(image: Pixels, face: TrackedFace, size: KnownSize | FaceSize = 
     return Measurement(**msgspec.structs.asdict(seen), normalised=normalised, image=image)
 
 
-def read_photo(photo: str | Path | Pixels, *, mirrored: bool = False) -> Pixels:
+def read_photo(photo: str | File | Pixels, *, mirrored: bool = False) -> Pixels:
     """The upright RGB pixels of a file or an array, as the subject's observer would see them."""
-    pixels = photo if isinstance(photo, np.ndarray) else read_image(Path(photo))
+    pixels = photo if isinstance(photo, np.ndarray) else read_image(photo)
     if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
         raise InputError(f"an image array must be uint8 RGB (height, width, 3), not {pixels.dtype} {pixels.shape}")
     return np.require(pixels[:, ::-1] if mirrored else pixels, requirements=["C", "W"])

@@ -160,10 +160,11 @@ def save_comparison(folder: Path, document: ComparisonDocument) -> None:
     """In a folder that holds none."""
     save_report(folder, REPORT_FILE, document)
     with contextlib.closing(Table(folder / TABLE_FILE, COLUMNS)) as table:
-        table.add(_rows(document))
+        table.add(comparison_rows(document))
 
 
-def _rows(document: ComparisonDocument) -> Iterator[dict[str, Any]]:
+def comparison_rows(document: ComparisonDocument) -> Iterator[dict[str, Any]]:
+    """A row for each step of each measure."""
     for trend in document.trends:
         values = [each and each.value for each in trend.readings]
         for step in trend.steps:

@@ -22,7 +22,7 @@ from streamasym.jobs.exam_photos import examine_photos
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.jobs.sitting import ExamOptions, RefusedError, Sitting
 from streamasym.media.files import printable, require_content
-from streamasym.media.images import is_photo
+from streamasym.media.images import is_photo, require_images
 from streamasym.media.sources import path_of
 from streamasym.outputs.documents import REPORT_FILES, save_report
 from streamasym.outputs.exam_rows import EXAM_COLUMNS, exam_row, measured_fields
@@ -74,7 +74,7 @@ def examine(source: str | Path, options: ExamOptions = AS_IT_IS, reporter: Repor
 
     A face that never rests or never moves is no error: the analysis says why it is withheld.
     """
-    return _document_of(str(source), _sitting_in(str(source), options, reporter), options)
+    return sitting_document(str(source), _sitting_in(str(source), options, reporter), options)
 
 
 def exam_status(document: ExamDocument) -> tuple[Status, str | None]:
@@ -137,7 +137,7 @@ class ExamJob:
             nothing = ExamDocument(title=source, provenance=Provenance(source=source), analysis=MovementAnalysis())
             fields = {**exam_fields(nothing), "status": error.status, "error": str(error), "withheld": reason}
             return Result(source, error.status, Examined(fields), str(error))
-        document = _document_of(source, sitting, self.options)
+        document = sitting_document(source, sitting, self.options)
         fields, files = {**exam_fields(document), "source": source}, tuple[str, ...]()
         if sitting.is_damaged:
             fields["status"] = Status.UNREADABLE
@@ -192,7 +192,7 @@ class _Unbarred(Reporter):
 
 def _sitting_in(source: str, options: ExamOptions, reporter: Reporter) -> Sitting:
     if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
-        return examine_photos(source, options, reporter)
+        return examine_photos(source, require_images(Path(source)), options, reporter)
     if is_photo(Path(source)):
         require_content(Path(source))
         raise InputError(
@@ -201,7 +201,8 @@ def _sitting_in(source: str, options: ExamOptions, reporter: Reporter) -> Sittin
     return examine_clip(source, options, reporter)
 
 
-def _document_of(source: str, sitting: Sitting, options: ExamOptions) -> ExamDocument:
+def sitting_document(source: str, sitting: Sitting, options: ExamOptions) -> ExamDocument:
+    """The exam of what was found in `source`."""
     return exam_document(
         sitting.analysis,
         sitting.pictures,

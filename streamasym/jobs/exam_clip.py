@@ -16,7 +16,7 @@ from streamasym.identity.sample import face_size_px
 from streamasym.identity.sitting import Kinship, Look
 from streamasym.jobs.reporting import Reporter
 from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError, Sitting, has_company
-from streamasym.media.files import printable
+from streamasym.media.files import MemoryFile, printable
 from streamasym.media.sources import open_source
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.results import FaceResult, FrameResult
@@ -29,12 +29,13 @@ UNFINISHED_S = 0.4
 BETTER_LOOK_BY = 0.05
 
 
-def examine_clip(source: str, options: ExamOptions, reporter: Reporter) -> Sitting:
+def examine_clip(clip: str | MemoryFile, options: ExamOptions, reporter: Reporter) -> Sitting:
     """A file that breaks halfway keeps the movements that were finished."""
+    source = str(clip)
     subject, damage = _Subject(source, options), None
     settings = RunSettings(source, known_size=options.known_size, both_ways=True)
     with (
-        open_source(source, mirrored=options.mirrored) as frames,
+        open_source(clip, mirrored=options.mirrored) as frames,
         contextlib.closing(FrameProcessor(settings)) as processor,
         reporter.progress(printable(source), frames.frame_count) as advance,
     ):

@@ -22,8 +22,7 @@ from streamasym.face.still import Measurement, find_faces, measure_face, read_ph
 from streamasym.identity.sitting import Kinship, Look
 from streamasym.jobs.reporting import Reporter
 from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError, Sitting, has_company
-from streamasym.media.files import printable
-from streamasym.media.images import require_images
+from streamasym.media.files import File, printable
 
 MAX_PHOTOS = 40
 _REST_WORDS = ("rest", "neutral", "resting", "repose")
@@ -43,11 +42,10 @@ _NAMES: dict[str, Expression | None] = {
 _REFUSALS = {Kinship.OTHER_PERSON: Refusal.DIFFERENT_PEOPLE, Kinship.MIRROR_IMAGE: Refusal.MIRROR_IMAGE}
 
 
-def examine_photos(source: str, options: ExamOptions, reporter: Reporter) -> Sitting:
+def examine_photos(source: str, paths: Sequence[File], options: ExamOptions, reporter: Reporter) -> Sitting:
     """A photo's frame is its place in the sitting's `photos`. The first resting one gives the size to all."""
     if options.rest:
         raise InputError(f"{printable(source)}: --rest names a time in a video; in a folder, name a photo 'rest'")
-    paths = require_images(Path(source))
     named = named_photos(source, paths)
     remarks = [f"left out {printable(path.name)}, which names no expression" for path in paths if path not in named]
     first, *others = named
@@ -88,8 +86,21 @@ def idle_remarks(photos: Sequence[str], stills: Sequence[Still], analysis: Movem
     ]
 
 
-def named_photos(source: str, paths: list[Path]) -> dict[Path, Expression | None]:
-    """What each photo shows, the resting ones first. Those whose names say nothing are left out.
+def named_photos(source: str, paths: Sequence[File]) -> dict[File, Expression | None]:
+    """What each photo shows, the resting ones first, if they are not too many and no two are named alike."""
+    named = expressions_named(source, paths)
+    if len(named) > MAX_PHOTOS:
+        raise InputError(f"{printable(source)}: holds {len(named)} named photos, and the limit is {MAX_PHOTOS}")
+    keys = {path: (shown, *re.findall(r"\d+", path.stem)) for path, shown in named.items()}
+    ((commonest, count),) = Counter(keys.values()).most_common(1)
+    if count > 1:
+        rivals = " and ".join(path.name for path, key in keys.items() if key == commonest)
+        raise InputError(printable(f"{source}: {rivals} name the same photo; keep one, or number them as repeats"))
+    return dict(sorted(named.items(), key=lambda entry: [None, *Expression].index(entry[1])))
+
+
+def expressions_named(source: str, paths: Sequence[File]) -> dict[File, Expression | None]:
+    """What each photo shows. Those whose names say nothing are left out.
 
     Only a name's letters count, so numbered photos are repeats. Words that stand beside 'rest' in every resting photo's
     name, such as the person's own, may stand in the other names too.
@@ -104,14 +115,7 @@ def named_photos(source: str, paths: list[Path]) -> dict[Path, Expression | None
     if not any(named.values()):
         unnamed = "".join([f" ({printable(path.name)} names none)" for path in paths if path not in named][:1])
         raise RefusedError(source, Refusal.NO_MOVEMENT_PHOTO, f"{unnamed}; name each as one of {', '.join(Expression)}")
-    if len(named) > MAX_PHOTOS:
-        raise InputError(f"{printable(source)}: holds {len(named)} named photos, and the limit is {MAX_PHOTOS}")
-    keys = {path: (shown, *re.findall(r"\d+", path.stem)) for path, shown in named.items()}
-    ((commonest, count),) = Counter(keys.values()).most_common(1)
-    if count > 1:
-        rivals = " and ".join(path.name for path, key in keys.items() if key == commonest)
-        raise InputError(printable(f"{source}: {rivals} name the same photo; keep one, or number them as repeats"))
-    return dict(sorted(named.items(), key=lambda entry: [None, *Expression].index(entry[1])))
+    return named
 
 
 def _words_of(name: str) -> list[str]:
@@ -119,7 +123,7 @@ def _words_of(name: str) -> list[str]:
     return [word for word in words if word not in _FILLER_WORDS]
 
 
-def _face_in(path: Path, mirrored: bool, size: KnownSize | FaceSize) -> Measurement | None:
+def _face_in(path: File, mirrored: bool, size: KnownSize | FaceSize) -> Measurement | None:
     """A thermal face has no points that could move."""
     pixels = read_photo(path, mirrored=mirrored)
     faces = find_faces(pixels, every_face=True)

@@ -84,17 +84,10 @@ class ScanJob:
         document = self._document(path, scan)
         if self.folder is None:
             return Result(path, Status.OK, Scanned(document.figures)), scan
-        report = report_name("scan", number, Path(path).stem)
-        mesh, grids = f"meshes/{Path(report).stem}.ply", f"grids/{Path(report).stem}.npz"
-        files = *save_report(self.folder, report, document), mesh, grids
-        write_coloured_mesh(self.folder / mesh, scan, scan.mirror.distance_mm, "distance to the mirror image")
-        write_grids(self.folder / grids, scan)
-        scanned = Scanned(document.figures, {"report": report, "mesh": mesh, "grids": grids})
-        return Result(path, Status.OK, scanned, files=files), scan
+        return save_scan(self.folder, number, path, document, scan), scan
 
     def _document(self, path: str, scan: ScanAnalysis) -> ScanDocument:
-        options = vars(self.options) | {"landmarks": self.options.landmarks is not None}
-        provenance = Provenance(source=printable(path), options=options)
+        provenance = Provenance(source=printable(path), options=self.options.options)
         return ScanDocument.of(scan, printable(Path(path).name), provenance, self.remark)
 
     def _change(self, first: str, before: ScanAnalysis, second: str, after: ScanAnalysis) -> ChangeFigures:
@@ -114,6 +107,17 @@ class ScanJob:
                     for name, region in change.regions.items()
                 )
         return ChangeFigures.of(change)
+
+
+def save_scan(folder: Path, number: int, path: str, document: ScanDocument, scan: ScanAnalysis) -> Result[Scanned]:
+    """Save a scan's report, document, mesh and grids."""
+    report = report_name("scan", number, Path(path).stem)
+    mesh, grids = f"meshes/{Path(report).stem}.ply", f"grids/{Path(report).stem}.npz"
+    files = *save_report(folder, report, document), mesh, grids
+    write_coloured_mesh(folder / mesh, scan, scan.mirror.distance_mm, "distance to the mirror image")
+    write_grids(folder / grids, scan)
+    scanned = Scanned(document.figures, {"report": report, "mesh": mesh, "grids": grids})
+    return Result(path, Status.OK, scanned, files=files)
 
 
 def measure_scans(

@@ -86,7 +86,7 @@ class Visit:
 
 def open_visit(path: Path, options: VisitOptions, reporter: Reporter = SILENT) -> Visit:
     """Raises InputError, an exam's RefusedError, or NoFaceError for a visit that has no number at all."""
-    return _visit_of(printable(path), _saved(path) or _measured(path, options, reporter))
+    return visit_of(printable(path), _saved(path) or _measured(path, options, reporter))
 
 
 def _saved(path: Path) -> Document | None:
@@ -134,7 +134,8 @@ def _measured(path: Path, options: VisitOptions, reporter: Reporter) -> Document
     return examine(path, ExamOptions(options.mirrored, options.known_size), reporter)
 
 
-def _visit_of(source: str, document: Document) -> Visit:
+def visit_of(source: str, document: Document) -> Visit:
+    """`source` is what the comparison calls it."""
     notice = correction_notice(document)
     return replace(_figures_and_picture(source, document), correction=" ".join(notice) if notice else None)
 

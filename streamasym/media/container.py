@@ -12,7 +12,7 @@ from av.format import Flags
 from av.stream import Disposition
 
 from streamasym.errors import InputError
-from streamasym.media.files import printable, require_content
+from streamasym.media.files import File, printable, require_content
 from streamasym.media.frame import NOMINAL_FPS, Frame, FrameClock
 from streamasym.media.pictures import Deinterlacer, PictureConverter
 from streamasym.media.source import Source
@@ -168,15 +168,16 @@ class ContainerSource(Source):
 class VideoFile(ContainerSource):
     """A local video. Reading it opens no other file and no connection."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: File) -> None:
         require_content(path)
         try:
             container = av.open(
-                f"file:{path}",
+                f"file:{path}" if isinstance(path, Path) else path.open("rb"),
+                "r",
                 container_options={"format_whitelist": _FORMATS, "protocol_whitelist": "file"},
                 metadata_errors="replace",
             )
-        except av.FFmpegError as error:
+        except (av.FFmpegError, ValueError) as error:  # The latter is from a seek to before the start of memory.
             raise InputError(f"{printable(path)}: not a video, or damaged or cut short") from error
         self._is_cut_gif = container.format.name == "gif" and not _has_gif_trailer(path)
         super().__init__(container, printable(path), live=False)
@@ -190,7 +191,7 @@ class VideoFile(ContainerSource):
         return self._is_cut_gif or super()._is_cut_short(end_s)
 
 
-def _has_gif_trailer(path: Path) -> bool:
+def _has_gif_trailer(path: File) -> bool:
     """A GIF states no length, but closes with a trailer, which padding may follow."""
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1024))

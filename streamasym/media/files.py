@@ -1,23 +1,62 @@
 """Checks on a user's files, with errors that name the file and the cause."""
 
+import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any, BinaryIO, Literal, TypeAlias
 
 from streamasym.errors import InputError
 
 
-def printable(name: str | Path) -> str:
+@dataclass(frozen=True, eq=False)
+class MemoryFile:
+    """A file that is on no disk. Its `label` is only text, and it cannot be given where a path is wanted.
+
+    `beside` holds the files that it refers to, by their names without any folder.
+    """
+
+    label: str
+    data: bytes = field(repr=False)
+    beside: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.label).name
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.label).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.label).suffix
+
+    def open(self, mode: Literal["rb"]) -> BinaryIO:
+        return io.BytesIO(self.data)
+
+
+File: TypeAlias = Path | MemoryFile
+
+
+def as_file(file: str | File) -> File:
+    return Path(file) if isinstance(file, str) else file
+
+
+def printable(name: str | File) -> str:
     """The name on one line, with control characters and undecodable bytes escaped."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(name))
 
 
-def require_content(path: Path) -> None:
+def require_content(path: File) -> None:
     """Raise InputError unless the path is an ordinary, readable file that is not empty."""
     try:
-        if not path.is_file():
+        if isinstance(path, Path) and not path.is_file():
             cause = "not an ordinary file" if path.exists() else "no such file"
             raise InputError(f"{printable(path)}: {cause}")
         with path.open("rb") as file:

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from streamasym.errors import InputError
-from streamasym.media.files import printable
+from streamasym.media.files import File, printable
 from streamasym.media.frame import NOMINAL_FPS, Frame, fit_frame
 from streamasym.media.images import open_image, read_image, require_images, upright_rgb
 from streamasym.media.source import Source
@@ -25,7 +25,7 @@ class ImageFolder(Source):
 class Still(Source):
     """One image as a single frame."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: File) -> None:
         self._pixels = fit_frame(read_image(path))
         super().__init__(printable(path), live=False, fps=None, frame_count=1)
 
@@ -36,7 +36,7 @@ class Still(Source):
 class Animation(Source):
     """An animated WebP, PNG or AVIF, timed by how long each frame shows."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: File) -> None:
         self._path = path
         with open_image(path) as image:
             # An animated PNG may begin with a picture that is only for viewers that cannot play it.

@@ -17,7 +17,7 @@ from PIL.AvifImagePlugin import AvifImageFile
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import InputError
-from streamasym.media.files import printable, require_content, visible_entries
+from streamasym.media.files import File, as_file, printable, require_content, visible_entries
 
 MAX_IMAGE_PIXELS = 120_000_000
 IMAGE_SUFFIXES = frozenset(
@@ -34,7 +34,7 @@ _JPEG_QUALITY = 92
 pi_heif.register_heif_opener()
 
 
-def read_image(path: str | Path) -> Pixels:
+def read_image(path: str | File) -> Pixels:
     """The photo at full resolution as upright RGB, or InputError, which a video or an animation gets too.
 
     Transparency is laid on neutral grey. Grey deeper than 8 bits, such as thermal, is stretched to 8.
@@ -45,9 +45,9 @@ def read_image(path: str | Path) -> Pixels:
         return upright_rgb(image)
 
 
-def is_photo(path: Path) -> bool:
+def is_photo(path: File) -> bool:
     """Whether the path is for `read_image`: it is named as an image, and is neither a folder nor an animation."""
-    if path.suffix.lower() not in IMAGE_SUFFIXES or os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
+    if path.suffix.lower() not in IMAGE_SUFFIXES or (isinstance(path, Path) and os.path.isdir(path)):  # noqa: PTH112
         return False
     with contextlib.suppress(InputError), open_image(path) as image:
         return not _moves(image)
@@ -55,21 +55,21 @@ def is_photo(path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def open_image(path: str | Path) -> Iterator[Image.Image]:
+def open_image(path: str | File) -> Iterator[Image.Image]:
     """The image, not yet decoded. Whatever is wrong with it, now or while it is decoded, becomes an InputError."""
-    require_content(Path(path))
+    require_content(path := as_file(path))
     name = printable(path)
     too_large = f"{name}: the image has more than {MAX_IMAGE_PIXELS // 1_000_000} megapixels"
     try:
         # Given a path, Pillow maps an uncompressed TIFF into memory, and then turns it wrongly.
-        with Path(path).open("rb") as file, _identify(file) as image:
+        with path.open("rb") as file, _identify(file) as image:
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise InputError(too_large)
             yield image
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except UnidentifiedImageError as error:
-        cause = _USE_RUN if _is_video(Path(path)) else "not an image, or damaged or cut short"
+        cause = _USE_RUN if _is_video(path) else "not an image, or damaged or cut short"
         raise InputError(f"{name}: {cause}") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, IndexError, struct.error) as error:
         raise InputError(f"{name}: the image is damaged or cut short") from error
@@ -92,7 +92,7 @@ def _moves(image: Image.Image) -> bool:
         return image.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False)
 
 
-def _is_video(path: Path) -> bool:
+def _is_video(path: File) -> bool:
     from streamasym.media.container import VideoFile
 
     # FFmpeg would take a damaged photo for a video.

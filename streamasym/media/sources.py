@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from streamasym.errors import InputError
-from streamasym.media.files import printable, require_content
+from streamasym.media.files import File, MemoryFile, printable, require_content
 from streamasym.media.frame import Size
 from streamasym.media.source import Source
 
@@ -14,7 +14,7 @@ _MISTYPED_URL = re.compile(r"(?i)\W*(rtsp|rtmp|http)s?(:|//)|[^/\\]{2,}:.*@")
 
 
 def open_source(
-    spec: str | int | Path, *, mirrored: bool = False, keep_trying: bool = False, size: Size | None = None
+    spec: str | int | File, *, mirrored: bool = False, keep_trying: bool = False, size: Size | None = None
 ) -> Source:
     """Open a camera index, video, still image, image folder or stream URL, or raise InputError.
 
@@ -23,7 +23,7 @@ def open_source(
     `keep_trying` waits for a live stream to come back even if its server ended it, as a door must.
     `size` is the width and height to ask of a camera.
     """
-    source = _open(spec, keep_trying, size)
+    source = _open_file(spec) if isinstance(spec, MemoryFile) else _open(spec, keep_trying, size)
     source.mirrored = mirrored
     return source
 
@@ -89,13 +89,17 @@ def _open(spec: str | int | Path, keep_trying: bool, size: Size | None) -> Sourc
     if spec == "":
         raise InputError("the source's name is empty")
 
-    from streamasym.media.images import IMAGE_SUFFIXES, is_photo
-
     path = Path(str(spec))
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a forbidden or overlong path)
         from streamasym.media.image_sources import ImageFolder
 
         return ImageFolder(path)
+    return _open_file(path)
+
+
+def _open_file(path: File) -> Source:
+    from streamasym.media.images import IMAGE_SUFFIXES, is_photo
+
     if path.suffix.lower() in IMAGE_SUFFIXES - {".gif"}:
         from streamasym.media.image_sources import Animation, Still
 

@@ -1,6 +1,7 @@
 """CSV and JSON files."""
 
 import csv
+import io
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,6 +35,13 @@ class Table:
     def close(self) -> None:
         with writing(self._path):
             self._file.close()
+
+
+def table_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+    """What a `Table` would hold."""
+    text = io.StringIO()
+    csv.writer(text).writerows([columns, *([as_cell(row.get(column)) for column in columns] for row in rows)])
+    return text.getvalue()
 
 
 def plain(content: Any) -> Any:

@@ -113,22 +113,26 @@ class TrackFiles:
         with whole_file(self._folder / image) as file:
             file.write(encode_image(track.best_pixels, "png"))
         summary.best_image = image
-
-        best, series = measure_again(self._finder, track.best_pixels, track.best_face), track.history.course()
-        summary.best, summary.peak_frame = face_fields(best), series.peak_frame
-        summary.rest, summary.peak = difference_fields(series.rest), difference_fields(series.peak)
-        summary.rest_frames = series.rest_frames.tolist()
-        movement = track.history.movement.analyse()
-        summary.movement = movement_fields(movement)
-        title = f"{Path(provenance.source).name}, track {summary.track}"
-        document = TrackDocument(
-            title=title,
-            provenance=provenance,
-            portrait=Portrait.of(best),
-            best_frame=summary.best_frame,
-            series=series,
-            movement=movement,
-            pictures=track.history.movement.pictures(movement),
-        )
-        save_report(self._folder, page, document)
+        save_report(self._folder, page, track_document(track, provenance, self._finder))
         summary.report = page
+
+
+def track_document(track: TrackRecord, provenance: Provenance, finder: FaceFinder) -> TrackDocument:
+    """The document of an ended track, whose summary is given the same figures."""
+    summary = track.summary
+    best, series = measure_again(finder, track.best_pixels, track.best_face), track.history.course()
+    summary.best, summary.peak_frame = face_fields(best), series.peak_frame
+    summary.rest, summary.peak = difference_fields(series.rest), difference_fields(series.peak)
+    summary.rest_frames = series.rest_frames.tolist()
+    movement = track.history.movement.analyse()
+    summary.movement = movement_fields(movement)
+    title = f"{Path(provenance.source).name}, track {summary.track}"
+    return TrackDocument(
+        title=title,
+        provenance=provenance,
+        portrait=Portrait.of(best),
+        best_frame=summary.best_frame,
+        series=series,
+        movement=movement,
+        pictures=track.history.movement.pictures(movement),
+    )

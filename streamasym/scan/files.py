@@ -9,7 +9,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face.landmarks.finder import thread_finder
-from streamasym.media.files import printable
+from streamasym.media.files import File, printable
 from streamasym.scan.alignment import MM_PER_UNIT
 from streamasym.scan.analysis import ScanAnalysis, analyse_surface
 from streamasym.scan.landmark_file import read_landmarks
@@ -30,6 +30,11 @@ class ScanOptions:
     decimate: float = 1.0
     keep_pose: bool = False
 
+    @property
+    def options(self) -> dict[str, str | bool | float | None]:
+        """As a document's options name them."""
+        return vars(self) | {"landmarks": self.landmarks is not None}
+
 
 def scan_options(units: str, landmarks: str | Path | None, decimate: float, keep_pose: bool) -> ScanOptions:
     """Check a user's options, and read the file of landmarks."""
@@ -40,7 +45,7 @@ def scan_options(units: str, landmarks: str | Path | None, decimate: float, keep
     return ScanOptions(units, None if landmarks is None else read_landmarks(Path(landmarks)), decimate, keep_pose)
 
 
-def analyse_file(path: Path, options: ScanOptions) -> ScanAnalysis:
+def analyse_file(path: File, options: ScanOptions) -> ScanAnalysis:
     """Read a scan and measure it. Every error names the file."""
     surface = load_surface(path)
     try:

@@ -1,11 +1,9 @@
 """Reads a scan of any supported format."""
 
-from pathlib import Path
-
 import numpy as np
 
 from streamasym.errors import InputError
-from streamasym.media.files import printable, require_content
+from streamasym.media.files import File, printable, require_content
 from streamasym.scan.formats.gltf import read_gltf
 from streamasym.scan.formats.obj import read_obj
 from streamasym.scan.formats.off import read_off
@@ -21,7 +19,7 @@ SCAN_SUFFIXES = frozenset({*_READERS, ".gltf", ".glb"})
 _LARGEST_COORDINATE = 1e15
 
 
-def load_surface(path: Path) -> Surface:
+def load_surface(path: File) -> Surface:
     """Read a scan. Raises InputError, naming the file and the cause. A point cloud is given triangles."""
     require_content(path)
     try:
@@ -38,14 +36,14 @@ def load_surface(path: Path) -> Surface:
         raise InputError(f"{printable(path)}: {error.strerror}") from error
 
 
-def _read(path: Path) -> Surface:
+def _read(path: File) -> Surface:
     suffix = path.suffix.lower()
     if suffix not in SCAN_SUFFIXES:
         raise InputError(f"not a scan format that is read; use one of {', '.join(sorted(SCAN_SUFFIXES))}")
     data = scan_bytes(path)
     try:
         with np.errstate(all="ignore"):
-            return _READERS[suffix](data) if suffix in _READERS else read_gltf(data, path.parent)
+            return _READERS[suffix](data) if suffix in _READERS else read_gltf(data, path)
     except MALFORMED as error:
         raise InputError(f"damaged, or not in the {suffix[1:].upper()} format") from error
 

@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.errors import InputError
-from streamasym.media.files import printable, require_content
+from streamasym.media.files import File, MemoryFile, printable, require_content
 from streamasym.scan.formats import parsing
 from streamasym.scan.surface import Surface
 
@@ -24,8 +24,8 @@ _COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_m
 _MAX_PARTS = 100_000
 
 
-def read_gltf(data: bytes, folder: Path) -> Surface:
-    """Read a glTF or GLB file. Buffers are read from the file itself or from within `folder`, and from nowhere else."""
+def read_gltf(data: bytes, file: File) -> Surface:
+    """Read a glTF or GLB file. Buffers are read from the file itself or from within its folder, and from nowhere else."""
     text, blob = _chunks(data) if data.startswith(b"glTF") else (data, b"")
     try:
         document = json.loads(text)
@@ -35,7 +35,7 @@ def read_gltf(data: bytes, folder: Path) -> Surface:
         raise InputError("only version 2 of glTF is read")
     if used := [name for name in _COMPRESSIONS if name in document.get("extensionsRequired", [])]:
         raise InputError(f"its mesh is compressed ({used[0]}); export it without compression")
-    arrays = _Arrays(document, blob, folder)
+    arrays = _Arrays(document, blob, file)
     vertices, triangles, vertex_count, triangle_count = [np.empty((0, 3))], [parsing.NO_TRIANGLES], 0, 0
     for mesh, transform in _placed_meshes(document):
         for primitive in mesh["primitives"]:
@@ -109,8 +109,8 @@ def _triangles(corners: Indices, mode: int) -> Indices:
 class _Arrays:
     """Reads accessors, and each buffer when it is first needed."""
 
-    def __init__(self, document: Any, blob: bytes, folder: Path) -> None:
-        self._document, self._blob, self._folder = document, blob, folder.resolve()
+    def __init__(self, document: Any, blob: bytes, file: File) -> None:
+        self._document, self._blob, self._file = document, blob, file
         self._buffers: dict[int, bytes] = {}
 
     def read(self, index: int, width: int) -> Floats:
@@ -135,7 +135,11 @@ class _Arrays:
             return self._blob
         if uri.startswith("data:"):
             return base64.b64decode(uri.partition(",")[2], validate=True)
-        path = _beside(self._folder, uri)
+        if isinstance(self._file, MemoryFile):
+            if (name := unquote(uri).replace("\\", "/").rpartition("/")[2]) not in self._file.beside:
+                raise InputError(f"its mesh is in {printable(name[:80])}; add the two files together")
+            return self._file.beside[name]
+        path = _beside(self._file.parent.resolve(), uri)
         require_content(path)
         if path.stat().st_size + sum(map(len, self._buffers.values())) > parsing.MAX_BYTES:
             raise InputError(f"its buffers are larger than {parsing.MAX_BYTES // 10**6:,} MB, which is the limit")

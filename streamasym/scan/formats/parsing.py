@@ -10,6 +10,7 @@ import numpy as np
 
 from streamasym.core.arrays import Array, Element, Floats, Indices
 from streamasym.errors import InputError
+from streamasym.media.files import File
 
 MAX_BYTES = 1_000_000_000
 MAX_VERTICES = 5_000_000
@@ -24,10 +25,11 @@ _BLOCK_BYTES = 1 << 20
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
 
-def scan_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES:
+def scan_bytes(path: File) -> bytes:
+    if isinstance(path, Path) and path.stat().st_size > MAX_BYTES:
         raise InputError(f"larger than {MAX_BYTES // 10**6:,} MB, which is the limit for a scan")
-    return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    with path.open("rb") as file:
+        return file.read().removeprefix(codecs.BOM_UTF8)
 
 
 def require_counts(vertices: int = 0, faces: int = 0) -> None:
