@@ -33,6 +33,14 @@ class Draft:
     scan: "ScanAnalysis | None" = None
     track: TrackRows | None = None
 
+    @property
+    def title(self) -> str:
+        return self.document.title
+
+    @property
+    def provenance(self) -> Provenance:
+        return self.document.provenance
+
 
 @dataclass(frozen=True)
 class MissedPhoto:

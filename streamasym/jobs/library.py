@@ -185,7 +185,9 @@ def saved_table(saved: Saved) -> str:
     text = io.StringIO()
     try:
         rows = csv.reader(io.StringIO(read_text(saved.table, MAX_TABLE_BYTES)))
-        csv.writer(text).writerows([c if re.fullmatch(r"-[\d.]+(e[+-]?\d+)?", c) else as_cell(c) for c in row] for row in rows)
+        csv.writer(text).writerows(
+            [c if re.fullmatch(r"-[\d.]+(e[+-]?\d+)?", c) else as_cell(c) for c in row] for row in rows
+        )
     except csv.Error as error:
         raise InputError(f"{printable(saved.table)}: the table is damaged") from error
     return text.getvalue()
@@ -234,8 +236,14 @@ def _written_by(form: _Form, folder: Path, names: list[str], is_labelled: bool) 
         if form.table == FRAMES_FILE:
             return ours
         listed = (folder / form.table).read_text(encoding="utf-8", errors="replace")
-        return [name for name in ours if _is_listed(name, listed) or (folder / name.partition("/")[0] / clips.MARK_FILE).exists()]
-    if is_labelled or (form.table != clips.TABLE_FILE and any(_is_our_page(folder / name) for name in ours if name.endswith(".html"))):
+        return [
+            name
+            for name in ours
+            if _is_listed(name, listed) or (folder / name.partition("/")[0] / clips.MARK_FILE).exists()
+        ]
+    if is_labelled or (
+        form.table != clips.TABLE_FILE and any(_is_our_page(folder / name) for name in ours if name.endswith(".html"))
+    ):
         return [name for name in ours if re.fullmatch(r"[\w/.-]+", name)]
     return []
 

@@ -24,7 +24,8 @@ REQUESTS_PER_S, REQUEST_BURST = 30, 100
 RESPONSE_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+        "frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
     ),
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
@@ -99,7 +100,7 @@ def _token(name: str, chosen: str | None) -> str:
 
 
 class Guard:
-    """Middleware that refuses another site's requests, and puts RESPONSE_HEADERS on every answer."""
+    """Middleware that refuses another site's requests, and puts RESPONSE_HEADERS on every answer that lacks them."""
 
     def __init__(self, app: ASGIApp, host: str) -> None:
         self._app = app
@@ -109,7 +110,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(RESPONSE_HEADERS)
+                for name, value in RESPONSE_HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
         refusal = self._refusal(scope)

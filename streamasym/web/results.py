@@ -1,11 +1,59 @@
 """The Results tab: unsaved results, and those in the app's folder."""
 
+import secrets
+import threading
+import time
+from functools import partial
 from pathlib import Path
+from typing import Annotated
 
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from streamasym.jobs.compare import MAX_VISITS
 from streamasym.jobs.drafts import Drafts
+from streamasym.jobs.results import Catalogue, Opened
+from streamasym.jobs.visits import IncomparableError, Obstacle
+from streamasym.views.report.page import CONTENT_POLICY
 from streamasym.web.access import Tokens
+from streamasym.web.routing import ApiRequest, operator_route
+
+TICKET_S, MAX_TICKETS = 30.0, 8
+# A saved report may have been changed by anyone, so it runs no script and reaches nothing.
+REPORT_POLICY = (
+    f"{CONTENT_POLICY}; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "
+    "sandbox allow-same-origin allow-modals"
+)
+
+
+class Chosen(ApiRequest, frozen=True):
+    id: str
+
+
+class Labelled(Chosen, frozen=True):
+    label: str
+
+
+class Visits(ApiRequest, frozen=True):
+    ids: Annotated[list[str], msgspec.Meta(min_length=2, max_length=MAX_VISITS)]
+    same_person: bool = False
+
+
+class Shown(msgspec.Struct, frozen=True):
+    """A frame cannot send the token, so the report is at an `address` that works once."""
+
+    result: Opened
+    address: str | None
+
+
+class Compared(msgspec.Struct, frozen=True):
+    """The comparison's id, or a doubt that the user's word can overrule."""
+
+    id: str | None = None
+    doubt: str | None = None
 
 
 class Results(Drafts):
@@ -13,5 +61,60 @@ class Results(Drafts):
 
     def __init__(self, tokens: Tokens, folder: Path) -> None:
         super().__init__()
-        self._tokens, self._folder = tokens, folder
-        self.routes: list[Route] = []
+        catalogue = self._catalogue = Catalogue(self, folder)
+        self._tickets: dict[str, tuple[float, str]] = {}
+        self._tickets_lock = threading.Lock()
+        route = partial(operator_route, tokens)
+        self.routes = [
+            route("GET", "results", ApiRequest, lambda _: catalogue.listing()),
+            route("POST", "results/open", Chosen, self._open),
+            route("POST", "results/save", Labelled, lambda asked: catalogue.save(asked.id, asked.label)),
+            route("POST", "results/copy", Chosen, lambda asked: catalogue.copy(asked.id)),
+            route("POST", "results/delete", Chosen, self._delete),
+            route("POST", "results/compare", Visits, self._compare),
+            route("GET", "results.csv", Chosen, self._export),
+            Route("/report/{ticket}", self._report),
+        ]
+
+    def _open(self, asked: Chosen) -> Shown:
+        opened, page = self._catalogue.open(asked.id)
+        if page is None:
+            return Shown(opened, None)
+        with self._tickets_lock:
+            for old in list(self._tickets)[: 1 - MAX_TICKETS]:
+                del self._tickets[old]
+            self._tickets[ticket := secrets.token_urlsafe(24)] = time.monotonic() + TICKET_S, page
+        return Shown(opened, f"/report/{ticket}")
+
+    def _report(self, request: Request) -> Response:
+        with self._tickets_lock:
+            until_s, page = self._tickets.pop(request.path_params["ticket"], (0.0, ""))
+        if time.monotonic() > until_s:
+            raise HTTPException(404, "open this report again from Results")
+        return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})
+
+    def _delete(self, asked: Chosen) -> bool:
+        with self._tickets_lock:
+            self._tickets.clear()
+        return self._catalogue.delete(asked.id)
+
+    def _compare(self, asked: Visits) -> Compared:
+        try:
+            return Compared(self._catalogue.compare(asked.ids, same_person=asked.same_person))
+        except IncomparableError as error:
+            if error.obstacle not in _DOUBTS:
+                raise
+            return Compared(doubt=_DOUBTS[error.obstacle])
+
+    def _export(self, asked: Chosen) -> Response:
+        # Excel takes a file for UTF-8 only if it starts with a byte order mark.
+        return Response(self._catalogue.table(asked.id).encode("utf-8-sig", "backslashreplace"), media_type="text/csv")
+
+
+_DOUBTS = {
+    Obstacle.DIFFERENT_PEOPLE: "These visits seem to show different people.",
+    Obstacle.MIRROR_IMAGE: (
+        "One visit seems to be a mirror image and another not, which would swap the sides. "
+        "Add the mirrored file again under Files, with its box ticked."
+    ),
+}

@@ -24,13 +24,13 @@ class ApiRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A request's JSON body, or its query. This base is the one with no fields."""
 
 
-def operator_route(tokens: Tokens, method: str, path: str, kind: type[T], act: Callable[[T], Any]) -> Route:
+def operator_route(tokens: Tokens, method: str, path: str, kind: type[T], act: Callable[[T], Any], *, most_bytes: int = LARGEST_REQUEST_BYTES) -> Route:
     """`act` takes the request as a `kind`, in a worker thread. Its answer is sent as JSON, unless it is a Response."""
 
     async def endpoint(request: Request) -> Response:
         tokens.admit(token_of(request), "operator")
         try:
-            answer = await run_in_threadpool(act, await _read_request(request, kind))
+            answer = await run_in_threadpool(act, await _read_request(request, kind, most_bytes))
         except StreamasymError as error:
             raise HTTPException(400, str(error)) from error
         if isinstance(answer, Response):
@@ -44,7 +44,7 @@ def token_of(request: Request) -> str:
     return request.headers.get("authorization", "").removeprefix("Bearer ")
 
 
-async def _read_request(request: Request, kind: type[T]) -> T:
+async def _read_request(request: Request, kind: type[T], most_bytes: int) -> T:
     try:
         if request.method != "POST":
             return msgspec.convert(dict(request.query_params), kind, strict=False)
@@ -52,8 +52,8 @@ async def _read_request(request: Request, kind: type[T]) -> T:
         async with asyncio.timeout(REQUEST_S):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > LARGEST_REQUEST_BYTES:
-                    raise HTTPException(413, f"a request may have at most {LARGEST_REQUEST_BYTES} bytes")
+                if len(body) > most_bytes:
+                    raise HTTPException(413, f"a request may have at most {most_bytes} bytes")
         return msgspec.json.decode(body or b"{}", type=kind)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise HTTPException(400, f"the request is malformed: {error}") from error
