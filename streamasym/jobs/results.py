@@ -65,6 +65,7 @@ class Catalogue:
     def __init__(self, drafts: Drafts, folder: Path) -> None:
         self._drafts, self._library = drafts, Library(folder)
         self._changing = threading.Lock()
+        self._originals: dict[str, Document] = {}
 
     def listing(self) -> Listing:
         """Newest first."""
@@ -96,12 +97,20 @@ class Catalogue:
         with self._changing:
             saved = self._library.save(self._drafts.draft(key), label)
             self._drafts.discard(key)
+            self._originals.pop(key, None)
         return saved.id
 
     def copy(self, key: str) -> str:
         """An unsaved copy to correct, so that what was saved never changes."""
         self._drafts.require_room()
-        return self._drafts.add(self._named(key)[1])
+        self._originals[copy := self._drafts.add(document := self._named(key)[1])] = document
+        return copy
+
+    def settle(self, copy: str) -> bool:
+        """Discards a copy that was left as it was. Returns whether it stays."""
+        if is_same := self._originals.pop(copy, None) is self._drafts.get(copy):
+            self._drafts.discard(copy)
+        return not is_same
 
     def delete(self, key: str) -> bool:
         """Returns whether all is gone, which it is not if the user keeps files of their own in the folder."""
@@ -109,6 +118,7 @@ class Catalogue:
             if key not in self._drafts.all():
                 return self._library.delete(self._library.find(key))
             self._drafts.discard(key)
+            self._originals.pop(key, None)
             return True
 
     def table(self, key: str) -> str:

@@ -31,8 +31,9 @@ def save_draft(folder: Path, draft: Draft) -> None:
     else:
         paths = {"report": _page_of(draft)}
         save_report(folder, paths["report"], document)
-    if draft.track:
-        tracks = [replace(track, report=paths["report"]) for track in draft.track.summary.tracks]
+    if draft.track and isinstance(document, TrackDocument):
+        best = face_fields(document.portrait.face)
+        tracks = [replace(track, report=paths["report"], best=best) for track in draft.track.summary.tracks]
         write_json(folder / SUMMARY_FILE, replace(draft.track.summary, tracks=tracks))
     name, columns, rows = _table_of(draft)
     with whole_file(folder / name) as file:

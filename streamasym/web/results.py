@@ -70,6 +70,7 @@ class Results(Drafts):
             route("POST", "results/open", Chosen, self._open),
             route("POST", "results/save", Labelled, lambda asked: catalogue.save(asked.id, asked.label)),
             route("POST", "results/copy", Chosen, lambda asked: catalogue.copy(asked.id)),
+            route("POST", "results/settle", Chosen, lambda asked: catalogue.settle(asked.id)),
             route("POST", "results/delete", Chosen, self._delete),
             route("POST", "results/compare", Visits, self._compare),
             route("GET", "results.csv", Chosen, self._export),

@@ -18,8 +18,8 @@ export function mount(panel, session) {
   };
 }
 
-// Shows a report, unsaved or saved, from any tab.
-export async function showResult(id) {
+// Shows a report, unsaved or saved, from any tab. A photo whose face was missed goes to the editor.
+export async function showResult(id, marksMissed = true) {
   const mine = ++turn;
   wanted = id;
   await mounted;
@@ -29,7 +29,7 @@ export async function showResult(id) {
   if (mine !== turn) return;
   wanted = null;
   if (!shown) return showList();
-  if (!shown.address) return correct(shown.result, true);
+  if (!shown.address) return marksMissed ? correct(shown.result) : showList();
   drawResult(shown.result, shown.address);
 }
 
@@ -52,7 +52,7 @@ function drawResult(result, address) {
       const saved = await save(entry);
       if (saved) (toast("Saved.", "good"), showResult(saved));
     }, { className: "primary" }),
-    can_correct && button("Correct a point", () => correct(result, false)),
+    can_correct && button("Correct a point", () => correct(result)),
     button("Print", () => frame.contentWindow.print()),
     entry.has_table && button("Export CSV", () => exportTable(entry)),
     button(isSaved ? "Delete" : "Discard", async () => (await remove(entry)) && showList()),
@@ -69,15 +69,13 @@ function drawResult(result, address) {
 }
 
 // What was saved never changes: a copy is corrected, and dropped again if nothing was moved.
-async function correct(result, isMissed) {
+async function correct(result) {
   const isSaved = result.entry.folder !== null, id = isSaved ? await post("copy", { id: result.id }) : result.id;
   if (!id) return;
   const place = element("div", { className: "results-editor" });
   present(viewer, place);
-  const hasChanged = await (await import("./correct.js")).openEditor(place, app, id);
-  if (hasChanged) return showResult(id);
-  if (isSaved) await post("delete", { id });
-  return isMissed ? showList() : showResult(result.id);
+  await (await import("./correct.js")).openEditor(place, app, id);
+  return showResult(isSaved && (await post("settle", { id })) ? id : result.id, false);
 }
 
 async function showList(takesFocus = true) {
