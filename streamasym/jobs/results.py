@@ -103,7 +103,8 @@ class Catalogue:
     def copy(self, key: str) -> str:
         """An unsaved copy to correct, so that what was saved never changes."""
         self._drafts.require_room()
-        self._originals[copy := self._drafts.add(document := self._named(key)[1])] = document
+        document = self._named(key)[1]
+        self._originals[copy := self._drafts.add(document)] = document
         return copy
 
     def settle(self, copy: str) -> bool:

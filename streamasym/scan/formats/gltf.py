@@ -25,7 +25,7 @@ _MAX_PARTS = 100_000
 
 
 def read_gltf(data: bytes, file: File) -> Surface:
-    """Read a glTF or GLB file. Buffers are read from the file itself or from within its folder, and from nowhere else."""
+    """Read a glTF or GLB file. Buffers come from the file itself or from within its folder, and nowhere else."""
     text, blob = _chunks(data) if data.startswith(b"glTF") else (data, b"")
     try:
         document = json.loads(text)
