@@ -96,9 +96,7 @@ def _scan(file: MemoryFile) -> Draft:
 def _clip(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Outcome]:
     """One person who moves gives an exam. Any other clip gives each face's track, as `run` does."""
     options = ExamOptions(mirrored)
-    with open_source(file) as source:
-        if (source.frame_count or 0) > MAX_CLIP_FRAMES:
-            raise InputError(f"{printable(file)}: longer than {MAX_CLIP_FRAMES:,} frames, which is the limit here")
+    _require_clip(file)
     try:
         sitting = examine_clip(file, options, reporter)
     except RefusedError as error:
@@ -111,6 +109,17 @@ def _clip(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Outc
                 yield InputError(f"{printable(file)}: {sitting.ended_early}")
             return
     yield from _tracks(file, mirrored, reporter)
+
+
+def _require_clip(file: MemoryFile) -> None:
+    """Any file of an unknown kind is tried as a clip, so the user may never have meant it for one."""
+    try:
+        source = open_source(file)
+    except InputError as error:
+        raise InputError(str(error).replace(": not a video,", ": not a photo, clip or scan,")) from error
+    with source:
+        if (source.frame_count or 0) > MAX_CLIP_FRAMES:
+            raise InputError(f"{printable(file)}: longer than {MAX_CLIP_FRAMES:,} frames, which is the limit here")
 
 
 def _tracks(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Outcome]:

@@ -24,7 +24,15 @@ class ApiRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A request's JSON body, or its query. This base is the one with no fields."""
 
 
-def operator_route(tokens: Tokens, method: str, path: str, kind: type[T], act: Callable[[T], Any], *, most_bytes: int = LARGEST_REQUEST_BYTES) -> Route:
+def operator_route(
+    tokens: Tokens,
+    method: str,
+    path: str,
+    kind: type[T],
+    act: Callable[[T], Any],
+    *,
+    most_bytes: int = LARGEST_REQUEST_BYTES,
+) -> Route:
     """`act` takes the request as a `kind`, in a worker thread. Its answer is sent as JSON, unless it is a Response."""
 
     async def endpoint(request: Request) -> Response:

@@ -2,11 +2,10 @@
 
 import csv
 import io
+import random
 import shutil
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from streamasym.errors import InputError
 from streamasym.jobs.batch import Spread
@@ -50,12 +49,13 @@ def names_in(folder):
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
-@given(st.text())
-def test_any_label_gives_one_plain_folder_name(label):
-    name = folder_name(label)
-    assert 0 < len(name.encode()) <= 100
-    assert not set(name) & set('/\\.:*?"<>| \0')
+def test_any_label_gives_one_plain_folder_name():
+    chance = random.Random(0)
+    for _ in range(200):
+        codes = [chance.randrange(chance.choice((128, 0x20000))) for _ in range(chance.randrange(120))]
+        name = folder_name("".join(map(chr, codes)))
+        assert 0 < len(name.encode()) <= 100
+        assert not set(name) & set('/\\.:*?"<>| \0')
 
 
 def test_a_saved_photo_is_what_measure_writes(catalogue, drafts, document, out, tmp_path):

@@ -62,7 +62,7 @@ def test_a_bad_file_in_a_zip_is_named_and_stops_no_other(people, monkeypatch):
     assert str(cut) == "a.zip/v/snarl.jpg: the image is damaged or cut short"
     assert isinstance(exam.document, ExamDocument)
     assert list(exam.document.analysis.movements) == ["smile"]
-    assert str(notes).startswith("a.zip/../../notes.txt: not a video")
+    assert str(notes).startswith("a.zip/../../notes.txt: not a photo, clip or scan")
     assert isinstance(wall, MissedPhoto)
     assert str(big).startswith("a.zip/big.ply: larger than 1 MB")
     assert "within a zip" in str(inner)

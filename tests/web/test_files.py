@@ -1,0 +1,125 @@
+"""The Files and Results tabs, from a dropped file to its deletion."""
+
+import json
+import socket
+import time
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from streamasym.jobs.upload_groups import MAX_FILES, MAX_UPLOAD_BYTES
+from streamasym.media.images import encode_image
+from tests.web.conftest import Client
+
+NAME = "<img src=x onerror=alert(1)> 王.jpg"
+LABEL = "=Ann <b>1/2</b> प्रिया"
+
+
+@pytest.fixture
+def client(app):
+    return Client(app)
+
+
+def head(size, name="a.mp4"):
+    return json.dumps({"kind": "clip", "name": name, "files": [{"name": name, "size": size}]}).encode() + b"\n"
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_every_request_needs_the_operators_token(client, app):
+    for route in (*app.files.routes, *app.results.routes):
+        if route.path.startswith("/api/"):
+            order = {} if "POST" in route.methods else None
+            assert client.ask(route.path, order, token="wrong").status == 401
+    assert client.ask("/report/guessed").status == 404
+
+
+def test_too_much_is_refused_before_it_is_sent(client):
+    plan = client.ask("/api/files/plan", {"files": [{"name": "a.mp4", "size": MAX_UPLOAD_BYTES + 1}]}).json
+    assert plan[0]["refusal"].startswith("a.mp4: larger than 500 MB")
+    assert (
+        "limit is 200"
+        in client.ask("/api/files/plan", {"files": [{"name": "a", "size": 1}] * (MAX_FILES + 1)}).json["error"]
+    )
+    assert client.ask("/api/files/upload", head(MAX_UPLOAD_BYTES + 1)).status == 413
+    assert [client.ask("/api/files/upload", head(3) + body).status for body in (b"12", b"1234")] == [408, 400]
+
+
+def test_room_is_kept_for_an_upload_only_while_it_arrives(client, app):
+    def status_becomes(wanted):
+        until_s = time.monotonic() + 8
+        while client.ask("/api/files/upload", head(1)).status != wanted:
+            assert time.monotonic() < until_s
+            time.sleep(0.1)
+
+    opening = (
+        f"POST /api/files/upload HTTP/1.1\r\nHost: {client.address}\r\nOrigin: {app.url}\r\n"
+        f"Authorization: Bearer {app.tokens.operator}\r\nContent-Length: {2 * MAX_UPLOAD_BYTES}\r\n\r\n"
+    )
+    address = tuple(client.address.split(":"))
+    with socket.create_connection(address) as first, socket.create_connection(address) as second:
+        for link in (first, second):
+            link.sendall(opening.encode() + head(MAX_UPLOAD_BYTES))
+        status_becomes(413)
+    status_becomes(408)
+
+
+def test_files_are_measured_saved_compared_and_deleted(app_page, app, client, people, data, tmp_path):
+    page, (rest, smile) = app_page, (encode_image(picture, "jpeg") for picture in people[0])
+    button = lambda name, within=page: within.get_by_role("button", name=name, exact=True)  # noqa: E731
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.get_by_role("tab", name="Files").click()
+    files = {"long.mp4": (data / "faults/smile-blink.mp4").read_bytes(), "cut.jpg": rest[:900], NAME: rest}
+    files |= {"rest.jpg": rest, "smile.jpg": smile}
+    page.set_input_files("#files-input", [{"name": n, "mimeType": "", "buffer": each} for n, each in files.items()])
+    states = page.locator("#files-list [role=status]")
+    expect(states.first).to_have_text("Measuring")
+    button("Cancel long.mp4").press("Enter")
+    expect(states).to_have_text(["Cancelled", "Not measured", "Measured", "Measured"])
+    expect(page.locator("#files-list .bad")).to_contain_text("cut.jpg: the image is damaged")
+    assert fits(page)
+    page.screenshot(path=tmp_path / "files.png", full_page=True)
+
+    button(f"Open {NAME}").click()
+    report = page.frame_locator("#report")
+    expect(report.locator("h1")).to_have_text(NAME)
+    assert client.ask(page.locator("#report").get_attribute("src")).status == 404
+    assert not app.folder.exists()
+    button("Save").click()
+    page.keyboard.type(LABEL)
+    page.keyboard.press("Enter")
+    expect(page.locator(".result-head h2")).to_have_text(LABEL)
+    expect(page.locator(".result-head h2")).to_be_focused()
+    expect(report.locator("h1")).to_have_text(NAME)
+    with page.expect_download() as download:
+        button("Export CSV").click()
+    assert NAME in Path(download.value.path()).read_text(encoding="utf-8-sig")
+    page.frames[1].evaluate("void (window.print = () => (document.title = 'printed'))")
+    button("Print").click()
+    assert page.frames[1].title() == "printed"
+    assert fits(page)
+    page.screenshot(path=tmp_path / "result.png")
+
+    button("‹ All results").click()  # noqa: RUF001
+    for box in (f"Compare {LABEL}", "Compare Exam from photos"):
+        page.get_by_label(box).check()
+    assert fits(page)
+    page.screenshot(path=tmp_path / "results.png", full_page=True)
+    button("Compare visits").click()
+    button("Move Exam from photos later").click()
+    page.screenshot(path=tmp_path / "order.png")
+    button("Compare").click()
+    expect(report.locator("h1")).to_contain_text("प्रिया → Exam from photos")
+
+    button("‹ All results").click()  # noqa: RUF001
+    button(f"Delete {LABEL}").click()
+    page.keyboard.press("Enter")
+    expect(button(f"Delete {LABEL}")).to_be_focused()
+    assert len(list(app.folder.iterdir())) == 1
+    page.keyboard.press("Enter")
+    button("Delete").click()
+    expect(button(f"Delete {LABEL}")).to_have_count(0)
+    assert not any(app.folder.iterdir())
