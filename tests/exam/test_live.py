@@ -43,7 +43,7 @@ navigator.mediaDevices.getUserMedia = async () => {
   const context = canvas.getContext("2d");
   setInterval(async () => {
     context.globalAlpha = 0.6;
-    context.drawImage(await looks[document.querySelector(".exam svg").dataset.expression] ?? await looks.rest, 0, 0);
+    context.drawImage(await looks[document.querySelector(".exam svg")?.dataset.expression] ?? await looks.rest, 0, 0);
   }, 80);
   context.drawImage(await looks.rest, 0, 0);
   return canvas.captureStream();

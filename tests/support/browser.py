@@ -43,10 +43,10 @@ def page(browser):
     faults = []
     with contextlib.closing(browser.new_page(viewport={"width": 1440, "height": 900})) as page:
         page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", lambda error: faults.append(error))
+        page.on("pageerror", lambda error: faults.append(error.stack or error.message))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
         yield page
-    assert not faults
+    assert not faults, faults
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ import { Tabs } from "./tabs.js";
 
 const LISTS_GAP_MS = 5000;
 const ENDINGS = {
-  complete: ["Finished", "good", "The video has been measured to its end. You can close this page."],
-  stopped: ["Ended", "off", "streamasym has ended. You can close this page."],
+  complete: ["Finished", "good", "The video has been measured to its end."],
+  stopped: ["Ended", "off", "streamasym has ended."],
   failed: ["Failed", "bad", "The run failed."],
 };
 const listeners = [], following = new AbortController(), camera = new CameraSwitch();
