@@ -136,16 +136,16 @@ class App(Console):
     """All the tabs. The user starts and stops the camera, and what they save goes into `folder`."""
 
     def __init__(self, folder: Path, settings: ConsoleSettings) -> None:
-        self.folder, self._camera = folder, Camera(self._take_exam)
+        self.folder, self.camera = folder, Camera(self._take_exam)
         super().__init__(RunSettings(0), settings, None, None, template=False, tabs=tuple(Tab))
 
     def close(self) -> None:
-        self._camera.stop()
+        self.camera.stop()
         self.files.close()
         super().close()
 
     def _own_routes(self) -> Sequence[BaseRoute]:
-        camera, tokens = self._camera, self.tokens
+        camera, tokens = self.camera, self.tokens
         self.results = Results(tokens, self.folder)
         self.files = Files(tokens, self.results)
         return [
@@ -161,7 +161,7 @@ class App(Console):
         ]
 
     def _report(self) -> PageReport:
-        return replace(super()._report(), camera=CameraView(self._camera.state, self._camera.problem))
+        return replace(super()._report(), camera=CameraView(self.camera.state, self.camera.problem))
 
     async def _redeem(self, request: Request) -> Response:
         return JSONResponse(self.tokens.redeem(token_of(request)))
@@ -171,7 +171,7 @@ class App(Console):
             self._run.takes_uploads = choice.source == BROWSER
             return _CameraViewer(self, self._run, self._page, stop)
 
-        self._camera.start(RunSettings(choice.source), open_viewer)
+        self.camera.start(RunSettings(choice.source), open_viewer)
 
     def _take_exam(self, document: ExamDocument) -> None:
         result_id = self.results.add(document) if has_numbers(document.analysis) else None

@@ -3,9 +3,7 @@
 Each view is saved as a screenshot in the test's folder.
 """
 
-import base64
 import contextlib
-import json
 import os
 import shutil
 import signal
@@ -28,27 +26,12 @@ from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Stop
 from streamasym.views.exam_display import ExamDisplay
 from tests.exam.test_session import BROWS, QUICK, SMILE
-from tests.support.browser import browser, page  # noqa: F401
+from tests.support.browser import browser, obedient_camera, page  # noqa: F401
 from tests.support.commands import start, streamasym
 from tests.support.scenes import write_clip
 from tests.support.sitter import Sitter
 from tests.views.test_window import plain_x11, xvfb  # noqa: F401
 
-# The page's camera shows whichever look the page's own drawing asks for.
-OBEDIENT_CAMERA = """
-const looks = Object.fromEntries(Object.entries(LOOKS).map(([name, text]) =>
-  [name, createImageBitmap(new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]))]));
-navigator.mediaDevices.getUserMedia = async () => {
-  const canvas = Object.assign(document.createElement("canvas"), { width: 640, height: 480 });
-  const context = canvas.getContext("2d");
-  setInterval(async () => {
-    context.globalAlpha = 0.6;
-    context.drawImage(await looks[document.querySelector(".exam svg")?.dataset.expression] ?? await looks.rest, 0, 0);
-  }, 80);
-  context.drawImage(await looks.rest, 0, 0);
-  return canvas.captureStream();
-};
-"""
 WAIT_FOR = """(text) => new Promise((found, fail) => {
   setInterval(() => document.body.textContent.includes(text) && found(), 30);
   setTimeout(() => fail(new Error(`${text} is not in: ${document.body.textContent}`)), 60000);
@@ -121,8 +104,7 @@ def test_the_window_takes_keys_and_to_close_it_keeps_the_finished_steps(looks, t
 
 def test_a_browser_guides_its_own_camera_to_a_report(page, looks, tmp_path):  # noqa: F811
     """This person can make two expressions, and so has time to skip the others."""
-    pictures = {name or "rest": base64.b64encode(jpeg(looks[name])).decode() for name in (None, BROWS, SMILE)}
-    page.add_init_script(OBEDIENT_CAMERA.replace("LOOKS", json.dumps(pictures)))
+    page.add_init_script(obedient_camera(looks, BROWS, SMILE))
     page.set_viewport_size({"width": 360, "height": 640})
     process = start("exam", "browser", "--port", 0, "--out", tmp_path / "visit")
     try:

@@ -1,6 +1,8 @@
 """One Chromium and one app for a whole test file. The tests in tests/web have these fixtures without an import."""
 
+import base64
 import contextlib
+import json
 import shutil
 
 import cv2
@@ -16,6 +18,28 @@ FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
     "--disable-sync --use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
 )
+# The page's camera shows whichever look the page's own drawing asks for.
+OBEDIENT_CAMERA = """
+const looks = Object.fromEntries(Object.entries(LOOKS).map(([name, text]) =>
+  [name, createImageBitmap(new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]))]));
+navigator.mediaDevices.getUserMedia = async () => {
+  const canvas = Object.assign(document.createElement("canvas"), { width: 640, height: 480 });
+  const context = canvas.getContext("2d");
+  setInterval(async () => {
+    context.globalAlpha = 0.6;
+    context.drawImage(await looks[document.querySelector(".exam svg")?.dataset.expression] ?? await looks.rest, 0, 0);
+  }, 80);
+  context.drawImage(await looks.rest, 0, 0);
+  return canvas.captureStream();
+};
+"""
+
+
+def obedient_camera(looks, *expressions):
+    """A script that gives a page the camera of a person who can rest, and make these expressions."""
+    jpegs = {name or "rest": cv2.imencode(".jpg", looks[name][..., ::-1])[1] for name in (None, *expressions)}
+    pictures = {name: base64.b64encode(jpeg).decode() for name, jpeg in jpegs.items()}
+    return OBEDIENT_CAMERA.replace("LOOKS", json.dumps(pictures))
 
 
 def camera_view(portrait):

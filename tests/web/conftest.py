@@ -13,6 +13,7 @@ from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.sample import take_sample
 from streamasym.pipeline.settings import RunSettings
+from tests.exam.conftest import looks  # noqa: F401
 from tests.support.browser import app, app_page, browser, page  # noqa: F401
 from tests.views.conftest import face_at  # noqa: F401
 
