@@ -20,9 +20,10 @@ from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.exam_clip import examine_clip
 from streamasym.jobs.exam_photos import examine_photos
 from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.jobs.sampling import CLIP_SUFFIXES
 from streamasym.jobs.sitting import ExamOptions, RefusedError, Sitting
-from streamasym.media.files import printable, require_content
-from streamasym.media.images import is_photo, require_images
+from streamasym.media.files import printable, require_content, visible_entries
+from streamasym.media.images import is_photo, list_images, require_images
 from streamasym.media.sources import path_of
 from streamasym.outputs.documents import REPORT_FILES, save_report
 from streamasym.outputs.exam_rows import EXAM_COLUMNS, exam_row, measured_fields
@@ -192,6 +193,8 @@ class _Unbarred(Reporter):
 
 def _sitting_in(source: str, options: ExamOptions, reporter: Reporter) -> Sitting:
     if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
+        if not list_images(source) and (clip := _clip_in(Path(source))):
+            return examine_clip(str(clip), options, reporter)
         return examine_photos(source, require_images(Path(source)), options, reporter)
     if is_photo(Path(source)):
         require_content(Path(source))
@@ -199,6 +202,17 @@ def _sitting_in(source: str, options: ExamOptions, reporter: Reporter) -> Sittin
             f"{printable(source)}: one photo shows no movement; give a folder with 'rest' and 'smile' in it"
         )
     return examine_clip(source, options, reporter)
+
+
+def _clip_in(folder: Path) -> Path | None:
+    """A folder without photos stands for its one video. Raises InputError if there is a choice."""
+    entries = visible_entries(folder)
+    clips = [path for path in entries if path.suffix.lower() in CLIP_SUFFIXES]
+    if len(clips) == 1:
+        return clips[0]
+    if choices := clips or list(filter(os.path.isdir, entries)):
+        raise InputError(f"{printable(folder)}: holds no photos; name what is in it, such as {printable(choices[0])}")
+    return None
 
 
 def sitting_document(source: str, sitting: Sitting, options: ExamOptions) -> ExamDocument:

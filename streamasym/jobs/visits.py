@@ -25,8 +25,8 @@ from streamasym.jobs.exam import examine
 from streamasym.jobs.photo import measure_photo
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.jobs.sitting import ExamOptions
-from streamasym.media.files import printable, require_content
-from streamasym.media.images import is_photo
+from streamasym.media.files import printable, require_content, visible_entries
+from streamasym.media.images import is_photo, list_images
 from streamasym.outputs.documents import load_document
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.scan.loading import SCAN_SUFFIXES
@@ -125,6 +125,7 @@ def _the_one(folder: Path, paths: list[Path]) -> Document:
 
 
 def _measured(path: Path, options: VisitOptions, reporter: Reporter) -> Document:
+    path = _still_in(path) or path
     provenance = Provenance(source=printable(path))
     if path.suffix.lower() in SCAN_SUFFIXES:
         return ScanDocument.of(analyse_file(path, ScanOptions(options.units)), provenance.source, provenance)
@@ -132,6 +133,14 @@ def _measured(path: Path, options: VisitOptions, reporter: Reporter) -> Document
         face = measure_photo(path, mirrored=options.mirrored, size=options.known_size)[0]
         return PhotoDocument(title=provenance.source, provenance=provenance, portrait=Portrait.of(face))
     return examine(path, ExamOptions(options.mirrored, options.known_size), reporter)
+
+
+def _still_in(folder: Path) -> Path | None:
+    """A folder stands for its one scan, beside which pictures are textures, or else for its one photo."""
+    if not os.path.isdir(folder):  # noqa: PTH112
+        return None
+    stills = [path for path in visible_entries(folder) if path.suffix.lower() in SCAN_SUFFIXES] or list_images(folder)
+    return stills[0] if len(stills) == 1 else None
 
 
 def visit_of(source: str, document: Document) -> Visit:

@@ -16,6 +16,7 @@ from streamasym.errors import InputError
 from streamasym.face.still import find_faces
 from streamasym.jobs.exam_photos import named_photos
 from streamasym.jobs.sitting import Refusal, RefusedError
+from streamasym.jobs.visits import VisitOptions, open_visit
 from streamasym.media.images import write_image
 from streamasym.media.sources import open_source
 from streamasym.media.video_writer import VideoWriter
@@ -196,6 +197,16 @@ def test_a_person_who_leaves_keeps_only_finished_movements(weak, tmp_path):
     code, (found,) = exam(clip_of(tmp_path / "during.mp4", *smiling, (smile, 0.2), gone))
     assert (code, found["status"], found["movements"], found["rest"]) == (3, "incomplete", {}, None)
     assert "the person left at 1." in found["error"]
+
+
+def test_a_visits_folder_stands_for_the_one_thing_in_it(weak, tmp_path):
+    rest, smile = weak
+    filmed, shot = folder_of(tmp_path / "filmed", {}), folder_of(tmp_path / "shot", {"IMG_7.png": rest})
+    clip_of(filmed / "IMG_8.MP4", (rest, 1.0), (rest, smile, 0.3), (smile, 0.8), (smile, rest, 0.3))
+    code, (found,) = exam(filmed)
+    assert (code, found["movements"]["smile"]["weaker"]) == (0, "left")
+    assert open_visit(shot, VisitOptions()).kind == "photo"
+    assert f"such as {filmed}" in exam(tmp_path)[1][0]["error"]
 
 
 def test_a_person_who_comes_back_is_one_exam(weak, tmp_path):
