@@ -1,20 +1,23 @@
 """Measures a face again with points that a person has placed. docs/reference/correction.md has the method."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from typing import TypeAlias
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
-from streamasym.face.estimator import observe
 from streamasym.face.landmarks.points import Point
-from streamasym.face.marking import guessed_anatomy, measure_marked
-from streamasym.face.measurement.scale import FaceSize, ScaleKeeper, face_width_px
-from streamasym.face.normalizer import normalise_located
-from streamasym.face.observation import LocatedFace, PointOrigin
+from streamasym.face.marking import guessed_anatomy, measure_marked, with_figures
+from streamasym.face.measurement.differences import adversities, measure_differences
+from streamasym.face.measurement.metrics import Difference
+from streamasym.face.measurement.scale import Scale
+from streamasym.face.measurement.sides import measure_sides
+from streamasym.face.measurement.slips import read_with_slips
+from streamasym.face.observation import PointOrigin
 from streamasym.face.still import Measurement
 
 Placed: TypeAlias = Mapping[Point, tuple[float, float]]
@@ -33,6 +36,15 @@ _LEADERS = {
     )
     for side in (0, 1)
 }
+# A part that seemed covered is taken to be in view once a person has placed these.
+_SHOWN_BY = {
+    "right_eye": {Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT},
+    "left_eye": {Point.EYE_OUTER_LEFT, Point.EYE_INNER_LEFT},
+    "right_brow": {Point.BROW_RIGHT},
+    "left_brow": {Point.BROW_LEFT},
+    "nose": {Point.NOSE_WING_RIGHT, Point.NOSE_WING_LEFT},
+    "mouth": {Point.MOUTH_RIGHT, Point.MOUTH_LEFT},
+}
 _EYE_LINE = (Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT, Point.EYE_OUTER_LEFT)
 _PAIRS = (Point.IRIS_RIGHT, Point.BROW_RIGHT, Point.NOSE_WING_RIGHT, Point.MOUTH_RIGHT)
 
@@ -47,14 +59,7 @@ def with_points(found: Measurement, placed: Placed) -> Measurement:
     anatomy, order = anatomy_with(found, placed), tuple(sorted(placed))
     if found.has_three_points:
         return measure_marked(found, anatomy, order)
-    right, left = (
-        0.0 if {Point.LID_UPPER_RIGHT + side, Point.LID_LOWER_RIGHT + side} <= placed.keys() else doubt_mm
-        for side, doubt_mm in enumerate(found.lid_doubts_mm)
-    )
-    face = LocatedFace(found.track, found.points, PointOrigin.CORRECTED, anatomy=anatomy, lid_doubts_mm=(right, left))
-    normalised = normalise_located(found.image, face)
-    seen = observe(found.image, face, normalised, scales=ScaleKeeper(_at_same_scale(found, anatomy)))
-    return Measurement(**asdict(replace(seen, size=found.size, placed=order)), normalised=normalised, image=found.image)
+    return _measure_corrected(found, anatomy, order)
 
 
 def anatomy_with(found: Measurement, placed: Placed) -> Floats:
@@ -86,8 +91,25 @@ def _check_order(anatomy: Floats, start: Floats) -> None:
         raise InputError("the eyes must lie above the base of the nose")
 
 
-def _at_same_scale(found: Measurement, anatomy: Floats) -> FaceSize:
-    """The scale is carried by the face's width, yet a moved eye corner must not change it."""
+def _measure_corrected(found: Measurement, anatomy: Floats, placed: tuple[Point, ...]) -> Measurement:
+    """The scale, the pose and the picture's quality stay as they were found."""
     if found.size is None:
         raise InputError("this face has no scale, so its points cannot be corrected")
-    return replace(found.size, width_mm=found.mm_per_px * face_width_px(found.points, anatomy))
+    right, left = (
+        0.0 if {Point.LID_UPPER_RIGHT + side, Point.LID_LOWER_RIGHT + side} <= {*placed} else doubt_mm
+        for side, doubt_mm in enumerate(found.lid_doubts_mm)
+    )
+    seen = {part: False for part, points in _SHOWN_BY.items() if points <= {*placed}}
+    occlusion, scale = dataclasses.replace(found.occlusion, **seen), Scale(found.mm_per_px, found.size)
+    frame_size = (found.image.shape[1], found.image.shape[0])
+    conditions = found.pose, found.quality, found.side_light
+    adverse = adversities(*conditions, scale.mm_per_px)
+
+    def read(points: Floats) -> dict[str, Difference]:
+        seven = measure_differences(
+            points, scale.mm_per_px, found.rigid, *conditions, frame_size, occlusion, (right, left)
+        )
+        return seven | measure_sides(points, scale, found.rigid, seven, adverse, frame_size, (right, left))
+
+    face = with_figures(found, anatomy, read_with_slips(read, anatomy, placed, scale.mm_per_px))
+    return replace(face, origin=PointOrigin.CORRECTED, placed=placed, occlusion=occlusion, lid_doubts_mm=(right, left))

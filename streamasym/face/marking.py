@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.asymfaces import asymfaces
+from streamasym.core.normalise import normalise
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import face_axes, place, shipped_fit
 from streamasym.face.landmarks.by_hand import check_triangle, face_from_triangle
-from streamasym.face.landmarks.finder import thread_finder
+from streamasym.face.landmarks.finder import PHOTO_LOGIT, thread_finder
 from streamasym.face.landmarks.network import crop_around
-from streamasym.face.landmarks.points import Point
+from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.landmarks.thermal import is_thermal
 from streamasym.face.measurement.differences import adversities, measure_differences
 from streamasym.face.measurement.even_difference import even_d_mean
@@ -30,8 +31,8 @@ from streamasym.face.measurement.scale import (
 from streamasym.face.measurement.side_lines import LINES
 from streamasym.face.measurement.side_metrics import SIDE_VALUES
 from streamasym.face.measurement.sides import measure_sides
-from streamasym.face.normalizer import normalise_located
-from streamasym.face.observation import LocatedFace, PointOrigin, TrackedFace
+from streamasym.face.measurement.slips import greatest_change, read_with_slips, widened
+from streamasym.face.observation import PointOrigin, TrackedFace
 from streamasym.face.quality.light import side_light
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Hint, assess
@@ -64,7 +65,9 @@ def face_at(image: Pixels, triangle: Floats) -> TrackedFace:
     seen = thread_finder().refine(image, crop_around(given.points))
     there, found = given.points[mesh.FACE_TRIANGLE, :2], seen.points[mesh.FACE_TRIANGLE, :2]
     agrees = np.linalg.norm(found - there, axis=1).max() < AGREEMENT * math.dist(*there[:2])
-    return TrackedFace(0, seen.points) if seen.logit > 0 and agrees and not is_thermal(image, seen.points) else given
+    # No close look by the detector backs the network here, so it must be certain.
+    is_sure = seen.logit >= PHOTO_LOGIT and not is_thermal(image, seen.points)
+    return TrackedFace(0, seen.points) if is_sure and agrees else given
 
 
 def guessed_anatomy(points: Floats) -> Floats:
@@ -77,38 +80,52 @@ def measure_marked(found: Measurement, anatomy: Floats, placed: tuple[Point, ...
     """A figure is given once all its points are `placed`. The face is taken to be of the usual width."""
     points, guessed = _mean_face_on(anatomy)
     anatomy = np.column_stack([anatomy[:, :2], guessed[:, 2]])
-    image, face = found.image, LocatedFace(found.track, points, anatomy=anatomy)
-    normalised = normalise_located(image, face)
+    image = found.image
+    normalised = normalise(image, anatomy[TRIANGLE])
     maps, light, frontal = asymfaces(normalised), side_light(normalised), Pose(0.0, 0.0, 0.0)
     quality = assess(points, normalised, maps, frontal, light)
     scale = Scale(USUAL_SIZE.width_mm / face_width_px(points, anatomy), USUAL_SIZE)
     frame_size, adverse = (image.shape[1], image.shape[0]), adversities(frontal, quality, light, scale.mm_per_px)
 
-    def read(turn: Pose) -> dict[str, Difference]:
-        seven = measure_differences(anatomy, scale.mm_per_px, turn, frontal, quality, light, frame_size)
+    def read(marks: Floats, turn: Pose = frontal) -> dict[str, Difference]:
+        seven = measure_differences(marks, scale.mm_per_px, turn, frontal, quality, light, frame_size)
         seven = _only_marked(seven, placed)
-        return seven | _only_marked(measure_sides(anatomy, scale, turn, seven, adverse, frame_size), placed)
+        return seven | _only_marked(measure_sides(marks, scale, turn, seven, adverse, frame_size), placed)
 
-    turned = [read(Pose(yaw * UNSEEN_YAW_DEG, nod * UNSEEN_PITCH_DEG, 0.0)) for yaw in (-1, 1) for nod in (-1, 1)]
-    figures = {name: _widened(one, [each[name] for each in turned]) for name, one in read(frontal).items()}
+    turned = [
+        read(anatomy, Pose(yaw * UNSEEN_YAW_DEG, nod * UNSEEN_PITCH_DEG, 0.0)) for yaw in (-1, 1) for nod in (-1, 1)
+    ]
+    figures = {
+        name: widened(one, greatest_change(one, (each[name] for each in turned)))
+        for name, one in read_with_slips(read, anatomy, placed, scale.mm_per_px).items()
+    }
     across = points[mesh.EYE_OUTER_LEFT] - points[mesh.EYE_OUTER_RIGHT]
     pose = Pose(math.nan, math.nan, math.degrees(math.atan2(across[1], across[0])))
     return replace(
-        found,
+        with_figures(found, anatomy, figures),
         origin=PointOrigin.MARKED,
         placed=placed,
         points=points,
-        anatomy=anatomy,
-        normalised=normalised,
         mm_per_px=scale.mm_per_px,
         size=USUAL_SIZE,
         pose=pose,
         rigid=pose,
+        side_light=light,
+        quality=replace(quality, pose=math.nan, eyes_open=math.nan, hint=Hint.NONE),
+    )
+
+
+def with_figures(found: Measurement, anatomy: Floats, figures: Mapping[str, Difference]) -> Measurement:
+    """The face with other points, the maps that follow from them, and these differences and sides."""
+    normalised = normalise(found.image, anatomy[TRIANGLE])
+    maps = asymfaces(normalised)
+    return replace(
+        found,
+        anatomy=anatomy,
+        normalised=normalised,
         d_mean=maps.d_mean,
         d_even_mean=even_d_mean(normalised),
         s_mean=maps.s_mean,
-        side_light=light,
-        quality=replace(quality, pose=math.nan, eyes_open=math.nan, hint=Hint.NONE),
         differences={metric.name: figures[metric.name] for metric in METRICS},
         sides={column: figures[column] for column in SIDE_VALUES},
     )
@@ -130,11 +147,3 @@ def _only_marked(figures: Mapping[str, Difference], placed: Collection[Point]) -
         name: one if _NEEDS[name].union(EYE_POINTS).issubset(placed) else Difference(None, None, Withheld.UNMARKED)
         for name, one in figures.items()
     }
-
-
-def _widened(frontal: Difference, turned: list[Difference]) -> Difference:
-    """Adds to the error the most that an unseen turn would change the value."""
-    if frontal.value is None or frontal.error is None:
-        return frontal
-    change = max((abs(each.value - frontal.value) for each in turned if each.value is not None), default=0.0)
-    return Difference(frontal.value, math.hypot(frontal.error, change))

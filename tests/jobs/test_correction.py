@@ -3,14 +3,17 @@ import math
 import msgspec
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 
 from streamasym.documents.base import Provenance
 from streamasym.documents.faces import PhotoDocument, Portrait
 from streamasym.errors import InputError
+from streamasym.face.correction import with_points
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.marking import TO_MARK
 from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.quality.occlusion import Occlusion
 from streamasym.jobs.compare import compare_visits, comparison_fields
 from streamasym.jobs.correction import correct, pictures_of, point_out
 from streamasym.jobs.exam import exam_fields, examine
@@ -48,6 +51,20 @@ def test_the_figures_follow_a_point_by_as_much_as_it_moves(photo, point, follows
     after = correct(photo, 0, lowered(photo.portrait.face, point, 4))
     assert {name: change(photo, after, name) for name in follows} == pytest.approx(follows, abs=0.25)
     assert change(photo, after, stays) == pytest.approx(0, abs=0.1)
+
+
+def test_a_correction_widens_its_own_error_and_never_covers_the_face(photo):
+    before = photo.portrait.face
+    after = correct(photo, 0, lowered(before, Point.MOUTH_LEFT, 12)).portrait.face
+    assert after.differences["mouth_height_mm"].error > 1.4
+    assert after.differences["brow_height_mm"] == before.differences["brow_height_mm"]
+
+
+def test_a_part_that_seemed_covered_is_measured_once_its_points_are_placed(photo):
+    face = replace(photo.portrait.face, occlusion=Occlusion(mouth=True))
+    one = lowered(face, Point.MOUTH_LEFT, 0)
+    assert with_points(face, one).differences["mouth_height_mm"].withheld == Withheld.MOUTH_OCCLUDED
+    assert not with_points(face, one | lowered(face, Point.MOUTH_RIGHT, 0)).differences["mouth_height_mm"].withheld
 
 
 def test_a_moved_eye_corner_leaves_the_scale_alone(photo):

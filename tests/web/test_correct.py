@@ -10,20 +10,25 @@ from streamasym.jobs.drafts import MissedPhoto
 from streamasym.jobs.photo import measure_photo
 
 OPEN = """async (id) => {
-  const { openEditor } = await import("/static/correct.js");
-  openEditor(document.querySelector("main"), null, id);
+  const { showResult } = await import("/static/results.js");
+  showResult(id);
 }"""
 
 
 @pytest.fixture(scope="module")
 def photo(portrait):
-    return PhotoDocument(title="<b>a.jpg", provenance=Provenance(source="a"), portrait=Portrait.of(measure_photo(portrait)[0]))
+    return PhotoDocument(
+        title="<b>a.jpg", provenance=Provenance(source="a"), portrait=Portrait.of(measure_photo(portrait)[0])
+    )
 
 
 class Editor:
     def __init__(self, page, app, result):
         self.page, self.app, self.id = page, app, app.results.add(result)
+        page.get_by_role("tab", name="Results").click()
         page.evaluate(OPEN, self.id)
+        if not isinstance(result, MissedPhoto):
+            self.press("Correct a point")
         expect(page.locator(".correct canvas")).to_have_css("touch-action", "none")
 
     @property
@@ -73,6 +78,8 @@ def test_a_point_is_dragged_nudged_and_undone(app_page, app, photo):
     mouse.up()
     expect(app_page.locator("#toast")).to_contain_text("cannot pass its partner")
     np.testing.assert_array_equal(editor.face.anatomy, dragged)
+    editor.press("Done")
+    expect(app_page.frame_locator("#report").locator("body")).to_contain_text("Corrected by hand")
 
 
 def test_on_a_phone_a_finger_drags_and_two_only_zoom(app_page, app, photo):
@@ -105,6 +112,7 @@ def test_a_missed_face_is_marked_by_guided_clicks(app_page, app, photo):
         app_page.mouse.click(*editor.spot(true.anatomy[point], noise))
     editor.press("Find the face")
     expect(app_page.locator(".prompt")).to_contain_text("Tap the outer corner of the right eye")
+    editor.press("Fit")
     shown = app.results.get(editor.id).portrait
     for point in (each for each in TO_MARK if each not in TRIANGLE):
         app_page.mouse.click(*editor.spot(true.anatomy[point, :2] - shown.origin, shown.face.image))

@@ -15,6 +15,7 @@ from tools.data import hand_anatomy, london
 
 SLIPS_MM = (0.0, 0.5, 1.0)
 CLICK_SLIP_MM = 1.5
+SHRINK = 0.3
 
 
 def against(face: Measurement, clear: Measurement) -> np.ndarray:
@@ -49,8 +50,13 @@ def main() -> None:
             marked = with_points(three, {point: tuple(marks[point]) for point in TO_MARK})
             readings.setdefault(f"Marked, with slips of {slip_mm} mm", []).append(against(marked, clear))
         clicks = random.normal(hand[TRIANGLE], CLICK_SLIP_MM / clear.mm_per_px)
-        for name, picture in (("the clear photo", image), ("its negative", 255 - image)):
-            found, rows = face_at(picture, clicks), readings.setdefault(f"Pointed out in {name}", [])
+        small = cv2.resize(image, None, fx=SHRINK, fy=SHRINK, interpolation=cv2.INTER_AREA)
+        for name, picture, at in (
+            ("the clear photo", image, clicks),
+            ("a small copy", np.asarray(small), (clicks + 0.5) * SHRINK - 0.5),
+            ("its negative", 255 - image, clicks),
+        ):
+            found, rows = face_at(picture, at), readings.setdefault(f"Pointed out in {name}", [])
             if not found.has_three_points:
                 rows.append(against(measure_face(picture, found), clear))
     for title, rows in readings.items():

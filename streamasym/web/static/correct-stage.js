@@ -74,13 +74,13 @@ export class Stage {
     const most = MOST_ZOOM * Math.max(1, this.#image.width / 1000);
     this.#zoom = Math.min(Math.max(this.#zoom * factor, 1), most);
     if (this.#zoom === 1 && factor < 1) this.fit();
-    else this.#hold(held, spot ?? this.#middle);
+    else this.#hold(held, spot);
   }
 
   // Pans if the selected point is out of sight.
   reveal() {
     const { at } = this.points[this.selected];
-    const hidden = this.toScreen(at).some((value, axis) => Math.abs(value / this.#middle[axis] - 1) > 0.9);
+    const hidden = this.toScreen(at).some((value, axis) => Math.abs(value / this.#middle[axis] - 1) > 0.75);
     if (hidden && this.#zoom > 1) this.#centre = [...at];
     this.draw();
   }
@@ -127,7 +127,8 @@ export class Stage {
   }
 
   #hold(place, spot) {
-    this.#centre = this.within(place.map((value, axis) => value - (spot[axis] - this.#middle[axis]) / this.scale));
+    const aside = (axis) => (spot ? (spot[axis] - this.#middle[axis]) / this.scale : 0);
+    this.#centre = this.within(place.map((value, axis) => value - aside(axis)));
     this.draw();
   }
 

@@ -6,6 +6,7 @@ import { element, sleep, write } from "./dom.js";
 const REQUEST_GAP_MS = 80;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const LONG_STEP_PX = 8;
+const MARKING_ZOOM = 3;
 const HEADINGS = { correct: "Correct the points", mark: "Mark the face", point_out: "Show where the face is" };
 const KEYS =
   "Arrow keys move the point, and further with Shift. Page Down and Page Up choose another. " +
@@ -58,6 +59,7 @@ class Editor {
     this.changes = labelled(element("p", { className: "changes" }), { role: "status" });
     this.notice = element("p", { className: "muted" });
     this.tables = element("div");
+    this.sides = element("div", { className: "sides muted" }, element("span", {}, "Their right"), element("span", {}, "Their left"));
     this.pictures = element("select", { onchange: () => this.load(this.pictures.selectedIndex) });
     this.chooser = element("select", { onchange: () => this.#select(this.chooser.selectedIndex) });
     this.undo = button("Undo", () => this.#undo());
@@ -94,7 +96,7 @@ class Editor {
         "work",
         element("label", {}, "Photo", this.pictures),
         this.prompt,
-        part("sides muted", element("span", {}, "Their right"), element("span", {}, "Their left")),
+        this.sides,
         this.canvas,
         this.changes,
         part("tools", this.find, this.confirm, this.skip, ...zooms, this.undo, this.back, this.reset),
@@ -129,7 +131,10 @@ class Editor {
     this.pictures.replaceChildren(...view.pictures.map((name, index) => new Option(name, index, false, index === picture)));
     this.pictures.parentNode.hidden = view.pictures.length < 2;
     this.heading.textContent = `${HEADINGS[view.task]}: ${view.title}`;
+    const [right, left] = ["right", "left"].map((side) => view.points.find((point) => point.key === `eye_inner_${side}`).at);
+    this.sides.hidden = left[0] - right[0] < Math.abs(left[1] - right[1]);
     this.#draw();
+    if (view.task === "mark") this.stage.zoomBy(MARKING_ZOOM);
     return true;
   }
 
