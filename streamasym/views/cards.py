@@ -1,14 +1,16 @@
-"""The panels that are mostly words and gauges: header, verdict, pose and quality."""
+"""The panels that are mostly words and gauges: header, differences, pose and quality."""
 
 import math
 from dataclasses import dataclass
 
 from streamasym.core.arrays import Pixels
 from streamasym.views import text, theme
+from streamasym.views.layers import drawn_label
+from streamasym.views.live_words import difference_rows
 from streamasym.views.scene import Scene
 from streamasym.views.shapes import Box, dot, plate
 from streamasym.views.theme import Colour
-from streamasym.views.wording import Status, number, status_of
+from streamasym.views.wording import number
 
 PADDING_PX = 16
 FULL_TURN_DEG = 45.0
@@ -33,7 +35,7 @@ class Header:
         x += text.write(canvas, "stream", x, y, text.TITLE)
         x += text.write(canvas, "asym", x, y, text.TITLE, theme.ACCENT) + 18
         if self.note:
-            note = text.fit(self.note, text.LABEL, 520)
+            note = text.fit(self.note, text.LABEL, 400)
             ground = theme.mix(theme.BACKGROUND, theme.NOTICE, 0.16)
             plate(canvas, Box(x, y - 13, text.width_of(note, text.LABEL) + 26, 26), ground, 13)
             text.write(canvas, note, x + 13, y, text.LABEL, theme.NOTICE)
@@ -51,29 +53,26 @@ class Header:
 
 
 @dataclass(frozen=True, slots=True)
-class VerdictCard:
-    """Who the main face is."""
+class DifferencesCard:
+    """The main face's figures in this frame, each with its 95 % error, and whose they are."""
 
     box: Box
 
     def draw_chrome(self, canvas: Pixels) -> None:
-        card(canvas, self.box)
+        card(canvas, self.box, "Left minus right")
 
     def draw(self, canvas: Pixels, scene: Scene) -> None:
-        box, face = self.box, scene.main.face if scene.main else None
-        status = status_of(face.verdict) if face else Status("No face", "Look toward the camera", theme.FAINT)
-        x, right = box.x + PADDING_PX, box.right - PADDING_PX
-        plate(canvas, Box(x, box.y + 16, 4, box.height - 32), status.colour, 2)
-        headline = text.fit(status.headline, text.HEADLINE, box.width - 140)
-        text.write(canvas, headline, x + 16, box.y + 28, text.HEADLINE, status.colour)
-        text.write(canvas, status.detail, x + 16, box.y + 54, text.SMALL, theme.MUTED)
-        if face is None:
-            return
-        track = f"track #{face.track}"
-        if face.verdict and face.verdict.score is not None:
-            text.write(canvas, number(face.verdict.score, 2), right, box.y + 29, text.LARGE_NUMBERS, align="right")
-            track = f"score of {track}"
-        text.write(canvas, track, right, box.y + 54, text.NUMBERS, theme.MUTED, "right")
+        box, main = self.box, scene.main
+        if main:
+            whose = text.fit(drawn_label(scene, main), text.LABEL, box.width - 300)
+            if (verdict := main.face.verdict) and verdict.score is not None:
+                whose += f", score {number(verdict.score, 2)}"
+            text.write(canvas, whose, box.right - PADDING_PX, box.y + 22, text.LABEL, align="right")
+        for index, (name, shown) in enumerate(difference_rows(main.face if main else None)):
+            column, row = divmod(index, 4)
+            x, y = box.x + column * box.width // 2, box.y + 48 + 20 * row
+            text.write(canvas, name, x + PADDING_PX, y, text.SMALL, theme.MUTED)
+            text.write(canvas, shown, x + box.width // 2 - PADDING_PX, y, text.NUMBERS, align="right")
 
 
 @dataclass(frozen=True, slots=True)

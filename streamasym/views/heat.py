@@ -1,46 +1,47 @@
-"""The D-face's size as a translucent heat map, warped back onto the face it came from."""
+"""The heat map: a glow on each brow, eye or mouth corner that is lower or narrower than its partner.
+
+It is made from the measured points. A map of brightness cannot say which side is off, and takes a shadow for a shape.
+"""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.asymfaces import unfold
-from streamasym.core.crop import transform
-from streamasym.core.normalise import FACE_PX
+from streamasym.face.landmarks.points import Point
+from streamasym.face.movement.results import Side
 from streamasym.views import theme
+from streamasym.views.reading import Feature
+from streamasym.views.scene import Track
 from streamasym.views.shapes import Sprite
 
-FULL_HEAT_GREY_LEVELS = 80.0
-MAX_OPACITY = 0.72
-_CELLS = FACE_PX // 2
-_CELL_TO_FACE = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
-_CORNERS = np.array([[0, 0], [_CELLS, 0], [0, _CELLS], [_CELLS, _CELLS]], float)
+FULL_HEAT_MM = 8.0
+OPACITIES = (0.4, 0.85)
+_RADIUS_EYE_SPANS = 0.26
+_PLACES = {Feature.BROW: Point.BROW_RIGHT, Feature.EYE: Point.LID_UPPER_RIGHT, Feature.MOUTH: Point.MOUTH_RIGHT}
+_GLOW = np.clip(1 - np.hypot(*np.mgrid[-1:1:64j, -1:1:64j]) ** 2, 0, 1).astype(np.float32) ** 2
 
 
-def _soft_oval() -> Floats:
-    """One in the middle and zero at the rim, narrowing toward the chin."""
-    down, across = np.mgrid[-1 : 1 : _CELLS * 1j, -1 : 1 : _CELLS * 1j]
-    across = across * (1 + 0.35 * np.maximum(down, 0) ** 2)
-    inside = np.clip((1 - (np.abs(across) ** 3 + np.abs(down) ** 3) ** (1 / 3)) / 0.3, 0, 1)
-    return (inside * inside * (3 - 2 * inside)).astype(np.float32)
+@dataclass(frozen=True, slots=True)
+class Glow:
+    x: float
+    y: float
+    radius: float
+    opacity: float
 
 
-_OVAL = _soft_oval()
-_OPACITY = (255 * MAX_OPACITY * np.clip(np.arange(256) / 110, 0, 1) ** 1.2).astype(np.float32)
+def glows(track: Track, anatomy: Floats) -> list[Glow]:
+    """`anatomy` is the track's, placed where the face is shown."""
+    radius = _RADIUS_EYE_SPANS * float(np.linalg.norm(anatomy[Point.EYE_OUTER_RIGHT] - anatomy[Point.EYE_OUTER_LEFT]))
+    found = []
+    for feature, pair in track.reading.uneven.items():
+        x, y = anatomy[_PLACES[feature] + (pair.lesser is Side.LEFT)].tolist()
+        found.append(Glow(x, y, radius, float(np.interp(pair.size_mm, (0, FULL_HEAT_MM), OPACITIES))))
+    return found
 
 
-def draw_heat(picture: Pixels, dh: Floats, face_to_picture: Floats) -> None:
-    """Tint a face by |Dh|, given the 2x3 map from its normalised image. Where the sides agree it stays clear."""
-    matrix = face_to_picture @ _CELL_TO_FACE
-    corners = transform(_CORNERS, matrix)
-    left, top = np.maximum(corners.min(axis=0), 0).astype(int).tolist()
-    right, bottom = np.minimum(corners.max(axis=0), picture.shape[1::-1]).astype(int).tolist()
-    if right <= left or bottom <= top:
-        return
-    size = cv2.resize(np.abs(dh), (_CELLS // 2, _CELLS), interpolation=cv2.INTER_AREA)
-    levels = cv2.convertScaleAbs(cv2.GaussianBlur(unfold(size), (7, 7), 1.4), alpha=255 / FULL_HEAT_GREY_LEVELS)
-    cover = (cv2.LUT(levels, _OPACITY) * _OVAL).astype(np.uint8)
-    light = cv2.multiply(cv2.applyColorMap(levels, theme.HEAT), cv2.cvtColor(cover, cv2.COLOR_GRAY2RGB), scale=1 / 255)
-    matrix[:, 2] -= left, top
-    light, through = (cv2.warpAffine(layer, matrix, (right - left, bottom - top)) for layer in (light, cover))
-    Sprite(light, cv2.cvtColor(255 - through, cv2.COLOR_GRAY2RGB)).draw(picture, left, top)
+def draw_glow(picture: Pixels, glow: Glow) -> None:
+    side = min(max(round(2 * glow.radius), 1), max(picture.shape))
+    mask = cv2.convertScaleAbs(cv2.resize(_GLOW, (side, side)), alpha=255 * glow.opacity)
+    Sprite.of_mask(mask, theme.HEAT).draw(picture, round(glow.x - side / 2), round(glow.y - side / 2))

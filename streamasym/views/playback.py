@@ -52,6 +52,8 @@ class Playback:
             if self._window:
                 for key in self._window.pressed():
                     press(self._player, key)
+                    self._overlay.press(key)
+                    self._drawn = None
             if self._player.position == self._position:
                 elapsed_s, ticked_s = time.monotonic() - ticked_s, time.monotonic()
                 self._player.advance(min(elapsed_s, LONGEST_TICK_S))
@@ -84,5 +86,5 @@ class Playback:
         """While a seek is still being computed, the counter is that of the picture."""
         now = replace(self._player.state, frame=self._frame)
         if self._window and now != self._drawn and time.monotonic() - self._drawn_s >= SHORTEST_REFRESH_S:
-            self._window.show(with_strip(self._overlay.draw(), now))
+            self._window.show(with_strip(self._overlay.draw_for_window(), now))
             self._drawn, self._drawn_s = now, time.monotonic()

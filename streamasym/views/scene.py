@@ -12,6 +12,7 @@ from streamasym.core.asymfaces import AsymFaces
 from streamasym.core.crop import Crop, warp_filtered
 from streamasym.face.landmarks.network import crop_around
 from streamasym.pipeline.results import FaceResult, FrameResult, ReplayedResult
+from streamasym.views.reading import Reading
 
 TRACE_S = 10.0
 MAX_TRACE_SAMPLES = 1200
@@ -33,10 +34,11 @@ class BestFrame:
 
 
 class Track:
-    """A face as last seen, its best frame, and its symmetry over the last TRACE_S seconds."""
+    """A face as last seen, its steadied reading, its best frame, and its symmetry over the last TRACE_S seconds."""
 
     def __init__(self, face: FaceResult) -> None:
         self.face = face
+        self.reading = Reading()
         self.best: BestFrame | None = None
         self.times_s: deque[float] = deque(maxlen=MAX_TRACE_SAMPLES)
         self.s_means: deque[float] = deque(maxlen=MAX_TRACE_SAMPLES)
@@ -51,6 +53,7 @@ class Track:
     def update(self, face: FaceResult, result: FrameResult) -> None:
         self.face = msgspec.structs.replace(face, points=face.points.copy(), normalised=face.normalised.copy())
         self._maps = None
+        self.reading.update(face, result.time_s)
         # A replay can go back, and the future is then forgotten.
         if self.best and self.best.frame > result.frame:
             self.best = None

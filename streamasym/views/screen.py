@@ -52,14 +52,14 @@ class Screen(Sink):
         if self._overlay is None:
             return
         self._overlay.update(result)
-        picture = None
         if self._video:
-            picture = self._overlay.draw()
-            self._encoder.submit(self._video.write, picture, result.time_s)
+            self._encoder.submit(self._video.write, self._overlay.draw(), result.time_s)
             self._encoder.catch_up()
         if self._window and time.monotonic() - self._shown_s >= SHORTEST_REFRESH_S:
             self._shown_s = time.monotonic()
-            if not self._window.show(self._overlay.draw() if picture is None else picture):
+            for key in self._window.pressed():
+                self._overlay.press(key)
+            if not self._window.show(self._overlay.draw_for_window()):
                 self.on_quit()
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
-"""Lines of text in DejaVu Sans, rendered once and then laid on as sprites."""
+"""Lines of text, rendered once and then laid on as sprites. What DejaVu Sans lacks comes from the system's fonts."""
 
 import math
+import os
 import re
 import unicodedata
 from bisect import bisect
@@ -32,6 +33,7 @@ class Style:
     figures: bool = False
 
 
+SENTENCE = Style(32, bold=True)
 HEADLINE = Style(22, bold=True)
 TITLE = Style(17, bold=True)
 BODY = Style(15)
@@ -76,6 +78,11 @@ def width_of(text: str, style: Style) -> int:
     return int(_mask(text, style).shape[1])
 
 
+def can_draw(text: str) -> bool:
+    """Whether this machine has a font for every letter and digit. Any other character without one is left out."""
+    return all(_font_file(character, False) for character in text[:MAX_CHARACTERS] if character.isalnum())
+
+
 def fit(text: str, style: Style, width_px: int) -> str:
     """Any text as one line no wider than `width_px`, with an ellipsis where it is cut."""
     return _fit(text[: MAX_CHARACTERS + 1], style, width_px)
@@ -90,14 +97,52 @@ def _fit(text: str, style: Style, width_px: int) -> str:
     return line[:fits].rstrip() + "…"
 
 
+@lru_cache(maxsize=64)
+def _font(file: Path, size_px: int, layout: ImageFont.Layout | None = None) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(os.fsencode(file), size_px * _OVERSAMPLING, layout_engine=layout)
+
+
+def _has_glyph(file: Path, character: str) -> bool:
+    """A font draws what it lacks as it draws a noncharacter, unless shaping puts a dotted circle under it."""
+    try:
+        font = _font(file, SMALL.size_px, ImageFont.Layout.BASIC)
+        return bytes(font.getmask(character)) != bytes(font.getmask("\uffff"))
+    except OSError:  # It is damaged, or has bitmaps of other sizes only.
+        return False
+
+
 @cache
-def _font(size_px: int, bold: bool) -> ImageFont.FreeTypeFont:
-    with (fonts_folder() / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf")).open("rb") as file:
-        return ImageFont.truetype(file, size_px * _OVERSAMPLING)
+def _system_fonts() -> list[Path]:
+    """Upright sans-serif ones come first."""
+    from matplotlib.font_manager import findSystemFonts
+
+    files = [Path(name) for name in findSystemFonts() if "lastresort" not in name.lower()]
+    return sorted(files, key=lambda file: ("Sans" not in file.name, "Regular" not in file.name, len(file.name), file))
 
 
+@lru_cache(maxsize=4096)
+def _font_file(character: str, bold: bool) -> Path | None:
+    own = fonts_folder() / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf")
+    if character.isascii() or _has_glyph(own, character):
+        return own
+    return next((file for file in _system_fonts() if _has_glyph(file, character)), None)
+
+
+def _runs(text: str, style: Style) -> list[tuple[str, ImageFont.FreeTypeFont]]:
+    """The text in stretches of one font each, so that a script's letters are shaped together."""
+    runs: list[tuple[str, Path]] = []
+    for character in text:
+        file = runs[-1][1] if runs and unicodedata.category(character) == "Cf" else _font_file(character, style.bold)
+        if runs and file == runs[-1][1]:
+            runs[-1] = runs[-1][0] + character, runs[-1][1]
+        elif file:
+            runs.append((character, file))
+    return [(run, _font(file, style.size_px)) for run, file in runs]
+
+
+@lru_cache(maxsize=512)
 def _advance_px(text: str, style: Style) -> int:
-    return max(1, math.ceil(_font(style.size_px, style.bold).getlength(text) / _OVERSAMPLING))
+    return max(1, math.ceil(sum(font.getlength(run) for run, font in _runs(text, style)) / _OVERSAMPLING))
 
 
 @lru_cache(maxsize=512)
@@ -116,5 +161,8 @@ def _render(text: str, style: Style) -> Pixels:
     half_height = math.ceil(0.75 * style.size_px)
     baseline = half_height + round(0.365 * style.size_px)
     image = Image.new("L", (_advance_px(text, style) * _OVERSAMPLING, 2 * half_height * _OVERSAMPLING))
-    ImageDraw.Draw(image).text((0, baseline * _OVERSAMPLING), text, 255, _font(style.size_px, style.bold), "ls")
+    x = 0.0
+    for run, font in _runs(text, style):
+        ImageDraw.Draw(image).text((x, baseline * _OVERSAMPLING), run, 255, font, "ls")
+        x += font.getlength(run)
     return np.asarray(image.reduce(_OVERSAMPLING))

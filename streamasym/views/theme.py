@@ -20,6 +20,8 @@ ACCENT: Colour = (104, 190, 255)
 GOOD: Colour = (84, 214, 170)
 NOTICE: Colour = (250, 196, 92)
 BAD: Colour = (255, 126, 126)
+# Red on skin would look like a rash.
+HEAT: Colour = (255, 226, 40)
 
 
 def mix(start: Colour, end: Colour, share: float) -> Colour:
@@ -38,7 +40,5 @@ def ramp(*stops: Colour) -> Pixels:
 
 # Lightness grows with size in each map, and no pair of ends is red against green.
 GREYS = ramp((0, 0, 0), (255, 255, 255))
-# Heat has no reds, which on skin would look like a rash.
-HEAT = ramp((20, 50, 150), (10, 110, 210), (0, 176, 200), (110, 226, 140), (250, 245, 90))
 DIFFERENCE = ramp((190, 228, 255), (48, 124, 204), (14, 16, 22), (192, 96, 36), (255, 220, 160))
 AGREEMENT = ramp((255, 150, 220), (150, 56, 130), (14, 16, 22), (20, 100, 104), (96, 200, 184))

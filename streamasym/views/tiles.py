@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import cv2
-import numpy as np
 
-from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.asymfaces import unfold
+from streamasym.core.arrays import Pixels
 from streamasym.views import text, theme
 from streamasym.views.cards import PADDING_PX, card
-from streamasym.views.heat import FULL_HEAT_GREY_LEVELS
+from streamasym.views.live_pictures import MAP_SCALES, painted_maps
 from streamasym.views.scene import PORTRAIT_PX, Scene
 from streamasym.views.shapes import Box, plate, round_corners
 from streamasym.views.wording import number
@@ -18,37 +16,14 @@ _RADIUS_PX = 6
 
 
 @dataclass(frozen=True, slots=True)
-class _Scale:
-    """A map's title, and how its values become colours."""
-
-    title: str
-    colours: Pixels
-    low: float
-    high: float
-    low_name: str
-    high_name: str
-
-    def paint(self, values: Floats, size_px: int) -> Pixels:
-        levels = np.clip((values - self.low) * (255 / (self.high - self.low)), 0, 255).astype(np.uint8)
-        return cv2.applyColorMap(cv2.resize(levels, (size_px, size_px)), self.colours)
-
-
-_SCALES = (
-    _Scale("Normalised", theme.GREYS, 0, 255, "dark", "light"),
-    _Scale("D-face", theme.DIFFERENCE, -FULL_HEAT_GREY_LEVELS, FULL_HEAT_GREY_LEVELS, "darker side", "brighter"),
-    _Scale("S-face", theme.AGREEMENT, -1, 1, "edges differ", "agree"),
-)
-
-
-@dataclass(frozen=True, slots=True)
 class MapsCard:
-    """The normalised face, the D-face, and the S-face, lightly smoothed and faded where it has no edges to compare."""
+    """The normalised face, the D-face with side light evened out, and the S-face."""
 
     box: Box
 
     def draw_chrome(self, canvas: Pixels) -> None:
         card(canvas, self.box)
-        for index, scale in enumerate(_SCALES):
+        for index, scale in enumerate(MAP_SCALES):
             tile = self._tile(index)
             text.write(canvas, scale.title, tile.x, self.box.y + 22, text.LABEL, theme.MUTED)
             plate(canvas, tile, theme.BACKGROUND, _RADIUS_PX)
@@ -60,13 +35,11 @@ class MapsCard:
     def draw(self, canvas: Pixels, scene: Scene) -> None:
         if scene.main is None:
             return
-        face, maps = scene.main.face, scene.main.maps
-        s_face = cv2.GaussianBlur(unfold(maps.sh * maps.edge_weight), (5, 5), 0.9)
-        pictures = face.normalised, maps.d_face, s_face
-        means = "", number(face.d_mean, 1), number(face.s_mean, 2)
-        for index, scale in enumerate(_SCALES):
+        face, pictures = scene.main.face, painted_maps(scene.main, PORTRAIT_PX)
+        means = "", number(face.d_even_mean, 1), number(face.s_mean, 2)
+        for index, scale in enumerate(MAP_SCALES):
             tile = self._tile(index)
-            tile.of(canvas)[:] = scale.paint(pictures[index], tile.width)
+            tile.of(canvas)[:] = pictures[index]
             _finish_tile(canvas, tile)
             x = tile.x + text.width_of(scale.title, text.LABEL) + 10
             text.write(canvas, means[index], x, self.box.y + 20, text.LARGE_NUMBERS)

@@ -66,7 +66,12 @@ class Console(ExamDisplay):
         tabs: tuple[Tab, ...] = (Tab.LIVE,),
     ) -> None:
         is_camera = run_settings.source == BROWSER or str(run_settings.source).isdecimal()
-        feed = Feed(mirror=is_camera and not player, template=template, can_pause=player is not None)
+        feed = Feed(
+            mirror=is_camera and not player,
+            template=template,
+            can_pause=player is not None,
+            flipped=run_settings.mirrored,
+        )
         run = self._run = RunState(run_settings, feed, door, player)
         self.on_started: Callable[[], None] = lambda: None
         self._tabs, self._has_begun = tabs, False
@@ -200,9 +205,7 @@ class _CameraViewer(Sink):
         run = self._run
         run.takes_uploads, run.pipeline, run.uploader = False, None, None
         run.source_name, run.last_frame, run.last_frame_s = "", None, -math.inf
-        shown, run.feed = run.feed, Feed(mirror=True, template=False, can_pause=False)
-        shown.close()
-        run.feed.start()
+        run.feed.forget()
 
 
 def _file_route(path: Path) -> Route:

@@ -1,25 +1,43 @@
-"""The newest pictures of a run as JPEG, drawn on a thread of their own, and only while someone looks."""
+"""What the pages show of a run's newest frame, made on a thread of its own, and only while someone looks."""
 
+import asyncio
+import contextlib
 import math
 import threading
 import time
 from collections import deque
+from collections.abc import Callable, Set
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
 
 import cv2
+import msgspec
+import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.pipeline.results import FrameResult, detached
-from streamasym.views.overlay import Overlay
+from streamasym.views.preview import Viewport
+from streamasym.views.scene import Scene
+from streamasym.views.template_layer import template_layer
+from streamasym.web import live_data
 
-View = Literal["overlay", "mirror"]
-
-PICTURES_PER_S = 15
+# Above a camera's 30, so that a frame that comes a little early is not held back.
+PICTURES_PER_S = 45
 WATCHED_FOR_S = 2.0
-MAX_WAITING = 4
-MIRROR_PX = 960
+MAX_WAITING = 8
+MIRROR_PX, VIDEO_PX = 960, 1280
 JPEG_QUALITY = 85
+
+
+class View(StrEnum):
+    """A part that a page can ask for. `FRAME` and `PAPERS` are JSON, and the others JPEG."""
+
+    MIRROR = "mirror"
+    FRAME = "frame"
+    VIDEO = "video"
+    HALVES = "halves"
+    PAPERS = "papers"
+    MAPS = "maps"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,31 +47,42 @@ class _Kept:
 
 
 @dataclass(frozen=True, slots=True)
-class Picture:
+class Drawn:
+    """The parts of one frame. A picture of the main face is empty if there is none."""
+
     serial: int
-    jpeg: bytes
+    parts: dict[View, bytes]
 
 
 class Feed:
-    """Draws a run for the pages. Unwatched, it keeps only the tracks' best frames, and if `can_pause` the newest."""
+    """Draws a run for the pages. Unwatched, it keeps only the tracks' best frames, and if `can_pause` the newest.
 
-    def __init__(self, *, mirror: bool, template: bool, can_pause: bool) -> None:
-        self._new_overlay = lambda: Overlay(mirror=mirror, template=template)
-        self._can_pause = can_pause
-        self._asked_s: dict[View, float] = {"overlay": -math.inf, "mirror": -math.inf}
-        self._pictures: dict[View, Picture] = {}
+    Every page `needs` the video if that is not just a mirror image of the camera: if the source is `flipped`, or the
+    template is drawn on it.
+    """
+
+    def __init__(self, *, mirror: bool, template: bool, can_pause: bool, flipped: bool = False) -> None:
+        self._mirror, self._template, self._can_pause = mirror, template, can_pause
+        self.needs = {View.VIDEO} if template or flipped else set()
+        self._asked_s = dict.fromkeys(View, -math.inf)
+        self._drawn: Drawn | None = None
         self._waiting: deque[_Kept] = deque(maxlen=MAX_WAITING)
         self._bests: dict[int, _Kept] = {}
         self._serial = self._taken_serial = 0
-        self._overlay: Overlay | None = None
+        self._scene = Scene()
+        self._wakers: set[Callable[[], object]] = set()
         self._lock, self._stirred, self._closed = threading.Lock(), threading.Event(), False
         self._thread = threading.Thread(target=self._paint, name="console pictures", daemon=True)
+
+    @property
+    def has_frame(self) -> bool:
+        return bool(self._waiting)
 
     def start(self) -> None:
         self._thread.start()
 
     def add(self, result: FrameResult) -> None:
-        watched = self._is_watched("overlay") or self._is_watched("mirror")
+        watched = bool(self._watched())
         self._serial += 1
         wanted = watched or self._can_pause
         kept = _Kept(self._serial, detached(result)) if wanted or any(f.is_best for f in result.faces) else None
@@ -68,12 +97,34 @@ class Feed:
         if watched:
             self._stirred.set()
 
-    def picture(self, view: View) -> Picture | None:
-        """The newest that is drawn. Asking is what keeps a view drawn."""
-        self._asked_s[view] = time.monotonic()
-        if (picture := self._pictures.get(view)) is None or picture.serial < self._serial:
-            self._stirred.set()
-        return picture
+    def forget(self) -> None:
+        """Drop every face and name that is held, so that no page is sent them again."""
+        with self._lock:
+            self._waiting.clear()
+            self._bests, self._drawn, self._scene = {}, None, Scene()
+
+    async def newer(self, views: Set[View], shown: Drawn | None, patience_s: float) -> Drawn | None:
+        """The newest frame with these views, as soon as it is not the one `shown`. Asking keeps a view drawn."""
+        loop, woken = asyncio.get_running_loop(), asyncio.Event()
+        self._asked_s.update(dict.fromkeys(views, time.monotonic()))
+
+        def wake() -> None:
+            loop.call_soon_threadsafe(woken.set)
+
+        with self._lock:
+            self._wakers.add(wake)
+        try:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(patience_s):
+                    while not ((drawn := self._drawn) and drawn is not shown and views <= drawn.parts.keys()):
+                        self._stirred.set()
+                        await woken.wait()
+                        woken.clear()
+                    return drawn
+            return None
+        finally:
+            with self._lock:
+                self._wakers.remove(wake)
 
     def close(self) -> None:
         self._closed = True
@@ -81,52 +132,76 @@ class Feed:
         if self._thread.is_alive():
             self._thread.join(1)
 
-    def _is_watched(self, view: View) -> bool:
-        return time.monotonic() - self._asked_s[view] < WATCHED_FOR_S
+    def _watched(self) -> set[View]:
+        since_s = time.monotonic() - WATCHED_FOR_S
+        return {view for view, asked_s in self._asked_s.items() if asked_s > since_s}
 
     def _paint(self) -> None:
-        due_s = 0.0
         while not self._closed:
             self._stirred.wait(WATCHED_FOR_S / 2)
             self._stirred.clear()
+            views, began_s = self._watched(), time.monotonic()
             with self._lock:
-                waiting, bests = list(self._waiting), list(self._bests.values())
-            if self._is_watched("overlay"):
-                self._take_in([*bests, *waiting] if waiting else [])
-            else:
-                self._overlay, self._taken_serial = None, 0
-            self._pictures = {view: old for view, old in self._pictures.items() if self._is_watched(view)}
-            if waiting and time.monotonic() >= due_s:
-                began_s = time.monotonic()
-                if self._draw(waiting[-1]):
-                    due_s = max(due_s + 1 / PICTURES_PER_S, began_s + 0.5 / PICTURES_PER_S)
+                if View.FRAME not in views:
+                    self._scene, self._taken_serial = Scene(), 0
+                if not views:
+                    self._drawn = None
+                waiting, bests, scene, drawn = list(self._waiting), list(self._bests.values()), self._scene, self._drawn
+            if not (views and waiting) or (
+                drawn and drawn.serial == waiting[-1].serial and views <= drawn.parts.keys()
+            ):
+                continue
+            parts = (
+                {View.MIRROR: _jpeg(_shown(waiting[-1].result.pixels, MIRROR_PX, mirror=True))}
+                if View.MIRROR in views
+                else {}
+            )
+            if View.FRAME in views:
+                self._take_in(scene, [*bests, *waiting])
+                parts |= self._live_parts(scene, views)
+            with self._lock:
+                if scene is self._scene:
+                    self._drawn = Drawn(waiting[-1].serial, parts)
+                    for wake in self._wakers:
+                        wake()
+            time.sleep(max(began_s + 1 / PICTURES_PER_S - time.monotonic(), 0))
 
-    def _take_in(self, frames: list[_Kept]) -> None:
+    def _take_in(self, scene: Scene, frames: list[_Kept]) -> None:
         for kept in sorted(frames, key=lambda kept: kept.serial):
             if kept.serial > self._taken_serial:
-                self._overlay = self._overlay or self._new_overlay()
-                self._overlay.update(kept.result)
+                scene.update(kept.result)
                 self._taken_serial = kept.serial
 
-    def _draw(self, newest: _Kept) -> bool:
-        """Whether anything had to be drawn."""
-        current = {view for view, picture in self._pictures.items() if picture.serial == newest.serial}
-        drawn: dict[View, Pixels] = {}
-        if self._overlay and "overlay" not in current:
-            drawn["overlay"] = self._overlay.draw()
-        if self._is_watched("mirror") and "mirror" not in current:
-            drawn["mirror"] = _mirror_image(newest.result.pixels)
-        for view, pixels in drawn.items():
-            self._pictures[view] = Picture(newest.serial, _jpeg(pixels))
-        return bool(drawn)
+    def _live_parts(self, scene: Scene, views: Set[View]) -> dict[View, bytes]:
+        assert scene.pixels is not None
+        pixels, mirror = scene.pixels, self._mirror
+        matrix = np.array([[-1.0, 0, pixels.shape[1] - 1], [0, 1, 0]]) if mirror else np.eye(2, 3)
+        whole = Viewport(pixels, matrix)
+
+        def video() -> Pixels:
+            shown = _shown(pixels, VIDEO_PX, mirror=mirror)
+            if self._template:
+                template_layer(Viewport(shown, matrix * shown.shape[1] / pixels.shape[1]), scene)
+            return shown
+
+        makers: dict[View, Callable[[], bytes]] = {
+            View.FRAME: lambda: msgspec.json.encode(live_data.frame_data(scene, whole, mirror=mirror)),
+            View.VIDEO: lambda: _jpeg(video()),
+            View.HALVES: lambda: _jpeg(live_data.halves_sheet(scene, mirror=mirror)),
+            View.PAPERS: lambda: msgspec.json.encode(live_data.papers_data(scene, whole)),
+            View.MAPS: lambda: _jpeg(live_data.maps_sheet(scene)),
+        }
+        return {view: make() for view, make in makers.items() if view in views}
 
 
-def _mirror_image(pixels: Pixels) -> Pixels:
-    scale = min(MIRROR_PX / max(pixels.shape[:2]), 1)
-    size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
-    return cv2.flip(cv2.resize(pixels, size), 1)
+def _shown(pixels: Pixels, longest_px: int, *, mirror: bool) -> Pixels:
+    scale = min(longest_px / max(pixels.shape[:2]), 1)
+    fitted = cv2.resize(pixels, [max(round(side * scale), 1) for side in pixels.shape[1::-1]])
+    return cv2.flip(fitted, 1, dst=fitted) if mirror else fitted
 
 
-def _jpeg(pixels: Pixels) -> bytes:
+def _jpeg(pixels: Pixels | None) -> bytes:
+    if pixels is None:
+        return b""
     bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()

@@ -6,24 +6,22 @@ A client's first message is its token. A refusal closes the socket with 4000 plu
 import asyncio
 import contextlib
 import secrets
-import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.routing import WebSocketRoute
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
 
 from streamasym.errors import InputError
 from streamasym.media.uploads import open_upload
 from streamasym.web.access import RateLimit, Role, Tokens
 from streamasym.web.feed import View
+from streamasym.web.handshake import MAX_VIEWERS, SILENCE_S, admit, receive, refusing
 from streamasym.web.run_state import DoorReport, RunState
 
-MAX_VIEWERS = 8
-SILENCE_S = 10.0
-POLL_S, REPORT_GAP_S = 0.02, 0.1
+REPORT_GAP_S = 0.1
 FRAMES_PER_S = 60
 
 
@@ -34,41 +32,43 @@ class Update(msgspec.Struct, frozen=True):
     report: DoorReport
 
 
+class LiveUpdate(msgspec.Struct, frozen=True):
+    """`frame` is a `FrameData` and `papers` a `PapersData`. Without a frame, the page is emptied unless `unchanged`."""
+
+    receipt: str
+    frame: msgspec.Raw | None = None
+    papers: msgspec.Raw | None = None
+    pictures: tuple[View, ...] = ()
+    unchanged: bool = False
+
+
 class Sockets:
     def __init__(self, run: RunState, tokens: Tokens) -> None:
         self._run, self._tokens = run, tokens
-        self._viewers: Counter[View] = Counter()
+        self._viewers: Counter[Role] = Counter()
         self.routes = [
             WebSocketRoute("/live/operator", self._operator),
             WebSocketRoute("/live/door", self._door),
             WebSocketRoute("/live/camera", self._camera),
         ]
 
-    def mirror_route(self, name: str, report: Callable[[], DoorReport]) -> WebSocketRoute:
-        """A further socket for the operator, with the plain mirror image and reports of its own."""
-
-        async def endpoint(socket: WebSocket) -> None:
-            async with _refusing(socket):
-                await self._admit(socket, "operator")
-                await self._show(socket, "mirror", report)
-
-        return WebSocketRoute(f"/live/{name}", endpoint)
-
     async def _operator(self, socket: WebSocket) -> None:
-        async with _refusing(socket):
-            await self._admit(socket, "operator")
+        async with refusing(socket):
+            await admit(socket, self._tokens, "operator")
             if self._run.player:
                 self._run.player.watch()
-            await self._show(socket, "overlay", self._run.for_operator)
+            with self._counted("operator"):
+                await self._show_live(socket)
 
     async def _door(self, socket: WebSocket) -> None:
-        async with _refusing(socket):
-            await self._admit(socket, "operator", "door")
-            await self._show(socket, "mirror", self._run.for_door)
+        async with refusing(socket):
+            await admit(socket, self._tokens, "operator", "door")
+            with self._counted("door"):
+                await self._show_mirror(socket)
 
     async def _camera(self, socket: WebSocket) -> None:
-        async with _refusing(socket):
-            await self._admit(socket, "operator", "door")
+        async with refusing(socket):
+            await admit(socket, self._tokens, "operator", "door")
             if not self._run.takes_uploads:
                 raise HTTPException(403, "this run's source is not a browser's camera")
             if self._run.has_sender:
@@ -81,37 +81,46 @@ class Sockets:
                 if self._run.enrolling:
                     self._run.enrolling.camera_stopped()
 
-    async def _admit(self, socket: WebSocket, *roles: Role) -> None:
-        await socket.accept()
-        token = await _receive(socket)
-        self._tokens.admit(token if isinstance(token, str) else "", *roles)
-
-    async def _show(self, socket: WebSocket, view: View, report: Callable[[], DoorReport]) -> None:
-        if self._viewers[view] >= MAX_VIEWERS:
+    @contextlib.contextmanager
+    def _counted(self, role: Role) -> Iterator[None]:
+        if self._viewers[role] >= MAX_VIEWERS:
             raise HTTPException(429, f"at most {MAX_VIEWERS} such pages may be open")
-        self._viewers[view] += 1
+        self._viewers[role] += 1
         try:
-            shown, due_s = None, 0.0
-            while True:
-                picture = self._run.feed.picture(view)
-                if picture and picture is not shown:
-                    await asyncio.wait_for(socket.send_bytes(picture.jpeg), SILENCE_S)
-                    shown = picture
-                elif time.monotonic() < due_s:
-                    await asyncio.sleep(POLL_S)
-                    continue
-                update, due_s = Update(secrets.token_hex(4), report()), time.monotonic() + REPORT_GAP_S
-                await asyncio.wait_for(socket.send_text(msgspec.json.encode(update).decode()), SILENCE_S)
-                if await _receive(socket) != update.receipt:
-                    raise HTTPException(400, "each update must be answered with its receipt")
+            yield
         finally:
-            self._viewers[view] -= 1
+            self._viewers[role] -= 1
+
+    async def _show_mirror(self, socket: WebSocket) -> None:
+        shown = None
+        while True:
+            drawn = await self._run.feed.newer({View.MIRROR}, shown, REPORT_GAP_S)
+            shown, pictures = drawn or shown, [drawn.parts[View.MIRROR]] if drawn else []
+            await _exchange(socket, pictures, Update(secrets.token_hex(4), self._run.for_door()))
+
+    async def _show_live(self, socket: WebSocket) -> None:
+        """The first update has no frame: its answer says what the page wants."""
+        shown, views, update = None, set[View](), LiveUpdate(secrets.token_hex(4))
+        pictures: dict[View, bytes] = {}
+        while True:
+            feed = self._run.feed
+            wished = await _exchange(socket, pictures.values(), update)
+            wanted = {View.FRAME, *wished, *feed.needs}
+            shown, views = shown if wanted == views else None, wanted
+            update, pictures = LiveUpdate(secrets.token_hex(4)), {}
+            if drawn := await feed.newer(views, shown, REPORT_GAP_S):
+                shown, parts = drawn, {view: drawn.parts[view] for view in views}
+                frame, papers = (msgspec.Raw(parts.pop(view, b"null")) for view in (View.FRAME, View.PAPERS))
+                pictures = {view: jpeg for view, jpeg in parts.items() if jpeg}
+                update = LiveUpdate(update.receipt, frame, papers, tuple(pictures))
+            elif feed.has_frame:
+                update = LiveUpdate(update.receipt, unchanged=True)
 
     async def _take_frames(self, socket: WebSocket) -> None:
         limit = RateLimit(FRAMES_PER_S, FRAMES_PER_S)
         while True:
             await asyncio.wait_for(socket.send_text("next"), SILENCE_S)
-            message = await _receive(socket)
+            message = await receive(socket)
             if not limit.allows():
                 raise HTTPException(429, f"at most {FRAMES_PER_S} frames a second")
             jpeg = message if isinstance(message, bytes) else b""
@@ -132,19 +141,13 @@ def _check_frame(jpeg: bytes) -> None:
         raise HTTPException(400, "the frame is a damaged JPEG picture") from error
 
 
-async def _receive(socket: WebSocket) -> str | bytes:
-    message = await asyncio.wait_for(socket.receive(), SILENCE_S)
-    if message["type"] == "websocket.disconnect":
-        raise WebSocketDisconnect
-    return message.get("text") or message.get("bytes") or ""
-
-
-@contextlib.asynccontextmanager
-async def _refusing(socket: WebSocket) -> AsyncIterator[None]:
-    with contextlib.suppress(WebSocketDisconnect):
-        try:
-            yield
-        except HTTPException as refusal:
-            await socket.close(4000 + refusal.status_code, refusal.detail)
-        except TimeoutError:
-            await socket.close(4408, f"no answer for {SILENCE_S:.0f} s")
+async def _exchange(socket: WebSocket, pictures: Iterable[bytes], update: Update | LiveUpdate) -> set[View]:
+    """Send an update after its pictures, and wait for its receipt. The views named after the receipt are returned."""
+    async with asyncio.timeout(SILENCE_S):
+        for jpeg in pictures:
+            await socket.send_bytes(jpeg)
+        await socket.send_text(msgspec.json.encode(update).decode())
+    receipt, *wished = str(await receive(socket)).split(" ")
+    if receipt != update.receipt:
+        raise HTTPException(400, "each update must be answered with its receipt")
+    return {view for view in View if view in wished}

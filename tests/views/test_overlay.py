@@ -5,15 +5,18 @@ import weakref
 import numpy as np
 import pytest
 
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Difference
+from streamasym.face.movement.results import Side
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.results import FrameResult
 from streamasym.views import layers, text, theme
-from streamasym.views.measurement_layers import differences_layer
+from streamasym.views.live_pictures import halves_doubled
 from streamasym.views.overlay import VIDEO_BOX, Overlay
 from streamasym.views.preview import Preview
 from streamasym.views.scene import MAX_TRACE_SAMPLES, TRACE_S, Scene
 from streamasym.views.wording import number
+from tests.views.conftest import differing
 
 NAMES = ["Zoë Ångström", "محمد علي", "山田太郎 🙂", "W" * 100_000, "two\nlines\0\udcff", "e" + "\u0301" * 5000, ""]
 
@@ -26,10 +29,10 @@ def grey(height=480, width=640, level=120):
     return np.full((height, width, 3), level, np.uint8)
 
 
-def drawn(result, **options):
+def drawn(result, papers=False, **options):
     overlay = Overlay(**options)
     overlay.update(result)
-    return overlay.draw()
+    return overlay.draw(papers=papers)
 
 
 def pane(result, *only, mirror=False):
@@ -50,8 +53,11 @@ def test_any_source_and_faces_beyond_its_edges_stay_within_the_video_pane(face_a
     picture, empty = drawn(frame(pixels, faces), mirror=mirror), Overlay().draw()
     assert picture.shape == empty.shape == (720, 1280, 3)
     assert picture.dtype == np.uint8
-    for gutter in (np.s_[:, :20], np.s_[56:, 724:736], np.s_[584:596, :736]):
+    for gutter in (np.s_[:, :20], np.s_[156:, 724:736], np.s_[144:156], np.s_[704:]):
         assert (picture[gutter] == theme.BACKGROUND).all()
+    papers = drawn(frame(pixels, faces), papers=True, mirror=mirror)
+    for gutter in (np.s_[:, :20], np.s_[56:, 724:736], np.s_[444:456, :736]):
+        assert (papers[gutter] == theme.BACKGROUND).all()
 
 
 def test_the_results_arrays_are_neither_written_nor_kept(face_at):
@@ -67,19 +73,26 @@ def test_the_results_arrays_are_neither_written_nor_kept(face_at):
     assert (overlay.draw() == first).all()
 
 
-def test_heat_lies_on_a_blemish_and_its_mirror_place_only(face_at):
-    pixels = grey(528, 704)
-    even = frame(pixels.copy(), [face_at(pixels, 250, 264, 300)])
-    assert (pane(even, layers.heat_maps) == pane(even)).all()
-    pixels[270:290, 200:220] = 220
-    marked = frame(pixels, [face_at(pixels, 250, 264, 300)])
-    change = np.abs(pane(marked, layers.heat_maps) - pane(marked)).max(axis=2)
-    assert change[280, 210] > 40
-    assert change[280, 290] > 40
-    assert not change[:250].any()
-    assert not change[:, 245:255].any()
-    mirrored = pane(marked, layers.heat_maps, mirror=True)
-    assert np.abs(mirrored[:, ::-1] - pane(marked, layers.heat_maps)).max() <= 6
+def test_heat_lies_on_the_lower_side_alone_and_never_on_a_shadow(face_at):
+    pixels = grey(VIDEO_BOX.height, 704)
+    pixels[270:, 200:250] = 40
+    shaded = frame(pixels, [differing(face_at(pixels, 250, 264, 300))])
+    assert (pane(shaded, layers.heat_maps) == pane(shaded)).all()
+    drooping = frame(pixels, [differing(face_at(pixels, 250, 264, 300), mouth=-6)])
+    change = np.abs(pane(drooping, layers.heat_maps) - pane(drooping)).max(axis=2)
+    x, y = drooping.faces[0].anatomy[Point.MOUTH_LEFT, :2].astype(int)
+    assert change[y, x] > 40
+    assert not change[:, :240].any()
+    assert not change[:264].any()
+    mirrored = pane(drooping, layers.heat_maps, mirror=True)
+    assert np.abs(mirrored[:, ::-1] - pane(drooping, layers.heat_maps)).max() <= 10
+
+
+def test_each_doubled_face_is_made_of_the_subjects_own_half(face_at):
+    pixels = grey()
+    pixels[:, :320] = 250  # The subject's right is on the picture's left.
+    halves = halves_doubled(pixels, face_at(pixels, 320, 240, 200).anatomy, 100)
+    assert (np.median(halves[Side.RIGHT]), np.median(halves[Side.LEFT])) == (250, 120)
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -92,21 +105,54 @@ def test_the_r_mark_is_on_the_subjects_right(face_at, monkeypatch, mirror):
     assert (shown[20, places["R"], 0], shown[20, places["L"], 0]) == (250, 120)
 
 
-def test_the_differences_are_written_like_the_other_numbers(face_at, monkeypatch):
-    written, pixels = [], grey()
-    monkeypatch.setattr(text, "write", lambda canvas, words, *_: written.append(words))
-    face = face_at(pixels, 320, 340, 100)
-    face.differences.update(brow_height_mm=Difference(-1.26, 0.8), canthal_tilt_deg=Difference(0.01, 2.0))
-    pane(frame(pixels, [face]), differences_layer)
-    assert {"\N{MINUS SIGN}1.3 ±0.8 mm", "0.0 ±2.0°"} <= set(written)
+@pytest.fixture
+def written(monkeypatch):
+    """Where each text was last written."""
+    places = {}
+    monkeypatch.setattr(text, "write", lambda canvas, words, x, *_, **__: places.update({words: x}) or 0)
+    return places
 
 
-def test_mirroring_changes_the_video_alone(face_at, portrait):
-    result = frame(portrait, [face_at(portrait, 240, 230, 200, is_best=True)])
-    differs = drawn(result) != drawn(result, mirror=True)
-    assert VIDEO_BOX.of(differs).any()
-    VIDEO_BOX.of(differs)[:] = False
-    assert not differs.any()
+def test_the_table_stays_at_selfie_distance_and_says_whose_it_is(face_at, written):
+    pixels = grey()
+    near, far = face_at(pixels, 320, 240, 460, track=4), face_at(pixels, 60, 60, 60, track=5)
+    near.differences.update(brow_height_mm=Difference(-1.26, 0.8), canthal_tilt_deg=Difference(0.01, 2.0))
+    drawn(frame(pixels, [near, far]), papers=True)
+    assert {"\N{MINUS SIGN}1.3 ±0.8 mm", "0.0 ±2.0°", "Face #5"} <= set(written)
+    assert written["Face #4"] == 708
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_each_sides_bars_and_halves_lie_on_its_side_of_the_video(face_at, written, mirror):
+    pixels = grey()
+    drawn(frame(pixels, [differing(face_at(pixels, 320, 240, 200), brow=-6)]), mirror=mirror)
+    assert "Your left brow is 6 mm lower" in written
+    pairs = ("L", "R"), ("Your left", "Your right"), ("17.0 mm", "23.0 mm"), ("Two left halves", "Two right halves")
+    assert [written[left] < written[right] for left, right in pairs] == [mirror] * 4
+
+
+def test_a_key_leads_to_the_papers_view_in_the_window_alone(face_at, portrait):
+    overlay, result = Overlay(), frame(portrait, [face_at(portrait, 240, 230, 200)])
+    overlay.update(result)
+    for key, papers in (("x", False), ("p", True), ("p", False)):
+        overlay.press(key)
+        assert (overlay.draw_for_window()[56:] == drawn(result, papers)[56:]).all()
+        assert (overlay.draw() == drawn(result)).all()
+
+
+@pytest.mark.parametrize("name", ["王小明", "김민준", "प्रिया"])
+def test_a_name_is_drawn_in_a_system_font(name):
+    ((run, font),) = text._runs(name, text.LABEL)
+    assert run == name
+    assert "DejaVu" not in font.getname()[0]
+
+
+def test_a_name_without_a_font_is_never_drawn_as_boxes(face_at, monkeypatch, written):
+    monkeypatch.setattr(text, "_system_fonts", list)
+    pixels = grey()
+    drawn(frame(pixels, [face_at(pixels, 320, 240, 200, verdict=Verdict("match", "李雷"))]))
+    assert "✓ Enrolled (no font for the name)" in written
+    assert [run for run, _ in text._runs("A李B", text.LABEL)] == ["AB"]
 
 
 @pytest.mark.parametrize("name", NAMES, ids=range(len(NAMES)))
@@ -120,7 +166,7 @@ def test_any_text_stays_in_its_place(face_at, name):
 def test_every_state_looks_different(face_at):
     pixels = grey()
     verdicts = [None, Verdict("waiting"), Verdict("unknown"), Verdict("match", "Ada"), Verdict("match", "Bo")]
-    faces = [[], [face_at(pixels, 320, 240, 200, hint="turn a little left")]]
+    faces = [[]]
     faces += [[face_at(pixels, 320, 240, 200, verdict=verdict)] for verdict in verdicts]
     assert len({VIDEO_BOX.of(drawn(frame(pixels, some))).tobytes() for some in faces}) == len(faces)
 

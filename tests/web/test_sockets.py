@@ -11,7 +11,7 @@ from streamasym.checkpoint.door import Door
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.recording.player import Moment, Player
-from streamasym.views.overlay import Overlay
+from streamasym.views.scene import Scene
 from streamasym.web import feed
 from tests.support.commands import wait_until
 
@@ -31,20 +31,20 @@ def next_picture(live, feed_a_frame=lambda: None):
         if isinstance(message, bytes):
             return cv2.imdecode(np.frombuffer(message, np.uint8), cv2.IMREAD_COLOR)
         feed_a_frame()
-        live.send(json.loads(message)["receipt"])
+        live.send(json.loads(message)["receipt"] + " video")
     raise AssertionError("no picture came")
 
 
 @pytest.fixture
-def overlay_updates(monkeypatch):
-    seen, update = [], Overlay.update
+def scene_updates(monkeypatch):
+    seen, update = [], Scene.update
 
-    def note(overlay, result):
+    def note(scene, result):
         assert threading.current_thread() is not threading.main_thread()
         seen.append(result.frame)
-        update(overlay, result)
+        update(scene, result)
 
-    monkeypatch.setattr(Overlay, "update", note)
+    monkeypatch.setattr(Scene, "update", note)
     return seen
 
 
@@ -58,27 +58,45 @@ def test_the_door_gets_a_mirror_image_and_its_prompt_alone(serve, empty_gallery)
     assert set(report["door"]) == {"state", "prompt", "cue", "progress"}
 
 
-def test_unwatched_only_a_best_frame_is_copied_and_a_late_viewer_gets_it(serve, face_at, monkeypatch, overlay_updates):
+def test_unwatched_only_a_best_frame_is_copied_and_a_late_viewer_gets_it(serve, face_at, monkeypatch, scene_updates):
     copied, detached = [], feed.detached
     monkeypatch.setattr(feed, "detached", lambda result: copied.append(result.frame) or detached(result))
     client = serve()
     usual, best = (face_at(frame(0).pixels, 160, 120, 120, is_best=is_best) for is_best in (False, True))
     for number in range(50):
         client.console.add(frame(number, [best if number == 7 else usual]))
-    assert (copied, overlay_updates) == ([7], [])
+    assert (copied, scene_updates) == ([7], [])
     with client.socket("operator") as live:
-        assert next_picture(live, lambda: client.console.add(frame(50, [usual]))).shape == (720, 1280, 3)
-    assert overlay_updates[:2] == [7, 50]
+        assert next_picture(live, lambda: client.console.add(frame(50, [usual]))).shape == (240, 320, 3)
+    assert scene_updates[:2] == [7, 50]
 
 
-def test_a_paused_replay_is_shown_to_a_late_viewer_and_can_go_back(serve, overlay_updates):
+def test_a_paused_replay_is_shown_to_a_late_viewer_and_can_go_back(serve, scene_updates):
     client = serve(player=Player([Moment(0, 0.0)]))
     client.console.add(frame(20))
     with client.socket("operator") as live:
         next_picture(live)
         client.console.add(frame(10))
         next_picture(live)
-    assert overlay_updates == [20, 10]
+    assert scene_updates == [20, 10]
+
+
+def test_a_page_with_its_own_camera_is_sent_data_alone_and_nothing_that_was_forgotten(serve):
+    client = serve("browser")
+    with client.socket("operator") as live:
+
+        def answered(update):
+            live.send(update["receipt"])
+            return json.loads(live.recv(10))
+
+        update = json.loads(live.recv(10))
+        while not update["frame"]:
+            client.console.add(frame(3))
+            update = answered(update)
+        assert (update["frame"]["frame"], update["frame"]["mirror"], update["pictures"]) == (3, True, [])
+        client.console._run.feed.forget()
+        update = answered(update)
+        assert (update["frame"], update["unchanged"]) == (None, False)
 
 
 def test_a_stuck_viewer_is_sent_nothing_more_and_does_not_outlast_the_console(serve):

@@ -21,6 +21,10 @@ export class CameraSwitch {
     return this.#report.camera?.problem || this.#camera.problem;
   }
 
+  get stream() {
+    return this.#camera.stream;
+  }
+
   // Resolves to false if the app refused, and otherwise once this browser's own camera, if it is used, has stopped.
   async start() {
     if (this.#isStarting) return;

@@ -1,12 +1,150 @@
-// The Live tab.
-import { element } from "./dom.js";
+// The Live tab: one sentence, the video with its points, each side's bars and the doubled halves.
+// Left and right are the subject's. The server lists the sides in the order in which they lie on the screen.
+import { element, sleep, write } from "./dom.js";
+import { Papers, Sheet } from "./live-papers.js";
+import { Stage } from "./live-stage.js";
+
+const RETRY_MS = 1000;
+const SILENCE_MS = 3000;
+// Figures that changed with every frame could not be read.
+const FIGURES_GAP_MS = 250;
+const TONES = { even: "good", uneven: "notice", withheld: "plain" };
 
 export function mount(place, session) {
-  const canvas = place.appendChild(element("canvas", { role: "img", ariaLabel: "The video with its measurements" }));
-  canvas.style.width = "100%";
-  let watching;
-  return {
-    show: () => session.follow("operator", () => {}, () => {}, { canvas, signal: (watching = new AbortController()).signal }),
-    hide: () => watching.abort(),
-  };
+  const stage = new Stage(), bars = new Bars(), papers = new Papers(), halves = new Sheet(2);
+  const whose = element("bdi", { id: "live-whose" }), detail = element("p", { className: "muted" });
+  const sentence = element("h2", { id: "live-sentence", ariaLive: "polite", ariaAtomic: "true" });
+  const toggle = element("button", { id: "live-toggle", onclick: () => showPapers(papers.root.hidden) });
+  const finding = element("div", { className: "card live-finding" }, element("div", {}, whose, sentence, detail));
+  const plain = element("div", { className: "live-plain" }, bars.root, element("div", { className: "card live-sheet" }, ...halves.figures));
+  const root = element("div", { className: "live" }, finding, element("div", { className: "live-screen" }, stage.root, toggle), plain, papers.root, papers.details);
+  let watching, figuresTimer, newest;
+
+  function showPapers(isWanted) {
+    papers.root.hidden = papers.details.hidden = !isWanted;
+    plain.hidden = isWanted;
+    write(toggle, isWanted ? "Back to the plain view" : "Show maps, traces and stages");
+  }
+
+  function showFigures() {
+    if (!newest) return void (figuresTimer = null);
+    bars.showFigures(newest.frame);
+    if (newest.papers) papers.showFigures(newest.papers);
+    newest = null;
+    figuresTimer = setTimeout(showFigures, FIGURES_GAP_MS);
+  }
+
+  function show(update, pictures) {
+    const { frame } = (newest = update);
+    write(whose, frame.whose);
+    write(sentence, frame.sentence.text);
+    write(detail, frame.sentence.detail);
+    finding.dataset.state = TONES[frame.sentence.tone];
+    stage.show(frame, update.papers, pictures.video ?? session.camera.stream);
+    bars.show(frame);
+    halves.show(pictures.halves, frame.pairs[0].bars.map(({ side }) => `Two ${side} halves`));
+    if (update.papers) papers.show(pictures.maps);
+    if (!figuresTimer) showFigures();
+    root.dataset.frame = frame.frame;
+    root.dispatchEvent(new CustomEvent("liveframe", { bubbles: true, detail: frame }));
+  }
+
+  function clear() {
+    newest = null;
+    for (const part of [stage, bars, halves, papers]) part.clear();
+    for (const words of [whose, detail]) write(words, "");
+    write(sentence, "No picture");
+    finding.dataset.state = "off";
+    delete root.dataset.frame;
+  }
+
+  // This page's own camera is shown as it is, so its pictures need not come back.
+  const wishes = () => [papers.root.hidden ? "halves" : "papers maps", ...(session.camera.stream ? [] : ["video"])];
+
+  async function follow(signal) {
+    while (!signal.aborted) {
+      await watch(session.openSocket("operator"), signal, wishes, show, clear);
+      if (!session.report.ended && watching.signal === signal) clear();
+      await sleep(RETRY_MS);
+    }
+  }
+
+  showPapers(false);
+  clear();
+  place.append(root);
+  session.onReport(({ ended }) => ended && watching?.abort());
+  return { show: () => void follow((watching = new AbortController()).signal), hide: () => watching.abort() };
+}
+
+// Each update follows its pictures. Its receipt goes back with the views that are wanted next.
+function watch(socket, signal, wishes, show, clear) {
+  return new Promise((end) => {
+    const finish = () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", finish);
+      socket.onmessage = socket.onclose = null;
+      socket.close();
+      end();
+    };
+    let decoding = [], timer = setTimeout(finish, SILENCE_MS);
+    signal.addEventListener("abort", finish);
+    socket.binaryType = "arraybuffer";
+    socket.onclose = finish;
+    socket.onmessage = async ({ data }) => {
+      clearTimeout(timer);
+      timer = setTimeout(finish, SILENCE_MS);
+      if (typeof data !== "string") return void decoding.push(createImageBitmap(new Blob([data])));
+      const update = JSON.parse(data), bitmaps = await Promise.all(decoding.splice(0));
+      if (socket.readyState === WebSocket.OPEN) {
+        socket.send([update.receipt, ...wishes()].join(" "));
+        if (update.frame) show(update, Object.fromEntries(update.pictures.map((view, index) => [view, bitmaps[index]])));
+        else if (!update.unchanged) clear();
+      }
+      bitmaps.forEach((bitmap) => bitmap.close());
+    };
+  });
+}
+
+// A pair of bars for each feature. They grow outward from the middle, each toward its side of the video.
+class Bars {
+  #heads = [element("b"), element("b")];
+  #rows = [];
+  root = element("div", { className: "card live-bars" }, element("div", { className: "live-heads", ariaHidden: "true" }, ...this.#heads));
+
+  show({ pairs }) {
+    pairs.forEach((pair, index) => {
+      const row = (this.#rows[index] ??= this.#addRow(pair));
+      pair.bars.forEach(({ side, fill }, column) => {
+        write(this.#heads[column], `Your ${side}`);
+        write(row.bars[column].side, `Your ${side}: `);
+        row.bars[column].fill.style.scale = `${fill} 1`;
+      });
+    });
+  }
+
+  showFigures({ pairs }) {
+    pairs.forEach((pair, index) => {
+      const row = this.#rows[index];
+      write(row.note, pair.note);
+      pair.bars.forEach(({ text, marked }, column) => {
+        write(row.bars[column].value, text);
+        row.bars[column].root.classList.toggle("marked", marked);
+      });
+    });
+  }
+
+  clear() {
+    this.#rows.splice(0).forEach(({ root }) => root.remove());
+  }
+
+  #addRow({ title, meaning }) {
+    const bars = this.#heads.map(() => {
+      const fill = element("i"), side = element("span", { className: "unseen" }), value = element("b");
+      return { fill, side, value, root: element("div", { className: "live-bar" }, side, value, fill) };
+    });
+    const note = element("small", { className: "sentence" });
+    const heading = element("h3", {}, title, " ", element("span", {}, meaning));
+    const root = element("div", { className: "live-pair", role: "group", ariaLabel: title }, heading, ...bars.map((bar) => bar.root), note);
+    return { root: this.root.appendChild(root), bars, note };
+  }
 }

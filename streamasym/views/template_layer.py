@@ -1,45 +1,19 @@
-"""Layers of the video that show measurements: the left-right differences, and the template."""
+"""The layer of the video that shows the template."""
 
-import cv2
 import numpy as np
 
 from streamasym.core.coding import GRID_COLUMNS, GRID_ROWS, PAPER, Grid
 from streamasym.core.crop import transform
 from streamasym.core.template import CROSSING_LINES, build_template
-from streamasym.face.measurement.metrics import METRICS
 from streamasym.face.measurement.template_points import template_points
 from streamasym.views import text, theme
 from streamasym.views.preview import Viewport
 from streamasym.views.scene import Scene
-from streamasym.views.shapes import Box, dot, lines, plate
-from streamasym.views.wording import number
+from streamasym.views.shapes import dot, lines
 
-TABLE_PX, ROW_PX = 246, 17
 CROSSING_COLOURS = dict(zip(CROSSING_LINES, (theme.ACCENT, theme.NOTICE, theme.GOOD, theme.BAD), strict=True))
 # Lines that are nearly parallel meet too far away to draw.
 FURTHEST_MULD = 40
-
-
-def differences_layer(viewport: Viewport, scene: Scene) -> None:
-    """The main face's figures, each with its error, in an upper corner where they hide no face."""
-    if scene.main is None or scene.main.face.by_hand:
-        return
-    pane = viewport.pixels
-    faces = [
-        Box(*cv2.boundingRect(viewport.place(track.face.points).astype(np.float32))) for track in scene.tracks.values()
-    ]
-    corners = (Box(x, 10, TABLE_PX, ROW_PX * len(METRICS) + 34) for x in (10, pane.shape[1] - TABLE_PX - 10))
-    box = next((corner for corner in corners if not any(map(corner.overlaps, faces))), None)
-    if box is None:
-        return
-    plate(pane, box, theme.CARD, 8, 0.85)
-    text.write(pane, "Left minus right", box.x + 10, box.y + 15, text.SMALL)
-    for row, figure in enumerate(METRICS):
-        y, found = box.y + 35 + row * ROW_PX, scene.main.face.differences[figure.name]
-        text.write(pane, figure.label, box.x + 10, y, text.SMALL, theme.MUTED)
-        unit = figure.unit if figure.unit == "°" else f" {figure.unit}"
-        shown = "withheld" if found.value is None else f"{number(found.value, 1, signed=True)} ±{found.error:.1f}{unit}"
-        text.write(pane, shown, box.right - 10, y, text.SMALL, theme.FAINT if found.withheld else theme.INK, "right")
 
 
 def template_layer(viewport: Viewport, scene: Scene) -> None:

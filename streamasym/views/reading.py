@@ -1,0 +1,155 @@
+"""A face's brow, eye and mouth as they are now, and the one finding that a live view states. Both are kept steady."""
+
+import math
+import statistics
+from collections import deque
+from dataclasses import dataclass
+from enum import Enum
+
+from streamasym.face.measurement.metrics import Difference, Withheld, typical
+from streamasym.face.movement.results import Side
+from streamasym.face.observation import Observation
+
+# The median over this long is not moved by a blink.
+WINDOW_S = 0.6
+MAX_SAMPLES = 72
+# Three parts are judged in every frame, so each one's 95 % error would be passed by chance far too often.
+MARGIN_ERRORS = 2.0
+# What is stated stays until it is this share of its margin, or until another part's share is this much larger.
+RELEASE_SHARE, TAKEOVER = 0.8, 1.5
+CONFIRM_S, HOLD_S = 0.3, 1.5
+LONGEST_GAP_S = 1.0
+SHUT_BELOW_MM = 2.0
+
+
+class Feature(Enum):
+    """A part that is shown, with the difference that is judged."""
+
+    BROW = "brow_height_mm"
+    EYE = "eye_opening_mm"
+    MOUTH = "mouth_height_mm"
+
+
+# Ordinary faces differ by up to about this much.
+LEAST_MARGINS_MM = {Feature.BROW: 3.0, Feature.EYE: 2.0, Feature.MOUTH: 3.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A feature's height or gap on each side. The two are told apart only if they differ by more than the margin."""
+
+    left_mm: float
+    right_mm: float
+    margin_mm: float
+
+    @property
+    def size_mm(self) -> float:
+        return abs(self.left_mm - self.right_mm)
+
+    @property
+    def share(self) -> float:
+        """The difference in margins."""
+        return self.size_mm / self.margin_mm
+
+    @property
+    def lesser(self) -> Side:
+        return Side.LEFT if self.left_mm < self.right_mm else Side.RIGHT
+
+
+@dataclass(frozen=True, slots=True)
+class Uneven:
+    """The `side` on which a feature is lower or narrower. `shut` marks an eye that is shut while the other is open."""
+
+    feature: Feature
+    side: Side
+    shut: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What is stated: the clearest difference if there is one, and otherwise why any feature is not measured."""
+
+    uneven: Uneven | None = None
+    withheld: Withheld = Withheld.NO
+    partly: bool = False
+
+
+class Reading:
+    """Follows one track. It goes by the frames' own times, and starts afresh after a leap in them.
+
+    `uneven` has every feature that differs, and `size_mm` is the whole number that goes with the `finding`.
+    """
+
+    def __init__(self) -> None:
+        self.pairs: dict[Feature, Pair | Withheld] = {}
+        self.uneven: dict[Feature, Pair] = {}
+        self.finding, self.size_mm = Finding(), 0
+        self._samples: deque[tuple[float, dict[Feature, tuple[Difference, float]]]] = deque(maxlen=MAX_SAMPLES)
+        self._stated_s = self._agreed_s = -math.inf
+
+    def update(self, face: Observation, time_s: float) -> None:
+        if afresh := not (self._samples and 0 <= time_s - self._samples[-1][0] <= LONGEST_GAP_S):
+            self._samples.clear()
+            self.uneven, self.finding = {}, Finding()
+        self._samples.append((time_s, {each: (face.differences[each.value], _level(face, each)) for each in Feature}))
+        while self._samples[0][0] < time_s - WINDOW_S:
+            self._samples.popleft()
+        self.pairs = {feature: self._pair(feature) for feature in Feature}
+        self.uneven = {
+            feature: pair
+            for feature, pair in self.pairs.items()
+            if isinstance(pair, Pair) and pair.share > (RELEASE_SHARE if feature in self.uneven else 1)
+        }
+        self._state(self._find(), time_s, afresh=afresh)
+
+    def _pair(self, feature: Feature) -> Pair | Withheld:
+        differences, levels = zip(*(sample[feature] for _, sample in self._samples), strict=True)
+        found = typical(differences)
+        if found.value is None or found.error is None:
+            return found.withheld
+        if not (known := [level for level in levels if math.isfinite(level)]):
+            return Withheld.UNCLEAR
+        level = statistics.median(known)
+        if feature is Feature.EYE:
+            level = max(level, abs(found.value) / 2)
+        return Pair(
+            level + found.value / 2,
+            level - found.value / 2,
+            max(MARGIN_ERRORS * found.error, LEAST_MARGINS_MM[feature]),
+        )
+
+    def _find(self) -> Finding:
+        if self.uneven:
+            stated = self.finding.uneven.feature if self.finding.uneven else None
+            feature = max(self.uneven, key=lambda each: self.uneven[each].share * (TAKEOVER if each is stated else 1))
+            pair = self.uneven[feature]
+            shut = feature is Feature.EYE and min(pair.left_mm, pair.right_mm) < SHUT_BELOW_MM
+            return Finding(Uneven(feature, pair.lesser, shut))
+        reasons = [each for each in self.pairs.values() if isinstance(each, Withheld)]
+        return Finding(None, reasons[0], len(reasons) < len(Feature)) if reasons else Finding()
+
+    def _state(self, found: Finding, time_s: float, *, afresh: bool) -> None:
+        size_mm = self.uneven[found.uneven.feature].size_mm if found.uneven else 0.0
+        if found == self.finding:
+            self._agreed_s, is_new = time_s, abs(size_mm - self.size_mm) >= 1
+        else:
+            is_new = time_s - self._agreed_s >= CONFIRM_S
+        if afresh or (is_new and time_s - self._stated_s >= HOLD_S):
+            self.finding, self.size_mm, self._agreed_s = found, round(size_mm), time_s
+            # A first statement rests on one frame, so it is not held.
+            self._stated_s = -math.inf if afresh else time_s
+
+
+def _level(face: Observation, feature: Feature) -> float:
+    """The mean of both sides, or NaN. A mouth corner's height is taken from the lower lip's border."""
+
+    def value(column: str) -> float:
+        found = face.sides.get(column)
+        return math.nan if found is None or found.value is None else found.value
+
+    if feature is Feature.MOUTH:
+        return statistics.fmean(
+            value(f"commissure_excursion_{side}_mm") * math.sin(math.radians(value(f"smile_angle_{side}_deg")))
+            for side in Side
+        )
+    return statistics.fmean(value(f"{feature.value.removesuffix('_mm')}_{side}_mm") for side in Side)
