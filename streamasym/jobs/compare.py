@@ -38,7 +38,19 @@ from streamasym.views.changes import cautions, sentences
 MAX_VISITS = 24
 REPORT_FILE, TABLE_FILE = "comparison.html", "comparison.csv"
 COMPARISON_FILES = (re.escape(TABLE_FILE), f"comparison{REPORT_FILES}")
-COLUMNS = ("measure", "unit", "before", "after", "before_value", "after_value", "change", "error", "limit", "changed")
+COLUMNS = (
+    "measure",
+    "unit",
+    "before",
+    "after",
+    "before_value",
+    "after_value",
+    "change",
+    "error",
+    "limit",
+    "changed",
+    "points_placed_by_hand",
+)
 # A scanner's noise shows in the median gap that the fit leaves. This many of those make a peak's 95 % half-width.
 PEAK_PER_FIT = 6.0
 _OVERRULE = "if they are of one person, add --same-person"
@@ -170,7 +182,8 @@ def comparison_rows(document: ComparisonDocument) -> Iterator[dict[str, Any]]:
         for step in trend.steps:
             ends = step.before, step.after, values[step.before - 1], values[step.after - 1]
             cells = trend.measure.key, trend.measure.unit, *ends, step.change, step.error, step.limit, int(step.changed)
-            yield dict(zip(COLUMNS, cells, strict=True))
+            by_hand = any(document.visits[visit - 1].correction for visit in (step.before, step.after))
+            yield dict(zip(COLUMNS, (*cells, int(by_hand)), strict=True))
 
 
 def _path(source: str | Path) -> Path:

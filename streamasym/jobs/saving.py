@@ -71,6 +71,9 @@ def _table_of(draft: Draft) -> tuple[str, Sequence[str], Iterable[Mapping[str, A
             return compare.TABLE_FILE, compare.COLUMNS, compare.comparison_rows(document)
         case TrackDocument():
             best = {"frame": document.best_frame, "track": 0, "status": Status.OK}
-            rows = draft.track.rows if draft.track else [best | face_fields(document.portrait.face)]
+            face = document.portrait.face
+            rows = draft.track.rows if draft.track else [best | face_fields(face)]
+            if face.placed:
+                rows = [row | face_fields(face) if row["frame"] == document.best_frame else row for row in rows]
             return FRAMES_FILE, FRAME_COLUMNS, rows
     raise InputError(f"{document.title}: has no table of its own")

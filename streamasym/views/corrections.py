@@ -5,6 +5,7 @@ from streamasym.documents.exam import ExamDocument
 from streamasym.documents.faces import PhotoDocument, TrackDocument
 from streamasym.face.landmarks.points import Point
 from streamasym.face.marking import UNSEEN_YAW_DEG
+from streamasym.face.measurement.slips import SLIP_MM
 from streamasym.face.observation import Observation, PointOrigin
 
 _NAMES = {
@@ -22,16 +23,18 @@ _NAMES = {
     "PHILTRUM": "groove just below the nose",
     "PHILTRUM_GROOVE": "lower end of the groove below the nose",
     "CHIN": "lowest point of the chin",
-    "UPPER_LIP_OUTER": "{} top edge of the upper lip",
-    "UPPER_LIP_INNER": "{} bottom edge of the upper lip",
-    "LOWER_LIP_INNER": "{} top edge of the lower lip",
-    "LOWER_LIP_OUTER": "{} bottom edge of the lower lip",
+    "UPPER_LIP_OUTER": "top edge of the upper lip {}",
+    "UPPER_LIP_INNER": "bottom edge of the upper lip {}",
+    "LOWER_LIP_INNER": "top edge of the lower lip {}",
+    "LOWER_LIP_OUTER": "bottom edge of the lower lip {}",
 }
 
 
 def point_name(point: Point) -> str:
     """Such as "left corner of the mouth"."""
     part, _, side = point.name.rpartition("_")
+    if "_LIP_" in part:
+        side = "at its middle" if side == "MIDDLE" else f"halfway to the {side} corner"
     return _NAMES.get(point.name) or _NAMES[part].format(side.lower())
 
 
@@ -47,8 +50,9 @@ def correction_notice(document: Document) -> tuple[str, str] | None:
     face = document.portrait.face
     if face.origin is PointOrigin.MARKED:
         return "Marked by hand.", (
-            f"A person placed {len(face.placed)} points, and no network checked them. The errors assume careful "
-            f"marks, a face of the usual width, and a head within {UNSEEN_YAW_DEG:.0f}° of facing the camera."
+            f"A person placed {len(face.placed)} points, and no network checked them. The errors assume marks "
+            f"within {SLIP_MM} mm, a face of the usual width, and a head within {UNSEEN_YAW_DEG:.0f}° "
+            "of facing the camera."
         )
     if face.placed and isinstance(document, TrackDocument):
         rest = "Only that frame's figures follow; rest, peak and the movements are as they were measured."

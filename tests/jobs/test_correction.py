@@ -7,17 +7,20 @@ from msgspec.structs import replace
 from PIL import Image
 
 from streamasym.documents.base import Provenance
-from streamasym.documents.faces import PhotoDocument, Portrait
+from streamasym.documents.faces import PhotoDocument, Portrait, TrackDocument
 from streamasym.errors import InputError
 from streamasym.face.correction import with_points
+from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.marking import TO_MARK
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.quality.occlusion import Occlusion
 from streamasym.jobs.compare import compare_visits, comparison_fields
 from streamasym.jobs.correction import correct, pictures_of, point_out
+from streamasym.jobs.drafts import Drafts
 from streamasym.jobs.exam import exam_fields, examine
 from streamasym.jobs.photo import measure_photo
+from streamasym.jobs.results import Catalogue
 from streamasym.jobs.visits import VisitOptions
 from streamasym.outputs.documents import load_document, render, save_document
 from streamasym.outputs.rows import face_fields
@@ -148,3 +151,23 @@ def test_a_face_that_the_network_cannot_see_gives_figures_as_its_points_are_mark
     )
     assert [name for name, one in fewer.differences.items() if one.withheld] == ["mouth_height_mm", "mouth_reach_mm"]
     assert "mouth_left" not in fewer.landmarks
+
+
+def test_a_saved_track_is_corrected_as_a_copy(photo, tmp_path):
+    face, history = photo.portrait.face, TrackHistory()
+    for frame in range(9):
+        history.add(frame, frame / 30, face)
+    track = TrackDocument(
+        title="t", provenance=photo.provenance, portrait=photo.portrait, best_frame=0, series=history.course()
+    )
+    drafts = Drafts()
+    catalogue = Catalogue(drafts, tmp_path)
+    saved = catalogue.save(drafts.add(track), "first")
+    files = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    copy = catalogue.copy(saved)
+    drafts.replace(copy, correct(drafts.get(copy), 0, lowered(face, Point.MOUTH_LEFT, 4)))
+    assert change(track, drafts.get(copy), "mouth_height_mm") == pytest.approx(-4, abs=0.25)
+    second = catalogue.save(copy, "second")
+    assert "corrected,mouth_left" in catalogue.table(second)
+    assert "In the best frame, a person moved" in catalogue.open(second)[1]
+    assert files and all(path.read_bytes() == content for path, content in files.items())
