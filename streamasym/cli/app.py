@@ -43,3 +43,5 @@ def app(
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         while not stop.asked:
             time.sleep(POLL_S)
+    if unsaved := len(served.results.all()):
+        say(f"{unsaved} unsaved {'result was' if unsaved == 1 else 'results were'} dropped")

@@ -24,7 +24,10 @@ FETCH_S, SENDING_S, POLL_S = 5.0, 0.5, 0.05
 
 
 class ExamView(msgspec.Struct, frozen=True):
-    """What `ExamPanel.show` takes. `findings` is None until the result is there; `result` is its id in the app."""
+    """What `ExamPanel.show` takes. `findings` is None until the exam is measured.
+
+    In the app, `result` is the id of a result that holds them instead, so that they go when it is deleted.
+    """
 
     prompt: Prompt
     findings: list[str] | None
@@ -37,7 +40,7 @@ class ExamPart:
     def __init__(self, tokens: Tokens) -> None:
         self._session: ExamSession | None = None
         self._result: ExamResult | None = None
-        self._result_id: str | None = None
+        self._last_view: ExamView | None = None
         self._fetched = threading.Event()
         self.routes = [
             Route("/api/exam/drawings", _drawings),
@@ -50,13 +53,15 @@ class ExamPart:
         self._fetched.clear()
 
     def view(self) -> ExamView | None:
-        session, result = self._session, self._result
-        if session is None:
-            return None
-        return ExamView(prompt_of(session.status), *((result.findings, self._result_id) if result else (None, None)))
+        session = self._session
+        return ExamView(prompt_of(session.status), None, None) if session else self._last_view
 
     def present(self, result: ExamResult, result_id: str | None = None) -> None:
-        self._result_id, self._result = result_id, result
+        """The session is let go, with its pictures."""
+        assert self._session
+        self._result = None if result_id else result
+        self._last_view = ExamView(prompt_of(self._session.status), [] if result_id else result.findings, result_id)
+        self._session = None
 
     def wait_until_fetched(self, stop: Stop) -> None:
         """For a server that closes with its exam."""
@@ -68,7 +73,7 @@ class ExamPart:
 
     def _ask(self, request: Request) -> None:
         if self._session is None:
-            raise HTTPException(404, "this run has no exam")
+            raise HTTPException(404, "no exam is under way")
         self._session.ask(request)
 
     def _report(self, _: ApiRequest) -> Response:

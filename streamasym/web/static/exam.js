@@ -13,7 +13,7 @@ export async function mount(place, session) {
   const drawings = await (await fetch("/api/exam/drawings")).json();
   const panel = new ExamPanel({ mirror: canvas, drawings, send: (asked) => session.request("exam/request", asked) });
   const begin = element("button", { className: "primary", onclick: start });
-  const open = element("button", { onclick: () => openReport(session.report.exam.result) }, "Open the last report");
+  const open = element("button", { onclick: () => session.showTab("results") }, "Go to the results");
   const problem = element("p", { className: "bad sentence", role: "alert" });
   const intro = element("div", { className: "card exam-intro", hidden: true },
     element("h2", {}, "How far does each side of your face move?"),
@@ -27,16 +27,11 @@ export async function mount(place, session) {
     if ((await session.camera.start()) === false) isWaiting = false;
   }
 
-  async function openReport(id) {
-    await session.showTab("results");
-    (await import("./results.js")).showResult(id);
-  }
-
   // The app ends in the report. A command ends once the page has it, and its findings then stay on show.
   async function conclude({ result }, isApp) {
     if (ownsCamera) session.camera.stop();
     ownsCamera = false;
-    if (isApp) return result && shown && openReport(result);
+    if (isApp) return result && shown && (await import("./results.js")).showResult(result);
     const report = await (await session.request("exam/report", {}))?.blob();
     if (report?.size) panel.offerReport(report);
   }
