@@ -96,7 +96,7 @@ class Console(ExamDisplay):
         self._has_begun = True
 
     def add(self, result: FrameResult) -> None:
-        self._run.last_frame, self._run.last_frame_s = result.frame, time.monotonic()
+        self._run.last_frame_s = time.monotonic()
         self._run.feed.add(result)
         if self._run.enrolling:
             self._run.enrolling.add(result)
@@ -204,7 +204,7 @@ class _CameraViewer(Sink):
     def close(self) -> None:
         run = self._run
         run.takes_uploads, run.pipeline, run.uploader = False, None, None
-        run.source_name, run.last_frame, run.last_frame_s = "", None, -math.inf
+        run.source_name, run.last_frame_s = "", -math.inf
         run.feed.forget()
 
 

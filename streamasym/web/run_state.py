@@ -14,6 +14,7 @@ from streamasym.pipeline.health import StageHealth
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.player import Player, PlayerState
+from streamasym.web.erasures import Erasures
 from streamasym.web.exam import ExamView
 from streamasym.web.feed import Feed
 
@@ -29,10 +30,10 @@ class DoorReport(msgspec.Struct, frozen=True):
 
 
 class OperatorReport(DoorReport, frozen=True):
-    """`frame` is the last that came, which may trail a replay's. `enrolment` is None if no gallery can change."""
+    """`erasures` grows when someone has been erased. `enrolment` is None if no gallery can change."""
 
     source: str
-    frame: int | None
+    erasures: int
     stages: list[StageHealth]
     has_gallery: bool
     enrolment: EnrolmentStatus | None
@@ -52,15 +53,19 @@ class RunState:
         self.feed, self.door, self.player = feed, door, player
         self.gallery = Gallery(settings.gallery) if settings.gallery else None
         self.enrolling = Enrolling(settings.gallery) if settings.gallery and not player else None
+        self._erasures = Erasures(settings.gallery, feed.forget) if settings.gallery and not player else None
         if door and (enrolling := self.enrolling):
             door.is_held = lambda: enrolling.status.under_way
         self.takes_uploads = settings.source == BROWSER and not player
         self.has_sender = False
         self.source_name = ""
-        self.last_frame: int | None = None
         self.last_frame_s = -math.inf
         self.pipeline: Pipeline | None = None
         self.uploader: Uploader | None = None
+
+    def look_for_erasures(self) -> int:
+        """Empties the feed if someone has been erased. Returns how often that has happened."""
+        return self._erasures.look() if self._erasures else 0
 
     def for_door(self) -> DoorReport:
         """During an enrolment the door's screen says whose it is, and gives the guidance."""
@@ -80,7 +85,7 @@ class RunState:
             wants_camera=self._wants_camera,
             door=self.door.status if self.door else None,
             source=self.source_name,
-            frame=self.last_frame,
+            erasures=self.look_for_erasures(),
             stages=self.pipeline.health() if self.pipeline else [],
             has_gallery=self.gallery is not None,
             enrolment=self.enrolling.status if self.enrolling else None,

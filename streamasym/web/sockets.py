@@ -94,6 +94,7 @@ class Sockets:
     async def _show_mirror(self, socket: WebSocket) -> None:
         shown = None
         while True:
+            self._run.look_for_erasures()
             drawn = await self._run.feed.newer({View.MIRROR}, shown, REPORT_GAP_S)
             shown, pictures = drawn or shown, [drawn.parts[View.MIRROR]] if drawn else []
             await _exchange(socket, pictures, Update(secrets.token_hex(4), self._run.for_door()))
@@ -108,6 +109,7 @@ class Sockets:
             wanted = {View.FRAME, *wished, *feed.needs}
             shown, views = shown if wanted == views else None, wanted
             update, pictures = LiveUpdate(secrets.token_hex(4)), {}
+            self._run.look_for_erasures()
             if drawn := await feed.newer(views, shown, REPORT_GAP_S):
                 shown, parts = drawn, {view: drawn.parts[view] for view in views}
                 frame, papers = (msgspec.Raw(parts.pop(view, b"null")) for view in (View.FRAME, View.PAPERS))

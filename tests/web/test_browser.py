@@ -75,7 +75,7 @@ def test_the_checkpoints_pages_and_a_replays_controls(page, serve, empty_gallery
     page.keyboard.press("Enter")
     expect(page.locator("#entries bdi")).to_have_text(NAME)
     page.click("#replay-best")
-    expect(page.locator("#replay-frame")).to_have_text("seeking frame 42 of 99")
+    expect(page.locator("#replay-frame")).to_have_text("frame 0 of 99, seeking 42")
     page.keyboard.press("ArrowRight")
     client.console.add(FrameResult(43, 1.4, view, [], 1.0, 0))
     expect(page.locator("#replay-frame")).to_have_text("frame 43 of 99")

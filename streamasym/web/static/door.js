@@ -20,6 +20,7 @@ function onReport({ flowing, wants_camera, door }) {
     cameraDueMs = performance.now() + CAMERA_RETRY_MS;
     camera.start();
   }
+  if (!flowing) byId("picture").width = 0;
   if (flowing) present(door ?? { state: "waiting", prompt: "" });
   else present({ state: "off", prompt: "Waiting for the camera" }, camera.problem);
 }

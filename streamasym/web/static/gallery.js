@@ -3,7 +3,7 @@ import { refresher, request, toast } from "./api.js";
 import { byId, element, setText, show } from "./dom.js";
 
 const LONG_LIST = 6;
-let people = [], canErase = false, wasUnderWay = false;
+let people = [], canErase = false, wasUnderWay = false, erasuresSeen;
 
 export const nameOf = (id) => people.find((person) => person.id === id)?.name;
 
@@ -32,16 +32,26 @@ function erase(name) {
   setText("erase-name", name);
   dialog.returnValue = "keep";
   dialog.onclose = async () => {
-    const response = dialog.returnValue === "erase" && (await request("gallery/erase", { name }));
-    if (!response) return;
-    setText("enrol-outcome", "");
-    toast(await response.json(), "good sentence");
-    refreshPeople();
+    setText("erase-name", "");
+    if (dialog.returnValue !== "erase" || !(await request("gallery/erase", { name }))) return;
+    toast("Erased. Recordings and the results of earlier runs are not touched.", "good");
   };
   dialog.showModal();
 }
 
-export function showGallery({ has_gallery, enrolment, flowing }) {
+// Someone was erased, here or elsewhere, and any of these may hold their name or face.
+function forget() {
+  setText("enrol-outcome", "");
+  for (const id of ["enrol-name", "people-filter", "claim-text"]) if (byId(id) !== document.activeElement) byId(id).value = "";
+  byId("erase").close("keep");
+  byId("snapshot").close();
+  byId("snapshot-picture").removeAttribute("src");
+  refreshPeople(true);
+}
+
+export function showGallery({ has_gallery, enrolment, flowing, erasures }) {
+  if (erasures !== (erasuresSeen ?? erasures)) forget();
+  erasuresSeen = erasures;
   show("gallery", has_gallery);
   show("enrolment", enrolment);
   canErase = Boolean(enrolment);
