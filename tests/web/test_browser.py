@@ -36,6 +36,7 @@ def test_a_browsers_camera_is_measured_and_an_enrolment_ends_with_its_page(page,
         page.fill("#enrol-name", NAME)
         page.click("#enrol button")
         expect(page.locator("#guidance-text")).to_contain_text(f"Enrolling {NAME}: ")
+        expect(page.locator("#guidance")).to_be_in_viewport(ratio=1)
         page.screenshot(path=tmp_path / "enrolling.png")
         page.reload()
         expect(page.locator("#enrol")).to_be_visible()

@@ -100,6 +100,9 @@ def test_a_replay_waits_for_a_page_counts_its_picture_and_keeps_its_keys(page, k
             expect(pause).to_have_text("Play")
             page.set_viewport_size({"width": 1280, "height": 720})
             page.click("#live-toggle")
+            page.mouse.wheel(0, 400)
+            expect(page.locator("header")).not_to_be_in_viewport()
+            expect(pause).to_be_in_viewport()
             page.screenshot(path=tmp_path / "replay.png")
         finally:
             process.send_signal(signal.SIGTERM)

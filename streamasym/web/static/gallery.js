@@ -61,7 +61,6 @@ export function showGallery({ has_gallery, enrolment, flowing, erasures }) {
   wasUnderWay = underWay;
   show("enrol", !underWay);
   show("guidance", underWay);
-  show("enrol-progress", underWay);
   show("enrol-cancel", enrolment.phase === "guiding");
   setText("guidance-text", underWay ? `Enrolling ${enrolment.name}: ${enrolment.message}` : "");
   byId("enrol-progress").value = enrolment.progress;
@@ -71,11 +70,13 @@ export function showGallery({ has_gallery, enrolment, flowing, erasures }) {
 // The request stays open until the enrolment is over, so closing this page ends it.
 async function enrol(name) {
   setText("enrol-outcome", "");
+  scrollTo(0, 0);
   const outcome = await (await request("enrolment", { name }))?.json();
   if (!outcome) return;
   setText("enrol-outcome", outcome.message);
   byId("enrol-outcome").className = outcome.enrolled ? "good" : "bad";
   if (outcome.enrolled) byId("enrol").reset();
+  byId("enrol-outcome").scrollIntoView({ block: "nearest" });
 }
 
 byId("people-filter").oninput = drawPeople;

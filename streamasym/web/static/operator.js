@@ -61,7 +61,7 @@ function onLost(reason) {
 }
 
 function hideControls() {
-  for (const id of ["camera", "camera-stop", "door", "enrolment", "health", "replay"]) show(id, false);
+  for (const id of ["camera", "camera-stop", "door", "enrolment", "guidance", "health", "replay"]) show(id, false);
 }
 
 keepFocus();
