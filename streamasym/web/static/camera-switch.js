@@ -3,10 +3,12 @@ import { request } from "./api.js";
 import { Camera } from "./camera.js";
 import { byId, setText, show } from "./dom.js";
 
-const INVITATION = [
+const APP_WORDS = [
   "See how the two sides of your face compare",
   "Face the camera in even light. The video goes only to the computer that runs streamasym, and nothing is stored until you save it.",
 ];
+// A command may well be recording, so these promise nothing.
+const COMMAND_WORDS = ["No camera is sending", "This device's camera can send its video to the computer that runs streamasym."];
 
 export class CameraSwitch {
   #camera = new Camera();
@@ -59,7 +61,7 @@ export class CameraSwitch {
     if (isExamOver) this.#camera.stop();
     const canStart = isOff || (run.wants_camera && !this.#camera.active && !isExamOver);
     const isWanted = tab === "live" ? canStart || !run.flowing : tab === "exam" && canStart && Boolean(exam) && !exam.findings;
-    const [title, text] = canStart ? INVITATION : this.#waiting();
+    const [title, text] = canStart ? (camera ? APP_WORDS : COMMAND_WORDS) : this.#waiting();
     show("camera", isWanted);
     show("live-view", !isWanted);
     setText("camera-title", title);

@@ -7,7 +7,7 @@ const LONGEST_SIDE_PX = 960;
 const SHORTEST_GAP_MS = 20, LONGEST_GAP_MS = 100;
 const JPEG_QUALITY = 0.9;
 const CAUSES = {
-  NotAllowedError: "the browser was not allowed to use the camera",
+  NotAllowedError: "the browser was not allowed to use the camera; allow it beside the address bar, and try again",
   NotFoundError: "this device has no camera",
   NotReadableError: "another program is using the camera",
 };

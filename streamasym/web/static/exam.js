@@ -62,7 +62,7 @@ export async function mount(place, session) {
     isOver = !isUnderWay;
   }
 
-  place.append(intro, panel.root);
+  place.append(panel.root, intro);
   addEventListener("keydown", (event) => shown && !panel.root.hidden && panel.press(event));
   session.onReport(update);
   const showing = (isShown) => () => {
