@@ -59,6 +59,8 @@ def _print_faces(result: Result["Faces"]) -> None:
     faces = result.value or []
     for number, face in enumerate(faces):
         typer.echo(printable(result.source) + (f", face {number}" if len(faces) > 1 else ""))
+        for sentence in face["findings"]:
+            typer.echo(f"  {sentence}")
         for metric in METRICS:
             value, error = face[metric.name], face[f"{metric.name}_error"]
             shown = "withheld" if value is None else f"{value:+z5.1f} ± {error:.1f} {metric.unit}"

@@ -1,7 +1,7 @@
 """`streamasym run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -36,7 +36,12 @@ from streamasym.cli.options import (
 from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
+from streamasym.media.files import printable
 from streamasym.pipeline.settings import BROWSER, RunSettings
+from streamasym.result import Result
+
+if TYPE_CHECKING:
+    from streamasym.jobs.clips import SavedClip
 
 
 def run(
@@ -95,9 +100,7 @@ def run(
             template,
         )
         results = run_clips(job, sources, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
-        raise typer.Exit(
-            show_each(results, lambda each: say(each.value.remark) if each.value and each.value.remark else None)
-        )
+        raise typer.Exit(show_each(results, _tell_clip))
 
     from streamasym.pipeline import launcher
 
@@ -127,3 +130,11 @@ def run(
         if gallery:
             make_gallery_if_new(gallery)
     raise typer.Exit(run_pipeline(settings, presentation, sinks))
+
+
+def _tell_clip(result: Result["SavedClip"]) -> None:
+    if clip := result.value:
+        for finding in clip.findings:
+            say(f"{printable(result.source)}: {finding}")
+        if clip.remark:
+            say(clip.remark)

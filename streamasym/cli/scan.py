@@ -80,9 +80,11 @@ def print_scan(result: Result["Scanned"]) -> None:
 
 
 def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
-    from streamasym.documents.scans import APPROXIMATE, unmeasured
+    from streamasym.documents.scans import APPROXIMATE, missing_regions, unmeasured
+    from streamasym.views.scan_findings import asymmetry_finding
 
     mark = "~" * figures.approximate
+    yield f"  {asymmetry_finding(figures.greatest, figures.approximate)}"
     yield f"  Every length is approximate (~). {APPROXIMATE}" if mark else f"  The file is in {figures.units}."
     yield (
         f"  OHD {mark}{figures.ohd_mm:.2f} mm, OOD {figures.ood_rad:.3f} rad, "
@@ -93,6 +95,8 @@ def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
         yield f"  Greatest asymmetry: {mark}{figures.greatest.size_mm:.2f} mm ({figures.greatest.place})"
     if holes := unmeasured(figures.mirror_coverage):
         yield f"  {holes}"
+    if missing := missing_regions(figures.regions):
+        yield f"  {missing}"
     yield _row("Region, mm", "mean", "peak")
     for name, region in figures.regions.items():
         yield _row(name, *(f"{mark}{value:+z.2f}" for value in (region.mean_mm, region.peak_mm)))
@@ -100,10 +104,12 @@ def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
 
 
 def _change_lines(change: "ChangeFigures") -> Iterator[str]:
-    from streamasym.documents.scans import POOR_FIT, unmeasured
+    from streamasym.documents.scans import POOR_FIT, missing_regions, unmeasured
+    from streamasym.views.scan_findings import change_finding
 
     mark = "~" * change.approximate
     yield "Change from the first scan to the second"
+    yield f"  {change_finding(change.greatest, change.approximate)}"
     yield f"  Fitted on what has not changed; forehead and nose typically lie {mark}{change.fit_mm:.2f} mm apart."
     if change.poor_fit:
         yield f"  The scans fit poorly. {POOR_FIT}"
@@ -111,6 +117,8 @@ def _change_lines(change: "ChangeFigures") -> Iterator[str]:
         yield f"  Greatest change: {mark}{change.greatest.size_mm:+z.2f} mm ({change.greatest.place})"
     if holes := unmeasured(change.coverage):
         yield f"  {holes}"
+    if missing := missing_regions(change.regions):
+        yield f"  {missing}"
     yield _row("Peak, mm", "right", "left", "asymmetry")
     for name, region in change.regions.items():
         peaks = region.right_peak_mm, region.left_peak_mm, region.asymmetry_peak_mm

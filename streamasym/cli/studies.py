@@ -49,12 +49,12 @@ def evaluate(
 
 def _print_summary(summary: "Summary") -> None:
     from streamasym.views.report.evaluation_cells import counted, percent
+    from streamasym.views.report.evaluation_findings import MATCHERS, evaluation_findings
 
+    typer.echo(printable(" ".join(evaluation_findings(summary))))
     typer.echo(f"{summary.people} people; failure to acquire {counted(summary.failure_to_acquire)}")
-    if summary.matchers_skipped:
-        typer.echo(f"verification skipped: {summary.matchers_skipped}")
     for name, result in summary.matchers.items():
-        typer.echo(name)
+        typer.echo(f"{name}: {MATCHERS[name]}")
         typer.echo(f"  EER            {percent(result.eer.rate)} (at most {percent(result.eer.upper)})")
         typer.echo(f"  rank-1 error   {counted(result.rank1_error)}")
         typer.echo(f"  false matches  {counted(result.shipped.fmr)}")

@@ -1,7 +1,7 @@
 """The documents of a scan and of the change between two, with the figures that the table and the terminal share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,19 +10,23 @@ from streamasym.core.cylinder import GRID_VERSION, PlaneFigures
 from streamasym.documents.base import Document, Provenance
 from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.change import GOOD_FIT_MM, Change, RegionChange
-from streamasym.scan.mirror_map import MirrorMap, RegionFigures
+from streamasym.scan.mirror_map import REGIONS, MirrorMap, RegionFigures
 
 APPROXIMATE = "No unit (mm, cm or m) gives the face a human size, so it is taken to be of typical size."
 POOR_FIT = "Forehead and nose differ between them, so the figures may not be a change in one person's face."
 # Below this, a side or a region would be named by rounding errors.
 MIN_NAMED_MM = 0.05
+# The most that noise alone gives a peak in tools/benchmarks/cohort.py, rounded up.
+PEAK_NOISE_MM = 0.8
+# A change has no side if the other side's peak is this share of it.
+CENTRED_FROM = 0.85
 # Even a whole scan loses a few pixels at the lashes and the nostrils.
 WHOLE_COVERAGE = 0.99
 
 
 @dataclass(frozen=True, slots=True)
 class Greatest:
-    """Where a map peaks. `region` and `side` are None if it is flat."""
+    """Where a map peaks. `region` and `side` are None if it is flat, and `side` alone for a centred change."""
 
     size_mm: float
     region: str | None
@@ -30,7 +34,13 @@ class Greatest:
 
     @property
     def place(self) -> str:
-        return f"{self.region}, subject's {self.side}" if self.side else "on neither side"
+        if self.side:
+            return f"{self.region}, subject's {self.side}"
+        return f"{self.region}, on neither side" if self.region else "on neither side"
+
+    @property
+    def is_beyond_noise(self) -> bool:
+        return abs(self.size_mm) > PEAK_NOISE_MM
 
 
 def unmeasured(coverage: float) -> str | None:
@@ -38,6 +48,12 @@ def unmeasured(coverage: float) -> str | None:
     if coverage >= WHOLE_COVERAGE:
         return None
     return f"{1 - coverage:.0%} of the face has no distance, because of holes. The figures leave that part out."
+
+
+def missing_regions(found: Collection[str]) -> str | None:
+    """What to tell of regions that have no figures."""
+    missing = [name for name in REGIONS if name not in found]
+    return f"Too little was scanned to measure these regions: {', '.join(missing)}." if missing else None
 
 
 def side_of(distance_mm: float) -> str | None:
@@ -54,11 +70,13 @@ def greatest_asymmetry(mirror: MirrorMap) -> Greatest | None:
 
 def greatest_change(change: Change) -> Greatest | None:
     """Of the surface; above zero it moved outward."""
-    return _greatest(
-        Greatest(peak_mm, name, side)
-        for name, region in change.regions.items()
-        for side, peak_mm in (("right", region.right_peak_mm), ("left", region.left_peak_mm))
-    )
+
+    def peak(name: str, region: RegionChange) -> Greatest:
+        lesser, greater = sorted((region.left_peak_mm, region.right_peak_mm), key=abs)
+        is_centred = lesser * greater >= CENTRED_FROM * greater**2
+        return Greatest(greater, name, None if is_centred else "left" if greater == region.left_peak_mm else "right")
+
+    return _greatest(peak(name, region) for name, region in change.regions.items())
 
 
 def _greatest(peaks: Iterable[Greatest]) -> Greatest | None:

@@ -43,6 +43,7 @@ class SavedClip:
     frames_read: int = 0
     tracks: int = 0
     remark: str | None = None
+    findings: tuple[str, ...] = ()
 
 
 def _rows(result: Result[SavedClip]) -> list[dict[str, Any]]:
@@ -99,7 +100,8 @@ class ClipJob:
         (sinks := SinkGroup([files, *video])).connect(None, ready)
         for _ in deliver(until_it_breaks(), sinks, folder, lambda: ended):
             pass
-        clip = SavedClip(folder.name, files.summary.frames_read, len(files.summary.tracks), files.summary.remark)
+        summary = files.summary
+        clip = SavedClip(folder.name, summary.frames_read, len(summary.tracks), summary.remark, tuple(summary.findings))
         status, cause = Status.UNREADABLE if ended.error else Status.OK, ended.error
         if not cause and not clip.tracks:
             status, cause = Status.NO_FACE, f"{printable(path)}: no face found in {clip.frames_read} frames"

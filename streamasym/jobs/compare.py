@@ -34,6 +34,7 @@ from streamasym.studies.visits.change import trends_of
 from streamasym.studies.visits.measures import Reading
 from streamasym.studies.visits.readings import Readings, most_exact
 from streamasym.views.changes import cautions, sentences
+from streamasym.views.names import file_names
 
 MAX_VISITS = 24
 REPORT_FILE, TABLE_FILE = "comparison.html", "comparison.csv"
@@ -108,7 +109,7 @@ def comparison_of(visits: Sequence[Visit], options: VisitOptions, *, same_person
     for visit, own in zip(visits, readings, strict=True):
         if shared.isdisjoint(own):
             raise IncomparableError(f"{visit.source}: has no measure in common with another visit")
-    names = [Path(visit.source).name or visit.source for visit in visits]
+    names = file_names([visit.source for visit in visits])
     return ComparisonDocument(
         title=" → ".join(names if len(names) == 2 else (names[0], "…", names[-1])),
         provenance=Provenance(

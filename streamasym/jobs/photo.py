@@ -28,6 +28,7 @@ from streamasym.outputs.folder import report_name
 from streamasym.outputs.rows import FACE_COLUMNS, face_fields, template_fields
 from streamasym.pipeline.settings import Triangle
 from streamasym.result import Result
+from streamasym.views.face_findings import difference_findings
 
 TABLE_FILE = "measurements.csv"
 
@@ -88,6 +89,7 @@ class PhotoJob:
         provenance, described, files = Provenance(source=printable(path), options={**options}), [], []
         for index, face in enumerate(faces):
             fields = {**face_fields(face), "landmarks": face.landmarks, "template": template_fields(face.template)}
+            fields["findings"] = difference_findings(face.differences)
             if self.folder:
                 suffix = f" face {index}" if len(faces) > 1 else ""
                 fields["report"] = report_name("photo", number, Path(path).stem + suffix)

@@ -22,6 +22,7 @@ from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.change import RegionChange, compare
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.scan.mirror_map import REGIONS, RegionFigures
+from streamasym.views.names import file_names
 
 CHANGE_TABLE, CHANGE_PAGE, CHANGE_MESH = "change.csv", "reports/change.html", "meshes/change.ply"
 SCAN_FILES = (
@@ -94,7 +95,7 @@ class ScanJob:
         change = compare(before, after)
         if self.folder:
             earlier, later = self._document(first, before), self._document(second, after)
-            title = f"{earlier.title} → {later.title}"
+            title = " → ".join(file_names([earlier.provenance.source, later.provenance.source]))
             document = ChangeDocument(
                 title=title, provenance=later.provenance, before=earlier, after=later, change=change
             )

@@ -25,8 +25,8 @@ from streamasym.studies.cohort.study import study_cohort
 from streamasym.studies.evaluation import Evaluation, evaluate
 from streamasym.studies.photos import read_photos
 from streamasym.studies.visits.readings import Figures
-from streamasym.views.report.cohort_figures import figure_cautions, figure_conclusions
-from streamasym.views.report.cohort_wording import cautions, conclusions
+from streamasym.views.report.cohort_figures import figure_cautions, figure_conclusions, figure_headline
+from streamasym.views.report.cohort_wording import cautions, conclusions, headline
 
 
 def evaluate_matchers(
@@ -109,12 +109,12 @@ def describe_cohort(
         with measured(MeasureMember(kind, units)) as (faces, room):
             study = study_cohort(kind, members, faces)
             study_files.save_cohort(room.begin(), title, study)
-        findings = cautions(study) | conclusions(study)
+        findings = {"Finding:": headline(study)} | cautions(study) | conclusions(study)
         return Cohort(study_files.summary_fields(study), findings, [each.status for each in faces])
     with measured(MeasureVisit(kind, units)) as (visits, room):
         figures = study_figures(members, [each.value for each in visits])
         study_files.save_figures(room.begin(), title, figures, visits)
-    findings = figure_cautions(figures) | figure_conclusions(figures)
+    findings = {"Finding:": figure_headline(figures)} | figure_cautions(figures) | figure_conclusions(figures)
     return Cohort(study_files.figure_fields(figures), findings, [each.status for each in visits])
 
 

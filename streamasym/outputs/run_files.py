@@ -72,7 +72,13 @@ class RunFiles(Sink):
         for event in result.events:
             match event:
                 case TrackStarted(number):
-                    self._open[number] = TrackRecord(number, result.frame, self._rest, is_saved=bool(self._folder))
+                    self._open[number] = TrackRecord(
+                        number,
+                        result.frame,
+                        self._rest,
+                        is_saved=bool(self._folder),
+                        has_history=bool(self._folder) or not self._is_endless,
+                    )
                     self._tracks.append(self._open[number].summary)
                     if not self._folder:
                         del self._tracks[:-MAX_UNSAVED_TRACKS]
@@ -121,3 +127,5 @@ class RunFiles(Sink):
         if self._track_files:
             provenance = Provenance(source=self._source, options={**self._options}, ended_early=ended_early)
             self._saver.submit(self._track_files.save, track, provenance)
+        else:
+            track.conclude(is_cut_short=bool(ended_early))

@@ -34,6 +34,8 @@ class TrackSummary(msgspec.Struct):
     rest_frames: list[int] = []
     movement: dict[str, Any] | None = None
     """How each side moves and blinks, in the fields of an exam."""
+    findings: list[str] = []
+    """The sentences that open its report."""
 
 
 class Latency(msgspec.Struct):
@@ -53,6 +55,12 @@ class RunSummary(msgspec.Struct):
     tracks: list[TrackSummary]
     frames_with_faces_left_out: int = 0
     format_version: int = 1
+
+    @property
+    def findings(self) -> list[str]:
+        """The first sentence on each track, under its number if there are several."""
+        prefix = "Track {}: " if len(self.tracks) > 1 else ""
+        return [prefix.format(each.track) + each.findings[0] for each in self.tracks if each.findings]
 
     @property
     def remark(self) -> str | None:

@@ -23,6 +23,7 @@ from streamasym.outputs.folder import whole_file
 from streamasym.outputs.rows import difference_fields, face_fields
 from streamasym.outputs.summary import TrackSummary
 from streamasym.pipeline.results import FaceResult, FrameResult, observations
+from streamasym.views.face_findings import track_findings
 
 # A face that cannot be sampled for so long, as in profile, is taken to be the same one.
 MAX_HELD_FRAMES = 240
@@ -42,8 +43,10 @@ class _Sighting:
 class TrackRecord:
     """Gathers a track while it lasts. With a gallery, frames are held until a later sample shows the same person."""
 
-    def __init__(self, number: int, frame: int, rest: RestTime | None = None, *, is_saved: bool = True) -> None:
-        self._is_saved = is_saved
+    def __init__(
+        self, number: int, frame: int, rest: RestTime | None = None, *, is_saved: bool = True, has_history: bool = True
+    ) -> None:
+        self._is_saved, self._has_history = is_saved, has_history
         self.summary = TrackSummary(number, frame, frame, frame)
         self.history = TrackHistory(rest)
         self._held: deque[_Sighting] = deque()
@@ -88,9 +91,16 @@ class TrackRecord:
             else:
                 self._keep(self._held.popleft())
 
+    def conclude(self, *, is_cut_short: bool) -> None:
+        """Put the findings of a track that is not saved into its summary. Without a history, they are of one frame."""
+        best, series, movement = self.best_face, None, None
+        if self._has_history and not best.has_three_points:
+            series, movement = self.history.course(), self.history.movement.analyse()
+        self.summary.findings = track_findings(best.differences, series, movement, is_cut_short=is_cut_short)
+
     def _keep(self, sighting: _Sighting) -> None:
         face = sighting.face
-        if self._is_saved:
+        if self._has_history:
             self.history.add(sighting.frame, sighting.time_s, face)
         if sighting.pixels is None:
             return
@@ -126,6 +136,8 @@ def track_document(track: TrackRecord, provenance: Provenance, finder: FaceFinde
     summary.rest_frames = series.rest_frames.tolist()
     movement = track.history.movement.analyse()
     summary.movement = movement_fields(movement)
+    moved, is_cut_short = None if best.has_three_points else movement, bool(provenance.ended_early)
+    summary.findings = track_findings(best.differences, series, moved, is_cut_short=is_cut_short)
     title = f"{Path(provenance.source).name}, track {summary.track}"
     return TrackDocument(
         title=title,

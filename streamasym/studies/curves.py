@@ -63,9 +63,9 @@ class Comparisons:
         return OperatingPoint(float(threshold), fmr, error_rate(self.genuine < threshold, self._owners))
 
     def at_shipped(self, threshold: float, target_fmr: float) -> OperatingPoint:
-        """At a threshold that was set without these data."""
+        """At a threshold that was set without these data. The tail model never speaks against the count."""
         point, tail = replace(self.at(threshold), target_fmr=target_fmr), self._tail()
-        if tail and point.fmr.errors < MIN_EXPECTED_MATCHES:
+        if tail and not point.fmr.errors and tail.fmr(threshold) * point.fmr.trials < MIN_EXPECTED_MATCHES:
             return replace(point, tail_model=TAIL_MODEL, modelled_fmr=tail.fmr(threshold))
         return point
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from streamasym.documents.comparison import ComparisonDocument, VisitKind
-from streamasym.documents.scans import APPROXIMATE
+from streamasym.documents.scans import APPROXIMATE, missing_regions
+from streamasym.scan.mirror_map import REGIONS
 from streamasym.studies.visits.change import Step, Trend
 from streamasym.studies.visits.measures import MEASURES, Measure, Topic
 from streamasym.views.findings import listed
@@ -65,6 +66,8 @@ def step_sentence(trend: Trend, step: Step) -> str:
     before, after = trend.readings[step.before - 1], trend.readings[step.after - 1]
     if measure.topic is Topic.SURFACE or not (before and after):
         return f"{opening}, by up to {change}."
+    if measure.signed or min(before.value, after.value) < 0:
+        return f"{opening}, by {change}."
     return f"{opening}: {amount(measure, after.value)} against {digits(measure, before.value)}, a change of {change}."
 
 
@@ -79,6 +82,8 @@ def cautions(document: ComparisonDocument) -> dict[str, str]:
         said["A person placed points."] = " ".join(by_hand)
     if document.approximate:
         said["Every length is approximate."] = APPROXIMATE
+    if document.first_scan and (missing := missing_regions(document.first_scan.regions)):
+        said["Part of the face is missing."] = missing
     if alone := [f"Only visit {place} has {what}." for place, visit in visits if (what := _named(visit.left_out))]:
         said["Not compared."] = " ".join(alone)
     if (photos := [place for place, visit in visits if visit.kind is VisitKind.PHOTO]) and changed(document):
@@ -107,7 +112,10 @@ def _named(keys: Iterable[str]) -> str:
     """The movements by name, and whatever else by its topic."""
     measures = [MEASURES[key] for key in keys if key in MEASURES]
     moves = [f"the {each.name.lower()}" for each in measures if each.topic is Topic.MOVEMENT and each.drift_share]
+    of_scans = [each for each in measures if each.topic in (Topic.SURFACE, Topic.SHAPE)]
     blinks = ["blinks" for each in measures if each.topic is Topic.BLINKS and each.signed]
-    others = sum(each.topic not in (Topic.MOVEMENT, Topic.BLINKS, Topic.SYNKINESIS) for each in measures)
-    names = [*dict.fromkeys(moves + blinks), *[f"{others} of the values at rest"] * bool(others)]
+    regions = [f"the {name} region" for name in REGIONS if any(each.key.startswith(f"{name}_") for each in of_scans)]
+    told = Topic.MOVEMENT, Topic.BLINKS, Topic.SYNKINESIS, Topic.SURFACE, Topic.SHAPE
+    others = sum(each.topic not in told for each in measures)
+    names = [*dict.fromkeys(moves + blinks + regions), *[f"{others} of the values at rest"] * bool(others)]
     return listed(names) if names else ""

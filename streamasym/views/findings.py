@@ -1,5 +1,6 @@
 """What was found of a face's movement, in plain sentences for a terminal, a report or a live page."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,8 @@ from streamasym.face.movement.results import (
 from streamasym.views.wording import number
 
 SHUT_BELOW_MM = 1.0
+# As shares of the gap at rest. Ordinary eyes blink together; a lid that is held still reads up to 0.06.
+UNEVEN_BLINK_FROM, STILL_LID_BELOW = 0.4, 0.25
 SYNTHETIC = "This exam is synthetic: a public-domain portrait, warped so that one side moves less."
 
 
@@ -40,31 +43,70 @@ WORDS = {
 _COMPANIONS = {Companion.EYE_NARROWING: "eye narrows by", Companion.MOUTH_CORNER: "mouth corner moves"}
 
 
-def findings(analysis: MovementAnalysis) -> list[str]:
+def findings(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> list[str]:
     """The headline, and then its details."""
-    return [headline(analysis), *details(analysis)]
+    return [headline(analysis, is_cut_short=is_cut_short), *details(analysis)]
 
 
-def headline(analysis: MovementAnalysis) -> str:
-    """Which side moves less, if either does; or why that cannot be said."""
+def headline(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> str:
+    """Which side moves or blinks less, if either does; or why that cannot be said."""
     measured = [each for each in in_order(analysis) if not each.withheld]
-    if not measured:
-        if analysis.withheld in (Withheld.NO, Withheld.NO_EXPRESSION) and not analysis.movements:
-            return "No movement was found other than blinks." if analysis.blinks else "No movement was found."
-        return f"No movement is measured{f': {analysis.withheld}' if analysis.withheld else ''}."
+    weakness, blink = _weakness(measured), _uneven_blink(analysis)
+    if weakness or blink:
+        return " ".join(filter(None, (weakness, blink)))
+    if measured:
+        during = listed([WORDS[each.expression].during for each in measured])
+        return f"Neither side moves clearly less than the other {during}."
+    if analysis.withheld in (Withheld.NO, Withheld.NO_EXPRESSION) and not analysis.movements:
+        limits = " other than blinks" * bool(analysis.blinks) + " in the part that was read" * is_cut_short
+        return f"No movement was found{limits}."
+    return f"No movement is measured{f': {analysis.withheld}' if analysis.withheld else ''}."
+
+
+def names_a_side(analysis: MovementAnalysis) -> bool:
+    """Whether the headline does."""
+    return any(each.weaker for each in analysis.movements.values()) or bool(_uneven_blink(analysis))
+
+
+def _weakness(measured: Sequence[Movement]) -> str | None:
     sentences = [
         f"The {side} side moves less than the {side.other} {listed(weak)}."
         for side in Side
         if (weak := [WORDS[each.expression].during for each in measured if each.weaker is side])
     ]
-    during = listed([WORDS[each.expression].during for each in measured])
-    return " ".join(sentences) or f"Neither side moves clearly less than the other {during}."
+    gaps = [_shortfall_mm(each.left, each.right) for each in measured if each.weaker and each.left and each.right]
+    if not gaps:
+        return None
+    size = f"{'up to ' * (len(gaps) > 1)}{with_error(*max(gaps))} mm"
+    return f"{' '.join(sentences)} The difference is {size}, which is beyond the error."
+
+
+def _shortfall_mm(left: SideMovement, right: SideMovement) -> tuple[float, float]:
+    """With its error. Eyes are judged by the gap that they leave."""
+    if left.gap_mm is not None and right.gap_mm is not None:
+        return abs(left.gap_mm - right.gap_mm), math.hypot(left.gap_error_mm or 0, right.gap_error_mm or 0)
+    return abs(left.distance_mm - right.distance_mm), math.hypot(left.error_mm, right.error_mm)
+
+
+def _uneven_blink(analysis: MovementAnalysis) -> str | None:
+    left, right = (eye.closure if eye else None for eye in (analysis.left_blinks, analysis.right_blinks))
+    if left is None or right is None or abs(left - right) < UNEVEN_BLINK_FROM:
+        return None
+    side, (less, more) = Side.LEFT if left < right else Side.RIGHT, sorted((left, right))
+    fails = "does not close" if less < STILL_LID_BELOW else "closes only partly"
+    when = "the one blink" if len(analysis.blinks) == 1 else "a typical blink"
+    return (
+        f"The {side} eye {fails} in {when}: it narrows by {number(100 * less, 0)} % and the {side.other} by "
+        f"{number(100 * more, 0)} %, a difference beyond the error."
+    )
 
 
 def details(analysis: MovementAnalysis) -> list[str]:
     """A sentence for each movement, for what moved with one on a single side, and for the blinks."""
     along = [synkinesis_sentence(each) for each in analysis.synkinesis.values() if each.greater]
     blinks = [blink_sentence(analysis.left_blinks, analysis.right_blinks, len(analysis.blinks))]
+    if len(analysis.blinks) == 1 and _uneven_blink(analysis):
+        blinks = ["One blink is little to go by, and a wink looks the same."]
     return [*map(movement_sentence, in_order(analysis)), *along, *filter(None, blinks)]
 
 
@@ -115,6 +157,12 @@ def blink_sentence(left: EyeBlinks | None, right: EyeBlinks | None, count: int) 
 
 def with_error(value: float, error: float | None, decimals: int = 1) -> str:
     return number(value, decimals) + ("" if error is None else f" ± {number(error, decimals)}")
+
+
+def directed(value: float, decimals: int, above: str, below: str, unit: str = "") -> str:
+    """A size with a word in place of its sign."""
+    word = f" {above if value > 0 else below}" if round(value, decimals) else ""
+    return number(abs(value), decimals) + unit + word
 
 
 def listed(items: Sequence[str]) -> str:

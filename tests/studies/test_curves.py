@@ -67,3 +67,10 @@ def test_the_bound_on_false_matches_holds_when_some_people_match_many():
         own = random.normal(0, 0.5, 60)
         held += error_rate(own[first] + own[second] + random.normal(size=len(first)) > 2.5, first, second).upper > truth
     assert held >= 88
+
+
+def test_the_tail_model_never_contradicts_a_false_match_that_was_counted():
+    pairs = comparisons(30, 2, 12, noise="exponential")
+    pairs.impostor[-1] = 40
+    point = pairs.at_shipped(30, 0.001)
+    assert (point.fmr.errors, point.modelled_fmr) == (1, None)

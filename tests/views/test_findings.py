@@ -2,6 +2,8 @@
 
 import pytest
 
+from streamasym.documents.base import Provenance
+from streamasym.documents.exam import ExamDocument
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.results import (
     Blink,
@@ -14,10 +16,8 @@ from streamasym.face.movement.results import (
     SideMovement,
     Synkinesis,
 )
-from streamasym.face.movement.snapshots import MovementPictures
 from streamasym.views.findings import findings
-from streamasym.views.report.markup import tag
-from streamasym.views.report.movement import movement_sections
+from streamasym.views.report.exam import exam_page
 
 SMILE, BROWS = Expression.SMILE, Expression.BROW_RAISE
 
@@ -38,14 +38,15 @@ CASES = [
     (
         {"movements": moved(SMILE, 3.1, 11.4, Side.LEFT)},
         "The left side moves less than the right in a smile. "
+        "The difference is 8.3 ± 0.7 mm, which is beyond the error. "
         "In a smile the left corner moves 3.1 ± 0.5 mm and the right 11.4 ± 0.5.",
     ),
     (
         {"movements": moved(SMILE, 1, 9, Side.LEFT) | moved(BROWS, 6, 1, Side.RIGHT)},
         "The left side moves less than the right in a smile. The right side moves less than the left in a brow raise.",
     ),
-    ({"movements": moved(SMILE, 8, 9), **HELD_LID}, "Neither side moves clearly less than the other in a smile."),
-    (HELD_LID, "other than blinks. In the one blink, the left eye closes by 4 % and the right by 100 %."),
+    ({"movements": moved(SMILE, 8, 9)}, "Neither side moves clearly less than the other in a smile."),
+    (HELD_LID | {"left_blinks": EyeBlinks(count=1, complete=0, closure=0.8)}, "other than blinks. In the one blink"),
     (
         {"movements": moved(SMILE, 8, 9), "synkinesis": {SMILE: WINKING}},
         "the left eye narrows by 4.0 mm and the right 1.0",
@@ -60,5 +61,11 @@ def test_the_terminal_and_the_report_say_the_same(fields, expected):
     analysis = MovementAnalysis(**fields)
     sentences = findings(analysis)
     assert expected in " ".join(sentences)
-    page = tag("main", movement_sections(analysis, MovementPictures())).source.replace("\xa0", " ")
+    page = exam_page(ExamDocument(title="a", provenance=Provenance(source="a"), analysis=analysis)).replace("\xa0", " ")
     assert [each for each in sentences if each not in page] == []
+
+
+@pytest.mark.parametrize("movements", [{}, moved(SMILE, 8, 9)])
+def test_an_eye_that_does_not_blink_leads(movements):
+    first = findings(MovementAnalysis(movements=movements, **HELD_LID))[0]
+    assert first.startswith("The left eye does not close in the one blink: it narrows by 4 % and the right by 100 %")

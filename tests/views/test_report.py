@@ -16,6 +16,7 @@ from streamasym.face.landmarks.by_hand import judge_by_hand
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.observation import PointOrigin
+from streamasym.face.quality.pose import Pose
 from streamasym.views.report import photo_report
 from streamasym.views.report.faces import track_page
 from streamasym.views.report.portraits import WIDTH_PX, upright
@@ -53,14 +54,14 @@ def photo(face, title="a"):
     return photo_report(face, title=title)
 
 
-def track(face, title="a", frames=20):
+def track(face, title="a", frames=20, ended_early=None):
     history = TrackHistory()
     for frame in range(frames):
         history.add(frame, frame / 30, face)
     return track_page(
         TrackDocument(
             title=title,
-            provenance=Provenance(source=title),
+            provenance=Provenance(source=title, ended_early=ended_early),
             portrait=Portrait.of(face),
             best_frame=0,
             series=history.course(),
@@ -72,10 +73,12 @@ both = pytest.mark.parametrize("report", [photo, track])
 
 
 @both
-def test_a_page_gives_each_number_its_sign_and_its_reason(face, report):
+def test_a_page_gives_each_number_its_side_and_its_reason(face, report):
     page = Page(report(face))
-    expected = ["\N{MINUS SIGN}2.3 ± 0.8 mm", "an eye is hidden", "not a diagnosis", version("streamasym")]
-    assert [text for text in expected + [metric.positive for metric in METRICS] if text not in page.text] == []
+    expected = ["2.3 ± 0.8 mm", "an eye is hidden", "not a diagnosis", version("streamasym")]
+    assert [text for text in [*expected, "left lower", "right further out"] if text not in page.text] == []
+    assert "\N{MINUS SIGN}2.3" not in page.text and "Each side's own values" in page.text
+    assert re.search('<main><p class="lead">[^<]*he left brow is 2.3.±.0.8.mm lower than the right', report(face))
     assert not page.shows_nan
 
 
@@ -102,7 +105,7 @@ def test_a_face_placed_by_hand_shows_three_points_and_no_scale(face, report):
     page = Page(report(by_hand))
     assert not page.shows_nan
     assert page.attributes.count(("r", "1.9")) == 3
-    assert not re.search(r"\bmm\b|network|Head turn|Frontal pose|Eyes open", page.text)
+    assert not re.search(r"\bmm\b|network|Head turn\b|Frontal pose|Eyes open", page.text)
 
 
 def test_a_track_claims_the_mirror_image_for_its_best_frame_alone(face):
@@ -139,3 +142,18 @@ def test_the_upright_face_is_the_same_at_any_size_and_roll(face, zoom, roll_deg)
     turned = replace(face, image=cv2.warpAffine(face.image, matrix, (800 * zoom, 800 * zoom)), anatomy=anatomy)
     first, second = (upright(each).pixels[200:600, 150:450].astype(float) for each in (face, turned))
     assert np.abs(first - second).mean() < 3
+
+
+def test_a_clip_that_broke_off_says_so_and_denies_no_expression(face):
+    text = Page(track(face, ended_early="a.mp4: damaged")).text
+    assert "cut short: a.mp4: damaged" in text and "no expression" not in text
+
+
+def test_thermal_points_are_not_said_to_be_given(face):
+    text = Page(photo(replace(face, origin=PointOrigin.THERMAL))).text
+    assert "found in a thermal picture" in text and "by hand" not in text
+
+
+def test_a_turned_head_is_not_put_down_to_side_light(face):
+    text = Page(photo(replace(face, side_light=0.3, pose=Pose(-35, 0, 0)))).text
+    assert "35° to the subject's right" in text and "Side light detected" not in text

@@ -51,7 +51,7 @@ def test_a_long_line_is_short_to_write_and_keeps_its_spike():
 def test_bars_stand_on_zero():
     plot = Plot(Axis("", 0, 2), Axis("", 0, 4))
     plot.bars([0, 1, 2], [4, 2])
-    assert last_path(plot) == "M52.0 180.0V20.0H255.0V180.0zM255.0 180.0V100.0H458.0V180.0z"
+    assert last_path(plot) == "M52.0 180.0V20.0H190.0V180.0zM190.0 180.0V100.0H328.0V180.0z"
 
 
 def test_a_map_takes_the_colours_of_its_scale():

@@ -17,9 +17,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from streamasym.core.cylinder import THETA_RAD
+from streamasym.documents.scans import greatest_asymmetry, greatest_change
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.media.images import read_image
+from streamasym.scan.change import compare
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.scan.surface import Surface
 from streamasym.studies.cohort.features import pooled, smoothed
@@ -111,6 +113,19 @@ def noise_floors(heads, folder):
             )
 
 
+def peak_floors(heads, folder):
+    """What noise alone makes of a scan's greatest asymmetry, and of the greatest change between two scans."""
+    rng, asymmetries, changes = np.random.default_rng(0), [], []
+    for _ in range(SYMMETRIC // 2):
+        head, scans = heads.symmetric(heads.draw(rng)), []
+        for _ in range(2):
+            heads.scan(head, folder / "repeat.ply", rng)
+            scans.append(analyse_file(folder / "repeat.ply", ScanOptions()))
+        asymmetries += [greatest_asymmetry(scan.mirror).size_mm for scan in scans]
+        changes.append(abs(greatest_change(compare(*scans)).size_mm))
+    print("greatest asymmetry, mm:", np.sort(asymmetries).round(2), "greatest change:", np.sort(changes).round(2))
+
+
 def planted(heads, folder, members, outcomes):
     heads.save(heads.mean, folder / "mean.ply")
     scan = analyse_file(folder / "mean.ply", ScanOptions())
@@ -155,6 +170,7 @@ def main():
     arguments.folder.mkdir(parents=True, exist_ok=True)
     members, outcomes = ict_cohort(heads, arguments.folder)
     noise_floors(heads, arguments.folder)
+    peak_floors(heads, arguments.folder)
     planted(heads, arguments.folder, members, outcomes)
     shuffled(members, outcomes, arguments.rounds)
 

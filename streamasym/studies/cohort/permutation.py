@@ -1,6 +1,8 @@
 """Tests of many points at once, corrected by the greatest statistic (Nichols and Holmes 2002)."""
 
-from collections.abc import Callable
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +11,8 @@ from streamasym.core.arrays import Array, Element, Floats, Indices
 from streamasym.studies.cohort.features import standardised, well_known
 
 ALPHA = 0.05
+# With fewer people, no pattern of signs is rare enough.
+MIN_FOR_SIGNS = 6
 _AT_ONCE = 25
 
 
@@ -38,6 +42,12 @@ def group_p(values: Floats, labels: Indices, shuffles: int, rng: np.random.Gener
     columns = standardised(values)
     shuffled = rng.permuted(np.tile(labels, (shuffles, 1)), axis=1)
     return _corrected_p(lambda rows: welch(columns, rows).f, labels, shuffled, values)
+
+
+def can_differ(sizes: Sequence[int]) -> bool:
+    """Whether groups of these sizes can be dealt in enough ways for any one to be as rare as `ALPHA`."""
+    alike = math.prod(map(math.factorial, [*sizes, *Counter(sizes).values()]))
+    return math.factorial(sum(sizes)) // alike >= 1 / ALPHA
 
 
 def sign_flip_p(signed: Floats, flips: int, rng: np.random.Generator) -> Floats:

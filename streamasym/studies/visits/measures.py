@@ -95,7 +95,7 @@ def _each_side(
 
 
 def _plain(key: str, name: str, unit: str, topic: Topic, drift: float = 0.0) -> Measure:
-    return Measure(key, name, unit, topic, f"{name} is lower", f"{name} is higher", drift=drift)
+    return Measure(key, name, unit, topic, f"the {name.lower()} is lower", f"the {name.lower()} is higher", drift=drift)
 
 
 def _signed(key: str, name: str, unit: str, topic: Topic, subject: str, drift: float = 0.0) -> Measure:
@@ -158,8 +158,8 @@ def _of_scans() -> Iterator[Measure]:
         yield from _each_side(
             key, region.capitalize(), "mm", Topic.SURFACE, says, ("in", "out"), drift=SURFACE_DRIFT_MM
         )
-    yield _plain("ohd_mm", "OHD", "mm", Topic.SHAPE, SHAPE_DRIFT_MM)
-    yield _plain("ood_rad", "OOD", "rad", Topic.SHAPE, NORMAL_DRIFT_RAD)
+    yield _plain("ohd_mm", "Overall height difference", "mm", Topic.SHAPE, SHAPE_DRIFT_MM)
+    yield _plain("ood_rad", "Overall orientation difference", "rad", Topic.SHAPE, NORMAL_DRIFT_RAD)
     for region in REGIONS:
         name, subject = f"{region.capitalize()} asymmetry", f"the {region} region's fullness"
         yield _signed(f"{region}_mean_mm", name, "mm", Topic.SHAPE, subject, SURFACE_DRIFT_MM)

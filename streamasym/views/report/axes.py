@@ -1,13 +1,15 @@
 """Linear and logarithmic axes with round ticks."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from streamasym.core.arrays import Floats
+
+LONGEST_NAME = 11
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,14 @@ class Axis:
             step = round_up((high - low) / most)
             places = [step * n for n in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
         return {place: f"{place:zg}".replace("-", "\N{MINUS SIGN}") for place in places}
+
+
+def categories(names: Sequence[str]) -> tuple[dict[float, str], str]:
+    """Ticks for names at 0, 1 and so on. Long ones get letters, with a key for the caption: cut, they may be alike."""
+    if all(len(name.encode()) <= LONGEST_NAME for name in names):
+        return {float(place): name for place, name in enumerate(names)}, ""
+    letters = {float(place): chr(ord("A") + place) for place in range(len(names))}
+    return letters, "".join(f" {letter} is “{name}”." for letter, name in zip(letters.values(), names, strict=True))
 
 
 def round_up(value: float) -> float:

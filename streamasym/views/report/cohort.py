@@ -7,11 +7,13 @@ from streamasym.studies.cohort.kinds import SCANS
 from streamasym.studies.cohort.measuring import APPROXIMATE
 from streamasym.studies.cohort.results import Comparison, Spread
 from streamasym.studies.cohort.study import MIN_FOR_OUTLIERS, OUTLIER_Z, Study
+from streamasym.views.findings import listed
+from streamasym.views.names import file_names
 from streamasym.views.report import cohort_maps, cohort_plots
 from streamasym.views.report.cohort_figures import figure_sections, p_value
-from streamasym.views.report.cohort_wording import cautions, conclusions, labelled
+from streamasym.views.report.cohort_wording import cautions, conclusions, headline, labelled
 from streamasym.views.report.markup import Content, Markup, tag
-from streamasym.views.report.page import note, notice, page, paragraph, row, section, table
+from streamasym.views.report.page import note, notice, opening, page, paragraph, row, section, table
 from streamasym.views.wording import number
 
 PAPER = "Liu and Palmer 2003"
@@ -21,7 +23,8 @@ def cohort_report(study: Study, *, title: str) -> str:
     summary, found = study.summary, study.summary.comparison
     groups = f"{len(summary.groups)} groups" if len(summary.groups) > 1 else "one group"
     return page(
-        [notice(headline, text) for headline, text in cautions(study).items()],
+        opening(headline(study)),
+        [notice(name, text) for name, text in cautions(study).items()],
         section(
             "Conclusions",
             [paragraph(tag("b", question), " ", answer) for question, answer in conclusions(study).items()],
@@ -76,7 +79,11 @@ def _about_maps(study: Study) -> Markup:
         "is 1 \N{MINUS SIGN} its weighted mean. A lamp or a camera that stands to one side in every photo also makes "
         "one side lead."
     )
-    return note(meaning, " Each map compares the two sides, so whatever is on one side shows on both.")
+    return note(
+        meaning,
+        " Each map compares the two sides, so whatever is on one side shows on both. Each "
+        "colour scale leaves out the highest 0.5 % of its map, which takes the end colour.",
+    )
 
 
 def _symmetry(study: Study) -> Markup:
@@ -145,7 +152,7 @@ def _groups(study: Study, found: Comparison) -> Content:
         section(
             "Variance ratio and logistic regression on its top 1 %",
             cohort_maps.variance_ratio_maps(study),
-            table(["Version", "Scored on", "Right", "Test"], regressions, numeric=(2, 3)),
+            table(["Version", "Scored on", "Correct", "Test"], regressions, numeric=(2, 3)),
             note(
                 "The paper chooses, fits and tests the features on the same people, so it finds a difference even "
                 "between shuffled labels. The sound version chooses them within nested cross-validation, and repeats "
@@ -167,6 +174,7 @@ def _table_1(study: Study) -> Markup:
 
 def _members(study: Study) -> Markup:
     rows, names = [], {measure.key: measure.name for measure in study.kind.measures}
+    files = file_names([member.path for member in study.members])
     for place, (member, outcome) in enumerate(zip(study.members, study.outcomes, strict=True), 1):
         remarks = [f"Outlier in {names[key]}." for key in study.summary.outliers.get(place, [])]
         figures = [f"{value:.3f}" for value in outcome.value.overall] if outcome.value else ["", ""]
@@ -177,12 +185,17 @@ def _members(study: Study) -> Markup:
             figures[0] = f"~{figures[0]}"
         if remarks:
             rows.append(
-                [(member.path.name, tag("small", f"member {place}")), member.group, *figures, " ".join(remarks)]
+                [(files[place - 1], tag("small", f"member {place}")), member.group, *figures, " ".join(remarks)]
             )
     headings = ["File", "Group", *map(labelled, study.kind.measures), "Remark"]
+    small = [f"“{name}”" for name, group in study.summary.groups.items() if group.measured < MIN_FOR_OUTLIERS]
+    said = [f"Outliers were not looked for in {listed(small)}: there are too few members."] if small else []
+    if len(small) < len(study.summary.groups) and not study.summary.outliers:
+        said.append("There is none in any other group." if small else "No member is an outlier.")
     return section(
         "Outliers and files to check",
-        table(headings, rows, numeric=(2, 3)) if rows else tag("p", "None."),
+        paragraph(" ".join(said)) if said else None,
+        table(headings, rows, numeric=(2, 3)) if rows else None,
         note(
             f"An outlier is more than {OUTLIER_Z} robust standard deviations from the median of its group, in a group "
             f"of {MIN_FOR_OUTLIERS} or more. Outliers stay in every test. members.csv has a row for each file."

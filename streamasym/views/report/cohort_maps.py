@@ -107,7 +107,7 @@ def _draw(study: Study, half: Floats, scale: ColourScale, region: Mask | None, o
         cv2.drawContours(pixels, outlines, -1, _OUTLINE, 1, cv2.LINE_AA)
     sides = side_names("Subject's right", "Subject's left", SIDE)
     picture, bar = photo(pixels, 0, HEADER, SIDE, SIDE), scale.bar(0, HEADER + SIDE + 6, SIDE)
-    return svg(SIDE, HEADER + SIDE + 36, sides, picture, bar, label="A map over the mean face")
+    return svg(SIDE, HEADER + SIDE + 36, sides, picture, bar, label="A map over the mean face", is_portrait=True)
 
 
 def _enlarged(values: Floats) -> Floats:

@@ -5,13 +5,11 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.studies.cohort.study import Study
 from streamasym.views.report import palette
-from streamasym.views.report.axes import Axis
-from streamasym.views.report.cohort_wording import labelled
+from streamasym.views.report.axes import Axis, categories
+from streamasym.views.report.cohort_wording import labelled, spelled
 from streamasym.views.report.markup import Markup
 from streamasym.views.report.page import figure
 from streamasym.views.report.plots import Plot
-
-_LONGEST_NAME = 13
 
 
 def histogram(study: Study, index: int) -> Markup:
@@ -20,12 +18,12 @@ def histogram(study: Study, index: int) -> Markup:
     plot = Plot(_axis(study, index), Axis("Members", 0, max(1.1 * counts.max(), 7)), left=92)
     plot.bars(edges, counts)
     plot.moment(measure.noise_floor, "noise floor")
-    return figure(plot.draw(measure.name), measure.name, "All members.")
+    return figure(plot.draw(measure.name), spelled(measure), "All members.")
 
 
 def by_group(study: Study, index: int) -> Markup:
     measure, groups = study.kind.measures[index], list(study.summary.groups)
-    names = {float(n): g if len(g) <= _LONGEST_NAME else g[: _LONGEST_NAME - 1] + "…" for n, g in enumerate(groups)}
+    names, legend = categories(groups)
     rows = Axis("", len(groups) - 0.5, -0.5, names=names)
     plot = Plot(_axis(study, index), rows, height=60 + 52 * len(groups), left=92)
     for place, group in enumerate(groups):
@@ -34,7 +32,9 @@ def by_group(study: Study, index: int) -> Markup:
         plot.band([low, high], [place - 0.36] * 2, [place + 0.36] * 2, colour)
         plot.dots(values, place + 0.5 * (np.arange(len(values)) * 0.618 % 1 - 0.5), colour, radius=2.4)
         plot.line([median] * 2, [place - 0.36, place + 0.36], palette.INK)
-    return figure(plot.draw(measure.name), f"{measure.name} by group", "Each member, the median and the middle half.")
+    return figure(
+        plot.draw(measure.name), f"{spelled(measure)} by group", f"Each member, the median and the middle half.{legend}"
+    )
 
 
 def sweep(study: Study, index: int) -> Markup:

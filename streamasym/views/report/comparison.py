@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 from streamasym.documents.comparison import ComparisonDocument, VisitRecord
 from streamasym.face.movement.results import Side
@@ -10,11 +9,12 @@ from streamasym.studies.visits.change import Trend
 from streamasym.studies.visits.measures import Topic
 from streamasym.views import changes
 from streamasym.views.changes import TOPICS, digits
+from streamasym.views.names import file_names
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.movement_pictures import snapshot_figure
-from streamasym.views.report.page import figure, note, notice, page, paragraph, row, section, table
+from streamasym.views.report.page import figure, note, notice, opening, page, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
 from streamasym.views.report.scan_maps import distance_scale, face_map
 
@@ -35,8 +35,7 @@ def comparison_page(document: ComparisonDocument) -> str:
     first, *details = changes.sentences(document)
     more = len(details) - MAX_OPENING
     return page(
-        tag("p", first, class_="lead"),
-        map(paragraph, details[:MAX_OPENING]),
+        opening(" ".join([first, *details[:1]]), *details[1:MAX_OPENING]),
         paragraph(f"The tables mark {more} more.") if more > 0 else None,
         [notice(headline, text) for headline, text in changes.cautions(document).items()],
         _visits(document),
@@ -53,20 +52,17 @@ def comparison_page(document: ComparisonDocument) -> str:
 
 
 def _visits(document: ComparisonDocument) -> Markup:
-    figures = [_visit(document, place, visit) for place, visit in enumerate(document.visits, 1)]
+    files = file_names([visit.source for visit in document.visits])
+    figures = [_visit(document, place, visit, files[place - 1]) for place, visit in enumerate(document.visits, 1)]
     return section(
         "The visits",
-        row(*figures, columns=2) if document.first_scan else tag("div", figures, class_="faces"),
+        row(*figures, columns=2 if document.first_scan else 3),
         keep_together=False,
     )
 
 
-def _visit(document: ComparisonDocument, place: int, visit: VisitRecord) -> Content:
-    name, caption, mirror = (
-        f"Visit {place}",
-        f"{Path(*Path(visit.source).parts[-2:])} ({visit.kind}).",
-        document.first_scan,
-    )
+def _visit(document: ComparisonDocument, place: int, visit: VisitRecord, file: str) -> Content:
+    name, caption, mirror = f"Visit {place}", f"{file} ({visit.kind}).", document.first_scan
     if mirror and visit.surface_mm is not None:
         scale = distance_scale(document.approximate, "inward", "outward")
         return face_map(mirror, visit.surface_mm, scale, name, f"{caption} Its distance from the first scan.")

@@ -14,10 +14,11 @@ from streamasym.studies.verification import FUSION, MatcherResult
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.evaluation_cells import cell, eer_cell, percent, rate_cell
+from streamasym.views.report.evaluation_findings import MATCHERS, evaluation_findings
 from streamasym.views.report.evaluation_maps import average_maps
 from streamasym.views.report.evaluation_papers import kubanek_tables, liu_tables
-from streamasym.views.report.markup import Content, Markup
-from streamasym.views.report.page import facts, figure, note, notice, page, paragraph, row, section, table
+from streamasym.views.report.markup import Content, Markup, tag
+from streamasym.views.report.page import facts, figure, note, notice, opening, page, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
 
 _FAILURES = {Status.LOW_QUALITY: "Too poor to judge", Status.NO_FACE: "No face", Status.UNREADABLE: "Unreadable"}
@@ -28,15 +29,16 @@ _MIN_MODELLED_FMR = 1e-6
 def evaluation_report(evaluation: Evaluation, *, title: str) -> str:
     summary = evaluation.summary
     return page(
+        opening(*evaluation_findings(summary)),
         _overview(summary),
-        _matchers(summary) if summary.matchers else notice("Verification skipped:", f"{summary.matchers_skipped}."),
+        _matchers(summary) if summary.matchers else None,
         _groups(summary) if summary.groups else None,
         liu_tables(summary.liu),
         average_maps(evaluation.averages),
         kubanek_tables(summary.kubanek),
         title=title,
         kind="Evaluation",
-        subtitle=f"{summary.photos:,} photos of {summary.people:,} people · {', '.join(summary.settings.matchers)}",
+        subtitle=f"{summary.photos:,} photos of {summary.people:,} people",
     )
 
 
@@ -68,7 +70,7 @@ def _matchers(summary: Summary) -> Content:
         pairs = "No sessions are given; photos from one sitting match more easily than photos from different days."
     rows = [
         [
-            name,
+            _matcher(name),
             rate_cell(result.rank1_error, f"rank-1 {percent(1 - result.rank1_error.rate)}"),
             eer_cell(result.eer),
             rate_cell(result.shipped.fmr, *_modelled(result.shipped)),
@@ -76,7 +78,13 @@ def _matchers(summary: Summary) -> Content:
         ]
         for name, result in results.items()
     ]
-    headings = ["Matcher", "Rank-1 error", "EER", "False matches (FMR)", "False non-matches (FNMR)"]
+    headings = [
+        "Matcher",
+        "Wrong person named first (rank-1 error)",
+        "Equal error rate (EER)",
+        "False matches (FMR)",
+        "False non-matches (FNMR)",
+    ]
     return section(
         "Verification and identification",
         paragraph(
@@ -89,11 +97,15 @@ def _matchers(summary: Summary) -> Content:
     ), _fixed_fmr(results)
 
 
+def _matcher(name: str) -> Content:
+    return name, tag("small", MATCHERS[name])
+
+
 def _modelled(point: OperatingPoint) -> list[str]:
     if point.modelled_fmr is None:
         return []
     below = "below " if point.modelled_fmr < _MIN_MODELLED_FMR else ""
-    return [f"{point.tail_model} tail: {below}{percent(max(point.modelled_fmr, _MIN_MODELLED_FMR))}"]
+    return [f"extrapolated ({point.tail_model} tail): {below}{percent(max(point.modelled_fmr, _MIN_MODELLED_FMR))}"]
 
 
 def _fixed_fmr(results: Mapping[str, MatcherResult]) -> Markup:
@@ -106,14 +118,14 @@ def _fixed_fmr(results: Mapping[str, MatcherResult]) -> Markup:
                 return rate_cell(point.fnmr, f"at {_score(point.threshold)}: {source}")
         return cell("", "too few pairs")
 
-    rows = [[name, *(at(result, target) for target in targets)] for name, result in results.items()]
+    rows = [[_matcher(name), *(at(result, target) for target in targets)] for name, result in results.items()]
     headings = ["Matcher", *(f"FNMR at FMR {percent(target)}" for target in targets)]
     return section(
         "False non-matches at a fixed false-match rate",
         table(headings, rows, numeric=range(1, len(headings))) if targets else paragraph("There are too few pairs."),
         note(
             f"These thresholds are set on this set's own scores. Where fewer than {MIN_EXPECTED_MATCHES} false "
-            "matches are expected or seen, the rate lies beyond what the data can show. An exponential tail is then "
+            "matches are expected, the rate lies beyond what the data can show. An exponential tail is then "
             "fitted to the highest impostor scores (a tenth of them, at most 100). That is an extrapolation, and "
             "the bounds leave out its error."
         ),
@@ -128,7 +140,7 @@ def _det(results: Mapping[str, MatcherResult]) -> Markup:
 
     counts = next(iter(results.values())).shipped
     across, up = axis("False matches, %", counts.fmr.trials), axis("False non-matches, %", counts.fnmr.trials)
-    plot = Plot(across, up, height=320)
+    plot = Plot(across, up, height=280)
     for name, result in results.items():
         plot.line(100 * result.det.fmr, 100 * result.det.fnmr, _COLOURS[name], label=name)
     for name, result in results.items():
@@ -142,7 +154,7 @@ def _cmc(results: Mapping[str, MatcherResult]) -> Markup:
     names = {float(rank): str(rank) for rank in ranks if rank == 1 or rank % 5 == 0 or len(ranks) <= 10}
     lowest = min(10 * math.floor(10 * min(result.cmc[0] for result in results.values())), 90)
     found = Axis("Identified, %", lowest, 100 + (100 - lowest) / 50)
-    plot = Plot(Axis("Rank", 1, len(ranks), names=names), found, height=320)
+    plot = Plot(Axis("Rank", 1, len(ranks), names=names), found, height=280)
     for name, result in results.items():
         plot.line(ranks, 100 * result.cmc, _COLOURS[name], label=name)
     caption = "How often the right person is among the first so many. Equal curves hide one another."
@@ -156,10 +168,14 @@ def _groups(summary: Summary) -> Markup:
     ]
     return section(
         "Groups",
-        table(["Group", "People", "Failure to acquire", "EER", "FMR", "FNMR"], rows, numeric=range(1, 6)),
+        table(
+            ["Group", "People", "Unusable photos", "Equal error rate", "False matches", "False non-matches"],
+            rows,
+            numeric=range(1, 6),
+        ),
         note(
-            f"Pairs within each of the manifest's groups, scored by {list(summary.matchers)[-1]}. "
-            "FMR and FNMR are at the shipped threshold."
+            f"Pairs within each of the manifest's groups, scored by {MATCHERS[list(summary.matchers)[-1]]}. "
+            "False matches and non-matches are at the shipped threshold."
         ),
     )
 

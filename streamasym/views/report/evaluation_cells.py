@@ -6,7 +6,7 @@ from streamasym.studies.curves import EqualError
 from streamasym.studies.rates import Interval, Rate
 from streamasym.views.report.markup import Content, Markup, tag
 
-NONE = "\N{EN DASH}"
+NONE, NO_BREAK = "\N{EN DASH}", "\N{NO-BREAK SPACE}"
 
 
 def percent(share: float) -> str:
@@ -32,12 +32,13 @@ def eer_cell(eer: EqualError | None) -> Content:
 
 def cell(value: str, *details: str, counts: str = "") -> Markup:
     below = [(tag("br"), tag("small", detail)) for detail in details]
-    return tag("span", tag("small", f"{counts} = ") if counts else None, tag("b", value), below, class_="whole")
+    count = (tag("small", f"{counts} =", class_="whole"), " ") if counts else None
+    return tag("span", count, tag("b", value, class_="whole"), below)
 
 
 def span(interval: Interval) -> str:
     """Nothing where all resamples agree, as with no errors, since that is no sign of certainty."""
-    return f"[{_digits(interval.low)}, {_digits(interval.high)}]" if interval.low < interval.high else ""
+    return f"[{_digits(interval.low)},{NO_BREAK}{_digits(interval.high)}]" if interval.low < interval.high else ""
 
 
 def _counts(rate: Rate) -> str:
@@ -45,7 +46,7 @@ def _counts(rate: Rate) -> str:
 
 
 def _bounds(interval: Interval, upper: float) -> str:
-    return f"{span(interval)} \N{LESS-THAN OR EQUAL TO} {percent(upper)}".lstrip()
+    return f"{span(interval)} {f'≤ {percent(upper)}'.replace(' ', NO_BREAK)}".lstrip()
 
 
 def _digits(share: float) -> str:

@@ -16,14 +16,14 @@ from streamasym.views.report.pictures import ColourScale
 from streamasym.views.report.plots import Plot
 
 _ALONG_ROWS = Axis("Row", -0.5, FACE_PX - 0.5, names=ROWS.names)
-_ALONG_COLUMNS = Axis("Column", -0.5, FACE_PX / 2 - 0.5, names={0: "side", 39.5: "inner eye corner", 60: "midline"})
+_ALONG_COLUMNS = Axis("Column", -0.5, FACE_PX / 2 - 0.5, names={0: "side", 39.5: "inner eye", 60: "midline"})
 
 
 def average_maps(averages: Averages) -> Markup:
     dh, size, sh = averages.dh, averages.dh_size, averages.sh
     reach = _reach(size)
     size_scale = ColourScale(palette.SIZE, 0, reach, ("0", "grey levels", f"{reach:g}"))
-    thirds = ColourScale(palette.DIFFERENCE, -1.5, 1.5, ("S-face", "neither or both", "D-face"))
+    thirds = ColourScale(palette.DIFFERENCE, -1.5, 1.5, ("S-face", "both, neither", "D-face"))
     return section(
         "Liu et al. 2001, Figures 5, 6 and 8: the average face",
         row(
@@ -72,13 +72,17 @@ def _profile(along: Axis, signed: Floats, size: Floats, name: str) -> Markup:
 def _variance_ratio(ratios: Floats | None) -> Markup:
     if ratios is None:
         return note("The variance ratio needs more people with two photos.")
-    plot = Plot(_ALONG_ROWS, Axis("Variance ratio", 0, 1.08 * max(float(ratios.max()), 1e-6)), height=300)
+    plot = Plot(_ALONG_ROWS, Axis("Variance ratio", 0, 1.08 * max(float(ratios.max()), 1e-6)), height=260)
     plot.line(np.arange(FACE_PX), ratios)
     caption = "Smoothed. Rows with a high ratio tell people apart best; the paper's peak is at the bridge of the nose."
     return figure(plot.draw("Variance ratio"), "Variance ratio of SDhy", caption)
 
 
 def _covariance(covariance: Floats) -> Markup:
-    plot = Plot(_ALONG_ROWS, ROWS, height=266, left=64)
-    plot.heat(covariance, _signed(covariance))
-    return figure(plot.draw("Covariance"), "Covariance of SDhy", "Between rows, in squared grey levels.")
+    plot = Plot(_ALONG_ROWS, ROWS, height=226, left=64)
+    plot.heat(covariance, scale := _signed(covariance))
+    return figure(
+        plot.draw("Covariance"),
+        "Covariance of SDhy",
+        f"Between rows, in squared grey levels.{scale.overflow(covariance)}",
+    )

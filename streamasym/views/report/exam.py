@@ -2,19 +2,21 @@
 
 from streamasym.documents.exam import ExamDocument
 from streamasym.views.corrections import correction_notice
-from streamasym.views.findings import SYNTHETIC
+from streamasym.views.face_findings import difference_findings
+from streamasym.views.findings import SYNTHETIC, findings
 from streamasym.views.report import palette
 from streamasym.views.report.differences import Column, difference_table
 from streamasym.views.report.faces import SIDES, scale_note
 from streamasym.views.report.markup import Content
 from streamasym.views.report.movement import movement_sections
-from streamasym.views.report.page import note, notice, page, section
+from streamasym.views.report.page import note, notice, opening, page, paragraph, section
 from streamasym.views.report.sides import side_section
 
 
 def exam_page(document: ExamDocument) -> str:
     ended_early = document.provenance.ended_early
     return page(
+        opening(*findings(document.analysis, is_cut_short=bool(ended_early))),
         notice("Not a real person's exam.", SYNTHETIC) if document.synthetic else None,
         notice("The exam was cut short:", f"{ended_early}. Only what was finished is shown.") if ended_early else None,
         notice(*corrected) if (corrected := correction_notice(document)) else None,
@@ -25,6 +27,7 @@ def exam_page(document: ExamDocument) -> str:
         title=document.title,
         kind="Facial movement exam",
         subtitle=SIDES,
+        source=document.provenance.source,
     )
 
 
@@ -33,6 +36,7 @@ def _at_rest(document: ExamDocument) -> Content:
         return None
     return section(
         "Left-right differences at rest",
+        paragraph(difference_findings(document.differences)[0]),
         difference_table([Column("At rest", palette.BLUE, document.differences)]),
         note("Bold values lie further from zero than their error. Every face is asymmetric, so that is not abnormal."),
     )

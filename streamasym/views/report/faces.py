@@ -10,12 +10,14 @@ from streamasym.face.measurement.scale import FaceSize, SizeSource
 from streamasym.face.observation import PointOrigin
 from streamasym.face.still import Measurement
 from streamasym.views.corrections import correction_notice
+from streamasym.views.face_findings import difference_findings, track_findings
+from streamasym.views.findings import directed
 from streamasym.views.report import palette, time_series
 from streamasym.views.report.differences import Column, difference_table
 from streamasym.views.report.maps import maps, row_profile
 from streamasym.views.report.markup import Content, Markup
 from streamasym.views.report.movement import movement_sections
-from streamasym.views.report.page import facts, figure, note, notice, page, paragraph, row, section
+from streamasym.views.report.page import facts, figure, note, notice, opening, page, paragraph, row, section
 from streamasym.views.report.portraits import annotated, portrait, upright
 from streamasym.views.report.sides import side_section
 from streamasym.views.wording import number
@@ -23,53 +25,79 @@ from streamasym.views.wording import number
 KIND = "Facial asymmetry report"
 # One side is then a tenth brighter than the other, which shows in the composites.
 SIDE_LIGHT_FROM = 0.05
+# The nose is then visibly off centre in the composites.
+TURNED_FROM_DEG = 10.0
 SIDES = "Left and right are the subject's. This is a measurement, not a diagnosis."
 
 
 def photo_page(document: PhotoDocument) -> str:
     face = document.portrait.face
     return page(
+        opening(*difference_findings(face.differences)),
         _notices(face),
         notice(*corrected) if (corrected := correction_notice(document)) else None,
         _portraits(face),
-        _differences(face, [Column("Value", palette.BLUE, face.differences)]),
+        _differences(face, [Column("Size and side", palette.BLUE, face.differences)]),
         None if face.by_hand else side_section(face.sides),
-        section("Asymmetry maps", maps(face), row_profile(face)),
+        section("Asymmetry maps", maps(face), row(row_profile(face), columns=2), keep_together=False),
         section("Conditions", _conditions(document.portrait)),
         section("How the numbers were made", _method(face)),
         title=document.title,
         kind=KIND,
         subtitle=SIDES,
+        source=document.provenance.source,
     )
 
 
 def track_page(document: TrackDocument) -> str:
     best, series, best_frame = document.portrait.face, document.series, document.best_frame
+    ended_early, movement = document.provenance.ended_early, None if best.by_hand else document.movement
     columns = [
         Column("Best frame", time_series.BEST_COLOUR, best.differences),
         Column("At rest", time_series.REST_COLOUR, series.rest),
-        Column("At peak", time_series.PEAK_COLOUR, series.peak),
+        Column("At peak", time_series.PEAK_COLOUR, series.peak, bool(ended_early)),
     ]
     curves = time_series.metric_curves(series)
     span = f"{_frames(series.frame_count)}, from {series.times_s[0]:.2f} s to {series.times_s[-1]:.2f} s"
     return page(
+        opening(*track_findings(best.differences, series, movement, is_cut_short=bool(ended_early))),
+        notice("The clip was cut short:", f"{ended_early}. What came later is not known.") if ended_early else None,
         _notices(best),
         notice(*corrected) if (corrected := correction_notice(document)) else None,
         _portraits(best, f", in {_moment(series, best_frame)}"),
-        movement_sections(document.movement, document.pictures) if document.movement and not best.by_hand else None,
+        movement_sections(movement, document.pictures) if movement else None,
         _differences(best, columns, _phases(series)),
-        section("Differences over time", curves) if curves else None,
+        None if best.by_hand else _track_sides(document),
+        section("Differences over time", curves, keep_together=False) if curves else None,
         section("Asymmetry maps of the best frame", maps(best)),
-        section("Symmetry over time", time_series.row_sheet(series), time_series.view_curves(series, best_frame)),
+        section(
+            "Symmetry over time",
+            row(time_series.row_sheet(series), time_series.view_curves(series, best_frame), columns=2),
+        ),
         section("Conditions in the best frame", _conditions(document.portrait)),
         section("How the numbers were made", _method(best), _track_method(best, series)),
         title=document.title,
         kind=KIND,
         subtitle=f"{span}. {SIDES}",
+        source=document.provenance.source,
     )
 
 
+def _track_sides(document: TrackDocument) -> Content:
+    if document.movement and (rest := document.movement.rest) and rest.sides:
+        return side_section(rest.sides, "Each side's own values at rest")
+    return side_section(document.portrait.face.sides, "Each side's own values in the best frame")
+
+
 def _notices(face: Measurement) -> Content:
+    """A turn comes first: it makes one side seem brighter too."""
+    yaw_deg = face.pose.yaw_deg
+    if abs(yaw_deg) >= TURNED_FROM_DEG:
+        return notice(
+            "The head is turned.",
+            f"It points {abs(yaw_deg):.0f}° to the subject's {'left' if yaw_deg > 0 else 'right'}. The composites and "
+            "the maps show that turn, and any side light, as well as the face's shape. Use a picture from the front.",
+        )
     if abs(face.side_light) < SIDE_LIGHT_FROM:
         return None
     side = "left" if face.side_light > 0 else "right"
@@ -85,7 +113,7 @@ def _notices(face: Measurement) -> Content:
 
 def _portraits(face: Measurement, when: str = "") -> Markup:
     view = upright(face)
-    points = "the three given points" if face.by_hand else "the measured points"
+    points = f"the three points {_three_points(face)}" if face.by_hand else "the measured points"
     left = portrait(view.left_left, "Left, mirrored", "Left", label="Left-left composite")
     right = portrait(view.right_right, "Right", "Right, mirrored", label="Right-right composite")
     return row(
@@ -95,18 +123,22 @@ def _portraits(face: Measurement, when: str = "") -> Markup:
     )
 
 
+def _three_points(face: Measurement) -> str:
+    return "found in a thermal picture" if face.origin is PointOrigin.THERMAL else "given by hand"
+
+
 def _differences(face: Measurement, columns: Sequence[Column], phases: Content = None) -> Markup:
     if face.by_hand:
         body: Content = paragraph(
-            "All are withheld: this face was placed by three points given by hand, which yield no scale, "
+            f"All are withheld: this face was placed by three points {_three_points(face)}, which yield no scale, "
             "no head pose and no other landmark."
         )
     else:
         body = (
             difference_table(columns),
             note(
-                "± is the half-width of the 95 % interval. Bold values lie further from zero than that, which does "
-                "not make them abnormal: every face is asymmetric. Words in italics say why a number is withheld. ",
+                "± is the half-width of the 95 % interval. Bold values are larger than that, which does not make "
+                "them abnormal: every face is asymmetric. Words in italics say why a number is withheld. ",
                 phases,
             ),
         )
@@ -128,12 +160,12 @@ def _conditions(shown: Portrait) -> Content:
     face, (width, height) = shown.face, shown.size
     pose, quality = face.pose, face.quality
     entries = {
-        "Yaw (+ to the left)": _angle(pose.yaw_deg),
-        "Pitch (+ upward)": _angle(pose.pitch_deg),
-        "Roll (+ to the left)": _angle(pose.roll_deg),
+        "Head turned": _angle(pose.yaw_deg, "left", "right"),
+        "Head tipped": _angle(pose.pitch_deg, "up", "down"),
+        "Head leaning": _angle(pose.roll_deg, "left", "right"),
         "Scale": f"{face.mm_per_px:.3f} mm/px" if math.isfinite(face.mm_per_px) else "not known",
         "Picture": f"{width} \N{MULTIPLICATION SIGN} {height} px",
-        "Side light (+ left)": number(face.side_light, 2, signed=True),
+        "Side light": directed(face.side_light, 2, "from the left", "from the right"),
     }
     scores = {
         "Quality": quality.score,
@@ -163,7 +195,7 @@ def scale_note(size: FaceSize | None) -> str:
 
 def _method(face: Measurement) -> Content:
     landmarks = (
-        "The inner eye corners and the philtrum were given by hand, so the maps are as exact as those points."
+        f"The inner eye corners and the philtrum were {_three_points(face)}, so the maps are as exact as those points."
         if face.by_hand
         else "A landmark network locates the face in the picture and in its mirror image, which cancels the "
         "network's own left-right bias, and its points are corrected toward anatomical ones. "
@@ -203,5 +235,5 @@ def _frames(count: int) -> str:
     return f"{count} frame{'' if count == 1 else 's'}"
 
 
-def _angle(degrees: float) -> str:
-    return f"{number(degrees, 1, signed=True)}°" if math.isfinite(degrees) else "not known"
+def _angle(degrees: float, above: str, below: str) -> str:
+    return directed(degrees, 1, above, below, "°") if math.isfinite(degrees) else "not known"

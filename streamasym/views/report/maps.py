@@ -59,12 +59,13 @@ def row_profile(face: Measurement) -> Markup:
     """SDhy, raw and with the light evened out."""
     raw, even = face.asymfaces.sdhy, smooth(face.even_dh.mean(axis=1))
     reach = 1.1 * max(float(np.abs([raw, even]).max()), 5)
-    levels = Axis("← subject's left brighter · grey levels · subject's right brighter →", -reach, reach)
-    plot = Plot(levels, ROWS, width=960, height=260, left=64)
+    levels = Axis("← left brighter · right brighter →", -reach, reach)
+    plot = Plot(levels, ROWS, height=240, left=64)
     plot.moment(0)
     plot.line(raw, np.arange(FACE_PX), palette.BLUE, label="Raw")
     plot.line(even, np.arange(FACE_PX), palette.ORANGE, label="Light evened out")
-    return figure(plot.draw("Row profile"), "Row profile", "The smoothed mean of each row of the half D-face (SDhy).")
+    caption = "The smoothed mean of each row of the half D-face (SDhy), in grey levels."
+    return figure(plot.draw("Row profile"), "Row profile", caption)
 
 
 def map_figure(values: Floats, scale: ColourScale, name: str, caption: str) -> Markup:
@@ -72,4 +73,4 @@ def map_figure(values: Floats, scale: ColourScale, name: str, caption: str) -> M
     picture = scale.image(values, 0, HEADER, SIDE, SIDE)
     sides = side_names("Subject's right", "Subject's left", SIDE)
     drawing = svg(SIDE, HEADER + SIDE + 36, sides, picture, scale.bar(0, HEADER + SIDE + 6, SIDE), label=name)
-    return figure(drawing, name, caption)
+    return figure(drawing, name, caption + scale.overflow(values))

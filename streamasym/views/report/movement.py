@@ -4,8 +4,7 @@ import numpy as np
 
 from streamasym.face.movement.results import Companion, EyeBlinks, Movement, MovementAnalysis, Side, SideMovement
 from streamasym.face.movement.snapshots import MovementPictures
-from streamasym.views import findings
-from streamasym.views.findings import WORDS, in_order, with_error
+from streamasym.views.findings import WORDS, directed, in_order, with_error
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
@@ -22,30 +21,15 @@ _COMPANIONS = {Companion.EYE_NARROWING: "The eye narrows", Companion.MOUTH_CORNE
 
 
 def movement_sections(analysis: MovementAnalysis, pictures: MovementPictures) -> Content:
-    """The findings in words, and then whatever there is to show."""
+    """Whatever there is to show."""
     measured = [each for each in in_order(analysis) if not each.withheld]
     peaks = peak_pictures(analysis, pictures) if analysis.movements else None
     return (
-        _in_words(analysis),
         section("Rest and each peak", peaks, keep_together=False) if peaks else None,
         _each_side(measured) if measured else None,
         reference_section(measured) if measured else None,
         _synkinesis(analysis) if analysis.synkinesis else None,
         _blinks(analysis) if analysis.blinks else None,
-    )
-
-
-def _in_words(analysis: MovementAnalysis) -> Markup:
-    details = findings.details(analysis)
-    key = note(
-        "± is the half-width of the 95 % interval. A side is said to move less only if the difference lies beyond "
-        "both its error and the range of ordinary faces."
-    )
-    return section(
-        "How each side moves",
-        tag("p", findings.headline(analysis), class_="lead"),
-        tag("ul", [tag("li", each.replace(" ± ", "\xa0±\xa0").replace(" mm", "\xa0mm")) for each in details]),
-        key if any(not each.withheld for each in analysis.movements.values()) else None,
     )
 
 
@@ -62,7 +46,11 @@ def _each_side(movements: list[Movement]) -> Markup:
         )
         for each in movements
     ]
-    key = "A move against the expression, as when one side drags the other, counts as no distance."
+    key = (
+        "± is the half-width of the 95 % interval. A side is said to move less only if the difference lies beyond "
+        "both its error and the range of ordinary faces. A move against the expression, as when one side drags the "
+        "other, counts as no distance."
+    )
     if any(each.curves for each in movements):
         key += " The speed is the highest on the way to the peak."
     return section("The two sides", note(key), row(cards, columns=3), keep_together=False)
@@ -88,8 +76,8 @@ def _numbers(movement: Movement) -> Markup:
     def cells(side: SideMovement) -> dict[str, str | None]:
         return {
             "Distance, mm": with_error(side.distance_mm, side.error_mm),
-            "Outward, mm": None if side.closure is not None else number(side.outward_mm, 1, signed=True),
-            "Up, mm": None if side.closure is not None else number(side.up_mm, 1, signed=True),
+            "Across, mm": None if side.closure is not None else directed(side.outward_mm, 1, "outward", "inward"),
+            "Up or down, mm": None if side.closure is not None else directed(side.up_mm, 1, "up", "down"),
             "Closure": None if side.closure is None else with_error(side.closure, side.closure_error, 2),
             "Gap, mm": None if side.gap_mm is None else with_error(side.gap_mm, side.gap_error_mm),
             "Speed, mm/s": None if side.peak_speed_mm_s is None else number(side.peak_speed_mm_s, 0),

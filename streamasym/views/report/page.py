@@ -5,14 +5,17 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from streamasym.views.report.glossary import terms_in
 from streamasym.views.report.markup import Content, Markup, tag
 
 # The browser itself then refuses any script, and anything from elsewhere.
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+# The most columns that fit on a phone, and on paper.
+PHONE_COLUMNS, PAPER_COLUMNS = 3, 7
 
 
-def page(*body: Content, title: str, kind: str, subtitle: Content = None) -> str:
-    """A whole document, to be saved as UTF-8. `kind` stands above the title."""
+def page(*body: Content, title: str, kind: str, subtitle: Content = None, source: str = "") -> str:
+    """A whole document, to be saved as UTF-8. `kind` stands above the title, and the input's path below it."""
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -21,9 +24,19 @@ def page(*body: Content, title: str, kind: str, subtitle: Content = None) -> str
         tag("title", f"{title} · {kind}"),
         tag("style", _style()),
     )
-    header = tag("header", tag("p", kind, class_="kind"), tag("h1", title), tag("p", subtitle))
+    origin = tag("p", f"From {source}") if source not in title else None
+    header = tag("header", tag("p", kind, class_="kind"), tag("h1", title), origin, tag("p", subtitle))
+    main = tag("main", body)
+    terms = terms_in(main)
+    glossary = section("Abbreviations", facts(terms, class_="terms")) if terms else None
     footer = tag("footer", f"Made with streamasym {_version()}. This report is a measurement, not a diagnosis.")
-    return "<!doctype html>\n" + tag("html", head, tag("body", header, tag("main", body), footer), lang="en").source
+    return "<!doctype html>\n" + tag("html", head, tag("body", header, main, glossary, footer), lang="en").source
+
+
+def opening(finding: str, *details: str) -> Content:
+    """What was found, with which every report begins."""
+    first, *rest = (each.replace(" ± ", "\xa0±\xa0").replace(" mm", "\xa0mm") for each in (finding, *details))
+    return tag("p", first, class_="lead"), tag("ul", [tag("li", each) for each in rest]) if rest else None
 
 
 def section(heading: str, *body: Content, keep_together: bool = True) -> Markup:
@@ -50,27 +63,42 @@ def figure(picture: Markup, name: str, caption: Content = None) -> Markup:
 
 
 def row(*cells: Content, columns: int | None = None) -> Markup:
-    """Figures side by side, in as many rows as `columns` needs."""
-    return tag("div", cells, class_="row", style=f"--columns:{columns or len(cells)}")
+    """Figures side by side, at most `columns` in a row, and fewer where they would be too small to read."""
+    columns = columns or len(cells)
+    return tag("div", cells, class_=f"row of-{columns}", style=f"--columns:{columns}")
 
 
-def facts(entries: Mapping[str, Content]) -> Markup:
+def facts(entries: Mapping[str, Content], *, class_: str | None = None) -> Markup:
     """Short values under their names."""
-    return tag("dl", (tag("div", tag("dt", name), tag("dd", value)) for name, value in entries.items()))
+    return tag("dl", (tag("div", tag("dt", name), tag("dd", value)) for name, value in entries.items()), class_=class_)
 
 
-def table(headings: Sequence[Content], rows: Iterable[Sequence[Content]], *, numeric: Collection[int] = ()) -> Markup:
-    """The first cell of each row is its heading. The `numeric` columns are aligned to the right."""
+def table(
+    headings: Sequence[Content],
+    rows: Iterable[Sequence[Content]],
+    *,
+    numeric: Collection[int] = (),
+    is_wide: bool = False,
+) -> Markup:
+    """The first cell of each row is its heading. The `numeric` columns are aligned to the right.
 
-    def cell(name: str, column: int, content: Content, scope: str | None) -> Markup:
-        return tag(name, content, scope=scope, class_="number" if column in numeric else None)
+    One that `is_wide` does not fit a phone even with few columns.
+    """
 
-    head = tag("tr", (cell("th", column, text, "col") for column, text in enumerate(headings)))
+    def heading(column: int, content: Content, scope: str) -> Markup:
+        return tag("th", content, scope=scope, class_="number" if column in numeric else None)
+
+    def cell(column: int, content: Content) -> Markup:
+        label = tag("span", headings[column], class_="label") if layout else None
+        return tag("td", label, content, class_="empty" if not content else "number" if column in numeric else "text")
+
+    layout = "cards" if len(headings) > PAPER_COLUMNS else "wide" if is_wide or len(headings) > PHONE_COLUMNS else ""
+    head = tag("tr", (heading(column, text, "col") for column, text in enumerate(headings)))
     body = (
-        tag("tr", cell("th", 0, first, "row"), (cell("td", column, text, None) for column, text in enumerate(rest, 1)))
+        tag("tr", heading(0, first, "row"), (cell(column, text) for column, text in enumerate(rest, 1)))
         for first, *rest in rows
     )
-    return tag("div", tag("table", tag("thead", head), tag("tbody", body)), class_="scroll")
+    return tag("div", tag("table", tag("thead", head), tag("tbody", body)), class_=f"table {layout}".rstrip())
 
 
 @cache

@@ -11,6 +11,7 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.views.report.markup import Content, Markup, tag
 
 JPEG_QUALITY = 80
+MAX_WIDTH = 340
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,16 @@ class ColourScale:
         picture.putpalette(np.delete(self.colours, 128, axis=0).tobytes() + bytes([160] * 3))
         return _embed(picture, "png", left, top, width, height)
 
+    def overflow(self, values: Floats, unit: str = "") -> str:
+        """A sentence for the caption of a map that goes beyond the scale, with a space before it; else nothing."""
+        known = values[np.isfinite(values)]
+        beyond = known[(known < self.low - 1e-6) | (known > self.high + 1e-6)]
+        if not beyond.size:
+            return ""
+        share, most = beyond.size / known.size, f"{np.abs(beyond).max():,.{1 if self.high > 1 else 2}f} {unit}".rstrip()
+        part = "Under 1" if share < 0.01 else f"{100 * share:.0f}"
+        return f" {part} % of the map is beyond the colour scale, reaching {most}."
+
     def bar(self, left: float, top: float, width: float) -> Content:
         """The legend, 28 units high."""
         last = len(self.labels) - 1
@@ -39,9 +50,19 @@ class ColourScale:
         ]
 
 
-def svg(width: float, height: float, *children: Content, label: str) -> Markup:
-    """A drawing that scales to the width it is given. `label` is read out in its place."""
-    return tag("svg", children, viewBox=f"0 0 {width:g} {height:g}", role="img", aria_label=label)
+def svg(width: float, height: float, *children: Content, label: str, is_portrait: bool = False) -> Markup:
+    """A drawing that scales to the width it is given. `label` is read out in its place.
+
+    It is at most `MAX_WIDTH` units wide. Portraits have larger letters, so that three fit across a sheet.
+    """
+    return tag(
+        "svg",
+        children,
+        viewBox=f"0 0 {width:g} {height:g}",
+        role="img",
+        aria_label=label,
+        class_="portrait" if is_portrait else None,
+    )
 
 
 def photo(pixels: Pixels, left: float, top: float, width: float, height: float) -> Markup:

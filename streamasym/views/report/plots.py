@@ -13,7 +13,7 @@ from streamasym.core.arrays import Floats, Indices
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
-from streamasym.views.report.pictures import ColourScale, svg
+from streamasym.views.report.pictures import MAX_WIDTH, ColourScale, svg
 
 TOP, RIGHT, BOTTOM = 20, 12, 40
 KEY_HEIGHT = 34
@@ -21,9 +21,9 @@ COLUMN_WIDTH = 2
 
 
 class Plot:
-    """Marks are drawn in the order of the calls. NaN leaves a gap. A page is 960 units wide."""
+    """Marks are drawn in the order of the calls. NaN leaves a gap."""
 
-    def __init__(self, x: Axis, y: Axis, *, width: int = 470, height: int = 220, left: int = 52) -> None:
+    def __init__(self, x: Axis, y: Axis, *, width: int = MAX_WIDTH, height: int = 220, left: int = 52) -> None:
         self._x, self._y, self._width, self._height = x, y, width, height
         self._left, self._right, self._bottom = left, width - RIGHT, height - BOTTOM
         self._marks: list[Content] = []
@@ -85,7 +85,7 @@ class Plot:
 
     def draw(self, label: str) -> Markup:
         """The finished plot. `label` is read out in its place."""
-        key = self._scale.bar(self._left, self._height + 2, min(420, self._right - self._left)) if self._scale else None
+        key = self._scale.bar(self._left, self._height + 2, self._right - self._left) if self._scale else None
         height = self._height + (KEY_HEIGHT if key else 0)
         entries, places = [], [self._left, height + 14]
         for name, colour in self._legend.items():
@@ -124,19 +124,18 @@ class Plot:
 
 
 def error_bars(axis: Axis, bars: Sequence[tuple[float, float, str] | None], *, label: str) -> Markup:
-    """Intervals of (value, half-width, colour) about zero, one under the other, to fit a table cell."""
+    """Intervals of (value, half-width, colour) about zero, to fit a table cell. Above zero is the subject's left."""
     width, height = 190, 12 * len(bars) + 14
-    start, end = (f"{value:+g}".replace("-", "\N{MINUS SIGN}") for value in (axis.start, axis.end))
     marks = [
-        tag("path", d=f"M28 {height / 2}H{width - 28}", stroke=palette.GRID),
-        tag("path", d=f"M{28 + (width - 56) * axis.share(0):.1f} 0V{height}", stroke=palette.MUTED),
-        tag("text", start, x=25, y=height / 2 + 4, text_anchor="end"),
-        tag("text", end, x=width - 25, y=height / 2 + 4),
+        tag("path", d=f"M36 {height / 2}H{width - 36}", stroke=palette.GRID),
+        tag("path", d=f"M{36 + (width - 72) * axis.share(0):.1f} 0V{height}", stroke=palette.MUTED),
+        tag("text", "right", x=32, y=height / 2 + 4, text_anchor="end"),
+        tag("text", "left", x=width - 31, y=height / 2 + 4),
     ]
     for index, bar in enumerate(bars):
         if bar:
             (value, error, colour), y = bar, 13 + 12 * index
-            low, middle, high = 28 + (width - 56) * axis.share([value - error, value, value + error])
+            low, middle, high = 36 + (width - 72) * axis.share([value - error, value, value + error])
             path = f"M{low:.1f} {y - 3}v6m0-3H{high:.1f}m0-3v6"
             marks.append(tag("path", d=path, stroke=colour, stroke_width=1.5, fill="none"))
             marks.append(tag("circle", cx=middle, cy=y, r=3.2, fill=colour))

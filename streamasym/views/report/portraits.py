@@ -96,7 +96,15 @@ def portrait(pixels: Pixels, first_half: str, second_half: str, marks: Content =
     """An upright picture, with each half named above it."""
     width, height = WIDTH_PX / PX_PER_UNIT, HEIGHT_PX / PX_PER_UNIT
     picture = photo(pixels, 0, HEADER, width, height)
-    return svg(width, HEADER + height, side_names(first_half, second_half, width), picture, marks, label=label)
+    return svg(
+        width,
+        HEADER + height,
+        side_names(first_half, second_half, width),
+        picture,
+        marks,
+        label=label,
+        is_portrait=True,
+    )
 
 
 def side_names(first_half: str, second_half: str, width: float) -> Content:

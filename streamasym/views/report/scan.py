@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from streamasym.documents.scans import APPROXIMATE, ScanDocument, side_of, unmeasured
+from streamasym.documents.scans import APPROXIMATE, PEAK_NOISE_MM, ScanDocument, missing_regions, unmeasured
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
-from streamasym.views.report.page import facts, figure, note, notice, page, paragraph, row, section, table
+from streamasym.views.report.page import facts, figure, note, notice, opening, page, row, section, table
 from streamasym.views.report.plots import Plot
 from streamasym.views.report.scan_maps import (
     OD_SCALE,
@@ -17,18 +17,20 @@ from streamasym.views.report.scan_maps import (
     grid_map,
     length,
     shaded_face,
+    sided,
     top_level,
     top_map,
 )
+from streamasym.views.scan_findings import NOISE, asymmetry_finding
 
 
 def scan_report(scan: ScanDocument) -> str:
     figures = scan.figures
     approximate, greatest = figures.approximate, figures.greatest
     summary = {
-        "OHD": length(figures.ohd_mm, approximate),
-        "OOD": _angle(figures.ood_rad),
-        "Greatest HD": length(figures.hd_max_mm, approximate),
+        "Overall height difference (OHD)": length(figures.ohd_mm, approximate),
+        "Overall orientation difference (OOD)": _angle(figures.ood_rad),
+        "Greatest height difference (HD)": length(figures.hd_max_mm, approximate),
         "Grid coverage": f"{figures.coverage:.0%}",
         "The file's unit": figures.units or f"≈{figures.mm_per_unit:.4g} mm",
     }
@@ -40,12 +42,12 @@ def scan_report(scan: ScanDocument) -> str:
         "Orange stands further out than the same place on the other side. Grey is not measured.",
     )
     return page(
+        opening(asymmetry_finding(greatest, approximate)),
         notice("Note.", scan.remark) if scan.remark else None,
         notice("Every length is approximate (≈).", APPROXIMATE) if approximate else None,
         notice("The scan has holes.", holes) if (holes := unmeasured(figures.mirror_coverage)) else None,
-        paragraph("Greatest asymmetry: ", tag("b", f"{length(greatest.size_mm, approximate)} ({greatest.place})"))
-        if greatest
-        else None,
+        notice("Part of the face is missing.", gone) if (gone := missing_regions(figures.regions)) else None,
+        note(NOISE),
         facts(summary),
         section("The whole face", row(shaded_face(scan), whole_face)),
         _regions(scan, approximate),
@@ -54,6 +56,7 @@ def scan_report(scan: ScanDocument) -> str:
         title=scan.title,
         kind="3D scan report",
         subtitle="Every face is somewhat asymmetric. These are measurements, not a diagnosis.",
+        source=scan.provenance.source,
     )
 
 
@@ -62,17 +65,21 @@ def _regions(scan: ScanDocument, approximate: bool) -> Markup:
         (
             name.capitalize(),
             length(region.mean_size_mm, approximate),
-            length(region.mean_mm, approximate, signed=True),
-            length(region.peak_mm, approximate, signed=True),
-            f"subject's {side}" if (side := side_of(region.peak_mm)) else "neither",
+            sided(region.mean_mm, approximate, "left", "right"),
+            sided(region.peak_mm, approximate, "left", "right"),
+            "beyond" if abs(region.peak_mm) > PEAK_NOISE_MM else "within",
         )
         for name, region in scan.mirror.regions.items()
     ]
     return section(
         "Distance to the mirror image, by region",
-        table(("Region", "Mean size", "Mean", "Peak", "Further out at the peak"), rows, numeric=(1, 2, 3)),
+        table(
+            ("Region", "Mean size", "Further out on average", "Further out at the peak", "Peak against the noise"),
+            rows,
+            numeric=(1, 2, 3),
+        ),
         note(
-            "Above zero, the subject's left stands further out. One scan cannot tell a swelling on one side from a "
+            "Sides are the subject's. One scan cannot tell a swelling on one side from a "
             "hollow on the other. Hair and expression count as surface. The temples, where hair often lies, are on the "
             "map but in no region."
         ),
@@ -84,7 +91,9 @@ def _paper_maps(scan: ScanDocument, approximate: bool) -> Markup:
     return section(
         "Liu and Palmer 2003: height and orientation differences",
         row(
-            grid_map(scan, hd_mm, distance_scale(approximate, "in", "out"), "HD-face", "Radius minus the partner's."),
+            grid_map(
+                scan, hd_mm, distance_scale(approximate, "inward", "outward"), "HD-face", "Radius minus the partner's."
+            ),
             grid_map(scan, od_rad, OD_SCALE, "OD-face", "The angle between mirrored normals."),
             top_map(scan, hd_mm, "Top 20 % of HD", f"Above {length(top_level(hd_mm), approximate)}."),
             top_map(scan, od_rad, "Top 20 % of OD", f"Above {_angle(top_level(od_rad))}."),
@@ -100,7 +109,7 @@ def _sweep(scan: ScanDocument, approximate: bool) -> Markup:
     planes = [plane.plane_rad for plane in scan.figures.sweep]
 
     def plot(name: str, unit: str, values: list[float], colour: str, caption: str) -> Content:
-        across = Axis("← subject's right · plane, rad · subject's left →", -0.4, 0.4)
+        across = Axis("← right · plane, rad · left →", -0.4, 0.4)
         drawing = Plot(across, Axis(f"{name}, {unit}", 0, 1.1 * float(np.nanmax([*values, 0.01]))))
         drawing.moment(math.radians(scan.figures.turn_deg), "the face points here")
         drawing.line(planes, values, colour)
@@ -108,10 +117,7 @@ def _sweep(scan: ScanDocument, approximate: bool) -> Markup:
         return figure(drawing.draw(f"{name} by plane"), name, caption)
 
     mark = "≈" * approximate
-    rows = (
-        (f"OHD, {mark}mm", *(_cell(each.ohd_mm, mark) for each in scan.figures.sweep)),
-        ("OOD, rad", *(_cell(each.ood_rad) for each in scan.figures.sweep)),
-    )
+    rows = [(_cell(each.plane_rad), _cell(each.ohd_mm, mark), _cell(each.ood_rad)) for each in scan.figures.sweep]
     pointing = (
         f"The face points at {scan.figures.turn_deg:z.1f}° on the grid. A large swelling can make OHD least elsewhere."
     )
@@ -136,7 +142,7 @@ def _sweep(scan: ScanDocument, approximate: bool) -> Markup:
             ],
             columns=2,
         ),
-        table(("Plane, rad", *map(_cell, planes)), rows),
+        tag("div", table(("Plane, rad", f"OHD, {mark}mm", "OOD, rad"), rows, numeric=(1, 2)), class_="sides"),
     )
 
 

@@ -2,41 +2,50 @@
 
 from dataclasses import astuple
 
-from streamasym.documents.scans import APPROXIMATE, POOR_FIT, ChangeDocument, greatest_change, unmeasured
+from streamasym.documents.scans import (
+    APPROXIMATE,
+    POOR_FIT,
+    ChangeDocument,
+    greatest_change,
+    missing_regions,
+    unmeasured,
+)
 from streamasym.scan.change import GOOD_FIT_MM
-from streamasym.views.report.markup import tag
-from streamasym.views.report.page import facts, note, notice, page, paragraph, row, section, table
-from streamasym.views.report.scan_maps import distance_scale, face_map, length
+from streamasym.views.names import file_names
+from streamasym.views.report.page import facts, note, notice, opening, page, row, section, table
+from streamasym.views.report.scan_maps import distance_scale, face_map, length, sided
+from streamasym.views.scan_findings import NOISE, change_finding
 
-HEADINGS = ("Region", "Right, mean", "Right, peak", "Left, mean", "Left, peak", "Asymmetry, mean", "Asymmetry, peak")
+HEADINGS = ("Region", "Right, mean", "Right, peak", "Left, mean", "Left, peak", "Gained, mean", "Gained, peak")
+_WORDS = *[("outward", "inward")] * 4, *[("left", "right")] * 2
 
 
 def change_report(document: ChangeDocument) -> str:
     before, after, change = document.before, document.after, document.change
     approximate, greatest = change.approximate, greatest_change(change)
+    both, files = (before.figures, after.figures), file_names([before.provenance.source, after.provenance.source])
     summary = {
-        "OHD, first scan": length(before.figures.ohd_mm, approximate),
-        "OHD, second scan": length(after.figures.ohd_mm, approximate),
-        "OOD, first scan": f"{before.figures.ood_rad:.3f} rad",
-        "OOD, second scan": f"{after.figures.ood_rad:.3f} rad",
+        "Overall height difference (OHD)": " to ".join(length(each.ohd_mm, approximate) for each in both),
+        "Overall orientation difference (OOD)": " to ".join(f"{each.ood_rad:.3f}\xa0rad" for each in both),
         "Gap left by the fit": length(change.fit_mm, approximate),
     }
     scale, moved = distance_scale(approximate), distance_scale(approximate, "inward", "outward")
     gained = distance_scale(approximate, "lost", "gained")
     mirrored = "The distance to its own mirror image."
     rows = [
-        (name.capitalize(), *(length(value, approximate, signed=True) for value in astuple(region)))
+        (
+            name.capitalize(),
+            *(sided(mm, approximate, *words) for mm, words in zip(astuple(region), _WORDS, strict=True)),
+        )
         for name, region in change.regions.items()
     ]
     return page(
+        opening(change_finding(greatest, approximate)),
         notice("The scans fit poorly.", POOR_FIT) if change.fit_mm > GOOD_FIT_MM else None,
         notice("Every length is approximate (≈).", APPROXIMATE) if approximate else None,
         notice("The scans have holes.", holes) if (holes := unmeasured(change.coverage)) else None,
-        paragraph(
-            "Greatest change: ", tag("b", f"{length(greatest.size_mm, approximate, signed=True)} ({greatest.place})")
-        )
-        if greatest
-        else None,
+        notice("Part of the face is missing.", gone) if (gone := missing_regions(change.regions)) else None,
+        note(NOISE),
         facts(summary),
         section(
             "From the first scan to the second",
@@ -59,15 +68,15 @@ def change_report(document: ChangeDocument) -> str:
             "Change by region",
             table(HEADINGS, rows, numeric=range(1, len(HEADINGS))),
             note(
-                "Sides are the subject's. Above zero, a side moved outward. The asymmetry's change is the left's "
-                "minus the right's, about the first scan's midplane. A change of expression counts too."
+                "Sides are the subject's. The last two columns say which side gained on the other, about the first "
+                "scan's midplane. A change of expression counts too."
             ),
         ),
         section(
             "Each scan by itself",
             row(
-                face_map(before.mirror, before.mirror.distance_mm, scale, "First scan", mirrored),
-                face_map(after.mirror, after.mirror.distance_mm, scale, "Second scan", mirrored),
+                face_map(before.mirror, before.mirror.distance_mm, scale, "First scan", f"{files[0]}. {mirrored}"),
+                face_map(after.mirror, after.mirror.distance_mm, scale, "Second scan", f"{files[1]}. {mirrored}"),
             ),
         ),
         title=document.title,

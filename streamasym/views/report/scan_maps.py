@@ -4,16 +4,16 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.documents.scans import ScanDocument
+from streamasym.documents.scans import MIN_NAMED_MM, ScanDocument
 from streamasym.scan.depth_map import blur_known
 from streamasym.scan.mirror_map import MirrorMap
 from streamasym.views.report import palette
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import figure
-from streamasym.views.report.pictures import ColourScale, photo, svg
+from streamasym.views.report.pictures import MAX_WIDTH, ColourScale, photo, svg
 from streamasym.views.report.portraits import HEADER, side_names
 
-FACE_SIDE, GRID_SIDE = 470, 225
+FACE_SIDE, GRID_SIDE = MAX_WIDTH, 225
 # The same in every report, so that two can be compared.
 REACH_MM, REACH_RAD = 5.0, 0.6
 TOP_SHARE = 0.2
@@ -22,17 +22,22 @@ OD_SCALE = ColourScale(palette.SIZE, 0, REACH_RAD, ("0", "rad", f"{REACH_RAD:g}"
 _TOP_SCALE = ColourScale(palette.SIZE, 0, 1.6, ())
 
 
-def length(value_mm: float, approximate: bool, *, signed: bool = False) -> str:
+def length(value_mm: float, approximate: bool) -> str:
     """To a hundredth of a millimetre; \N{ALMOST EQUAL TO} marks a scan whose unit is unknown."""
     if not np.isfinite(value_mm):
         return "none"
-    digits = f"{value_mm:{'+' if signed else ''}z.2f}".replace("-", "\N{MINUS SIGN}")
-    return f"{'≈' * approximate}{digits}\N{NO-BREAK SPACE}mm"
+    return f"{'≈' * approximate}{value_mm:.2f}\N{NO-BREAK SPACE}mm"
+
+
+def sided(value_mm: float, approximate: bool, above: str, below: str) -> str:
+    """A length whose sign is a word."""
+    word = f" {above if value_mm > 0 else below}" if abs(value_mm) >= MIN_NAMED_MM else ""
+    return length(abs(value_mm), approximate) + word
 
 
 def distance_scale(approximate: bool, below: str = "further in", above: str = "further out") -> ColourScale:
     mark = "≈" * approximate
-    labels = f"{mark}\N{MINUS SIGN}{REACH_MM:g} mm {below}", "0", f"{above} {mark}+{REACH_MM:g} mm"
+    labels = f"{mark}{REACH_MM:g} mm {below}", "0", f"{mark}{REACH_MM:g} mm {above}"
     return ColourScale(palette.DIFFERENCE, -REACH_MM, REACH_MM, labels)
 
 
@@ -67,10 +72,11 @@ def face_map(mirror: MirrorMap, values: Floats, scale: ColourScale, name: str, c
     """Values on the pixels of a mirror map, over the face's relief. Contour lines carry on where the colours end."""
     light = 0.5 + 0.5 * np.minimum(mirror.view.shading() / 0.85, 1)
     pixels = np.nan_to_num(coloured(values, scale) * light[..., None], nan=255)
+    caption += scale.overflow(values, "mm")
     if lines := contour_lines(values, scale.high):
-        caption += f" Beyond the colours, a line marks every {scale.high:g}\N{NO-BREAK SPACE}mm."
+        caption += f" There, a line marks every {scale.high:g}\N{NO-BREAK SPACE}mm."
     zoom = FACE_SIDE / len(values)
-    path = "".join(f"M{' '.join(f'{x:.0f} {y + HEADER:.0f}' for x, y in (line + 0.5) * zoom)}z" for line in lines)
+    path = "".join(f"M{' '.join(f'{x:.1f} {y + HEADER:.1f}' for x, y in (line + 0.5) * zoom)}z" for line in lines)
     marks = tag("path", d=path, fill="none", stroke="#fff", stroke_width=0.9) if lines else None
     return _figure(pixels, scale, FACE_SIDE, name, caption, marks)
 
@@ -94,7 +100,13 @@ def grid_map(scan: ScanDocument, values: Floats, scale: ColourScale, name: str, 
     values[:, middle] = (values[:, middle - 1] + values[:, middle + 1]) / 2
     light = 0.55 + 0.45 * np.clip(np.nan_to_num(scan.grid_normals @ [1, 0, 0.35], nan=1), 0, 1)
     pixels = coloured(values, scale) * light[..., None]
-    return _figure(pixels, scale if scale.labels else None, GRID_SIDE, name, caption)
+    return _figure(
+        pixels,
+        scale if scale.labels else None,
+        GRID_SIDE,
+        name,
+        caption + scale.overflow(values, "rad" if scale is OD_SCALE else "mm"),
+    )
 
 
 def top_map(scan: ScanDocument, values: Floats, name: str, caption: str) -> Markup:

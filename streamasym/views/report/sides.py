@@ -76,11 +76,14 @@ def _name(each: SideMetric) -> Content:
 def _value(found: Difference, each: SideMetric) -> Content:
     if found.value is None or found.error is None:
         return tag("small", tag("i", found.withheld))
-    value = number(found.value, 1, signed=not each.paired)
+    value = number(found.value if each.paired else abs(found.value), 1)
+    side = None if each.paired or not round(found.value, 1) else " left" if found.value > 0 else " right"
     error = tag("span", f"± {number(found.error, 1)}", class_="whole")
-    return tag("b", value) if _is_outside(found, each) else value, " ", error
+    return tag("b", value) if _is_outside(found, each) else value, " ", error, side
 
 
 def _usual(each: SideMetric) -> Markup:
-    low, high = (number(end, 1, signed=not each.paired) for end in resting_reference().usual(each.name))
-    return tag("small", f"{low} to {high}")
+    low, high = resting_reference().usual(each.name)
+    if each.paired:
+        return tag("small", f"{number(low, 1)} to {number(high, 1)}", class_="whole")
+    return tag("small", " to ".join(f"{abs(end):.1f} {'left' if end > 0 else 'right'}" for end in (low, high)))

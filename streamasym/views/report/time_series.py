@@ -35,20 +35,22 @@ def row_sheet(series: TimeSeries) -> Markup:
     moments = time.start + (np.arange(SHEET_COLUMNS) + 0.5) * (time.end - time.start) / SHEET_COLUMNS
     nearest = np.rint(np.interp(moments, series.times_s, np.arange(len(series.frames)))).astype(np.intp)
     reach = round_up(max(float(np.quantile(np.abs(series.sdhy[nearest]), 0.98)), 5))
-    labels = f"\N{MINUS SIGN}{reach:g} subject's left brighter", "0", f"subject's right brighter +{reach:g}"
-    plot = Plot(time, ROWS, width=960, height=260, left=64)
-    plot.heat(series.sdhy[nearest].T, ColourScale(palette.DIFFERENCE, -reach, reach, labels))
+    labels = f"\N{MINUS SIGN}{reach:g} left brighter", "0", f"right brighter +{reach:g}"
+    plot = Plot(time, ROWS, height=200, left=64)
+    plot.heat(series.sdhy[nearest].T, scale := ColourScale(palette.DIFFERENCE, -reach, reach, labels))
     _mark_peak(plot, series)
     caption = "The smoothed mean of each row of the raw half D-face (SDhy), in grey levels (Liu et al. 2001, Figure 7)."
-    return figure(plot.draw("Row profile over time"), "Row profile over time", caption)
+    return figure(
+        plot.draw("Row profile over time"), "Row profile over time", caption + scale.overflow(series.sdhy[nearest])
+    )
 
 
-def view_curves(series: TimeSeries, best_frame: int) -> Markup:
+def view_curves(series: TimeSeries, best_frame: int) -> Content:
     """Liu et al. 2001, Figure 9; and beside it the head's turn, where that is known."""
     has_yaw, best_s = np.isfinite(series.yaw_deg).any(), series.time_of(best_frame)
 
     def draw(name: str, axis: Axis, values: np.ndarray, caption: str) -> Markup:
-        plot = Plot(_time(series), axis, width=470 if has_yaw else 960)
+        plot = Plot(_time(series), axis)
         plot.line(series.times_s, values)
         plot.moment(best_s, "best frame", BEST_COLOUR)
         plot.dots([best_s], [np.interp(best_s, series.times_s, values)], BEST_COLOUR)
@@ -57,9 +59,9 @@ def view_curves(series: TimeSeries, best_frame: int) -> Markup:
     s_axis = Axis.around("mean S-face", series.s_mean, least_span=0.1)
     s_curve = draw("S-face", s_axis, series.s_mean, "Highest in frontal views (Liu et al. 2001, Figure 9).")
     if not has_yaw:
-        return row(s_curve)
+        return s_curve
     yaw_axis = Axis.around("yaw (degrees)", series.yaw_deg, 0, least_span=10)
-    return row(s_curve, draw("Head turn", yaw_axis, series.yaw_deg, "Above zero, toward the subject's left."))
+    return s_curve, draw("Head turn", yaw_axis, series.yaw_deg, "Above zero, toward the subject's left.")
 
 
 def _metric_curve(series: TimeSeries, each: Metric) -> Markup:
@@ -72,7 +74,9 @@ def _metric_curve(series: TimeSeries, each: Metric) -> Markup:
         plot.level(rest, REST_COLOUR, dashed=True)
     plot.line(series.times_s, curve.values)
     _mark_peak(plot, series)
-    return figure(plot.draw(f"{each.label} over time"), each.label, f"Above zero, {each.positive}.")
+    return figure(
+        plot.draw(f"{each.label} over time"), each.label, f"Above zero, {each.positive}; below zero, the reverse."
+    )
 
 
 def _expression(series: TimeSeries) -> Markup:
