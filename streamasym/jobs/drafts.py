@@ -4,15 +4,12 @@ import pickle
 import secrets
 import threading
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from streamasym.core.arrays import Pixels
 from streamasym.documents.base import Document, Provenance
 from streamasym.errors import InputError
 from streamasym.outputs.summary import RunSummary
-
-if TYPE_CHECKING:
-    from streamasym.scan.analysis import ScanAnalysis
 
 MAX_DRAFTS, MAX_DRAFT_BYTES = 200, 10**9
 
@@ -30,7 +27,7 @@ class Draft:
     """A document, with whatever more its command would write: a scan's mesh and grids, or a track's rows."""
 
     document: Document
-    scan: "ScanAnalysis | None" = None
+    geometry: tuple[bytes, bytes] | None = None
     track: TrackRows | None = None
 
     @property

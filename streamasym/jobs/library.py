@@ -228,24 +228,22 @@ def _is_our_page(path: Path) -> bool:
     return False
 
 
-def _written_by(form: _Form, folder: Path, names: list[str], is_labelled: bool) -> list[str]:
+def _written_by(form: _Form, folder: Path, names: list[str]) -> list[str]:
     """A user's own file can have a name like ours, so a table or a report must show that the command wrote here."""
-    pattern = re.compile("|".join(form.patterns))
-    ours = [name for name in names if pattern.fullmatch(name)]
+    ours = _named_like(form, names)
     if form.table in ours and _begins(folder / form.table, form.heading):
         if form.table == FRAMES_FILE:
             return ours
         listed = (folder / form.table).read_text(encoding="utf-8", errors="replace")
-        return [
-            name
-            for name in ours
-            if _is_listed(name, listed) or (folder / name.partition("/")[0] / clips.MARK_FILE).exists()
-        ]
-    if is_labelled or (
-        form.table != clips.TABLE_FILE and any(_is_our_page(folder / name) for name in ours if name.endswith(".html"))
-    ):
-        return [name for name in ours if re.fullmatch(r"[\w/.-]+", name)]
-    return []
+        marked = tuple(name.removesuffix(clips.MARK_FILE) for name in ours if name.endswith(clips.MARK_FILE))
+        return [name for name in ours if _is_listed(name, listed) or name.startswith(marked)]
+    pages = (folder / name for name in ours if name.endswith(".html"))
+    return ours if form.table != clips.TABLE_FILE and any(map(_is_our_page, pages)) else []
+
+
+def _named_like(form: _Form, names: list[str]) -> list[str]:
+    """We write no space or bracket, as the name of a user's copy has."""
+    return [name for name in names if re.fullmatch("|".join(form.patterns), name) and re.fullmatch(r"[\w/.-]+", name)]
 
 
 def _is_listed(name: str, table: str) -> bool:
@@ -264,10 +262,12 @@ def _saved_in(folder: Path, depth: int) -> Saved | None:
             label = msgspec.json.decode(read_text(folder / LABEL_FILE, 10**6), type=_Label)
         except (InputError, msgspec.DecodeError):
             problems.append(f"{shown}/{LABEL_FILE}: the label is damaged")
-    written = {form: ours for form in _FORMS if (ours := _written_by(form, folder, names, label is not None))}
+    written = {form: ours for form in _FORMS if (ours := _written_by(form, folder, names))}
+    if label and not written:  # The app was stopped while it saved.
+        written = {form: ours for form in _FORMS if (ours := _named_like(form, names))}
     if not written and not label:
         return None
-    ours = list(dict.fromkeys(itertools.chain(*written.values(), [LABEL_FILE] * (LABEL_FILE in names))))
+    ours = list(dict.fromkeys(itertools.chain(*written.values(), [LABEL_FILE] if label else [])))
     form = next(iter(written), None)
     table = folder / form.table if form and _begins(folder / form.table, form.heading) else None
     if table is None:

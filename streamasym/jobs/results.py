@@ -65,6 +65,7 @@ class Catalogue:
     def __init__(self, drafts: Drafts, folder: Path) -> None:
         self._drafts, self._library = drafts, Library(folder)
         self._changing = threading.Lock()
+        self._saved_as: dict[str, str] = {}
         self._originals: dict[str, Document] = {}
 
     def listing(self) -> Listing:
@@ -75,12 +76,12 @@ class Catalogue:
         )
 
     def open(self, key: str) -> tuple[Opened, str | None]:
-        """With its report as a page. A photo whose face was missed has none."""
+        """With its report as a page. A photo whose face was missed has none. An id still opens once it is saved."""
         if held := self._drafts.all().get(key):
             if isinstance(held, MissedPhoto):
                 return Opened(key, _unsaved_entry(key, held), can_correct=True), None
             return Opened(key, _unsaved_entry(key, held), can_correct(held.document)), render(held.document)
-        saved, report = self._report(key)
+        saved, report = self._report(self._saved_as.get(key, key))
         problem = None
         if report.document:
             try:
@@ -98,6 +99,7 @@ class Catalogue:
             saved = self._library.save(self._drafts.draft(key), label)
             self._drafts.discard(key)
             self._originals.pop(key, None)
+            self._saved_as[key] = saved.id
         return saved.id
 
     def copy(self, key: str) -> str:

@@ -15,7 +15,7 @@ from streamasym.jobs import compare, exam, photo, scan
 from streamasym.jobs.drafts import Draft
 from streamasym.outputs.documents import save_report
 from streamasym.outputs.exam_rows import EXAM_COLUMNS, exam_row
-from streamasym.outputs.folder import report_name, whole_file
+from streamasym.outputs.folder import report_name, write_file
 from streamasym.outputs.rows import FRAME_COLUMNS, face_fields
 from streamasym.outputs.run_files import FRAMES_FILE, SUMMARY_FILE
 from streamasym.outputs.tables import table_text, write_json
@@ -25,8 +25,8 @@ from streamasym.result import Result
 def save_draft(folder: Path, draft: Draft) -> None:
     """The table is written last, so a folder that has one is whole."""
     document, source = draft.document, draft.document.provenance.source
-    if isinstance(document, ScanDocument) and draft.scan:
-        saved = scan.save_scan(folder, 1, source, document, draft.scan).value
+    if isinstance(document, ScanDocument) and draft.geometry:
+        saved = scan.save_scan(folder, 1, source, document, draft.geometry).value
         paths = saved.saved if saved else {}
     else:
         paths = {"report": _page_of(draft)}
@@ -36,8 +36,7 @@ def save_draft(folder: Path, draft: Draft) -> None:
         tracks = [replace(track, report=paths["report"], best=best) for track in draft.track.summary.tracks]
         write_json(folder / SUMMARY_FILE, replace(draft.track.summary, tracks=tracks))
     name, columns, rows = _table_of(draft)
-    with whole_file(folder / name) as file:
-        file.write(table_text(columns, ({**row, **paths} for row in rows)).encode(errors="backslashreplace"))
+    write_file(folder / name, table_text(columns, ({**row, **paths} for row in rows)).encode(errors="backslashreplace"))
 
 
 def draft_table(draft: Draft) -> str:

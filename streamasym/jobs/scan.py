@@ -14,8 +14,8 @@ from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.media.files import printable
 from streamasym.outputs.documents import REPORT_FILES, save_report
-from streamasym.outputs.folder import report_name
-from streamasym.outputs.scan_geometry import write_coloured_mesh, write_grids
+from streamasym.outputs.folder import report_name, write_file
+from streamasym.outputs.scan_geometry import coloured_mesh, grids_file
 from streamasym.outputs.tables import Table
 from streamasym.result import Result
 from streamasym.scan.analysis import ScanAnalysis
@@ -85,7 +85,7 @@ class ScanJob:
         document = self._document(path, scan)
         if self.folder is None:
             return Result(path, Status.OK, Scanned(document.figures)), scan
-        return save_scan(self.folder, number, path, document, scan), scan
+        return save_scan(self.folder, number, path, document, geometry_of(scan)), scan
 
     def _document(self, path: str, scan: ScanAnalysis) -> ScanDocument:
         provenance = Provenance(source=printable(path), options=self.options.options)
@@ -100,7 +100,7 @@ class ScanJob:
                 title=title, provenance=later.provenance, before=earlier, after=later, change=change
             )
             save_report(self.folder, CHANGE_PAGE, document)
-            write_coloured_mesh(self.folder / CHANGE_MESH, before, change.surface_mm, "change of the surface")
+            write_file(self.folder / CHANGE_MESH, coloured_mesh(before, change.surface_mm, "change of the surface"))
             columns = ("region", *(each.name for each in fields(RegionChange)), "approximate")
             with contextlib.closing(Table(self.folder / CHANGE_TABLE, columns)) as table:
                 table.add(
@@ -110,13 +110,18 @@ class ScanJob:
         return ChangeFigures.of(change)
 
 
-def save_scan(folder: Path, number: int, path: str, document: ScanDocument, scan: ScanAnalysis) -> Result[Scanned]:
+def geometry_of(scan: ScanAnalysis) -> tuple[bytes, bytes]:
+    """The files of its mesh and its grids."""
+    return coloured_mesh(scan, scan.mirror.distance_mm, "distance to the mirror image"), grids_file(scan)
+
+
+def save_scan(folder: Path, number: int, path: str, document: ScanDocument, geometry: tuple[bytes, bytes]) -> Result[Scanned]:
     """Save a scan's report, document, mesh and grids."""
     report = report_name("scan", number, Path(path).stem)
     mesh, grids = f"meshes/{Path(report).stem}.ply", f"grids/{Path(report).stem}.npz"
     files = *save_report(folder, report, document), mesh, grids
-    write_coloured_mesh(folder / mesh, scan, scan.mirror.distance_mm, "distance to the mirror image")
-    write_grids(folder / grids, scan)
+    for name, content in zip((mesh, grids), geometry, strict=True):
+        write_file(folder / name, content)
     scanned = Scanned(document.figures, {"report": report, "mesh": mesh, "grids": grids})
     return Result(path, Status.OK, scanned, files=files)
 

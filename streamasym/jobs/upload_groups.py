@@ -1,5 +1,6 @@
 """Sorts files that were given together, by their names alone, into what is measured as one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -39,15 +40,18 @@ class Group:
     textures: Sequence[int] = ()
 
 
-def groups_of(names: Sequence[str]) -> list[Group]:
-    """A name may have folders before it, and only files of one folder go together. Hidden files are left out."""
+def groups_of(names: Sequence[str], materials: str = "") -> list[Group]:
+    """A name may have folders before it, and only files of one folder go together. Hidden files are left out.
+
+    `materials` is the text of the MTL files among them.
+    """
     paths = {place: PurePosixPath(name.replace("\\", "/")) for place, name in enumerate(names)}
     folders: dict[PurePosixPath, dict[int, PurePosixPath]] = defaultdict(dict)
     for place, path in paths.items():
         if not any((part.startswith(".") and part != "..") or part.lower() in _SYSTEM_NAMES for part in path.parts):
             in_textures = path.parent.name.lower() == "textures"
             folders[path.parent.parent if in_textures else path.parent][place] = path
-    groups = [group for folder, files in folders.items() for group in _in_folder(folder.name, files)]
+    groups = [group for folder, files in folders.items() for group in _in_folder(folder.name, files, materials)]
     return sorted(groups, key=lambda group: min(group.members))
 
 
@@ -59,7 +63,7 @@ def require_within_limits(name: str, sizes: Sequence[int]) -> None:
         raise InputError(f"{name}: larger than {MAX_UPLOAD_BYTES // 10**6} MB, which is the limit here")
 
 
-def _in_folder(folder: str, files: dict[int, PurePosixPath]) -> Iterator[Group]:
+def _in_folder(folder: str, files: dict[int, PurePosixPath], materials: str) -> Iterator[Group]:
     def having(*suffixes: str) -> list[int]:
         return [place for place, path in files.items() if path.suffix.lower() in suffixes]
 
@@ -71,18 +75,20 @@ def _in_folder(folder: str, files: dict[int, PurePosixPath]) -> Iterator[Group]:
     for scan in scans:
         path = files[scan]
         buffers = having(".bin") if path.suffix.lower() == ".gltf" else []
-        materials = having(".mtl") if path.suffix.lower() == ".obj" else []
-        textures = [place for place in pictures if place not in exam and _is_texture(files[place], path)]
-        taken |= {*buffers, *materials, *textures}
-        yield Group(Kind.SCAN, str(path), [scan, *buffers], [*materials, *textures])
+        libraries = having(".mtl") if path.suffix.lower() == ".obj" else []
+        textures = [place for place in pictures if place not in exam and _is_texture(files[place], path, materials if libraries else "")]
+        taken |= {*buffers, *libraries, *textures}
+        yield Group(Kind.SCAN, str(path), [scan, *buffers], [*libraries, *textures])
     for place in files.keys() - taken:
         kind = Kind.PICTURE if place in pictures else Kind.ARCHIVE if place in having(".zip") else Kind.CLIP
         yield Group(kind, str(files[place]), [place])
 
 
-def _is_texture(picture: PurePosixPath, scan: PurePosixPath) -> bool:
+def _is_texture(picture: PurePosixPath, scan: PurePosixPath, materials: str) -> bool:
     """A texture can show a face, flattened, which must not be measured as a photo."""
-    words = (scan.stem.casefold(), "tex", "material", "diffuse", "albedo", "color", "normal", "rough", "occlusion")
+    if materials:
+        return bool(re.search(rf"[\s/\\]{re.escape(picture.name)}(?!\S)", materials, re.IGNORECASE))
+    words = (f"/{scan.stem.casefold()}", "tex", "material", "diffuse", "albedo", "color", "normal", "rough", "occlusion")
     name = f"{picture.parent.name if picture.parent != scan.parent else ''}/{picture.stem}".casefold()
     return scan.suffix.lower() in _TEXTURED and any(word in name for word in words)
 

@@ -124,7 +124,7 @@ class UploadQueue:
                 task.problems.append(str(error))
             except (EOFError, OSError):
                 if task.state is not State.CANCELLED:
-                    task.problems.append(f"{printable(task.name)}: measuring broke off, perhaps for lack of memory")
+                    task.problems.append(f"{printable(task.name)}: the measuring broke off unexpectedly")
             with self._lock:
                 task.state, task.files = State.CANCELLED if task.state is State.CANCELLED else State.DONE, ()
             if not is_whole:

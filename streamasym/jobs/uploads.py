@@ -18,6 +18,7 @@ from streamasym.jobs.exam import has_numbers, sitting_document
 from streamasym.jobs.exam_clip import examine_clip
 from streamasym.jobs.exam_photos import examine_photos
 from streamasym.jobs.reporting import Reporter
+from streamasym.jobs.scan import geometry_of
 from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError
 from streamasym.jobs.upload_groups import Kind, groups_of, require_within_limits
 from streamasym.media.files import MemoryFile, printable
@@ -31,7 +32,7 @@ from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
 from streamasym.scan.files import ScanOptions, analyse_file
 
-MAX_TRACKS, MAX_CLIP_FRAMES = 8, 36_000
+MAX_TRACKS, MAX_CLIP_FRAMES, MAX_MTL_BYTES = 8, 36_000, 100_000
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
 
 Outcome: TypeAlias = Draft | MissedPhoto | StreamasymError
@@ -55,6 +56,8 @@ def measure_upload(
             yield from _clip(files[0], mirrored, reporter)
     except StreamasymError as error:
         yield error
+    except MemoryError:
+        yield InputError(f"{printable(name)}: there is not enough memory to measure it")
 
 
 def _photo(file: MemoryFile, mirrored: bool) -> Iterator[Outcome]:
@@ -90,7 +93,7 @@ def _photo_exam(name: str, files: Sequence[MemoryFile], mirrored: bool, reporter
 def _scan(file: MemoryFile) -> Draft:
     scan = analyse_file(file, options := ScanOptions())
     provenance = Provenance(source=printable(file), options=options.options)
-    return Draft(ScanDocument.of(scan, printable(file.name), provenance), scan=scan)
+    return Draft(ScanDocument.of(scan, printable(file.name), provenance), geometry=geometry_of(scan))
 
 
 def _clip(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Outcome]:
@@ -170,7 +173,7 @@ def _archive(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[O
     entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
     require_within_limits(printable(file), [0] * len(entries))
     names = [f"{file.label}/{entry.filename}" for entry in entries]
-    if not (groups := groups_of(names)):
+    if not (groups := groups_of(names, _materials_in(archive, entries))):
         raise InputError(f"{printable(file)}: holds no file")
     for group in groups:
         name = printable(group.name)
@@ -185,6 +188,13 @@ def _archive(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[O
             yield InputError(f"{name}: cannot be unpacked; it is damaged, has a password, or is not packed by Deflate")
         else:
             yield from measure_upload(group.kind, group.name, files, mirrored, reporter)
+
+
+def _materials_in(archive: zipfile.ZipFile, entries: Sequence[zipfile.ZipInfo]) -> str:
+    small = (each for each in entries if each.filename.lower().endswith(".mtl") and each.file_size <= MAX_MTL_BYTES)
+    with contextlib.suppress(*_ZIP_FAULTS):
+        return "\n".join(_unpacked(archive, entry).decode(errors="replace") for entry in small)
+    return ""
 
 
 def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

@@ -161,6 +161,10 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
             raise
 
 
-def write_page(path: Path, page: str) -> None:
+def write_file(path: Path, content: bytes) -> None:
     with whole_file(path) as file:
-        file.write(page.encode())
+        file.write(content)
+
+
+def write_page(path: Path, page: str) -> None:
+    write_file(path, page.encode())

@@ -1,12 +1,13 @@
 """A scan's results for other programs: a coloured mesh, and the grids."""
 
+import io
 from pathlib import Path
 
 import numpy as np
 
 from streamasym.core import cylinder
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.outputs.folder import whole_file
+from streamasym.outputs.folder import write_file
 from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.mirror_map import REGIONS
 from streamasym.scan.surface import Surface
@@ -16,7 +17,11 @@ from streamasym.views.report.scan_maps import REACH_MM, coloured, distance_scale
 VISIBLE_MM = 4.0
 
 
-def write_ply(path: Path, surface: Surface, colours: Pixels | None = None, comment: str = "streamasym") -> None:
+def write_ply(path: Path, surface: Surface) -> None:
+    write_file(path, _ply(surface, None, "streamasym"))
+
+
+def _ply(surface: Surface, colours: Pixels | None, comment: str) -> bytes:
     """Binary, with a colour for each vertex if there are any."""
     channels = () if colours is None else ("red", "green", "blue")
     vertices = np.empty(len(surface.vertices), [("place", "<f4", (3,)), ("colour", "u1", (len(channels),))])
@@ -29,12 +34,11 @@ def write_ply(path: Path, surface: Surface, colours: Pixels | None = None, comme
         + "".join(f"property uchar {channel}\n" for channel in channels)
         + f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n"
     )
-    with whole_file(path) as file:
-        file.writelines([header.encode(), vertices.tobytes(), faces.tobytes()])
+    return b"".join([header.encode(), vertices.tobytes(), faces.tobytes()])
 
 
-def write_coloured_mesh(path: Path, scan: ScanAnalysis, values_mm: Floats, meaning: str) -> None:
-    """The whole scan in face coordinates, coloured by a map on the pixels of its mirror map."""
+def coloured_mesh(scan: ScanAnalysis, values_mm: Floats, meaning: str) -> bytes:
+    """A PLY file of the whole scan in face coordinates, coloured by a map on the pixels of its mirror map."""
     view, approximate = scan.mirror.view, scan.alignment.units.approximate
     seen_mm = view.frame.to_face(scan.surface.vertices)
     pixels = view.pixel_of(seen_mm)
@@ -48,13 +52,13 @@ def write_coloured_mesh(path: Path, scan: ScanAnalysis, values_mm: Floats, meani
         f"{'APPROXIMATE ' if approximate else ''}mm; x to the subject's left, y up, z forward"
     )
     aligned = Surface(scan.alignment.frame.to_face(scan.surface.vertices), scan.surface.triangles)
-    write_ply(path, aligned, colours, comment)
+    return _ply(aligned, colours, comment)
 
 
-def write_grids(path: Path, scan: ScanAnalysis) -> None:
-    """Rows run from the top down, and columns from the subject's right to their left. Holes are NaN."""
+def grids_file(scan: ScanAnalysis) -> bytes:
+    """An NPZ file. Rows run from the top down, and columns from the subject's right to their left. Holes are NaN."""
     frame, mirror = scan.alignment.frame, scan.mirror
-    with whole_file(path) as file:
+    with io.BytesIO() as file:
         np.savez_compressed(
             file,
             format_version=cylinder.GRID_VERSION,
@@ -73,3 +77,4 @@ def write_grids(path: Path, scan: ScanAnalysis) -> None:
             axes=frame.axes,
             mm_per_unit=frame.mm_per_unit,
         )
+        return file.getvalue()

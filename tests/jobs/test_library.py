@@ -101,6 +101,14 @@ def test_deleting_leaves_whatever_is_not_ours(catalogue, out, tmp_path):
     assert catalogue.listing().saved == []
 
 
+def test_a_users_table_in_a_saved_result_is_not_ours_either(catalogue, drafts, document, tmp_path):
+    saved = catalogue.save(key := drafts.add(document), "a")
+    assert catalogue.open(key)[0].entry.id == saved
+    (tmp_path / "results/a/frames.csv").write_text("mine")
+    catalogue.delete(saved)
+    assert names_in(tmp_path / "results") == ["a/frames.csv"]
+
+
 def test_a_released_result_opens_and_a_damaged_one_is_named(catalogue, out, tmp_path):
     shutil.copytree(out, tmp_path / "results/old", ignore=shutil.ignore_patterns("*.json", "*.npz", "*.png"))
     broken = shutil.copytree(out, tmp_path / "results/broken")

@@ -1,7 +1,9 @@
 """Files in memory give what the same files on disk do."""
 
+import csv
 import io
 import json
+import pickle
 import zipfile
 
 import numpy as np
@@ -45,6 +47,11 @@ def zipped(files):
 )
 def test_files_are_grouped_by_their_names(names, expected):
     assert [(group.kind, group.members) for group in groups_of(names)] == expected
+
+
+def test_the_materials_say_which_picture_is_a_texture():
+    scan, photo = groups_of(["ann.obj", "ann.mtl", "0.jpg", "ann.jpg"], "newmtl a\r\nmap_Kd maps\\0.JPG\r\n")
+    assert (scan.textures, photo.members) == ([1, 2], [3])
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -91,6 +98,14 @@ def test_a_gltf_takes_its_mesh_only_from_the_files_that_came_with_it():
     assert (load_surface(MemoryFile("a.gltf", text, {"my mesh.bin": corners.tobytes()})).vertices == corners).all()
     with pytest.raises(InputError, match=r"a\.gltf: its mesh is in my mesh\.bin"):
         load_surface(MemoryFile("a.gltf", text))
+
+
+def test_a_scan_passes_between_processes_and_is_saved_whole(data, tmp_path):
+    (draft,) = measured(Kind.SCAN, "face.ply", (data / "faults/humface.ply").read_bytes())
+    saved = Library(tmp_path).save(pickle.loads(pickle.dumps(draft)), "scan")
+    (row,) = csv.DictReader(io.StringIO(saved.table.read_text()))
+    assert {saved.folder / row[name] for name in ("report", "mesh", "grids")} <= set(saved.files)
+    assert len(load_surface(saved.folder / row["mesh"]).triangles)
 
 
 def test_a_clip_with_no_movement_is_saved_as_a_run(data, tmp_path):

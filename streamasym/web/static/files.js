@@ -4,6 +4,7 @@ import { showResult } from "./results.js";
 import { sentence } from "./results-parts.js";
 
 const POLL_MS = 300;
+const MATERIAL_BYTES = 100000;
 
 export function mount(panel, session) {
   const rows = new Set();
@@ -19,7 +20,7 @@ export function mount(panel, session) {
     element("p", { className: "muted" }, "Drop files here, or choose them. Nothing is stored until you save a result."),
     element("button", { className: "primary", onclick: () => picker.click() }, "Choose files"), picker,
     element("label", { className: "tick" }, mirrored, "My pictures are mirror images, as some selfies are"),
-    element("small", {}, "Tick this first, or left and right are swapped. In a mirror image, writing reads backwards."),
+    element("small", {}, "In a mirror image, writing reads backwards. If yours are, tick the box before you add them."),
     element("small", {}, "For an exam, add photos named rest, smile, brow raise, eye closure, pucker, snarl or lower lip together."),
     limitsNote, problem);
   panel.append(zone, cancelAll, list);
@@ -29,7 +30,8 @@ export function mount(panel, session) {
     if (!chosen.length) return;
     if (chosen.length > limits?.files) return write(problem, `The limit is ${limits.files} files at a time. Choose fewer.`);
     const isMirrored = mirrored.checked;
-    const plan = await (await session.request("files/plan", { files: chosen.map(listed) }))?.json();
+    const listing = { files: chosen.map(listed), materials: await materialsAmong(chosen) };
+    const plan = await (await session.request("files/plan", listing))?.json();
     if (plan?.length === 0) write(problem, "These are hidden or system files, with nothing to measure.");
     const added = (plan ?? []).map(({ group, refusal }) => {
       const row = new Row(group, chosen, isMirrored, session);
@@ -80,6 +82,13 @@ export function mount(panel, session) {
 }
 
 const listed = ({ file, name }) => ({ name, size: file.size });
+
+// An OBJ's material files name its textures.
+async function materialsAmong(chosen) {
+  const files = chosen.filter(({ name }) => /\.mtl$/i.test(name)).map(({ file }) => file);
+  const texts = await Promise.all(files.map((file) => file.slice(0, MATERIAL_BYTES).text().catch(() => "")));
+  return texts.join("\n").slice(0, MATERIAL_BYTES);
+}
 
 // Walks dropped folders, but no further than just past the limit.
 async function filesWithin(entries, most, found = []) {
