@@ -115,7 +115,9 @@ def geometry_of(scan: ScanAnalysis) -> tuple[bytes, bytes]:
     return coloured_mesh(scan, scan.mirror.distance_mm, "distance to the mirror image"), grids_file(scan)
 
 
-def save_scan(folder: Path, number: int, path: str, document: ScanDocument, geometry: tuple[bytes, bytes]) -> Result[Scanned]:
+def save_scan(
+    folder: Path, number: int, path: str, document: ScanDocument, geometry: tuple[bytes, bytes]
+) -> Result[Scanned]:
     """Save a scan's report, document, mesh and grids."""
     report = report_name("scan", number, Path(path).stem)
     mesh, grids = f"meshes/{Path(report).stem}.ply", f"grids/{Path(report).stem}.npz"

@@ -76,7 +76,11 @@ def _in_folder(folder: str, files: dict[int, PurePosixPath], materials: str) -> 
         path = files[scan]
         buffers = having(".bin") if path.suffix.lower() == ".gltf" else []
         libraries = having(".mtl") if path.suffix.lower() == ".obj" else []
-        textures = [place for place in pictures if place not in exam and _is_texture(files[place], path, materials if libraries else "")]
+        textures = [
+            place
+            for place in pictures
+            if place not in exam and _is_texture(files[place], path, materials if libraries else "")
+        ]
         taken |= {*buffers, *libraries, *textures}
         yield Group(Kind.SCAN, str(path), [scan, *buffers], [*libraries, *textures])
     for place in files.keys() - taken:
@@ -88,7 +92,17 @@ def _is_texture(picture: PurePosixPath, scan: PurePosixPath, materials: str) -> 
     """A texture can show a face, flattened, which must not be measured as a photo."""
     if materials:
         return bool(re.search(rf"[\s/\\]{re.escape(picture.name)}(?!\S)", materials, re.IGNORECASE))
-    words = (f"/{scan.stem.casefold()}", "tex", "material", "diffuse", "albedo", "color", "normal", "rough", "occlusion")
+    words = (
+        f"/{scan.stem.casefold()}",
+        "tex",
+        "material",
+        "diffuse",
+        "albedo",
+        "color",
+        "normal",
+        "rough",
+        "occlusion",
+    )
     name = f"{picture.parent.name if picture.parent != scan.parent else ''}/{picture.stem}".casefold()
     return scan.suffix.lower() in _TEXTURED and any(word in name for word in words)
 

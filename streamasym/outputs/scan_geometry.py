@@ -17,8 +17,8 @@ from streamasym.views.report.scan_maps import REACH_MM, coloured, distance_scale
 VISIBLE_MM = 4.0
 
 
-def write_ply(path: Path, surface: Surface) -> None:
-    write_file(path, _ply(surface, None, "streamasym"))
+def write_ply(path: Path, surface: Surface, comment: str = "streamasym") -> None:
+    write_file(path, _ply(surface, None, comment))
 
 
 def _ply(surface: Surface, colours: Pixels | None, comment: str) -> bytes:

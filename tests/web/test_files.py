@@ -123,3 +123,13 @@ def test_files_are_measured_saved_compared_and_deleted(app_page, app, client, pe
     button("Delete").click()
     expect(button(f"Delete {LABEL}")).to_have_count(0)
     assert not any(app.folder.iterdir())
+
+
+def test_a_file_that_is_dropped_on_any_tab_is_taken(app_page):
+    expect(app_page.locator("#files-drop")).to_be_attached()
+    app_page.evaluate("""() => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File(["words"], "notes.txt"));
+        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }""")
+    expect(app_page.get_by_text("notes.txt: not a photo, clip or scan")).to_be_visible()

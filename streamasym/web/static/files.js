@@ -24,6 +24,8 @@ export function mount(panel, session) {
     element("small", {}, "For an exam, add photos named rest, smile, brow raise, eye closure, pucker, snarl or lower lip together."),
     limitsNote, problem);
   panel.append(zone, cancelAll, list);
+  // An upload can have no referrer policy of its own, and under the page's some browsers would send "Origin: null".
+  document.head.append(element("meta", { name: "referrer", content: "same-origin" }));
 
   async function add(chosen) {
     write(problem, "");
