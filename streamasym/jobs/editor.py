@@ -16,17 +16,8 @@ from streamasym.face.observation import Observation
 from streamasym.jobs.correction import picture_of, pictures_of
 from streamasym.jobs.drafts import MissedPhoto
 from streamasym.views.corrections import correction_notice, point_name
+from streamasym.views.face_findings import size_of, verdict_on
 from streamasym.views.wording import number
-
-_COMPARED = {
-    "brow_height_mm": "{} higher",
-    "eye_opening_mm": "{} wider",
-    "canthal_tilt_deg": "{} steeper",
-    "nose_wing_mm": "{} further out",
-    "mouth_height_mm": "{} higher",
-    "mouth_reach_mm": "{} further out",
-    "chin_deviation_mm": "to the {}",
-}
 
 
 class Task(StrEnum):
@@ -99,11 +90,8 @@ def _handle(point: Point, at: tuple[float, float], found: tuple[float, float], *
 
 
 def _difference(face: Observation, metric: Metric) -> list[str]:
-    value, error, withheld = msgspec.structs.astuple(face.differences[metric.name])
-    if value is None:
-        return [metric.label, withheld]
-    side = _COMPARED[metric.name].format("left" if value > 0 else "right") if abs(value) > error else "within the error"
-    return [metric.label, f"{_amount(Difference(abs(value), error), metric.unit)}, {side}"]
+    one = face.differences[metric.name]
+    return [metric.label, one.withheld or f"{size_of(metric, one)}, {verdict_on(metric, one)}"]
 
 
 def _sides(face: Observation) -> list[list[str]]:
