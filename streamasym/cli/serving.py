@@ -10,7 +10,8 @@ from streamasym.exam.session import ExamSession
 from streamasym.jobs.enrolment import create_gallery_if_new
 from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.player import Player
-from streamasym.web.app import Console
+from streamasym.web.access import Tokens
+from streamasym.web.console import Console
 from streamasym.web.page import Tab
 
 
@@ -26,7 +27,7 @@ def open_console(
 
     A token from the settings is never printed.
     """
-    opened = Console(settings, console, door, player, template=template)
+    opened = Console(settings, console, Tokens(console), door=door, player=player, template=template)
 
     def tell() -> None:
         say(f"console: {opened.url}/" + ("" if console.operator_token else f"#{opened.tokens.operator}"))
@@ -39,7 +40,7 @@ def open_console(
 
 def open_exam_page(settings: RunSettings, console: ConsoleSettings, session: ExamSession) -> Console:
     """Listen at once, or raise InputError, and say where once the run has started."""
-    opened = Console(settings, console, None, None, template=False, tabs=(Tab.EXAM,))
+    opened = Console(settings, console, Tokens(console), tabs=(Tab.EXAM,))
     opened.exam.begin(session)
     opened.on_started = lambda: say(f"open the exam at {opened.url}/#{opened.tokens.operator}")
     return opened

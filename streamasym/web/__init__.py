@@ -1,1 +1,1 @@
-"""The web console: a page for the operator, and one for the person at the door."""
+"""The pages: one for the app and for a run's operator, and one for the person at the door."""

@@ -15,7 +15,6 @@ from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.player import Player, PlayerState
 from streamasym.web.erasures import Erasures
-from streamasym.web.exam import ExamView
 from streamasym.web.feed import Feed
 
 STALE_S = 2.0
@@ -38,12 +37,6 @@ class OperatorReport(DoorReport, frozen=True):
     has_gallery: bool
     enrolment: EnrolmentStatus | None
     replay: PlayerState | None
-
-
-class ExamReport(DoorReport, frozen=True):
-    """`exam` is None in a run without one."""
-
-    exam: ExamView | None
 
 
 class RunState:
@@ -75,9 +68,6 @@ class RunState:
                 "guiding", f"Enrolling {enrolment.name}: {enrolment.message}", progress=enrolment.progress
             )
         return DoorReport(self._flowing, self._wants_camera, status)
-
-    def for_exam(self, exam: ExamView | None) -> ExamReport:
-        return ExamReport(self._flowing, self._wants_camera, None, exam)
 
     def for_operator(self) -> OperatorReport:
         return OperatorReport(
