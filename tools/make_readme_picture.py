@@ -1,4 +1,4 @@
-"""Make docs/overlay.jpg: the overlay on a frame of the demo's synthetic clip, played in real time.
+"""Make docs/overlay.jpg: the plain view of a smile in the synthetic exam, played in real time.
 
 Run from the repository's root: python -m tools.make_readme_picture
 """
@@ -9,20 +9,18 @@ from pathlib import Path
 from PIL import Image
 
 import streamasym
-from streamasym.demo.clip import write_demo_clip
+from streamasym.demo.exam import write_exam_clip
 from streamasym.views.overlay import Overlay
 
 PICTURE = Path(__file__).parents[1] / "docs" / "overlay.jpg"
-FRAME = 146
+SMILE_S = 6.6
 
 
 def main() -> None:
     overlay = Overlay(note="Synthetic clip")
     with tempfile.TemporaryDirectory() as folder:
-        demo, gallery = write_demo_clip(Path(folder)), Path(folder) / "gallery"
-        streamasym.enroll(demo.name, [demo.portrait], gallery)
-        for result in streamasym.analyze(demo.clip, gallery=gallery, realtime=True):
-            if result.frame <= FRAME:
+        for result in streamasym.analyze(write_exam_clip(Path(folder)), realtime=True):
+            if result.time_s <= SMILE_S:
                 overlay.update(result)
     Image.fromarray(overlay.draw()).save(PICTURE, quality=88, subsampling=0, optimize=True)
 

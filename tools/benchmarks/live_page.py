@@ -1,0 +1,161 @@
+"""The live page's rate and delay in real Chromium, at 720p on loopback: python -m tools.benchmarks.live_page
+
+A swaying portrait plays as a camera of this machine, first with no page and then with one, and then as the browser's own
+camera. A frame counts once the page has drawn its points and words. Its delay runs from the camera to the next paint.
+"""
+
+import contextlib
+import shutil
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+import psutil
+from playwright.sync_api import Browser, sync_playwright
+
+from streamasym.checkpoint.settings import ConsoleSettings
+from streamasym.demo.clip import FPS, framed_portrait
+from streamasym.jobs.delivery import Presentation
+from streamasym.jobs.reporting import SILENT
+from streamasym.jobs.run import run_source
+from streamasym.media.video_writer import VideoWriter
+from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.settings import BROWSER, RunSettings
+from streamasym.pipeline.sink import Sink
+from streamasym.pipeline.supervisor import Stop
+from streamasym.web.app import Console
+
+SIZE_PX = 1280, 720
+SETTLE_S, MEASURE_S, CLIP_S = 1.5, 5.0, 20
+BITS, CELL_PX = 12, 8
+# Without --disable-gpu, a machine that has none emulates one, which is far slower.
+FLAGS = (
+    "--disable-gpu --no-first-run --disable-background-networking "
+    "--use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
+)
+# Each picture that the page sends gets its serial number in a corner, so that a result can be traced to its capture.
+PROBE = f"""
+window.captured = [], window.painted = [];
+let capturedMs;
+const epochS = (ms) => (performance.timeOrigin + ms) / 1000;
+const {{ requestVideoFrameCallback }} = HTMLVideoElement.prototype, {{ toDataURL }} = HTMLCanvasElement.prototype;
+HTMLVideoElement.prototype.requestVideoFrameCallback = function (then) {{
+  return requestVideoFrameCallback.call(this, (now, frame) => then((capturedMs = frame.captureTime)));
+}};
+HTMLCanvasElement.prototype.toDataURL = function (...how) {{
+  const pen = this.getContext("2d"), serial = captured.push(epochS(capturedMs)) - 1;
+  for (let bit = 0; bit < {BITS}; bit++) {{
+    pen.fillStyle = (serial >> bit) & 1 ? "white" : "black";
+    pen.fillRect(bit * {CELL_PX}, 0, {CELL_PX}, {CELL_PX});
+  }}
+  return toDataURL.apply(this, how);
+}};
+addEventListener("liveframe", ({{ detail }}) => requestAnimationFrame(() => {{
+  painted.push([detail.frame, epochS(performance.now()), detail.faces.length]);
+}}));
+"""
+
+
+class Probe(Sink):
+    """Notes when each frame was read, its latency in the pipeline, and the serial number in its corner."""
+
+    def __init__(self) -> None:
+        self.frames: dict[int, tuple[float, float, int]] = {}
+
+    def add(self, result: FrameResult) -> None:
+        cells = result.pixels[CELL_PX // 2, CELL_PX // 2 : BITS * CELL_PX : CELL_PX, 1].tolist()
+        serial = sum((level > 127) << bit for bit, level in enumerate(cells))
+        self.frames[result.frame] = time.time() - result.latency_ms / 1000, result.latency_ms, serial
+
+    def since(self, began_s: float) -> str:
+        latencies = [ms for read_s, ms, _ in list(self.frames.values()) if began_s <= read_s < began_s + MEASURE_S]
+        return f"pipeline {len(latencies) / MEASURE_S:.1f} frames/s, {spread(latencies)}"
+
+
+def spread(values_ms: list[float]) -> str:
+    return "median {:.0f} ms, 95th percentile {:.0f} ms".format(*np.percentile(values_ms, (50, 95)))
+
+
+def processor_s() -> Counter[str]:
+    """The time used so far by Chromium, by this process, which serves the page, and by the stages."""
+    used = Counter({"server": time.process_time()})
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            used["Chromium" if "chrom" in child.name() else "stages"] += sum(child.cpu_times()[:2])
+    return used
+
+
+def measure() -> tuple[float, str]:
+    """Let the run settle and then go on. Returns when the measured time began, and the cores that were used."""
+    time.sleep(SETTLE_S)
+    before, began_s = processor_s(), time.time()
+    time.sleep(MEASURE_S + 0.3)
+    used, span_s = processor_s() - before, time.time() - began_s
+    return began_s, "cores: " + ", ".join(f"{name} {seconds / span_s:.2f}" for name, seconds in sorted(used.items()))
+
+
+def write_clips(folder: Path) -> tuple[Path, Path]:
+    """The portrait swaying: a video, and one second of it for Chromium's camera."""
+    portrait, video, camera = framed_portrait()[0], folder / "clip.mp4", folder / "camera.y4m"
+    shifts = 160 + 30 * np.sin(np.arange(FPS) * 2 * np.pi / FPS)
+    frames = [cv2.warpAffine(portrait, np.array([[1.5, 0, x], [0, 1.5, 0]]), SIZE_PX) for x in shifts]
+    with VideoWriter(video, FPS) as writer:
+        for index in range(CLIP_S * FPS):
+            writer.write(frames[index % FPS], index / FPS)
+    planes = (b"FRAME\n" + cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420).tobytes() for frame in frames)
+    camera.write_bytes(b"YUV4MPEG2 W%d H%d F%d:1 Ip A1:1 C420jpeg\n" % (*SIZE_PX, FPS) + b"".join(planes))
+    return video, camera
+
+
+@contextlib.contextmanager
+def running(source: str) -> Iterator[tuple[Console, Probe]]:
+    settings, stop, probe = RunSettings(source, realtime=True), Stop(), Probe()
+    console = Console(settings, ConsoleSettings(port=0), None, None, template=False)
+    with ThreadPoolExecutor(1) as thread:
+        presentation = Presentation(None, overwrite=False, headless=True, save_video=False)
+        run = thread.submit(run_source, settings, presentation, [probe, console], SILENT, contextlib.nullcontext(stop))
+        try:
+            while source != BROWSER and not probe.frames and not run.done():
+                time.sleep(0.1)
+            yield console, probe
+        finally:
+            stop.ask()
+        run.result()
+
+
+def watch(browser: Browser, console: Console, probe: Probe) -> str:
+    with contextlib.closing(browser.new_page(viewport={"width": 1280, "height": 800})) as page:
+        page.add_init_script(PROBE)
+        page.goto(f"{console.url}/#{console.tokens.operator}")
+        page.locator(".live[data-frame]").wait_for(timeout=120_000)
+        began_s, cores = measure()
+        captured_s, painted = page.evaluate("[captured, painted]")
+    paints = {paint_s: frame for frame, paint_s, faces in painted if faces and began_s <= paint_s < began_s + MEASURE_S}
+    delays_ms = [
+        1000 * (paint_s - (captured_s[probe.frames[frame][2]] if captured_s else probe.frames[frame][0]))
+        for paint_s, frame in paints.items()
+    ]
+    return f"{probe.since(began_s)}; page {len(paints) / MEASURE_S:.1f} frames/s, {spread(delays_ms)}; {cores}"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        video, camera = write_clips(Path(folder))
+        flags = [*FLAGS.split(), f"--use-file-for-fake-video-capture={camera}"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        with running(str(video)) as (console, probe):
+            began_s, cores = measure()
+            print(f"this machine's camera, no page: {probe.since(began_s)}; {cores}")
+            print(f"this machine's camera: {watch(browser, console, probe)}")
+        with running(BROWSER) as (console, probe):
+            print(f"the browser's camera: {watch(browser, console, probe)}")
+        browser.close()
+
+
+if __name__ == "__main__":
+    main()
