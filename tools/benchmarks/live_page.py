@@ -5,18 +5,20 @@ camera. A frame counts once the page has drawn its points and words. Its delay r
 """
 
 import contextlib
-import shutil
+import json
+import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import psutil
-from playwright.sync_api import Browser, sync_playwright
+from websockets.sync.client import connect
 
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.demo.clip import FPS, framed_portrait
@@ -31,11 +33,12 @@ from streamasym.pipeline.supervisor import Stop
 from streamasym.web.app import Console
 
 SIZE_PX = 1280, 720
-SETTLE_S, MEASURE_S, CLIP_S = 1.5, 5.0, 20
+SETTLE_S, MEASURE_S, CLIP_S, PATIENCE_S = 1.5, 5.0, 30, 60
 BITS, CELL_PX = 12, 8
 # Without --disable-gpu, a machine that has none emulates one, which is far slower.
 FLAGS = (
-    "--disable-gpu --no-first-run --disable-background-networking "
+    "--headless --no-sandbox --window-size=1280,900 --remote-debugging-port=0 --disable-gpu --no-first-run "
+    "--disable-background-networking --disable-component-update --disable-sync --disable-extensions "
     "--use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
 )
 # Each picture that the page sends gets its serial number in a corner, so that a result can be traced to its capture.
@@ -128,13 +131,44 @@ def running(source: str) -> Iterator[tuple[Console, Probe]]:
         run.result()
 
 
-def watch(browser: Browser, console: Console, probe: Probe) -> str:
-    with contextlib.closing(browser.new_page(viewport={"width": 1280, "height": 800})) as page:
-        page.add_init_script(PROBE)
-        page.goto(f"{console.url}/#{console.tokens.operator}")
-        page.locator(".live[data-frame]").wait_for(timeout=120_000)
-        began_s, cores = measure()
-        captured_s, painted = page.evaluate("[captured, painted]")
+@contextlib.contextmanager
+def chromium(camera: Path) -> Iterator[Callable[..., Any]]:
+    """Yields a function that commands one page. Playwright would copy every picture to its driver, and slow it."""
+    flags = [f"--user-data-dir={camera.with_name('profile')}", f"--use-file-for-fake-video-capture={camera}"]
+    with subprocess.Popen(
+        ["chromium", *FLAGS.split(), *flags, "about:blank"], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            address = next(line.split()[-1] for line in process.stderr or () if line.startswith("DevTools listening"))
+            with connect(address, proxy=None) as socket:
+                session: dict[str, str] = {}
+
+                def command(method: str, **params: Any) -> Any:
+                    socket.send(json.dumps({"id": 1, "method": method, "params": params} | session))
+                    return next(answer["result"] for answer in map(json.loads, socket) if "id" in answer)
+
+                target = command("Target.createTarget", url="about:blank")
+                session = command("Target.attachToTarget", flatten=True, **target)
+                command("Page.enable")
+                command("Page.addScriptToEvaluateOnNewDocument", source=PROBE)
+                yield command
+        finally:
+            process.terminate()
+
+
+def watch(command: Callable[..., Any], console: Console, probe: Probe) -> str:
+    def value(expression: str) -> Any:
+        return command("Runtime.evaluate", expression=expression, returnByValue=True)["result"].get("value")
+
+    command("Page.navigate", url=f"{console.url}/#{console.tokens.operator}")
+    until_s = time.time() + PATIENCE_S
+    while not value("window.painted?.length"):
+        if time.time() > until_s:
+            raise TimeoutError("the page showed no frame")
+        time.sleep(0.1)
+    began_s, cores = measure()
+    captured_s, painted = value("[captured, painted]")
+    command("Page.navigate", url="about:blank")
     paints = {paint_s: frame for frame, paint_s, faces in painted if faces and began_s <= paint_s < began_s + MEASURE_S}
     delays_ms = [
         1000 * (paint_s - (captured_s[probe.frames[frame][2]] if captured_s else probe.frames[frame][0]))
@@ -144,17 +178,15 @@ def watch(browser: Browser, console: Console, probe: Probe) -> str:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         video, camera = write_clips(Path(folder))
-        flags = [*FLAGS.split(), f"--use-file-for-fake-video-capture={camera}"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        with running(str(video)) as (console, probe):
-            began_s, cores = measure()
-            print(f"this machine's camera, no page: {probe.since(began_s)}; {cores}")
-            print(f"this machine's camera: {watch(browser, console, probe)}")
-        with running(BROWSER) as (console, probe):
-            print(f"the browser's camera: {watch(browser, console, probe)}")
-        browser.close()
+        with chromium(camera) as command:
+            with running(str(video)) as (console, probe):
+                began_s, cores = measure()
+                print(f"this machine's camera, no page: {probe.since(began_s)}; {cores}")
+                print(f"this machine's camera: {watch(command, console, probe)}")
+            with running(BROWSER) as (console, probe):
+                print(f"the browser's camera: {watch(command, console, probe)}")
 
 
 if __name__ == "__main__":

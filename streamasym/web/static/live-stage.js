@@ -2,7 +2,6 @@
 import { element, write } from "./dom.js";
 
 const COLOURS = { main: "#68beff", other: "#98a3b4", rim: "#080a0e", line: "#eaeef5", heat: "255 226 40" };
-const MAX_CANVAS_PX = 1280;
 
 export class Stage {
   #camera = element("video", { muted: true, playsInline: true, autoplay: true, hidden: true, ariaHidden: "true" });
@@ -10,12 +9,18 @@ export class Stage {
   #labels = element("div");
   #marks = element("div", { ariaHidden: "true" });
   root = element("div", { className: "live-stage" }, this.#camera, this.#canvas, this.#marks, this.#labels);
+  #shownPx = 0;
+
+  // The canvas has as many pixels as it covers, so that the browser need not scale it.
+  constructor() {
+    new ResizeObserver(([{ contentRect }]) => (this.#shownPx = contentRect.width * devicePixelRatio)).observe(this.root);
+  }
 
   // `video` is a picture of this frame, or the stream of this page's own camera.
   show({ size: [width, height], faces }, papers, video) {
     const stream = video instanceof MediaStream ? video : null;
     if (this.#camera.srcObject !== stream) Object.assign(this.#camera, { srcObject: stream, hidden: !stream });
-    const scale = Math.min(MAX_CANVAS_PX / Math.max(width, height), 1), canvas = this.#canvas;
+    const scale = this.#shownPx / width || 1, canvas = this.#canvas;
     const size = { width: Math.round(width * scale), height: Math.round(height * scale) };
     if (canvas.width !== size.width || canvas.height !== size.height) {
       Object.assign(canvas, size);
@@ -48,7 +53,7 @@ function place(parent, items) {
   items.forEach(([text, [x, y], className], index) => {
     const node = parent.children[index] ?? parent.appendChild(element("bdi"));
     write(node, text);
-    node.className = className;
+    if (node.className !== className) node.className = className;
     node.style.setProperty("--x", x);
     node.style.setProperty("--y", y);
   });
