@@ -13,7 +13,7 @@ from streamasym.demo.exam import write_exam_clip
 from streamasym.views.overlay import Overlay
 
 PICTURE = Path(__file__).parents[1] / "docs" / "overlay.jpg"
-SMILE_S = 6.6
+SMILE_S = 6.7
 
 
 def main() -> None:

@@ -102,9 +102,13 @@ def bar_pairs(reading: Reading | None, *, mirror: bool) -> list[BarPair]:
     for feature, words in _WORDS.items():
         pair, sides = reading.pairs[feature] if reading else Withheld.NO, sides_on_screen(mirror=mirror)
         if reading and isinstance(pair, Pair):
-            marked = pair.lesser if feature in reading.uneven else None
-            note = f"{marked} {pair.size_mm:.0f} mm {words.less}; " if marked else "within the "
-            note += f"margin of {pair.margin_mm:.0f} mm"
+            # No bar is marked until the sentence names a side too.
+            marked = pair.lesser if feature in reading.uneven and reading.finding.uneven else None
+            note = f"margin of {pair.margin_mm:.0f} mm"
+            if marked:
+                note = f"{marked} {pair.size_mm:.0f} mm {words.less}; {note}"
+            elif feature not in reading.uneven:
+                note = f"within the {note}"
             bars = [_bar(pair, side, words, marked=side is marked) for side in sides]
         else:
             note, bars = str(pair), [Bar(side, "\N{EN DASH}", 0, False) for side in sides]

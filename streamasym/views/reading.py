@@ -17,7 +17,8 @@ MAX_SAMPLES = 72
 MARGIN_ERRORS = 2.0
 # What is stated stays until it is this share of its margin, or until another part's share is this much larger.
 RELEASE_SHARE, TAKEOVER = 0.8, 1.5
-CONFIRM_S, HOLD_S = 0.3, 1.5
+# An expression can be over within `HOLD_S`, so a side is named without waiting as long.
+CONFIRM_S, HOLD_S, HOLD_BEFORE_NAMING_S = 0.3, 1.5, 0.7
 LONGEST_GAP_S = 1.0
 SHUT_BELOW_MM = 2.0
 
@@ -134,7 +135,8 @@ class Reading:
             self._agreed_s, is_new = time_s, abs(size_mm - self.size_mm) >= 1
         else:
             is_new = time_s - self._agreed_s >= CONFIRM_S
-        if afresh or (is_new and time_s - self._stated_s >= HOLD_S):
+        hold_s = HOLD_BEFORE_NAMING_S if found.uneven and not self.finding.uneven else HOLD_S
+        if afresh or (is_new and time_s - self._stated_s >= hold_s):
             self.finding, self.size_mm, self._agreed_s = found, round(size_mm), time_s
             # A first statement rests on one frame, so it is not held.
             self._stated_s = -math.inf if afresh else time_s

@@ -5,7 +5,7 @@ import pytest
 
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.views.live_words import sentence
-from streamasym.views.reading import HOLD_S, Feature, Reading
+from streamasym.views.reading import HOLD_BEFORE_NAMING_S, HOLD_S, Feature, Reading
 from tests.views.conftest import differing
 
 FPS = 30
@@ -56,9 +56,14 @@ def test_a_lasting_difference_is_stated_within_a_second(said):
 def test_noise_about_the_margin_does_not_flicker(said, noise_mm):
     noisy = np.random.default_rng(0).normal(3, noise_mm, (400, 2))
     sentences = said([{"mouth": mouth, "brow": -brow} for mouth, brow in noisy])
-    lengths = [len(list(run)) for _, run in itertools.groupby(sentences)]
-    assert min(lengths[1:-1], default=len(sentences)) >= HOLD_S * FPS - 1
-    assert len(lengths) <= 3 or noise_mm > 1
+    runs = [(words, len(list(run))) for words, run in itertools.groupby(sentences)]
+    assert all(count >= (HOLD_BEFORE_NAMING_S if words == EVEN else HOLD_S) * FPS - 1 for words, count in runs[1:-1])
+    assert len(runs) <= 3 or noise_mm > 1
+
+
+def test_an_expression_that_soon_follows_another_is_named(said):
+    sentences = said([{"brow": 8}] * 60 + [{}] * 30 + [{"mouth": -8}] * 24)
+    assert (sentences[89], sentences[-1]) == (EVEN, "Your left mouth corner is 8 mm lower")
 
 
 @pytest.mark.parametrize("leap_s", [2.0, 9.0])

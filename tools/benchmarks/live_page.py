@@ -1,7 +1,7 @@
 """The live page's rate and delay in real Chromium, at 720p on loopback: python -m tools.benchmarks.live_page
 
-A swaying portrait plays as a camera of this machine, first with no page and then with one, and then as the browser's own
-camera. A frame counts once the page has drawn its points and words. Its delay runs from the camera to the next paint.
+A swaying portrait plays as a camera of this machine, first with no page and then with one, and then as the browser's
+own camera. A frame counts once its points and words are drawn. Its delay runs from the camera to the next paint.
 """
 
 import contextlib
