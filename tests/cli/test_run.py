@@ -31,6 +31,8 @@ def test_a_run_saves_rows_best_frames_and_a_summary_and_guards_them(clip, tmp_pa
     done = streamasym("run", clip, "--out", tmp_path, "--save-video")
     assert (done.returncode, done.stdout) == (0, "")
     assert "no display" in done.stderr and str(tmp_path) in done.stderr
+    finding = read_summary(tmp_path)["tracks"][0]["findings"][0]
+    assert done.stderr.index(finding) < done.stderr.index("frames at")
     rows, summary = read_rows(tmp_path / "frames.csv"), read_summary(tmp_path)
     assert [(row["track"], row["status"]) for row in rows] == [("0", "ok")] * 40 + [("", "no_face")] * 5 + [
         ("1", "ok")

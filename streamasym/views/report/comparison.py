@@ -25,7 +25,7 @@ _NOTES = {
     Topic.BLINKS: "A closure of 1 is a shut eye. The balance is left minus right as a share of the larger.",
     Topic.SYNKINESIS: "What moves along with an expression without being meant to.",
     Topic.DIFFERENCES: "At rest, or as in the photo. Above zero there is more on the subject's left.",
-    Topic.SIDES: "At rest, or as in the photo.",
+    Topic.SIDES: "At rest, or as in the photo. A deviation above zero is toward the subject's left.",
     Topic.SURFACE: "Each region's greatest distance. Above zero, the surface moved outward.",
     Topic.SHAPE: "Each scan against its own mirror image. Above zero, the subject's left stands further out.",
 }
