@@ -21,6 +21,7 @@ import psutil
 from websockets.sync.client import connect
 
 from streamasym.checkpoint.settings import ConsoleSettings
+from streamasym.cli.serving import open_console
 from streamasym.demo.clip import FPS, framed_portrait
 from streamasym.jobs.delivery import Presentation
 from streamasym.jobs.reporting import SILENT
@@ -118,7 +119,7 @@ def write_clips(folder: Path) -> tuple[Path, Path]:
 @contextlib.contextmanager
 def running(source: str) -> Iterator[tuple[Console, Probe]]:
     settings, stop, probe = RunSettings(source, realtime=True), Stop(), Probe()
-    console = Console(settings, ConsoleSettings(port=0), None, None, template=False)
+    console = open_console(settings, ConsoleSettings(port=0))
     with ThreadPoolExecutor(1) as thread:
         presentation = Presentation(None, overwrite=False, headless=True, save_video=False)
         run = thread.submit(run_source, settings, presentation, [probe, console], SILENT, contextlib.nullcontext(stop))
