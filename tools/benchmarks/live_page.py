@@ -31,7 +31,7 @@ from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.supervisor import Stop
-from streamasym.web.app import Console
+from streamasym.web.console import Console
 
 SIZE_PX = 1280, 720
 SETTLE_S, MEASURE_S, CLIP_S, PATIENCE_S = 1.5, 5.0, 30, 60
