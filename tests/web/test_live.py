@@ -30,6 +30,7 @@ def test_a_phone_shows_whose_side_is_lower_and_the_papers_are_one_tap_away(page,
     # A replay is not mirrored, so the subject's left is on the screen's right.
     assert page.locator(".live-bar.marked").bounding_box()["x"] >= 180
     assert page.locator(".live-mark", has_text="L").bounding_box()["x"] >= 180
+    expect(page.get_by_role("img", name="Two left halves")).to_have_attribute("width", "240")
     page.screenshot(path=tmp_path / "plain.png", full_page=True)
 
     page.focus("#live-toggle")
