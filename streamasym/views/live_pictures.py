@@ -16,12 +16,15 @@ from streamasym.views.scene import Track
 FULL_GREY_LEVELS = 80.0
 # The upright face's side, and how far its middle is below the eyes, in spans between the outer eye corners.
 _SIDE_SPANS, _DROP_SPANS = 2.5, 0.3
+_OUTER_OVER_INNER = 2.7
 
 
 def halves_doubled(pixels: Pixels, anatomy: Floats, size_px: int) -> dict[Side, Pixels]:
     """Each half of the upright face beside its own mirror image. `size_px` is even."""
     across = anatomy[Point.EYE_OUTER_LEFT, :2] - anatomy[Point.EYE_OUTER_RIGHT, :2]
     inner = anatomy[[Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT], :2]
+    if np.isnan(across).any():  # A face of three points has only the inner corners.
+        across = _OUTER_OVER_INNER * (inner[1] - inner[0])
     x, y = (inner.mean(axis=0) + _DROP_SPANS * np.array([-across[1], across[0]])).tolist()
     crop = Crop(x, y, max(_SIDE_SPANS * float(np.hypot(*across)), 1), float(np.arctan2(across[1], across[0])))
     right, left = np.hsplit(warp_filtered(pixels, crop.matrix(size_px), (size_px, size_px), most=2), 2)
