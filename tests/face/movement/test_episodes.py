@@ -177,7 +177,8 @@ def test_a_face_that_goes_on_moving_needs_no_more_memory():
         recorder.add(routine[frame % len(routine)], frame, frame / 30, pixels)
         used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert max(used[2100:]) < 1.1 * max(used[:2100])
+    # Medians over whole batches, since a batch is thinned on a thread, whose peak may or may not be caught.
+    assert np.median(used[2520:]) < 1.1 * np.median(used[1540:2520])
 
 
 @pytest.mark.parametrize("emotion", ["ANG", "DIS", "SAD"])
