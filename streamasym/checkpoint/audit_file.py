@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from streamasym.errors import InputError
-from streamasym.identity.gallery_file import OWNER_ONLY
+from streamasym.identity.gallery_file import OWNER_ONLY, sqlite_uri
 from streamasym.media.files import printable
 
 APPLICATION_ID = int.from_bytes(b"SAau")
@@ -46,7 +46,7 @@ def connect(path: Path, wait_s: float, *, create: bool = False) -> Iterator[sqli
         if create:
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, OWNER_ONLY))
-        uri = f"{path.absolute().as_uri()}?mode=rw"
+        uri = f"{sqlite_uri(path.absolute())}?mode=rw"
         with closing(sqlite3.connect(uri, uri=True, timeout=wait_s, isolation_level=None)) as db:
             for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA", "fullfsync = ON"):
                 db.execute(f"PRAGMA {setting}")

@@ -4,7 +4,8 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from streamasym.errors import InputError
 from streamasym.media.files import printable
@@ -38,6 +39,12 @@ class EmptyGalleryError(InputError):
 
 def damaged(path: Path) -> InputError:
     return InputError(f"{printable(path)}: the gallery is damaged")
+
+
+def sqlite_uri(absolute: PurePath) -> str:
+    """The server of a Windows share stays in the URI's path. `as_uri` makes it the host, which SQLite refuses."""
+    path = quote(os.fsencode(absolute.as_posix()), safe="/:")
+    return f"file://{path}" if path.startswith("/") else f"file:///{path}"
 
 
 @contextmanager
@@ -97,7 +104,7 @@ def _connect(path: Path, wait_s: float, *, create: bool = False) -> Iterator[sql
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, OWNER_ONLY))
         if not path.is_file():
             raise InputError(f"{printable(path)}: {'not an ordinary file' if path.exists() else 'no such gallery'}")
-        uri = path.absolute().as_uri()
+        uri = sqlite_uri(path.absolute())
         if path.stat().st_size:
             # An ordinary connection would replay another program's journal, or put new files beside its database.
             with closing(sqlite3.connect(f"{uri}?mode=ro&immutable=1", uri=True)) as header:
