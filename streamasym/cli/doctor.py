@@ -5,7 +5,7 @@ import os
 import platform
 import subprocess
 import sys
-from collections.abc import Iterator
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ import typer
 
 from streamasym.cli.console import say
 from streamasym.errors import ExitStatus, InputError, ModelError
+from streamasym.face import models
 from streamasym.media.files import printable
 
 CAMERAS_TRIED = 4
@@ -52,6 +53,10 @@ class Finding:
     mend: str = ""
     breaks: bool = False
 
+    def lines(self) -> list[str]:
+        mark = "!!" if self.breaks else "--" if self.mend else "ok"
+        return [printable(f"{mark} {self.topic}: {self.state}"), *(f"     {line}" for line in self.mend.splitlines())]
+
 
 def doctor() -> None:
     """List the libraries, models, cameras and display, with the mend for whatever is missing. It fetches nothing."""
@@ -59,13 +64,9 @@ def doctor() -> None:
     with ThreadPoolExecutor(2) as threads:
         findings = list(threads.map(_library, LIBRARIES))
     can_look = not any(finding.breaks for finding in findings if LIBRARIES[finding.topic] == "everything")
-    findings += [*_models(), *([_cameras(), _display(), _shared_memory()] if can_look else [])]
+    findings += [*map(_download, models.DOWNLOADS), *([_cameras(), _display(), _shared_memory()] if can_look else [])]
     for finding in findings:
-        typer.echo(
-            printable(f"{'!!' if finding.breaks else '--' if finding.mend else 'ok'} {finding.topic}: {finding.state}")
-        )
-        if finding.mend:
-            typer.echo(f"     {finding.mend}")
+        typer.echo("\n".join(finding.lines()))
     raise typer.Exit(ExitStatus.BAD_INPUT if any(finding.breaks for finding in findings) else ExitStatus.OK)
 
 
@@ -88,18 +89,39 @@ def _library(module: str) -> Finding:
     return Finding(module, f"{cause} (needed for {LIBRARIES[module]})", mend_for_import(cause), breaks=True)
 
 
-def _models() -> Iterator[Finding]:
-    from streamasym.face import models
-
+def _download(download: models.Download) -> Finding:
     folder = models.models_folder()
-    for model in (*models.MEDIAPIPE_MODELS, models.EMBEDDING):
-        if models.is_installed(model, folder):
-            yield Finding(model.name, f"in {folder}")
-        else:
-            state = "damaged" if os.path.exists(folder / model.name) else "not yet"  # noqa: PTH110
-            yield Finding(
-                model.name, f"{state} in {folder}", "it is fetched on first use, or by: streamasym models fetch"
-            )
+    if not (missing := models.missing(download, folder)):
+        return Finding(download.title, f"in {folder}")
+    is_damaged = any(os.path.exists(folder / model.name) for model in missing)  # noqa: PTH110
+    fetching = (
+        "the commands below fetch it on first use, and fail if they cannot; fetch it now: streamasym models fetch"
+    )
+    return Finding(
+        download.title,
+        f"{'damaged' if is_damaged else 'not yet'} in {folder}",
+        "\n".join([fetching, *download.lines()]),
+    )
+
+
+def warn_if_missing(download: models.Download) -> None:
+    """For a command that works without it, when those that follow will not."""
+    if (finding := _download(download)).mend:
+        for line in finding.lines():
+            say(line)
+
+
+def downloads_help() -> str:
+    """The end of `--help`. Click keeps the lines of a paragraph that begins with a backspace."""
+    wrapper = textwrap.TextWrapper(
+        76, initial_indent="  ", subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )
+    paragraphs = ["\n".join(["\b", each.title, *map(wrapper.fill, each.lines())]) for each in models.DOWNLOADS]
+    opening = (
+        "Two downloads are made on first use, or ahead of it by 'streamasym models fetch'. "
+        "'streamasym doctor' names the models folder, and says what it lacks."
+    )
+    return "\n\n".join([opening, *paragraphs])
 
 
 def _cameras() -> Finding:
@@ -148,8 +170,6 @@ def fetch(
     folder: Annotated[Path | None, typer.Argument(help="By default STREAMASYM_MODELS, or the user's cache.")] = None,
 ) -> None:
     """Fill a folder with the weights. On an offline machine, name a copy of it in STREAMASYM_MODELS."""
-    from streamasym.face import models
-
     folder = folder or models.models_folder()
     models.fetch_mediapipe_models(folder)
     try:

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamasym.cli.console import say, show_each
+from streamasym.cli.doctor import warn_if_missing
 from streamasym.cli.options import CameraSize, Mirrored, parse_size
 from streamasym.cli.prompting import prompter
 from streamasym.errors import InputError
+from streamasym.face.models import DESCRIPTOR
 
 if TYPE_CHECKING:
     from streamasym.identity.gallery import Person
@@ -36,7 +38,9 @@ def enroll(
         from streamasym.jobs.enrolment import Enroller, people_in
 
         folders, enroller = people_in(from_folder), Enroller(gallery, mirrored=mirrored, force=force)
-        if status := show_each(enroller.enroll_each(folders), _report_result):
+        status = show_each(enroller.enroll_each(folders), _report_result)
+        warn_if_missing(DESCRIPTOR)
+        if status:
             raise typer.Exit(status)
     elif from_folder is None and name is not None and sources:
         from streamasym.jobs.enrolment import Enroller
@@ -47,6 +51,7 @@ def enroll(
                     name, sources
                 )
             )
+        warn_if_missing(DESCRIPTOR)
     else:
         raise InputError("give either NAME and at least one SOURCE, or --from-folder DIR")
 

@@ -28,14 +28,21 @@ from streamasym.cli.console import complain
 from streamasym.errors import ExitStatus, StreamasymError
 from streamasym.threads import use_one_thread
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    epilog=doctor.downloads_help(),
+)
 app.command("app")(open_app)
 for command in (
     *(demo.demo, run.run, replay.replay, measure.measure, exam.exam, scan.scan),
     *(enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint),
     *(compare.compare, studies.evaluate, studies.cohort, doctor.doctor),
 ):
-    app.command()(command)
+    matches_faces = command in (enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint)
+    app.command(epilog=doctor.downloads_help() if matches_faces else None)(command)
 app.add_typer(gallery.gallery_app, name="gallery")
 app.add_typer(gallery.audit_app, name="audit")
 app.add_typer(doctor.models_app, name="models")

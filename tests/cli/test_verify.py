@@ -68,6 +68,8 @@ def test_without_dlibs_model_enrolment_works_and_matching_names_the_ways_out(fol
     source, gallery = folder / "Ada.png", tmp_path / "people.db"
     done = streamasym("enroll", "Ada", source, "--gallery", gallery, env=environment(STREAMASYM_MODELS=str(tmp_path)))
     assert done.returncode == 0
+    for words in (f"not yet in {tmp_path}", "needed by: verify", models.DLIB_FILES, "bunzip2", "models fetch"):
+        assert words in done.stderr
     with monkeypatch.context() as patch:
         patch.setenv("STREAMASYM_MODELS", str(tmp_path))
         patch.setattr(models, "DLIB_FILES", f"{tmp_path.as_uri()}/absent/")
