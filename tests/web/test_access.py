@@ -13,6 +13,7 @@ from streamasym.cli.serving import open_console
 from streamasym.errors import InputError
 from streamasym.pipeline.settings import RunSettings
 from streamasym.web.api import Api
+from tests.support.manual import block, strict
 
 RUN = RunSettings("clip.mp4")
 
@@ -101,11 +102,12 @@ def test_a_busy_port_is_named():
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_tls_is_served_and_a_chosen_token_is_not_printed(tmp_path, capsys):
     certificate, key, token = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem"), "a-token-from-the-settings"
-    command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=door -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    recipe = block("guides/app.md", "openssl").partition("\nstreamasym ")[0]
+    subprocess.run(["sh", "-ec", recipe], cwd=tmp_path, check=True, capture_output=True)
+    assert b"Server Authentication" in subprocess.check_output(["openssl", "x509", "-text", "-in", certificate])
     console = open_console(RUN, ConsoleSettings(port=0, certificate=certificate, key=key, operator_token=token))
     try:
-        https = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=certificate))
+        https = urllib.request.HTTPSHandler(context=strict(ssl.create_default_context(cafile=certificate)))
         headers = {"Authorization": f"Bearer {token}", "Origin": console.url}
         request = urllib.request.Request(f"{console.url}/api/state", headers=headers)
         assert urllib.request.build_opener(urllib.request.ProxyHandler({}), https).open(request).status == 200
