@@ -20,6 +20,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
+from streamasym.checkpoint import home_assistant
 from streamasym.checkpoint.events import DoorStatus
 from streamasym.checkpoint.outlet import Notice, Outlet
 from streamasym.checkpoint.settings import MqttSettings
@@ -142,8 +143,12 @@ class MqttOutlet(Outlet):
         brief.MessageExpiryInterval = UNLOCK_LIFE_S
         if notice.granted:
             unlock = Unlock(notice.entry, notice.person, datetime.now(UTC) + timedelta(seconds=UNLOCK_LIFE_S))
-            self._client.publish(self._topic("unlock"), msgspec.json.encode(unlock), properties=brief)
+            topic = self._settings.unlock_topic or self._topic("unlock")
+            self._client.publish(topic, self._settings.unlock_payload or msgspec.json.encode(unlock), properties=brief)
         self._client.publish(self._topic("decision"), msgspec.json.encode(notice), properties=brief)
+        if self._settings.discovery:
+            event = home_assistant.event_of(notice, named=self._settings.event_names)
+            self._client.publish(self._topic("event"), event, properties=brief)
 
     def _connected(self, _client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
         if reason.is_failure:
@@ -154,6 +159,9 @@ class MqttOutlet(Outlet):
         self._complaint = ""
         with self._lock:
             self._subscribe()
+            if self._settings.discovery:
+                for topic, entity in home_assistant.entities(self._settings).items():
+                    self._client.publish(topic, entity, retain=True)
             self._publish_state()
 
     def _unreachable(self, _client: Client, _data: Any) -> None:

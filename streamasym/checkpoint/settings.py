@@ -50,7 +50,10 @@ class AuditSettings(Section, frozen=True):
 
 
 class MqttSettings(Section, frozen=True):
-    """Unless `tls` is set, it is on for a broker beyond loopback, and wherever a certificate is named."""
+    """Unless `tls` is set, it is on for a broker beyond loopback, and wherever a certificate is named.
+
+    Unless they are set, an unlock goes to `unlock` under `topic`, as JSON. `discovery` is for Home Assistant.
+    """
 
     host: Text
     port: Annotated[int, Meta(ge=1, le=65535)] | None = None
@@ -61,6 +64,17 @@ class MqttSettings(Section, frozen=True):
     authority: Text | None = None
     certificate: Text | None = None
     key: Text | None = None
+    unlock_topic: Text | None = None
+    unlock_payload: Text | None = None
+    discovery: bool = True
+    discovery_prefix: Text = "homeassistant"
+    event_names: bool = False
+
+
+class OutSettings(Section, frozen=True):
+    """Beyond `max_mb`, the oldest rows and tracks in the `--out` folder are erased."""
+
+    max_mb: Annotated[int, Meta(ge=10)] = 2000
 
 
 class MatchingSettings(Section, frozen=True):
@@ -77,4 +91,5 @@ class CheckpointSettings(Section, frozen=True):
     matching: MatchingSettings = MatchingSettings()
     audit: AuditSettings = AuditSettings()
     console: ConsoleSettings = ConsoleSettings()
+    out: OutSettings = OutSettings()
     mqtt: MqttSettings | None = None

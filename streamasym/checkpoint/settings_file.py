@@ -16,17 +16,20 @@ from streamasym.checkpoint.settings import (
     DoorSettings,
     MatchingSettings,
     MqttSettings,
+    OutSettings,
 )
 from streamasym.errors import InputError
 from streamasym.identity.choices import MatchSettings
 from streamasym.media.files import printable
 
 MAX_BYTES = 100_000
+_OTHER_TOPICS = ("availability", "state", "decision", "event", "claim")
 _SECTIONS = {
     "door": DoorSettings,
     "matching": MatchingSettings,
     "audit": AuditSettings,
     "console": ConsoleSettings,
+    "out": OutSettings,
     "mqtt": MqttSettings,
 }
 _KEYS = {name: section.__struct_fields__ for name, section in _SECTIONS.items()}
@@ -88,8 +91,11 @@ def _check_mqtt(mqtt: MqttSettings) -> None:
     is_name = all(re.fullmatch(r"[\w-]{1,63}", label, re.ASCII) for label in mqtt.host.removesuffix(".").split("."))
     if not is_name and not re.fullmatch(r"([0-9A-Fa-f]{0,4}:){2,7}[0-9A-Fa-f]{0,4}", mqtt.host):
         raise InputError("mqtt.host: must be a host name or address alone, with no scheme, login or port")
-    if re.search(r"[+#]|^\$|/$", mqtt.topic) or not mqtt.topic.isprintable():
-        raise InputError("mqtt.topic: cannot hold + or #, start with $ or end with /")
+    for key in ("topic", "unlock_topic", "discovery_prefix"):
+        if (topic := getattr(mqtt, key)) and (re.search(r"[+#]|^\$|/$", topic) or not topic.isprintable()):
+            raise InputError(f"mqtt.{key}: cannot hold + or #, start with $ or end with /")
+    if mqtt.unlock_topic in [f"{mqtt.topic}/{leaf}" for leaf in _OTHER_TOPICS]:
+        raise InputError("mqtt.unlock_topic: other messages go there too, and would open the lock")
     if mqtt.password and not mqtt.username:
         raise InputError("mqtt.password: needs mqtt.username")
     if mqtt.tls is False and (mqtt.authority or mqtt.certificate):

@@ -56,5 +56,8 @@ def checkpoint(
     sinks = [door, open_console(run, settings.console, door=door), BadgeReader(lambda text: door.claim(text, "badge"))]
     for remark in remarks_on(door, gallery, settings):
         say(remark)
-    presentation = Presentation(out, overwrite, headless=not window, save_video=False)
+    if out:
+        say(f"the newest {settings.out.max_mb} MB of rows and tracks are kept in {out}")
+    max_bytes = settings.out.max_mb * 10**6
+    presentation = Presentation(out, overwrite, headless=not window, save_video=False, max_bytes=max_bytes)
     raise typer.Exit(run_pipeline(run, presentation, sinks, unattended=True))

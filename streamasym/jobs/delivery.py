@@ -27,6 +27,8 @@ class Presentation:
     save_video: bool
     note: str = ""
     template: bool = False
+    max_bytes: int | None = None
+    """Beyond this, the oldest results in `out` are erased."""
 
     def folder(self, source: str | Path, more_files: Sequence[str] = ()) -> OutputFolder | None:
         """Raises InputError if a run of this source may not write there. `more_files` are patterns beyond a run's."""

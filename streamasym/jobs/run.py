@@ -48,7 +48,12 @@ def run_source(
         out = presentation.folder(str(settings.source))
         screen, files = (
             _open_screen(settings, presentation),
-            RunFiles(mirrored=settings.mirrored, known_size=settings.known_size, rest=settings.rest),
+            RunFiles(
+                mirrored=settings.mirrored,
+                known_size=settings.known_size,
+                rest=settings.rest,
+                max_bytes=presentation.max_bytes,
+            ),
         )
         stack.callback((group := SinkGroup([given, files, screen])).close)
         stop = signals.enter_context(stopping)

@@ -13,6 +13,7 @@ from streamasym.errors import StreamasymError
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.outputs.documents import REPORT_FILES
+from streamasym.outputs.retention import Retention
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
 from streamasym.outputs.tables import Table, write_json
@@ -26,9 +27,11 @@ from streamasym.recording.records import RECORDING_FILE
 
 FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE = "frames.csv", "summary.json", "overlay.mp4"
 CHANGES_FILE, DECISIONS_FILE = "changes.csv", "decisions.jsonl"
+_TRACK_FILES = rf"track-\d+(-best\.png|{REPORT_FILES})"
 RUN_FILES = (
     *map(re.escape, (FRAMES_FILE, SUMMARY_FILE, VIDEO_FILE, RECORDING_FILE, CHANGES_FILE, DECISIONS_FILE)),
-    rf"tracks/track-\d+(-best\.png|{REPORT_FILES})",
+    r"frames-\d{6}\.csv",
+    f"tracks/{_TRACK_FILES}",
 )
 FLUSH_EVERY_S = 0.25
 # Ended tracks that may wait for the disk, each with a frame in memory, before the run waits too.
@@ -38,17 +41,27 @@ MAX_UNSAVED_TRACKS = 1000
 
 
 class RunFiles(Sink):
-    """Saves a run in its folder; with no folder it only counts. `summary` and `is_whole` are there at the end."""
+    """Saves a run in its folder; with no folder it only counts. `summary` and `is_whole` are there at the end.
+
+    With `max_bytes`, the rows are saved in parts, and the oldest parts and tracks make way for new ones.
+    """
 
     summary: RunSummary
     is_whole: bool
 
     def __init__(
-        self, *, mirrored: bool = False, known_size: KnownSize = UNKNOWN_SIZE, rest: RestTime | None = None
+        self,
+        *,
+        mirrored: bool = False,
+        known_size: KnownSize = UNKNOWN_SIZE,
+        rest: RestTime | None = None,
+        max_bytes: int | None = None,
     ) -> None:
         self._source, self._is_endless = "", False
         self._options = {"mirrored": mirrored, **known_size.options, **(rest.options if rest else {})}
-        self._rest = rest
+        self._rest, self._max_bytes = rest, max_bytes
+        self._retention: Retention | None = None
+        self._parts = 0
         self._folder: Path | None = None
         self._table: Table | None = None
         self._track_files: TrackFiles | None = None
@@ -66,6 +79,7 @@ class RunFiles(Sink):
         if folder:
             self._track_files = TrackFiles(folder)
             self._table, self._folder = Table(folder / FRAMES_FILE, FRAME_COLUMNS), folder
+            self._retention = Retention(folder, self._max_bytes) if self._max_bytes else None
 
     def add(self, result: FrameResult) -> None:
         self._counter.add(result)
@@ -98,7 +112,8 @@ class RunFiles(Sink):
         # To be stopped is the ordinary end of a camera or a stream.
         self.is_whole = ended.how == Ending.COMPLETE or (ended.how == Ending.STOPPED and self._is_endless)
         try:
-            with contextlib.closing(self._table) if self._table else contextlib.nullcontext():
+            with contextlib.ExitStack() as closing:
+                closing.callback(self._close_table)
                 for track in self._open.values():
                     track.end()
                     self._save(track, None if self.is_whole else summary.ended)
@@ -122,10 +137,37 @@ class RunFiles(Sink):
         if time.monotonic() - self._flushed_s > FLUSH_EVERY_S:
             self._flushed_s = time.monotonic()
             self._table.flush()
+            if self._folder and self._retention and self._table.size_bytes > self._retention.part_bytes:
+                self._begin_part(self._folder, self._retention)
+
+    def _begin_part(self, folder: Path, retention: Retention) -> None:
+        """The newest rows are always in frames.csv."""
+        self._close_table()
+        self._parts += 1
+        part = folder / f"frames-{self._parts:06}.csv"
+        # Windows renames no file that another program has open, and the user may have taken it away.
+        try:
+            (folder / FRAMES_FILE).rename(part)
+        except OSError:
+            self._parts -= 1
+        else:
+            self._saver.submit(retention.keep, [part])
+        self._table = Table(folder / FRAMES_FILE, FRAME_COLUMNS, append=True)
+
+    def _close_table(self) -> None:
+        if self._table:
+            self._table.close()
 
     def _save(self, track: TrackRecord, ended_early: str | None = None) -> None:
         if self._track_files:
             provenance = Provenance(source=self._source, options={**self._options}, ended_early=ended_early)
             self._saver.submit(self._track_files.save, track, provenance)
+            if self._folder and self._retention:
+                self._saver.submit(self._retain, track.summary, self._folder / "tracks", self._retention)
         else:
             track.conclude(is_cut_short=bool(ended_early))
+
+    def _retain(self, track: TrackSummary, folder: Path, retention: Retention) -> None:
+        """The summary lists no track whose files have gone."""
+        files = [file for file in folder.glob(f"track-{track.track}[.-]*") if re.fullmatch(_TRACK_FILES, file.name)]
+        retention.keep(files, lambda: self._tracks.remove(track))

@@ -15,18 +15,26 @@ from streamasym.outputs.folder import whole_file
 
 
 class Table:
-    """A new CSV file. A missing, None or NaN value is an empty cell; text never becomes a spreadsheet formula."""
+    """A CSV file, which is new unless `append` is set.
 
-    def __init__(self, path: Path, columns: Sequence[str]) -> None:
+    A missing, None or NaN value is an empty cell; text never becomes a spreadsheet formula.
+    """
+
+    def __init__(self, path: Path, columns: Sequence[str], *, append: bool = False) -> None:
         self._path, self._columns = path, columns
         with writing(path):
-            self._file = path.open("x", newline="", encoding="utf-8", errors="backslashreplace")
+            self._file = path.open("a" if append else "x", newline="", encoding="utf-8", errors="backslashreplace")
             self._writer = csv.writer(self._file)
-            self._writer.writerow(columns)
+            if not self.size_bytes:
+                self._writer.writerow(columns)
 
     def add(self, rows: Iterable[Mapping[str, Any]]) -> None:
         with writing(self._path):
             self._writer.writerows([as_cell(row.get(column)) for column in self._columns] for row in rows)
+
+    @property
+    def size_bytes(self) -> int:
+        return self._file.tell()
 
     def flush(self) -> None:
         with writing(self._path):

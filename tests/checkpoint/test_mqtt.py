@@ -66,6 +66,16 @@ def test_state_is_retained_and_an_unlock_is_not(broker, outlet_on):
     assert not late.heard("unlock") and not late.heard("decision")
 
 
+def test_without_discovery_nothing_is_sent_for_home_assistant(broker, outlet_on):
+    listener, outlet = broker.listener(), outlet_on(discovery=False)
+    listener.wait_for("availability", b"online")
+    outlet.announce(notice(1))
+    outlet.close()
+    listener.wait_for("availability", b"offline")
+    assert unlocked(listener) == [1]
+    assert not listener.heard("config") and not listener.heard("event")
+
+
 def test_the_will_says_that_a_door_has_died(broker, outlet_on):
     listener, outlet = broker.listener(), outlet_on()
     listener.wait_for("availability", b"online")

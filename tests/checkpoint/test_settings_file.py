@@ -33,6 +33,9 @@ def test_the_manuals_example_reads_as_notepad_saves_it(tmp_path):
     [
         ("[door]\nLiveness = false", "[door] has no key Liveness; did you mean liveness?"),
         ("liveness = false", "liveness belongs under [door]"),
+        (MQTT + 'unlock_topic = "cmnd/+/POWER"', "mqtt.unlock_topic: cannot hold +"),
+        (MQTT + 'unlock_topic = "streamasym/door/state"', "would open the lock"),
+        ("[out]\nmax_mb = 0", "out.max_mb"),
         ("[doors]", "doors is not a section"),
         ("[door]\ntimeout_s = 0", "door.timeout_s: Expected float >= 1"),
         ("[door]\nlockout_s = nan", "door.lockout_s"),
