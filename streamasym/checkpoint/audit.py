@@ -9,7 +9,8 @@ from pathlib import Path
 import msgspec
 
 from streamasym.checkpoint.audit_file import OLDEST_KEPT, audit_path, connect
-from streamasym.checkpoint.events import Decision
+from streamasym.checkpoint.events import Decision, Mark
+from streamasym.checkpoint.zone import Zone
 from streamasym.identity.gallery import Gallery
 from streamasym.media.files import as_cell
 
@@ -38,6 +39,7 @@ class Denial(msgspec.Struct, frozen=True):
     reason: str
     person: str
     score: float | None
+    mark: Mark | None
     age_s: float
 
 
@@ -49,14 +51,17 @@ class AuditLog:
         with connect(path, WAIT_S, create=True):
             pass
 
-    def append(self, decision: Decision, jpeg: bytes | None = None) -> Entry:
-        """The entry is on the disk when this returns."""
+    def append(self, decision: Decision, jpeg: bytes | None = None, resembles: Iterable[str] = ()) -> Entry:
+        """The entry is on the disk when this returns. Its picture is erased with anyone whom the face `resembles`."""
         fields = now_utc(), decision.granted, decision.reason, decision.person, decision.claimed, decision.score
-        with connect(self.path, APPEND_WAIT_S) as db:
+        with connect(self.path, APPEND_WAIT_S, upgrade=True) as db:
             db.execute("BEGIN IMMEDIATE")
             entry_id = db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)", fields).lastrowid or 0
             if jpeg:
                 db.execute("INSERT INTO pictures VALUES (?, ?)", [entry_id, jpeg])
+                db.executemany("INSERT INTO likenesses VALUES (?, ?)", [(entry_id, person) for person in resembles])
+            if decision.mark:
+                db.execute("INSERT INTO marks VALUES (?, ?)", [entry_id, decision.mark.value])
             db.execute("COMMIT")
         return Entry(entry_id, *fields, bool(jpeg))
 
@@ -69,15 +74,15 @@ class AuditLog:
 
         Where the clock was set back, as it can be by a power cut, no time is taken to have passed.
         """
-        query = """SELECT reason, person, score, ifnull(86400 * (julianday(?) - julianday(time_utc)), 0)
+        query = """SELECT reason, person, score, mark, ifnull(86400 * (julianday(?) - julianday(time_utc)), 0)
             FROM entries JOIN (SELECT person, max(id * granted) AS last_grant FROM entries GROUP BY person)
-            USING (person) WHERE id > last_grant ORDER BY id DESC"""
+            USING (person) LEFT JOIN marks ON entry = id WHERE id > last_grant ORDER BY id DESC"""
         denials, age_s, later_clock_age_s = [], 0.0, 0.0
-        with connect(self.path, WAIT_S) as db:
-            for reason, person, score, clock_age_s in db.execute(query, [now_utc()]):
+        with connect(self.path, WAIT_S, upgrade=True) as db:
+            for reason, person, score, mark, clock_age_s in db.execute(query, [now_utc()]):
                 age_s += max(clock_age_s - later_clock_age_s, 0)
                 later_clock_age_s = clock_age_s
-                denials.append(Denial(reason, person, score, age_s))
+                denials.append(Denial(reason, person, score, mark and Mark(mark), age_s))
         return denials[::-1]
 
     def picture(self, entry_id: int) -> bytes | None:
@@ -112,11 +117,26 @@ class AuditLog:
             db.execute("COMMIT")
 
     def erase_pictures(self, person: str) -> None:
-        with connect(self.path, WAIT_S) as db:
-            theirs = "SELECT id FROM entries WHERE person = ?"
+        """Those under their id, those that resemble them, and those of a mistyped claim that could be anyone's."""
+        with connect(self.path, WAIT_S, upgrade=True) as db:
+            theirs = """SELECT entry FROM likenesses WHERE person = ?1 UNION SELECT id FROM entries
+                WHERE person = ?1 OR (claimed AND person IS NULL AND id NOT IN (SELECT entry FROM likenesses))"""
             if db.execute(f"DELETE FROM pictures WHERE entry IN ({theirs})", [person]).rowcount:
                 # Copies left behind when SQLite moved rows between pages go only with a rebuild.
                 db.execute("VACUUM")
+
+    def zone(self, source: str, in_settings: Zone) -> Zone:
+        """The zone last marked on this source's picture, unless the settings' own has changed since."""
+        key = [source.encode(errors="replace"), msgspec.json.encode(in_settings).decode()]
+        with connect(self.path, WAIT_S, upgrade=True) as db:
+            db.execute("DELETE FROM zones WHERE source = ? AND in_settings != ?", key)
+            row = db.execute("SELECT marked FROM zones WHERE source = ? AND in_settings = ?", key).fetchone()
+        return msgspec.json.decode(row[0], type=Zone) if row else in_settings
+
+    def keep_zone(self, source: str, marked: Zone, in_settings: Zone) -> None:
+        zones = (msgspec.json.encode(zone).decode() for zone in (marked, in_settings))
+        with connect(self.path, WAIT_S, upgrade=True) as db:
+            db.execute("REPLACE INTO zones VALUES (?, ?, ?)", [source.encode(errors="replace"), *zones])
 
     def _select(self, clause: str, bound: int, limit: int) -> list[Entry]:
         query = f"SELECT *, id IN (SELECT entry FROM pictures) FROM entries WHERE {clause} LIMIT ?"
@@ -141,7 +161,7 @@ def forget_person(gallery_path: Path, name: str) -> str:
     finally:
         if log:  # A running door may have added one meanwhile.
             log.erase_pictures(person.id)
-    pictures = " and their pictures in the audit log" if log else ""
+    pictures = " and the audit log's pictures that are known to be theirs" if log else ""
     return f"erased {person.name}{pictures}; recordings and the results of earlier runs are not touched"
 
 

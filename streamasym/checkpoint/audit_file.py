@@ -11,7 +11,7 @@ from streamasym.identity.gallery_file import OWNER_ONLY, sqlite_uri
 from streamasym.media.files import printable
 
 APPLICATION_ID = int.from_bytes(b"SAau")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 OLDEST_KEPT = "(SELECT strftime('%Y-%m-%dT%H:%M:%fZ', 'now', -days || ' days') FROM retention)"
 
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END"
@@ -29,7 +29,15 @@ _SCHEMA = (
     f"CREATE TRIGGER pictures_fixed BEFORE UPDATE ON pictures {_REFUSE}",
     f"CREATE TRIGGER pictures_new BEFORE INSERT ON pictures WHEN NEW.entry IN (SELECT entry FROM pictures) {_REFUSE}",
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "PRAGMA user_version = 1",
+)
+_TO_FORMAT_2 = (
+    "CREATE TABLE marks (entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, mark TEXT NOT NULL)",
+    f"CREATE TRIGGER marks_fixed BEFORE UPDATE ON marks {_REFUSE}",
+    """CREATE TABLE likenesses (
+        entry INTEGER REFERENCES pictures ON DELETE CASCADE, person TEXT NOT NULL, PRIMARY KEY (entry, person))""",
+    "CREATE TABLE zones (source BLOB PRIMARY KEY, marked TEXT NOT NULL, in_settings TEXT NOT NULL)",
+    "PRAGMA user_version = 2",
 )
 
 
@@ -39,8 +47,11 @@ def audit_path(gallery: Path) -> Path:
 
 
 @contextmanager
-def connect(path: Path, wait_s: float, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """What is committed is on the disk, and what is deleted is zeroed. Any failure is an InputError."""
+def connect(path: Path, wait_s: float, *, create: bool = False, upgrade: bool = False) -> Iterator[sqlite3.Connection]:
+    """What is committed is on the disk, and what is deleted is zeroed. Any failure is an InputError.
+
+    A log of format 1 is read as it is. With `upgrade`, it gains the tables that it lacks.
+    """
     name = printable(path)
     try:
         if create:
@@ -54,8 +65,10 @@ def connect(path: Path, wait_s: float, *, create: bool = False) -> Iterator[sqli
                 _lay_out(path, db)
             if db.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
                 raise InputError(f"{name}: not an audit log")
-            if (version := db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
+            if (version := _version(db)) not in (1, FORMAT_VERSION):
                 raise InputError(f"{name}: the audit log has format {version}, which needs a newer streamasym")
+            if upgrade and version == 1:
+                _upgrade(db)
             yield db
     except OSError as error:
         raise InputError(f"{name}: cannot use the audit log: {error.strerror}") from error
@@ -68,6 +81,18 @@ def _lay_out(path: Path, db: sqlite3.Connection) -> None:
     if not path.stat().st_size:
         with suppress(PermissionError):  # Some file systems have no modes.
             path.chmod(OWNER_ONLY)
-        for statement in _SCHEMA:
+        for statement in (*_SCHEMA, *_TO_FORMAT_2):
             db.execute(statement)
     db.execute("COMMIT")
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    if _version(db) == 1:
+        for statement in _TO_FORMAT_2:
+            db.execute(statement)
+    db.execute("COMMIT")
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]

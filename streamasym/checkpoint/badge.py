@@ -17,7 +17,7 @@ MAX_LINE_BYTES = 4096
 class BadgeReader(Sink):
     """Takes a claim from each line, from the first frame on. The end of the input ends only the reading."""
 
-    def __init__(self, claim: Callable[[str], None], descriptor: int = 0) -> None:
+    def __init__(self, claim: Callable[[str], object], descriptor: int = 0) -> None:
         self._claim, self._descriptor = claim, descriptor
 
     def begin(self, folder: Path | None) -> None:

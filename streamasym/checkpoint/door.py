@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import msgspec
 
 from streamasym.checkpoint import reasons
@@ -25,12 +24,17 @@ from streamasym.checkpoint.events import (
     DoorEvent,
     DoorStatus,
     EarlierFailures,
+    FailureCount,
     Interruption,
+    Lift,
     Veto,
+    ZoneChange,
 )
 from streamasym.checkpoint.outlet import Notice, Outlet
+from streamasym.checkpoint.picture import Picture, picture_of
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DEFAULT_RETENTION_DAYS, AuditSettings, DoorSettings
+from streamasym.checkpoint.zone import Zone
 from streamasym.errors import InputError
 from streamasym.identity.gallery import Gallery, Person
 from streamasym.pipeline.messages import Ready
@@ -51,11 +55,10 @@ NO_CAMERA = DoorStatus("waiting", "Waiting for the camera")
 MAX_WAITING_CLAIMS = 8
 MAX_CLAIM_CHARACTERS = 400
 CLAIM_WAIT_S = 3.0
-"""A claim that no frame follows within this time is dropped: whoever made it may have left."""
+"""A claim that no frame follows within this time is denied: whoever made it may have left."""
 GALLERY_WAIT_S = 0.5
 LATEST_UNLOCK_S = 2.0
 EXPIRY_GAP_S = 3600.0
-PICTURE_SIDE_PX = 320
 
 _log = logging.getLogger(__name__)
 
@@ -66,10 +69,25 @@ class _Waiting:
     made_at_s: float
 
 
+class Lock(msgspec.Struct, frozen=True):
+    person: str
+    wait_s: int
+
+
+class Oversight(msgspec.Struct, frozen=True):
+    """What only the operator is shown. `last_entry` is the newest id that this run has written to the log."""
+
+    zone: Zone
+    obstacle: str | None
+    locks: list[Lock]
+    last_claim: Decision | None
+    last_entry: int | None
+
+
 class Door(SinkGroup):
     """Decides on each frame of a run, and then passes the frame on to its outlets.
 
-    `claim`, `status` and `audit` may be used from any thread.
+    `claim`, `lift`, `mark_zone`, `oversight`, `status` and `audit` may be used from any thread.
     """
 
     def __init__(
@@ -89,45 +107,83 @@ class Door(SinkGroup):
         """While this says so, as during an enrolment, the door decides nothing."""
         self._gallery, self._keeping = Gallery(gallery, wait_s=GALLERY_WAIT_S), audit or AuditSettings()
         self._outlets, self._draw = outlets, draw
-        self._policy = DoorPolicy(settings or DoorSettings(), self._draw_and_note)
+        self._settings = settings or DoorSettings()
+        self._policy = DoorPolicy(self._settings, self._draw_and_note)
         self._claims: deque[_Waiting] = deque(maxlen=MAX_WAITING_CLAIMS)
+        self._orders: deque[Lift | ZoneChange] = deque()
+        self._refusals: set[str] = set()
+        self._counts: tuple[FailureCount, ...] = ()
+        self._last_claim: Decision | None = None
+        self._last_entry: int | None = None
+        self._source, self._time_zero_s = "", time.monotonic()
         self._pipeline: Pipeline | None = None
         self._seen_at_s = math.inf
         self.retention_days = self._keeping.retention_days or max(DEFAULT_RETENTION_DAYS, self.audit.retention_days())
         self.audit.expire(self.retention_days)
         self._expired_at_s = time.monotonic()
 
-    def claim(self, text: str, origin: Literal["badge", "console", "mqtt"]) -> None:
-        """`text` is an enrolled name or id. It goes no further than this call; only the id that it leads to does."""
-        if text.strip():
-            person = _named(self._people(), text) if len(text) <= MAX_CLAIM_CHARACTERS else None
-            self._claims.append(_Waiting(Claim(person, origin), time.monotonic()))
+    def claim(self, text: str, origin: Literal["badge", "console", "mqtt"]) -> str | None:
+        """`text` is an enrolled name or id. It goes no further than this call; only the id that it leads to does.
+
+        Returns that id, if there is one. Every claim that is not blank ends in a decision.
+        """
+        if not text.strip():
+            return None
+        self._last_claim = None
+        if (people := self._people()) is None:
+            self._refusals.add(reasons.NO_GALLERY)
+            return None
+        if len(self._claims) == MAX_WAITING_CLAIMS:
+            self._refusals.add(reasons.TOO_MANY_CLAIMS)
+        person = _named(people, text) if len(text) <= MAX_CLAIM_CHARACTERS else None
+        self._claims.append(_Waiting(Claim(person, origin), time.monotonic()))
+        return person
+
+    def lift(self, person: str) -> None:
+        """Frees someone who is locked out. Like `mark_zone`, it is logged first, or else raises InputError."""
+        if all(lock.person != person for lock in self.oversight().locks):
+            raise InputError("that person is not locked out")
+        self._last_entry = self.audit.append(self._policy.aside(reasons.LIFTED, person)).id
+        self._orders.append(Lift(person))
+
+    def mark_zone(self, zone: Zone) -> None:
+        self._last_entry = self.audit.append(self._policy.aside(reasons.ZONE_CHANGED)).id
+        self.audit.keep_zone(self._source, zone, self._settings.zone)
+        self._orders.append(ZoneChange(zone))
+
+    def oversight(self) -> Oversight:
+        time_s = time.monotonic() - self._time_zero_s
+        locked = (count for count in self._counts if count.locked_until_s > time_s)
+        locks = [Lock(count.person, math.ceil(count.locked_until_s - time_s)) for count in locked]
+        return Oversight(self._policy.zone, self._policy.obstacle, locks, self._last_claim, self._last_entry)
 
     def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
-        self._pipeline = pipeline
+        self._pipeline, self._source = pipeline, ready.source_name
         super().connect(pipeline, ready)
+        if (zone := self.audit.zone(self._source, self._settings.zone)) != self._settings.zone:
+            self._policy.zone = zone
+            self._journal(ZoneChange(zone))
 
     def begin(self, folder: Path | None) -> None:
         """Takes up the lockouts of earlier runs. The frames' time is 0 about now."""
         for denial in self.audit.denials_since_grants():
             self._policy.lockout.note(denial, -denial.age_s)
-        if counts := self._policy.lockout.counts(0.0):
-            self._journal(EarlierFailures(counts))
+        self._counts, self._time_zero_s = self._policy.lockout.counts(0.0), time.monotonic()
+        if self._counts:
+            self._journal(EarlierFailures(self._counts))
         super().begin(folder)
 
     def add(self, result: FrameResult) -> None:
-        for _ in range(len(self._claims)):
-            waiting = self._claims.popleft()
-            if time.monotonic() - waiting.made_at_s <= CLAIM_WAIT_S:
-                self._journal(waiting.claim)
-                self._policy.claim(waiting.claim)
+        self._time_zero_s = time.monotonic() - result.time_s
+        self._take_requests(CLAIM_WAIT_S)
         age_ms = max(result.latency_ms, self._pipeline.age_ms() if self._pipeline else 0.0)
         if age_ms > STALE_MS:
             self._interrupt(STALE_FRAME)
         elif self.is_held():
             self._interrupt(HELD)
         elif decision := self._policy.see(msgspec.structs.replace(result, latency_ms=age_ms)):
-            self._conclude(decision, _picture(result) if self._keeping.pictures else None)
+            self._conclude(decision, picture_of(result, self._policy.tracks) if self._keeping.pictures else None)
+        self._conclude_asides()
         self._show(self._policy.status)
         self._expire_if_due()
         self._seen_at_s = time.monotonic()
@@ -138,8 +194,38 @@ class Door(SinkGroup):
             self._seen_at_s = math.inf
             self._interrupt(NO_FRAMES)
             self._show(NO_CAMERA)
+        if self.status is NO_CAMERA:
+            self._take_requests(-math.inf)
         self._expire_if_due()
         super().idle()
+
+    def close(self) -> None:
+        try:
+            self._take_requests(-math.inf, Interruption(reasons.STOPPED))
+            if self._policy.has_claim:
+                self._interrupt(Interruption(reasons.STOPPED))
+        finally:
+            super().close()
+
+    def _take_requests(self, longest_wait_s: float, too_late: Interruption = NO_FRAMES) -> None:
+        """Hands the policy what other threads have asked for."""
+        while self._orders:
+            if isinstance(order := self._orders.popleft(), Lift):
+                self._policy.lockout.lift(order.person)
+                self._counts = self._policy.lockout.counts(-math.inf)
+            else:
+                self._interrupt(Interruption(reasons.ZONE_CHANGED))
+                self._policy.zone = order.zone
+            self._journal(order)
+        while self._refusals:
+            self._tell(self._policy.aside(self._refusals.pop(), claimed=True), None)
+        for _ in range(len(self._claims)):
+            waiting = self._claims.popleft()
+            self._journal(waiting.claim)
+            self._policy.claim(waiting.claim)
+            self._conclude_asides()
+            if time.monotonic() - waiting.made_at_s > longest_wait_s:
+                self._interrupt(too_late)
 
     def _journal(self, event: DoorEvent) -> None:
         for outlet in self._outlets:
@@ -154,39 +240,59 @@ class Door(SinkGroup):
         self._journal(interruption)
         if decision := self._policy.interrupt(interruption):
             self._conclude(decision, None)
+        self._conclude_asides()
 
-    def _conclude(self, decision: Decision, jpeg: bytes | None) -> None:
+    def _conclude_asides(self) -> None:
+        for decision in self._policy.take_asides():
+            self._conclude(decision, None)
+
+    def _conclude(self, decision: Decision, picture: Picture | None) -> None:
+        self._counts = self._policy.lockout.counts(decision.time_s)
+        self._journal(self._tell(decision, picture))
+
+    def _tell(self, decision: Decision, picture: Picture | None) -> Decision:
+        """Logs and announces a decision. Returns it as it stands, since a grant may be withdrawn."""
         decided_at_s = time.monotonic()
-        name = self._name_of(decision.person)
-        if decision.granted and name is None:
-            decision = self._veto(reasons.ERASED)
-        entry = self._write(decision, jpeg if name or not decision.person else None)
+        pictured = {*filter(None, [decision.person]), *(picture.resembles if picture else ())}
+        names = self._names() if pictured else {}
+        if decision.granted and (doubt := _doubt_of(decision, names)):
+            decision = self._veto(doubt)
+        entry = self._write(decision, picture if names is not None and pictured <= names.keys() else None)
         # They may have been erased, pictures and all, just before the write.
-        if name and decision.person and not (name := self._name_of(decision.person)) and jpeg:
-            with _warning("a picture may be left"):
-                self.audit.erase_pictures(decision.person)
+        names = self._names() if names else names
+        if entry and entry.has_picture and names is not None:
+            for person in pictured - names.keys():
+                with _warning("a picture may be left"):
+                    self.audit.erase_pictures(person)
         if decision.granted and entry is None:
             decision = self._veto(reasons.NOT_LOGGED)
-        elif decision.granted and (name is None or time.monotonic() - decided_at_s > LATEST_UNLOCK_S):
-            decision = self._veto(reasons.LOGGED_LATE if name else reasons.ERASED)
+        elif decision.granted and (
+            (doubt := _doubt_of(decision, names)) or time.monotonic() - decided_at_s > LATEST_UNLOCK_S
+        ):
+            decision = self._veto(doubt or reasons.LOGGED_LATE)
             entry = self._write(decision, None)
         notice = Notice(
             entry=entry.id if entry else None,
             time_utc=entry.time_utc if entry else now_utc(),
-            name=name,
-            **msgspec.structs.asdict(decision),
+            name=(names or {}).get(decision.person or ""),
+            **{field: value for field, value in msgspec.structs.asdict(decision).items() if field != "mark"},
         )
         for outlet in self._outlets:
             outlet.announce(notice)
-        self._journal(decision)
+        self._last_entry = notice.entry or self._last_entry
+        if decision.claimed:
+            self._last_claim = None if self._policy.has_claim else decision
+        return decision
 
     def _veto(self, reason: str) -> Decision:
         self._journal(veto := Veto(reason))
         return self._policy.veto(veto)
 
-    def _write(self, decision: Decision, jpeg: bytes | None) -> Entry | None:
+    def _write(self, decision: Decision, picture: Picture | None) -> Entry | None:
         with _warning("nobody is let in until it can be written"):
-            return self.audit.append(decision, jpeg)
+            return (
+                self.audit.append(decision, picture.jpeg, picture.resembles) if picture else self.audit.append(decision)
+            )
         return None
 
     def _show(self, status: DoorStatus) -> None:
@@ -201,13 +307,21 @@ class Door(SinkGroup):
             with _warning("old entries stay for now"):
                 self.audit.expire(self.retention_days)
 
-    def _name_of(self, person_id: str | None) -> str | None:
-        return next((person.name for person in self._people() if person.id == person_id), None) if person_id else None
+    def _names(self) -> dict[str, str] | None:
+        people = self._people()
+        return None if people is None else {person.id: person.name for person in people}
 
-    def _people(self) -> list[Person]:
-        with _warning("nobody counts as enrolled until it can be read"):
+    def _people(self) -> list[Person] | None:
+        """None while the gallery cannot be read."""
+        with _warning("nobody is let in until it can be read"):
             return self._gallery.people()
-        return []
+        return None
+
+
+def _doubt_of(grant: Decision, names: dict[str, str] | None) -> str | None:
+    if names is None:
+        return reasons.NO_GALLERY
+    return None if grant.person in names else reasons.ERASED
 
 
 @contextmanager
@@ -226,18 +340,3 @@ def _named(people: list[Person], text: str) -> str | None:
         person for person in people if text.casefold() in (person.name.casefold(), person.id)
     ]
     return found[0].id if len(found) == 1 else None
-
-
-def _picture(result: FrameResult) -> bytes | None:
-    """The one face at the door. With several there is none, since it could not be erased with each of them."""
-    if len(result.faces) != 1:
-        return None
-    points = result.faces[0].points[:, :2]
-    centre, reach_px = (points.min(0) + points.max(0)) / 2, 0.7 * (points.max(0) - points.min(0)).max()
-    (left, top), (right, bottom) = ((centre + side * reach_px).clip(0).astype(int) for side in (-1, 1))
-    crop = result.pixels[top:bottom, left:right, ::-1]
-    if not crop.size:
-        return None
-    scale = min(1.0, PICTURE_SIDE_PX / max(crop.shape))
-    size = max(1, round(crop.shape[1] * scale)), max(1, round(crop.shape[0] * scale))
-    return cv2.imencode(".jpg", cv2.resize(crop, size, interpolation=cv2.INTER_AREA))[1].tobytes()

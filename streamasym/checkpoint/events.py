@@ -3,9 +3,12 @@
 All times are the frames' own. People are known here by their opaque ids alone.
 """
 
+from enum import StrEnum
 from typing import Annotated, Literal
 
 import msgspec
+
+from streamasym.checkpoint.zone import Zone
 
 State = Literal["waiting", "face_seen", "guiding", "challenge", "granted", "denied", "cool_down"]
 
@@ -38,8 +41,32 @@ class Challenge(DoorEvent, frozen=True):
     turns: tuple[Turn, ...]
 
 
+class Lift(DoorEvent, frozen=True):
+    """The operator clears a person's lock and failures."""
+
+    person: str
+
+
+class ZoneChange(DoorEvent, frozen=True):
+    """From now on, this zone stands in place of the settings' own."""
+
+    zone: Zone
+
+
+class Mark(StrEnum):
+    """What a decision holds against its person. An attempt may be left unanswered, or be disturbed by the camera."""
+
+    NONE = "none"
+    UNANSWERED = "unanswered"
+    DISTURBED = "disturbed"
+    FAILURE = "failure"
+
+
 class Decision(DoorEvent, frozen=True):
-    """The end of a passage. `reason` is a short fixed phrase; `person` is who was let in, or was claimed."""
+    """The end of a passage. `reason` is a short fixed phrase; `person` is who was let in, or was claimed.
+
+    `mark` is None in what an earlier version wrote.
+    """
 
     frame: int
     time_s: float
@@ -48,6 +75,7 @@ class Decision(DoorEvent, frozen=True):
     person: str | None
     claimed: bool
     score: float | None
+    mark: Mark | None = None
 
 
 class Veto(DoorEvent, frozen=True):
@@ -60,9 +88,11 @@ class FailureCount(msgspec.Struct, frozen=True):
     """One person's failures in a row. `locked_until_s` is minus infinity unless the last of them set a lock."""
 
     person: str
-    failures: Annotated[int, msgspec.Meta(ge=1)]
+    failures: Annotated[int, msgspec.Meta(ge=0)]
     locked_until_s: float
     forget_at_s: float
+    left_unanswered: bool = False
+    disturbances: int = 0
 
 
 class EarlierFailures(DoorEvent, frozen=True):

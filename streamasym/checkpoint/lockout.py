@@ -4,11 +4,15 @@ import math
 from collections.abc import Iterable
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from streamasym.checkpoint import reasons
-from streamasym.checkpoint.events import FailureCount
+from streamasym.checkpoint.events import FailureCount, Mark
 
 MAX_DOUBLINGS = 4
 FORGET_AFTER_S = 3600.0
+EXCUSED_DISTURBANCES = 5
+"""Further ones count as failures, or to pull the camera's plug would give guesses without end."""
 
 
 class Outcome(Protocol):
@@ -20,6 +24,17 @@ class Outcome(Protocol):
     def person(self) -> str | None: ...
     @property
     def score(self) -> float | None: ...
+    @property
+    def mark(self) -> Mark | None: ...
+
+
+def mark_of(reason: str, *, is_an_attempt: bool, is_unanswered: bool = False) -> Mark:
+    """What a passage that ends for this reason holds against its person."""
+    if not is_an_attempt or reason in (reasons.GRANTED, reasons.LOCKED_OUT, *reasons.VETOES, *reasons.BY_THE_OPERATOR):
+        return Mark.NONE
+    if reason in reasons.CAMERA_FAULTS:
+        return Mark.DISTURBED
+    return Mark.UNANSWERED if is_unanswered and reason not in (reasons.FLAT, reasons.WRONG_TURN) else Mark.FAILURE
 
 
 class Lockout:
@@ -30,16 +45,28 @@ class Lockout:
         self._counts: dict[str, FailureCount] = {}
 
     def is_locked(self, person: str, time_s: float) -> bool:
-        return person in self._counts and time_s < self._counts[person].locked_until_s
+        return self.wait_s(person, time_s) > 0
+
+    def wait_s(self, person: str, time_s: float) -> float:
+        return max(self._count(person, time_s).locked_until_s - time_s, 0)
+
+    def must_ask(self, person: str, time_s: float) -> bool:
+        """Whether the person has left a challenge unanswered, and so is shown no other unless they ask for it."""
+        return self._count(person, time_s).left_unanswered
 
     def note(self, outcome: Outcome, time_s: float) -> None:
-        """A denial is a failure once a face has been scored. A grant clears the count, even if it was withdrawn."""
+        """A grant clears the count, even if it was withdrawn. A failure during a lock does not lengthen it."""
         if outcome.person is None:
             return
-        if outcome.reason == reasons.GRANTED or outcome.reason in reasons.VETOES:
-            self._counts.pop(outcome.person, None)
-        elif outcome.score is not None and outcome.reason != reasons.LOCKED_OUT:
-            self._fail(outcome.person, time_s)
+        mark = outcome.mark or mark_of(outcome.reason, is_an_attempt=outcome.score is not None)
+        if outcome.reason in (reasons.GRANTED, reasons.LIFTED, *reasons.VETOES):
+            self.lift(outcome.person)
+        elif mark != Mark.NONE and not self.is_locked(outcome.person, time_s):
+            count = self._marked(self._count(outcome.person, time_s), mark, time_s)
+            self._counts[count.person] = replace(count, forget_at_s=max(time_s, count.locked_until_s) + FORGET_AFTER_S)
+
+    def lift(self, person: str) -> None:
+        self._counts.pop(person, None)
 
     def counts(self, time_s: float) -> tuple[FailureCount, ...]:
         """Those that are not forgotten by then."""
@@ -48,12 +75,15 @@ class Lockout:
     def restore(self, counts: Iterable[FailureCount]) -> None:
         self._counts = {count.person: count for count in counts}
 
-    def _fail(self, person: str, time_s: float) -> None:
-        """A failure during a lock does not lengthen it."""
-        if self.is_locked(person, time_s):
-            return
-        earlier = self._counts.get(person)
-        failures = earlier.failures + 1 if earlier and time_s < earlier.forget_at_s else 1
-        locks, beyond = divmod(failures, self._after)
+    def _count(self, person: str, time_s: float) -> FailureCount:
+        count = self._counts.get(person)
+        return count if count and time_s < count.forget_at_s else FailureCount(person, 0, -math.inf, time_s)
+
+    def _marked(self, count: FailureCount, mark: Mark, time_s: float) -> FailureCount:
+        if mark == Mark.UNANSWERED:
+            return replace(count, left_unanswered=True)
+        if mark == Mark.DISTURBED and count.disturbances < EXCUSED_DISTURBANCES:
+            return replace(count, disturbances=count.disturbances + 1)
+        locks, beyond = divmod(count.failures + 1, self._after)
         until_s = -math.inf if beyond else time_s + self._lock_s * 2 ** min(locks - 1, MAX_DOUBLINGS)
-        self._counts[person] = FailureCount(person, failures, until_s, max(time_s, until_s) + FORGET_AFTER_S)
+        return replace(count, failures=count.failures + 1, locked_until_s=until_s)

@@ -59,7 +59,7 @@ class MqttOutlet(Outlet):
     and is dropped if the answer is slow.
     """
 
-    def __init__(self, settings: MqttSettings, claim: Callable[[str], None]) -> None:
+    def __init__(self, settings: MqttSettings, claim: Callable[[str], object]) -> None:
         self._settings, self._claim = settings, claim
         self._held: deque[_Held] = deque()
         self._lock = threading.RLock()

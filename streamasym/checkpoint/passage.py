@@ -1,6 +1,7 @@
 """One face at the door: who it is, whether it is alive, and whether it stayed the same face throughout."""
 
 import itertools
+import math
 from collections.abc import Callable
 
 from streamasym.checkpoint import reasons
@@ -20,15 +21,19 @@ OLDEST_SAMPLE_S = 1.5
 # A sample taken this long before the head is back, but after the last turn, is one of the challenge's end.
 END_S = 0.15
 CONFIRM_WITHIN_S = 2.5
+# To ask for a challenge, the head turns this far to the left, and within this time as far to the right.
+ASK_DEG, ASK_WITHIN_S = 13.0, 4.0
 
 ONE_AT_A_TIME = DoorStatus("guiding", "One person at a time")
+ASK_LEFT = DoorStatus("guiding", "To begin, turn your head to your left", "left")
+ASK_RIGHT = DoorStatus("guiding", "Now turn your head to your right", "right")
 
 
 class Passage:
     """Takes one face from its arrival to a decision.
 
     `person` is who was claimed or, once a face without a claim is recognised, who that is.
-    `score` is the latest that the face has had.
+    `score` is the face's latest: against the claimed person, or without a claim its best in the gallery.
     """
 
     def __init__(
@@ -44,17 +49,25 @@ class Passage:
         self._steady_deg = 0.0
         self._doubted_since_s: float | None = None
         self._confirmed_at_s: set[float] = set()
+        self._ask_from_deg: float | None = None
+        self._left_at_s, self._has_asked = -math.inf, False
 
     @property
     def is_an_attempt(self) -> bool:
         """Whether a challenge was seen or the face was found wanting, so that to give up is to fail."""
         return self.run is not None or self._doubted_since_s is not None
 
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether a challenge that nobody asked for has had no step done, as by a portrait or a bystander."""
+        return self.run is not None and not self._has_asked and self.run.status.progress == 0
+
     def see(self, result: FrameResult, face: FaceResult, claim: Claim | None) -> str | None:
         """The reason why the passage ends with this frame, if it does."""
         verdict = face.verdict or Verdict("waiting")
         if verdict.score is not None:
-            self.score = verdict.score
+            self.score = verdict.scores.get(claim.person or "") if claim else verdict.score
+        self._has_asked |= claim is not None
         if self.run:
             if len(result.faces) > 1:
                 return reasons.TWO_FACES
@@ -80,6 +93,9 @@ class Passage:
         else:
             self.status = DoorStatus("guiding", _advice(face, is_usable=is_usable), "centre")
 
+        if self._ask_from_deg is not None and not self._has_asked:
+            self._hear_asking(time_s, face.pose.yaw_deg - self._ask_from_deg)
+
         sampled_s = verdict.last_sample_s
         if sampled_s is None or sampled_s < max(self._alone_since_s, time_s - OLDEST_SAMPLE_S):
             return None
@@ -95,10 +111,21 @@ class Passage:
             return reasons.LOCKED_OUT
         if not self._settings.liveness:
             return reasons.GRANTED
+        if not self._has_asked and self._lockout.must_ask(person, time_s):
+            if self._ask_from_deg is None and is_frontal:
+                self._ask_from_deg = face.pose.yaw_deg
+            return None
         if is_frontal and is_usable and time_s - self._steady_since_s >= STEADY_S:
             self.run = ChallengeRun(self._draw(), time_s, face)
             self.status = self.run.status
         return None
+
+    def _hear_asking(self, time_s: float, turned_deg: float) -> None:
+        if turned_deg >= ASK_DEG:
+            self._left_at_s = time_s
+        has_turned_left = time_s - self._left_at_s <= ASK_WITHIN_S
+        self._has_asked = has_turned_left and turned_deg <= -ASK_DEG
+        self.status = ASK_RIGHT if has_turned_left else ASK_LEFT
 
     def _confirm(self, run: ChallengeRun, time_s: float, verdict: Verdict, claim: Claim | None) -> str | None:
         """The evidence must be unbroken, and name the person between every two turns and at the end."""

@@ -6,10 +6,11 @@ from collections.abc import Callable
 import msgspec
 
 from streamasym.checkpoint import reasons
-from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorStatus, Interruption, Veto
-from streamasym.checkpoint.lockout import Lockout
+from streamasym.checkpoint.events import Challenge, Claim, Decision, DoorStatus, Interruption, Mark, State, Veto
+from streamasym.checkpoint.lockout import Lockout, mark_of
 from streamasym.checkpoint.passage import ONE_AT_A_TIME, Passage
 from streamasym.checkpoint.settings import DoorSettings
+from streamasym.checkpoint.zone import WHOLE_PICTURE
 from streamasym.pipeline.events import TrackEnded
 from streamasym.pipeline.results import FaceResult, FrameResult
 
@@ -21,6 +22,7 @@ CLAIM_LASTS_S = 10.0
 STALE_MS = 1000.0
 LONGEST_GAP_S = 0.75
 LEFT_AFTER_S = 0.5
+CROWDED_AFTER_S = 3.0
 
 WAITING = DoorStatus("waiting", "Look at the camera")
 NOT_READY = DoorStatus("waiting", "Please wait")
@@ -28,18 +30,27 @@ SHOW_BADGE = DoorStatus("face_seen", "Show your badge")
 MOVE_ON = DoorStatus("cool_down", "Please step away")
 GRANTED = DoorStatus("granted", "Come in", progress=1.0)
 DENIED = DoorStatus("denied", "Access denied")
-LOCKED = DoorStatus("denied", "Too many tries. Come back later")
 
 # After these, a face that stays gets no new passage unless it makes a claim.
 _FINAL = (reasons.NOT_RECOGNISED, reasons.LOCKED_OUT, reasons.TIMED_OUT)
 
 
 class DoorPolicy:
-    """Equal calls give equal decisions, given the same challenges from `draw`."""
+    """Equal calls give equal decisions, given the same challenges from `draw`.
+
+    `tracks` are the last frame's faces in the `zone`. `obstacle` is the reason why no passage can go on.
+    """
 
     def __init__(self, settings: DoorSettings, draw: Callable[[], Challenge]) -> None:
         self.status = WAITING
         self._settings, self._draw = settings, draw
+        self.zone = settings.zone
+        self.tracks: list[int] = []
+        self.obstacle: str | None = None
+        self._obstacle_since_s = 0.0
+        self._told_of: dict[str, set[int]] = {}
+        self._asides: list[Decision] = []
+        self._locked: str | None = None
         self.lockout = Lockout(settings.lockout_after, settings.lockout_s)
         self._frame, self._time_s = -1, 0.0
         self._new_claim: Claim | None = None
@@ -53,32 +64,32 @@ class DoorPolicy:
 
     def claim(self, claim: Claim) -> None:
         """Takes effect with the next frame."""
+        self._drop_for(self._new_claim, claim)
         self._new_claim = claim
+
+    @property
+    def has_claim(self) -> bool:
+        return bool(self._claim or self._new_claim)
+
+    def take_asides(self) -> list[Decision]:
+        """The denials since the last call that ended no passage: of a claim that was dropped, or for an obstacle."""
+        asides, self._asides = self._asides, []
+        return asides
 
     def see(self, result: FrameResult) -> Decision | None:
         """The next frame. Its `latency_ms` is its age by now; none of its arrays is kept."""
-        fault = self._fault(result)
-        self._frame, self._time_s, self._grant = result.frame, result.time_s, None
-        if result.faces or fault:
-            self._occupied_at_s = result.time_s
-        elif result.time_s - self._occupied_at_s >= LEFT_AFTER_S:
-            self._let_in = None
-
-        if self._new_claim:
-            if self._is_bound_to_another(self._new_claim):
-                return self._decide(reasons.CLAIM_CHANGED)
-            self._claim, self._new_claim, self._claimed_at_s = self._new_claim, None, result.time_s
-            self._refused_track = None
-        if fault:
-            return self._halt(fault)
-        if 0 <= result.time_s - self._decided_at_s < self._settings.cool_down_s:
-            return None
-        return self._follow(self._passage, result) if self._passage else self._wait(result)
+        faces = [face for face in result.faces if self._is_in_zone(face, result)]
+        self.tracks = [face.track for face in faces]
+        decision = self._see(msgspec.structs.replace(result, faces=faces))
+        self._watch_obstacles({face.track for face in result.faces})
+        return decision
 
     def interrupt(self, interruption: Interruption) -> Decision | None:
-        """Denies the passage under way, if there is one."""
+        """Denies the passage under way, if there is one, and any claim that waits."""
         decision = self._halt(interruption.reason)
-        self._claim = self._new_claim = None
+        for claim in filter(None, (self._claim, self._new_claim)):
+            self._put_aside(interruption.reason, claim)
+        self._claim = self._new_claim = self.obstacle = None
         self.status = NOT_READY if decision is None else self.status
         return decision
 
@@ -90,6 +101,66 @@ class DoorPolicy:
         self._refused_track, self._granted_track = self._granted_track, None
         self._grant, self._let_in, self.status = None, None, DENIED
         return denial
+
+    def aside(self, reason: str, person: str | None = None, *, claimed: bool = False) -> Decision:
+        """A denial as of the last frame, which is held against nobody."""
+        return Decision(max(self._frame, 0), self._time_s, False, reason, person, claimed, None, Mark.NONE)
+
+    def _see(self, result: FrameResult) -> Decision | None:
+        fault = self._fault(result)
+        self._frame, self._time_s, self._grant = result.frame, result.time_s, None
+        if result.faces or fault:
+            self._occupied_at_s = result.time_s
+        elif result.time_s - self._occupied_at_s >= LEFT_AFTER_S:
+            self._let_in = None
+
+        if self._new_claim:
+            if self._is_bound_to_another(self._new_claim):
+                return self._decide(reasons.CLAIM_CHANGED)
+            self._drop_for(self._claim, self._new_claim)
+            if self._passage and self._passage.person != self._new_claim.person:
+                self._passage.score = None
+            self._claim, self._new_claim, self._claimed_at_s = self._new_claim, None, result.time_s
+            self._refused_track = self._locked = None
+        if fault:
+            return self._halt(fault)
+        if 0 <= result.time_s - self._decided_at_s < self._settings.cool_down_s:
+            return None
+        return self._follow(self._passage, result) if self._passage else self._wait(result)
+
+    def _is_in_zone(self, face: FaceResult, result: FrameResult) -> bool:
+        if self.zone == WHOLE_PICTURE:
+            return True
+        across, down = face.points[:, :2].mean(axis=0) / result.pixels.shape[1::-1]
+        return self.zone.holds(across, down)
+
+    def _watch_obstacles(self, in_view: set[int]) -> None:
+        """One that lasts is told of once, and again when a new face meets it."""
+        obstacle = None
+        if len(self.tracks) > 1:
+            obstacle = reasons.TWO_FACES
+        elif in_view and not self.tracks:
+            obstacle = reasons.OUTSIDE_ZONE
+        elif self.status is SHOW_BADGE:
+            obstacle = reasons.NO_CLAIM
+        if obstacle != self.obstacle:
+            self.obstacle, self._obstacle_since_s = obstacle, self._time_s
+        patience_s = CROWDED_AFTER_S if obstacle == reasons.TWO_FACES else self._settings.timeout_s
+        if (
+            obstacle
+            and self._time_s - self._obstacle_since_s >= patience_s
+            and not in_view <= self._told_of.get(obstacle, set())
+        ):
+            self._told_of[obstacle], self._obstacle_since_s = in_view, self._time_s
+            self._put_aside(obstacle, None)
+
+    def _drop_for(self, earlier: Claim | None, claim: Claim) -> None:
+        """A claim that is made again shares the outcome of the first."""
+        if earlier and (earlier.person is None or earlier.person != claim.person):
+            self._put_aside(reasons.CLAIM_CHANGED, earlier)
+
+    def _put_aside(self, reason: str, claim: Claim | None) -> None:
+        self._asides.append(self.aside(reason, claim.person if claim else None, claimed=claim is not None))
 
     def _fault(self, result: FrameResult) -> str | None:
         if result.resumed:
@@ -142,9 +213,14 @@ class DoorPolicy:
         verdict = face.verdict
         is_let_in = verdict is not None and self._let_in in (*verdict.verified, verdict.person or "")
         if is_let_in and self._claim and self._claim.person == self._let_in:
+            self._put_aside(reasons.ALREADY_IN, self._claim)
             self._claim = None
+        if self._locked and not self.lockout.is_locked(self._locked, self._time_s):
+            self._refused_track = self._locked = None
         is_too_many = verdict is not None and verdict.gallery_size > MAX_IDENTIFIED
-        if is_let_in or face.track in (self._granted_track, self._refused_track):
+        if self._locked and face.track == self._refused_track:
+            self.status = _wait_status(self.lockout.wait_s(self._locked, self._time_s), "cool_down")
+        elif is_let_in or face.track in (self._granted_track, self._refused_track):
             self.status = MOVE_ON
         elif self._claim is None and (self._settings.claims == "required" or is_too_many):
             self.status = SHOW_BADGE
@@ -156,12 +232,21 @@ class DoorPolicy:
         passage, claim, granted = self._passage, self._claim, reason == reasons.GRANTED
         person = claim.person if claim else passage.person if passage else None
         score = passage.score if passage else None
-        decision = Decision(self._frame, self._time_s, granted, reason, person, claim is not None, score)
+        is_an_attempt = passage is not None and (passage.is_an_attempt if claim else passage.run is not None)
+        mark = mark_of(reason, is_an_attempt=is_an_attempt, is_unanswered=passage is not None and passage.is_unanswered)
+        decision = Decision(self._frame, self._time_s, granted, reason, person, claim is not None, score, mark)
         self.lockout.note(decision, self._time_s)
         if passage and granted:
             self._grant, self._let_in, self._granted_track = decision, person, passage.track
         if passage and reason in _FINAL:
-            self._refused_track = passage.track
+            self._refused_track, self._locked = passage.track, person if reason == reasons.LOCKED_OUT else None
         self._passage, self._claim, self._decided_at_s = None, None, self._time_s
-        self.status = GRANTED if granted else LOCKED if reason == reasons.LOCKED_OUT else DENIED
+        self.status = GRANTED if granted else DENIED
+        if person and reason == reasons.LOCKED_OUT:
+            self.status = _wait_status(self.lockout.wait_s(person, self._time_s), "denied")
         return decision
+
+
+def _wait_status(wait_s: float, state: State) -> DoorStatus:
+    wait = f"{math.ceil(wait_s)} s" if wait_s <= 90 else f"{math.ceil(wait_s / 60)} min"
+    return DoorStatus(state, f"Too many tries. Try again in {wait}")

@@ -7,6 +7,10 @@ LOCKED_OUT = "locked out"
 TIMED_OUT = "timed out"
 CLAIM_EXPIRED = "claim expired"
 CLAIM_CHANGED = "claim changed"
+ALREADY_IN = "already let in"
+TOO_MANY_CLAIMS = "too many claims"
+NO_CLAIM = "no claim made"
+OUTSIDE_ZONE = "face outside the zone"
 
 TWO_FACES = "more than one face"
 FACE_LOST = "face lost"
@@ -23,9 +27,16 @@ STALE_FRAME = "stale frame"
 FRAME_GAP = "gap in frames"
 RESTARTED = "stage restarted"
 NO_FRAMES = "no frames"
+CAMERA_FAULTS = (STALE_FRAME, FRAME_GAP, RESTARTED, NO_FRAMES)
+
 HELD = "enrolment under way"
+STOPPED = "door stopped"
+ZONE_CHANGED = "zone changed"
+LIFTED = "lock lifted"
+BY_THE_OPERATOR = (HELD, STOPPED, ZONE_CHANGED, LIFTED)
 
 ERASED = "no longer enrolled"
 NOT_LOGGED = "audit write failed"
 LOGGED_LATE = "audit write too slow"
-VETOES = (ERASED, NOT_LOGGED, LOGGED_LATE)
+NO_GALLERY = "gallery unreadable"
+VETOES = (ERASED, NO_GALLERY, NOT_LOGGED, LOGGED_LATE)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from streamasym.checkpoint.zone import WHOLE_PICTURE, Zone
 from streamasym.identity.choices import DEFAULT_FMR
 
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
@@ -29,6 +30,7 @@ class DoorSettings(Section, frozen=True):
     cool_down_s: Annotated[float, Meta(ge=0, le=300)] = 2.0
     lockout_after: Annotated[int, Meta(ge=1, le=100)] = 3
     lockout_s: Annotated[float, Meta(ge=1, le=86400)] = 60.0
+    zone: Zone = WHOLE_PICTURE
 
 
 class ConsoleSettings(Section, frozen=True):

@@ -12,6 +12,7 @@ class Verdict(msgspec.Struct, frozen=True):
     `verified` holds the ids of all who pass the lower threshold of a claim. The evidence was taken from frames
     between `first_sample_s` and `last_sample_s`; it starts afresh when the face changes. `is_new_face` is set on
     the one frame in which the face is found to be another person's, which starts a new track.
+    At a door, `scores` has everyone's log-likelihood ratio by id, since anyone may be claimed.
     """
 
     state: Literal["waiting", "match", "unknown"]
@@ -23,6 +24,7 @@ class Verdict(msgspec.Struct, frozen=True):
     last_sample_s: float | None = None
     gallery_size: int = 0
     is_new_face: bool = False
+    scores: dict[str, float] = {}
 
 
 class VerifierStep(msgspec.Struct, frozen=True):

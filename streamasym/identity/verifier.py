@@ -87,10 +87,16 @@ class TrackVerifier:
     """
 
     def __init__(
-        self, gallery_path: Path, settings: MatchSettings, *, live: bool, recheck_s: float = RECHECK_GAP_S
+        self,
+        gallery_path: Path,
+        settings: MatchSettings,
+        *,
+        live: bool,
+        recheck_s: float = RECHECK_GAP_S,
+        at_door: bool = False,
     ) -> None:
         self._gallery, self._watch = Gallery(gallery_path), GalleryWatch(gallery_path, live=live)
-        self._live, self._recheck_s = live, recheck_s
+        self._live, self._recheck_s, self._at_door = live, recheck_s, at_door
         self._surely_other_below = SURELY_OTHER_BELOW if "embedding" in settings.matchers else -math.inf
         self._tracks: dict[int, _Track] = {}
         self._job: Future[Callable[[], None]] | None = None
@@ -219,6 +225,7 @@ class TrackVerifier:
             first_sample_s=track.evidence.since_s,
             last_sample_s=newest.time_s,
             gallery_size=len(people),
+            scores={person.id: float(scores[at]) for at, person in enumerate(people)} if self._at_door else {},
         )
 
     def _warm_up(self) -> None:

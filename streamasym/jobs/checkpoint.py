@@ -34,6 +34,7 @@ def open_door(
         matching=matching,
         recheck_s=RECHECK_S,
         keep_trying=True,
+        at_door=True,
         size=size,
     )
     outlets: list[Outlet] = [Recorder(run, settings.door)] if record else []

@@ -47,6 +47,8 @@ class RunSettings:
     """When the faces are at rest, if the user has said."""
     both_ways: bool = False
     """Whether to spend a flipped pass of the network on every frame, which makes the sides exactly alike."""
+    at_door: bool = False
+    """Whether to spend what a door needs: a search for small second faces, and every person's score."""
 
     def __post_init__(self) -> None:
         if self.points is not None and self.gallery is not None:

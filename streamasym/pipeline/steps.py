@@ -15,7 +15,11 @@ from streamasym.pipeline.settings import RunSettings
 def open_tracker(settings: RunSettings) -> Tracker | PointTracker:
     """The tracker for a run, ready for its first frame: the network, or three points given by hand."""
     points = settings.points
-    tracker = Tracker(both_ways=settings.both_ways) if points is None else PointTracker(np.array(points, float))
+    tracker = (
+        Tracker(both_ways=settings.both_ways, small_faces=settings.at_door)
+        if points is None
+        else PointTracker(np.array(points, float))
+    )
     tracker.warm_up()
     return tracker
 
@@ -28,7 +32,9 @@ class OptionalVerifier:
         if settings.gallery is not None:
             from streamasym.identity.verifier import TrackVerifier
 
-            self._verifier = TrackVerifier(settings.gallery, settings.matching, live=live, recheck_s=settings.recheck_s)
+            self._verifier = TrackVerifier(
+                settings.gallery, settings.matching, live=live, recheck_s=settings.recheck_s, at_door=settings.at_door
+            )
 
     def step(
         self, time_s: float, pixels: Pixels, faces: Sequence[Observation], follow: VerifierStep | None = None

@@ -5,7 +5,17 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from streamasym.checkpoint.door import IN_PLACE_OF_A_FRAME
-from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Turn, Veto
+from streamasym.checkpoint.events import (
+    Challenge,
+    Claim,
+    Decision,
+    FailureCount,
+    Interruption,
+    Lift,
+    Turn,
+    Veto,
+    ZoneChange,
+)
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.pipeline.results import FrameResult
@@ -41,13 +51,18 @@ class DoorReplay:
         ]
 
     def hear(self, events: Sequence[Event]) -> list[Decision]:
-        """Take the claims and interruptions among these events."""
+        """Take the claims, the interruptions and the operator's orders among these events."""
         decisions = []
         for event in events:
             if isinstance(event, Claim):
                 self._policy.claim(Claim(self._id_of(event.person), event.origin))
             elif isinstance(event, Interruption) and (decision := self._policy.interrupt(event)):
                 decisions.append(decision)
+            elif isinstance(event, Lift):
+                self._policy.lockout.lift(self._id_of(event.person) or "")
+            elif isinstance(event, ZoneChange):
+                self._policy.zone = event.zone
+            decisions += self._policy.take_asides()
         return decisions
 
     def see(self, position: int, events: Sequence[Event], result: FrameResult) -> list[Decision]:
@@ -57,7 +72,7 @@ class DoorReplay:
         if not any(event in IN_PLACE_OF_A_FRAME for event in events) and (decision := self._policy.see(result)):
             veto = next((event for event in events if isinstance(event, Veto)), None)
             decisions.append(self._policy.veto(veto) if veto and decision.granted else decision)
-        return decisions
+        return decisions + self._policy.take_asides()
 
     def _id_of(self, person: str | None) -> str | None:
         return self._ids.get(person, person) if person else None

@@ -5,7 +5,7 @@ Released recordings must go on opening: here, and in every type held here, a new
 
 import msgspec
 
-from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Veto
+from streamasym.checkpoint.events import Challenge, Claim, Decision, FailureCount, Interruption, Lift, Veto, ZoneChange
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.exam.protocol import Protocol, Requested
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
@@ -63,5 +63,5 @@ class Closing(Record, frozen=True):
     """Without it, the recording was cut short."""
 
 
-Event = Claim | Interruption | Challenge | Veto | Decision
+Event = Claim | Interruption | Challenge | Veto | Decision | Lift | ZoneChange
 AnyRecord = Opening | Shot | Closing | Event | Requested

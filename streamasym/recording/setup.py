@@ -66,6 +66,7 @@ def set_up(recording: Recording, overrides: Overrides) -> Setup:
         matching=matching,
         points=opening.points,
         recheck_s=opening.recheck_s,
+        at_door=opening.door is not None,
         known_size=opening.known_size,
         rest=overrides.rest or opening.rest,
     )

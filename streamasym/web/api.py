@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from streamasym.checkpoint.audit import Entry, forget_person
 from streamasym.checkpoint.door import Door
+from streamasym.checkpoint.zone import Zone
 from streamasym.jobs.live_enrolment import Attempt
 from streamasym.recording.player import Player
 from streamasym.web.access import Tokens
@@ -28,7 +29,11 @@ class Named(ApiRequest, frozen=True):
 
 
 class Claimed(ApiRequest, frozen=True):
-    text: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
+    text: Annotated[str, msgspec.Meta(max_length=200)]
+
+
+class Locked(ApiRequest, frozen=True):
+    person: str
 
 
 class Page(ApiRequest, frozen=True):
@@ -90,6 +95,8 @@ class Api:
             route("POST", "enrolment", Named, self._enrol),
             route("POST", "enrolment/cancel", ApiRequest, lambda _: _present(run.enrolling, _CHANGEABLE).cancel()),
             route("POST", "claim", Claimed, self._claim),
+            route("POST", "locks/lift", Locked, lambda asked: self._door.lift(asked.person)),
+            route("POST", "zone", Zone, lambda zone: self._door.mark_zone(zone)),
             route("GET", "audit", Page, self._audit_page),
             route("GET", "audit/picture", Row, self._picture),
             route("GET", "audit.csv", ApiRequest, self._export),
@@ -115,8 +122,11 @@ class Api:
         gallery = _present(None if self._run.player else self._run.gallery, _CHANGEABLE)
         return forget_person(gallery.path, asked.name)
 
-    def _claim(self, asked: Claimed) -> None:
-        self._door.claim(asked.text, "console")
+    def _claim(self, asked: Claimed) -> str | None:
+        """The id of the person who is claimed, or None if the text names nobody."""
+        if not asked.text.strip():
+            raise HTTPException(400, "Type a name or id to claim.")
+        return self._door.claim(asked.text, "console")
 
     def _audit_page(self, page: Page) -> AuditPage:
         entries = self._door.audit.entries(AUDIT_PAGE + 1, page.before)

@@ -5,7 +5,7 @@ import time
 
 import msgspec
 
-from streamasym.checkpoint.door import Door
+from streamasym.checkpoint.door import Door, Oversight
 from streamasym.checkpoint.events import DoorStatus
 from streamasym.identity.gallery import Gallery
 from streamasym.jobs.live_enrolment import Enrolling, EnrolmentStatus
@@ -37,6 +37,7 @@ class OperatorReport(DoorReport, frozen=True):
     has_gallery: bool
     enrolment: EnrolmentStatus | None
     replay: PlayerState | None
+    oversight: Oversight | None = None
 
 
 class RunState:
@@ -80,6 +81,7 @@ class RunState:
             has_gallery=self.gallery is not None,
             enrolment=self.enrolling.status if self.enrolling else None,
             replay=self.player.state if self.player else None,
+            oversight=self.door.oversight() if self.door else None,
         )
 
     @property

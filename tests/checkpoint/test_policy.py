@@ -7,7 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from streamasym.checkpoint import challenge, reasons
-from streamasym.checkpoint.events import Challenge, Claim, Interruption, Turn, Veto
+from streamasym.checkpoint.events import Challenge, Claim, Interruption, Mark, Turn, Veto
+from streamasym.checkpoint.lockout import EXCUSED_DISTURBANCES
 from streamasym.checkpoint.policy import MAX_IDENTIFIED, RECHECK_S, DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.quality.pose import Pose
@@ -19,8 +20,8 @@ from tools.synthetic.visitors import Obedience
 
 FPS = 20
 ASKED = Challenge((Turn("left", 0.6), Turn("left", 1.0), Turn("right", 0.8)))
-ADA = Verdict("match", "Ada", 9.0, "ada", ("ada",), 0.0, None, 2)
-BOB = replace(ADA, name="Bob", person="bob", verified=("bob",))
+ADA = Verdict("match", "Ada", 9.0, "ada", ("ada",), 0.0, None, 2, scores={"ada": 9.0, "bob": -7.0})
+BOB = replace(ADA, name="Bob", person="bob", verified=("bob",), score=24.9, scores={"ada": -8.0, "bob": 24.9})
 STRANGER = replace(ADA, state="unknown", name=None, person=None, verified=())
 FACE = replace(warm_up_result().faces[0], quality=Quality(*[1.0] * 7, ""))
 
@@ -257,15 +258,75 @@ def test_a_challenge_that_ends_while_the_gallery_is_reloaded_is_a_failure():
     assert door.run().reason == reasons.LOCKED_OUT
 
 
-def test_walking_away_from_challenges_locks_out_for_a_while():
+def test_walking_away_from_challenges_locks_out_for_a_time_that_is_shown():
     door = Door()
     for _ in range(3):
-        assert door.reach(0).come_again().reason == reasons.FACE_LOST
+        assert door.reach(0.3).come_again().reason == reasons.FACE_LOST
     assert door.run().reason == reasons.LOCKED_OUT
+    assert door.policy.status.prompt == "Too many tries. Try again in 58 s"
     assert door.claim("ada").run().reason == reasons.LOCKED_OUT
-    assert door.run(60) is None
-    door.come_again()
+    assert door.run(30) is None
+    assert door.policy.status.prompt == "Too many tries. Try again in 26 s"
+    assert door.run(60).granted
+
+
+@pytest.mark.parametrize(("claimed", "score"), [("ada", -8.0), (None, None)])
+def test_the_score_is_against_the_claimed_person(claimed, score):
+    door = Door(BOB, lands_s=0.1)
+    assert door.run(0.25) is None
+    assert door.claim(claimed).run().score == score
+
+
+def test_a_portrait_or_a_bystander_is_never_locked_out():
+    door, marks = Door(lockout_after=1), []
+    obey, door.yaw = door.yaw, lambda *_: 0
+    for _ in range(5):
+        marks.append(door.run().mark)
+        door.come_again()
+    assert marks == [Mark.UNANSWERED, *[Mark.NONE] * 4]
+    door.yaw = obey
     assert door.run().granted
+
+
+@pytest.mark.parametrize(("reason", "times"), [(reasons.HELD, 9), (reasons.NO_FRAMES, EXCUSED_DISTURBANCES)])
+def test_the_operator_and_the_camera_leave_no_mark(reason, times):
+    door = Door(lockout_after=1)
+    for _ in range(times):
+        assert door.claim("ada").reach(0).policy.interrupt(Interruption(reason)).reason == reason
+    assert door.run().granted
+
+
+@pytest.mark.parametrize(("pulls_the_plug", "excused"), [(False, 1), (True, EXCUSED_DISTURBANCES)])
+def test_to_give_up_on_purpose_gains_few_guesses(pulls_the_plug, excused):
+    door, guesses = Door(), 0
+    while guesses < 20 and not door.run(until=lambda status: status.state == "challenge"):
+        guesses += 1
+        if pulls_the_plug:
+            door.policy.interrupt(Interruption(reasons.NO_FRAMES))
+        door.come_again()
+    assert guesses == 3 + excused and door.policy.status.prompt.startswith("Too many tries")
+
+
+def test_a_claim_that_is_dropped_has_an_outcome():
+    door = Door(liveness=False).claim(None).claim("bob")
+    door.step()
+    assert door.claim("ada").run().granted
+    door.claim("ada").run(3)
+    door.claim("bob").policy.interrupt(Interruption(reasons.STALE_FRAME))
+    assert [(aside.person, aside.reason) for aside in door.policy.take_asides()] == [
+        (None, reasons.CLAIM_CHANGED),
+        ("bob", reasons.CLAIM_CHANGED),
+        ("ada", reasons.ALREADY_IN),
+        ("bob", reasons.STALE_FRAME),
+    ]
+
+
+@pytest.mark.parametrize(("tracks", "reason"), [([0, 1], reasons.TWO_FACES), ([0], reasons.NO_CLAIM)])
+def test_an_obstacle_is_shown_and_told_of_once(tracks, reason):
+    door = Door(claims="required")
+    door.tracks = tracks
+    assert door.run(50) is None
+    assert [door.policy.obstacle] == [aside.reason for aside in door.policy.take_asides()] == [reason]
 
 
 def test_challenges_vary():

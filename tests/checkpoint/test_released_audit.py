@@ -8,6 +8,7 @@ import pytest
 
 from streamasym.checkpoint.audit import AuditLog
 from streamasym.checkpoint.events import Decision
+from streamasym.checkpoint.lockout import Lockout
 
 HERE = Path(__file__).parent
 GRACE, GONE = "968216ee5b38600b123d5b651d33c37a", "f7d65f9481e80134bea98c7d2e56ff90"
@@ -35,3 +36,12 @@ def test_it_opens_whole(log, tmp_path):
 def test_it_can_be_added_to(log):
     before = log.entries(9)
     assert [log.append(Decision(0, 0.0, True, "verified", GRACE, False, 9.0), b"jpeg"), *before] == log.entries(9)
+
+
+def test_its_failures_still_count_and_its_pictures_can_be_erased(log):
+    lockout = Lockout(1, 60)
+    for denial in log.denials_since_grants():
+        lockout.note(denial, 0)
+    assert [count.failures for count in lockout.counts(0)] == [1]
+    log.erase_pictures(GRACE)
+    assert log.picture(1) is None and len(log.entries(9)) == 5

@@ -27,6 +27,9 @@ def calls(monkeypatch):
             calls.append(self.draw())
             return GRANT
 
+        def take_asides(self):
+            return []
+
         def veto(self, veto):
             return msgspec.structs.replace(GRANT, granted=False, reason=veto.reason)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from streamasym.outputs.changes import decision_changes
 from streamasym.outputs.rows import DIFFERENCE_COLUMNS, face_fields
 from streamasym.recording.reader import Recording
 from streamasym.recording.replay import replay
@@ -28,7 +29,7 @@ def test_the_baseline_replays_to_its_recorded_numbers(kept):
     unchecked = [name for name in DIFFERENCE_COLUMNS if all(fields[name] is None for fields in recorded)]
     assert not unchecked
     for step in steps:
-        assert step.decisions == step.recorded_decisions
+        assert not list(decision_changes(step.recorded_decisions, step.decisions))
         for then, now in zip(step.recorded.faces, step.result.faces, strict=True):
             np.testing.assert_allclose(now.points, then.points, atol=POINTS_PX)
             np.testing.assert_allclose(now.anatomy, then.anatomy, atol=POINTS_PX)

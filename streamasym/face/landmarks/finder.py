@@ -126,7 +126,7 @@ class FaceFinder:
     def _search_tiles(
         self, image: Pixels, side_px: float, turns: Sequence[int], known: list[Landmarks]
     ) -> list[Landmarks]:
-        detections = [found for tile in _tiles(image, side_px) for found in self.far.search(image, tile, turns)]
+        detections = [found for tile in tiles(image, side_px) for found in self.far.search(image, tile, turns)]
         return _without_smudges(image, self._confirm(image, detections, known))
 
     def _right_way_up(self, image: Pixels, landmarks: Landmarks) -> Landmarks:
@@ -178,7 +178,7 @@ def _share_eyes(face: Landmarks, other: Landmarks) -> bool:
     return math.dist(between, other_between) < SHARED_EYES_SHARE * face.crop.side_px
 
 
-def _tiles(image: Pixels, side_px: float) -> list[Crop]:
+def tiles(image: Pixels, side_px: float) -> list[Crop]:
     """Squares that overlap by a quarter, laid symmetrically over the image."""
     height, width = image.shape[:2]
     return [Crop(x, y, side_px) for y in _centres(height, side_px) for x in _centres(width, side_px)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import Crop
-from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.landmarks.finder import FaceFinder, tiles
 from streamasym.face.landmarks.mesh import MAX_FACES
 from streamasym.face.landmarks.network import Landmarks, crop_around
 from streamasym.face.observation import TrackedFace
@@ -22,6 +22,8 @@ OFF_CENTRE = 0.04
 MAX_INFERENCES = 3
 # A face takes the smallest one's place only if it is this many times as large, so that two of a size never take turns.
 CLEARLY_LARGER = 1.25
+# Small faces are looked for in squares of this side, or of this share of a larger picture's length.
+TILE_PX, TILE_SHARE = 720, 9 / 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +49,11 @@ class Tracker:
 
     The largest faces get the places. `left_faces_out` says whether the last search found one that has none.
     With `both_ways`, the network sees every frame flipped too, so that a mirrored video gives mirrored points.
+    With `small_faces`, each search beside a followed face also takes a closer look at the picture, tile by tile.
     """
 
-    def __init__(self, *, both_ways: bool = False) -> None:
-        self._both_ways = both_ways
+    def __init__(self, *, both_ways: bool = False, small_faces: bool = False) -> None:
+        self._both_ways, self._small_faces = both_ways, small_faces
         self._finder = FaceFinder()
         self._tracks: list[_Track] = []
         self._numbers = itertools.count()
@@ -126,6 +129,9 @@ class Tracker:
         found = self._finder.far.detect(image)
         if thoroughly and not found:
             found = self._finder.near.detect(image)
+        elif self._small_faces and not thoroughly and (length_px := max(image.shape)) > TILE_PX:
+            for tile in tiles(image, max(TILE_PX, TILE_SHARE * length_px)):
+                found += self._finder.far.detect(image, tile)
         return sorted((detection.crop for detection in found), key=lambda crop: -crop.side_px)
 
     def _infer(self, image: Pixels, crop: Crop) -> _Inference:

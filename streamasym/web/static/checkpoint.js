@@ -1,14 +1,21 @@
-// The door's state, the claim box and the audit log.
+// The door's state, the claim box, the locks and the audit log.
 import { refresher, request } from "./api.js";
-import { byId, cell, element, setText, show } from "./dom.js";
-import { nameOf, refreshPeople } from "./gallery.js";
+import { byId, cell, element, setText, show, write } from "./dom.js";
+import { nameOf, refreshPeople, whyNameless } from "./gallery.js";
+import { showZone } from "./zone.js";
 
 const STATES = {
   waiting: "Waiting", face_seen: "Face seen", guiding: "Guiding", challenge: "Challenge",
   granted: "✓ Granted", denied: "✕ Denied", cool_down: "Cooling down",
 };
+const OBSTACLES = {
+  "more than one face": "Nobody can pass: more than one face is in view. If one is a picture or a passer-by, mark a zone that leaves it out.",
+  "face outside the zone": "A face is outside the zone, and is ignored.",
+  "no claim made": "The person at the door needs a badge or a claim.",
+};
+const NOTES = ["lock lifted", "zone changed"];
 const pageEnds = [];
-let page = { entries: [] }, state;
+let page = { entries: [] }, state, lastEntry, isUnknownName = false, claimOutcome = null;
 
 const refreshAudit = refresher(() => (pageEnds.length ? `audit?before=${pageEnds.at(-1)}` : "audit"), (fetched) => {
   page = fetched;
@@ -23,10 +30,10 @@ export const refreshLists = () => refreshPeople().then(() => state && refreshAud
 
 function entryRow({ id, time_utc, granted, reason, person, claimed, score, has_picture }) {
   const name = person && nameOf(person);
-  const who = name ? element("bdi", {}, name) : element("span", { className: "muted" }, person ? "erased" : "unknown");
+  const who = name ? element("bdi", {}, name) : element("span", { className: "muted" }, person ? whyNameless() : claimed ? "unknown name" : "unknown");
   return element("tr", {},
     cell(new Date(time_utc).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }), "muted"),
-    cell(STATES[granted ? "granted" : "denied"], granted ? "good" : "bad"),
+    NOTES.includes(reason) && !claimed ? cell("Operator") : cell(STATES[granted ? "granted" : "denied"], granted ? "good" : "bad"),
     element("td", {}, who, element("span", { className: "muted" }, claimed ? " (claimed)" : "")),
     cell(reason),
     cell(score?.toFixed(2) ?? "–"),
@@ -41,7 +48,38 @@ async function showPicture(id) {
   byId("snapshot").showModal();
 }
 
-export function showDoor({ door }) {
+function tellOfClaim(text, tone) {
+  setText("claim-outcome", text);
+  byId("claim-outcome").className = tone;
+}
+
+function showClaim(decision) {
+  const before = claimOutcome;
+  claimOutcome = decision && JSON.stringify(decision);
+  if (!decision || claimOutcome === before) return;
+  const isTypo = isUnknownName && !decision.person && decision.reason !== "gallery unreadable";
+  const denial = `The last claim was denied: ${isTypo ? "nobody is enrolled under that name or id" : decision.reason}.`;
+  tellOfClaim(decision.granted ? "The last claim was granted." : denial, decision.granted ? "good" : "bad");
+}
+
+// The rows stay while their time runs down, so that a button keeps the focus.
+function showLocks(locks) {
+  const list = byId("locks"), people = locks.map(({ person }) => person).join();
+  if (list.dataset.people !== people) list.replaceChildren(...locks.map(lockRow));
+  list.dataset.people = people;
+  locks.forEach(({ person, wait_s }, index) => {
+    const [name, wait] = list.children[index].firstChild.children;
+    write(name, nameOf(person) ?? `Someone (${whyNameless()})`);
+    write(wait, ` is locked out for ${wait_s <= 90 ? `${wait_s} s` : `${Math.ceil(wait_s / 60)} min`}.`);
+  });
+}
+
+function lockRow({ person }) {
+  const lift = element("button", { onclick: () => request("locks/lift", { person }) }, "Lift the lock");
+  return element("li", { className: "row" }, element("span", {}, element("bdi"), element("span")), lift);
+}
+
+export function showDoor({ door, oversight }) {
   show("door", door);
   show("audit", door);
   if (!door) return;
@@ -49,7 +87,12 @@ export function showDoor({ door }) {
   setText("door-state", STATES[door.state]);
   setText("door-prompt", door.prompt);
   byId("door-progress").value = door.progress;
-  if (state && door.state !== state && ["granted", "denied"].includes(door.state)) refreshLists();
+  setText("door-obstacle", OBSTACLES[oversight.obstacle] ?? "");
+  showClaim(oversight.last_claim);
+  showLocks(oversight.locks);
+  showZone(oversight.zone);
+  if (state && oversight.last_entry !== lastEntry) refreshLists();
+  lastEntry = oversight.last_entry;
   state = door.state;
 }
 
@@ -71,5 +114,13 @@ byId("audit-export").onclick = async () => {
 };
 byId("claim").onsubmit = async (event) => {
   event.preventDefault();
-  if (await request("claim", { text: byId("claim-text").value })) byId("claim").reset();
+  const text = byId("claim-text").value;
+  if (!text.trim()) return tellOfClaim("Type a name or id to claim.", "bad");
+  tellOfClaim("The claim waits for the face at the door.", "muted");
+  const response = await request("claim", { text });
+  if (!response) return tellOfClaim("The claim was not taken.", "bad");
+  isUnknownName = !(await response.json());
+  claimOutcome = null;
+  if (isUnknownName) tellOfClaim("That name or id was not found.", "bad");
+  else byId("claim").reset();
 };

@@ -3,12 +3,15 @@ import { refresher, request, toast } from "./api.js";
 import { byId, element, setText, show } from "./dom.js";
 
 const LONG_LIST = 6;
-let people = [], canErase = false, wasUnderWay = false, erasuresSeen;
+let people = [], isKnown = false, canErase = false, wasUnderWay = false, erasuresSeen;
 
 export const nameOf = (id) => people.find((person) => person.id === id)?.name;
+// Until the gallery has been read, nobody can be said to be erased.
+export const whyNameless = () => (isKnown ? "erased" : "name unavailable");
 
 export const refreshPeople = refresher(() => "gallery", (fetched) => {
   people = fetched;
+  isKnown = true;
   drawPeople();
   dispatchEvent(new Event("people"));
 });
