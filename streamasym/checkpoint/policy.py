@@ -22,7 +22,7 @@ CLAIM_LASTS_S = 10.0
 STALE_MS = 1000.0
 LONGEST_GAP_S = 0.75
 LEFT_AFTER_S = 0.5
-CROWDED_AFTER_S = 3.0
+BLOCKED_AFTER_S = 3.0
 
 WAITING = DoorStatus("waiting", "Look at the camera")
 NOT_READY = DoorStatus("waiting", "Please wait")
@@ -81,7 +81,7 @@ class DoorPolicy:
         faces = [face for face in result.faces if self._is_in_zone(face, result)]
         self.tracks = [face.track for face in faces]
         decision = self._see(msgspec.structs.replace(result, faces=faces))
-        self._watch_obstacles({face.track for face in result.faces})
+        self._watch_obstacles(result)
         return decision
 
     def interrupt(self, interruption: Interruption) -> Decision | None:
@@ -134,18 +134,22 @@ class DoorPolicy:
         across, down = face.points[:, :2].mean(axis=0) / result.pixels.shape[1::-1]
         return self.zone.holds(across, down)
 
-    def _watch_obstacles(self, in_view: set[int]) -> None:
+    def _watch_obstacles(self, result: FrameResult) -> None:
         """One that lasts is told of once, and again when a new face meets it."""
-        obstacle = None
+        obstacle, in_view = None, {face.track for face in result.faces}
         if len(self.tracks) > 1:
             obstacle = reasons.TWO_FACES
         elif in_view and not self.tracks:
             obstacle = reasons.OUTSIDE_ZONE
+        elif in_view and result.verifier_step and not result.verifier_step.current:
+            obstacle = reasons.NOT_LOADED
         elif self.status is SHOW_BADGE:
             obstacle = reasons.NO_CLAIM
         if obstacle != self.obstacle:
             self.obstacle, self._obstacle_since_s = obstacle, self._time_s
-        patience_s = CROWDED_AFTER_S if obstacle == reasons.TWO_FACES else self._settings.timeout_s
+        patience_s = (
+            BLOCKED_AFTER_S if obstacle in (reasons.TWO_FACES, reasons.NOT_LOADED) else self._settings.timeout_s
+        )
         if (
             obstacle
             and self._time_s - self._obstacle_since_s >= patience_s

@@ -10,6 +10,7 @@ CLAIM_CHANGED = "claim changed"
 ALREADY_IN = "already let in"
 TOO_MANY_CLAIMS = "too many claims"
 NO_CLAIM = "no claim made"
+NOT_LOADED = "gallery not loaded"
 OUTSIDE_ZONE = "face outside the zone"
 
 TWO_FACES = "more than one face"

@@ -13,7 +13,7 @@ from streamasym.checkpoint.policy import MAX_IDENTIFIED, RECHECK_S, DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
-from streamasym.identity.verdict import Verdict
+from streamasym.identity.verdict import Verdict, VerifierStep
 from streamasym.pipeline.events import TrackEnded
 from streamasym.pipeline.results import FrameResult, warm_up_result
 from tools.synthetic.visitors import Obedience
@@ -327,6 +327,12 @@ def test_an_obstacle_is_shown_and_told_of_once(tracks, reason):
     door.tracks = tracks
     assert door.run(50) is None
     assert [door.policy.obstacle] == [aside.reason for aside in door.policy.take_asides()] == [reason]
+
+
+def test_a_gallery_that_cannot_be_loaded_is_an_obstacle():
+    door = Door(Verdict("waiting"))
+    assert not any(door.step(verifier_step=VerifierStep(True, False, b"")) for _ in range(4 * FPS))
+    assert [(aside.reason, aside.person) for aside in door.policy.take_asides()] == [(reasons.NOT_LOADED, None)]
 
 
 def test_challenges_vary():

@@ -27,7 +27,7 @@ def test_the_operator_claims_lifts_a_lock_and_marks_the_zone(page, serve, empty_
         expect(page.locator("#claim-outcome")).to_contain_text(answer)
     expect(page.locator("#claim-text")).to_have_value("")
     door.idle()
-    expect(page.locator("#claim-outcome")).to_have_text("The last claim was denied: no frames.")
+    expect(page.locator("#claim-outcome")).to_have_text("The last claim was denied: the camera is off or has stalled.")
     expect(page.locator("#locks")).to_contain_text("<b>Ada</b> is locked out for")
     page.locator("#door").screenshot(path=tmp_path / "door.png")
     page.click("text=Lift the lock")

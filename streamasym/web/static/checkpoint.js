@@ -11,8 +11,10 @@ const STATES = {
 const OBSTACLES = {
   "more than one face": "Nobody can pass: more than one face is in view. If one is a picture or a passer-by, mark a zone that leaves it out.",
   "face outside the zone": "A face is outside the zone, and is ignored.",
+  "gallery not loaded": "Nobody can pass: the gallery is being loaded, or cannot be read.",
   "no claim made": "The person at the door needs a badge or a claim.",
 };
+const NO_PICTURE = ["no frames", "stale frame", "gap in frames"];
 const NOTES = ["lock lifted", "zone changed"];
 const pageEnds = [];
 let page = { entries: [] }, state, lastEntry, isUnknownName = false, claimOutcome = null;
@@ -29,11 +31,12 @@ const refreshAudit = refresher(() => (pageEnds.length ? `audit?before=${pageEnds
 export const refreshLists = () => refreshPeople().then(() => state && refreshAudit());
 
 function entryRow({ id, time_utc, granted, reason, person, claimed, score, has_picture }) {
-  const name = person && nameOf(person);
-  const who = name ? element("bdi", {}, name) : element("span", { className: "muted" }, person ? whyNameless() : claimed ? "unknown name" : "unknown");
+  const name = person && nameOf(person), isNote = NOTES.includes(reason) && !claimed;
+  const nobody = isNote ? "–" : claimed ? "unknown name" : "unknown";
+  const who = name ? element("bdi", {}, name) : element("span", { className: "muted" }, person ? whyNameless() : nobody);
   return element("tr", {},
     cell(new Date(time_utc).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }), "muted"),
-    NOTES.includes(reason) && !claimed ? cell("Operator") : cell(STATES[granted ? "granted" : "denied"], granted ? "good" : "bad"),
+    isNote ? cell("Operator") : cell(STATES[granted ? "granted" : "denied"], granted ? "good" : "bad"),
     element("td", {}, who, element("span", { className: "muted" }, claimed ? " (claimed)" : "")),
     cell(reason),
     cell(score?.toFixed(2) ?? "–"),
@@ -58,7 +61,8 @@ function showClaim(decision) {
   claimOutcome = decision && JSON.stringify(decision);
   if (!decision || claimOutcome === before) return;
   const isTypo = isUnknownName && !decision.person && decision.reason !== "gallery unreadable";
-  const denial = `The last claim was denied: ${isTypo ? "nobody is enrolled under that name or id" : decision.reason}.`;
+  const cause = NO_PICTURE.includes(decision.reason) ? "the camera is off or has stalled" : decision.reason;
+  const denial = `The last claim was denied: ${isTypo ? "nobody is enrolled under that name or id" : cause}.`;
   tellOfClaim(decision.granted ? "The last claim was granted." : denial, decision.granted ? "good" : "bad");
 }
 
