@@ -1,22 +1,44 @@
-"""A browser's camera as a source: JPEG pictures that arrive one by one."""
+"""A browser's camera as a source: pictures that arrive one by one, as JPEG or as the camera's own planes."""
 
 import io
 import queue
+import struct
 import time
 from collections.abc import Generator
 
+import av
 import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL import Image
 
+from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
 from streamasym.media.frame import MAX_FRAME_PIXELS, Frame
 from streamasym.media.source import Source
 
 LARGEST_UPLOAD_BYTES = 900_000
+MAX_PLANES_PIXELS = 1280 * 720
+PLANES_HEADER = struct.Struct("<4sHH??")
+"""The layout's name, the width, the height, whether the colours are BT.709 and not BT.601, and if of full range."""
+_LAYOUTS = {b"I420": "yuv420p", b"NV12": "nv12"}
 
 
-def open_upload(jpeg: bytes) -> Image.Image:
-    """Read the header alone. Raises InputError unless it is a JPEG within the limits."""
+def check_upload(picture: bytes) -> None:
+    """Raises InputError unless the picture is whole and within the limits."""
+    if picture[:4] in _LAYOUTS:
+        _open_planes(picture)
+        return
+    try:
+        # Decoding at an eighth of the size is enough to find a picture that was cut short.
+        image = _open_jpeg(picture)
+        image.draft("L", (1, 1))
+        image.load()
+    except OSError as error:
+        raise InputError("the frame is a damaged JPEG picture") from error
+
+
+def _open_jpeg(jpeg: bytes) -> Image.Image:
+    """Reads the header alone."""
     if len(jpeg) > LARGEST_UPLOAD_BYTES:
         raise InputError(f"a frame may have at most {LARGEST_UPLOAD_BYTES} bytes")
     try:
@@ -28,6 +50,22 @@ def open_upload(jpeg: bytes) -> Image.Image:
     return image
 
 
+def _open_planes(picture: bytes) -> av.VideoFrame:
+    """Copies nothing."""
+    if len(picture) < PLANES_HEADER.size:
+        raise InputError("the uncompressed frame is cut short")
+    layout, width, height, is_bt709, is_full_range = PLANES_HEADER.unpack_from(picture)
+    if not 0 < width * height <= MAX_PLANES_PIXELS or width % 2 or height % 2:
+        raise InputError(f"an uncompressed frame must have even sides and at most {MAX_PLANES_PIXELS} pixels")
+    samples = np.frombuffer(picture, np.uint8, offset=PLANES_HEADER.size)
+    if samples.size != width * height * 3 // 2:
+        raise InputError("the uncompressed frame's length does not match its size")
+    planes = av.VideoFrame.from_numpy_buffer(samples.reshape(-1, width), _LAYOUTS[layout])
+    planes.colorspace = Colorspace.ITU709 if is_bt709 else Colorspace.ITU601
+    planes.color_range = ColorRange.JPEG if is_full_range else ColorRange.MPEG
+    return planes
+
+
 class UploadSource(Source):
     """A frame's time is that of its arrival, which the sender cannot choose. A damaged picture is passed over."""
 
@@ -35,21 +73,29 @@ class UploadSource(Source):
 
     def __init__(self) -> None:
         self._waiting: queue.Queue[tuple[bytes, float]] = queue.Queue(2)
+        self._reformatter = VideoReformatter()
         super().__init__("the browser's camera", live=True, fps=None, frame_count=None)
 
-    def put(self, jpeg: bytes) -> None:
+    def put(self, picture: bytes) -> None:
         """Never waits: a picture that comes while two are waiting is lost."""
         if not self._waiting.full():
-            self._waiting.put((jpeg, time.perf_counter()))
+            self._waiting.put((picture, time.perf_counter()))
 
     def _read(self) -> Generator[Frame, None, None]:
         index, first_s = 0, None
         while True:
-            jpeg, arrived_s = self._waiting.get()
+            picture, arrived_s = self._waiting.get()
             try:
-                pixels = np.array(open_upload(jpeg).convert("RGB"))
+                pixels = self._decode(picture)
             except (InputError, OSError):
                 continue
             first_s = first_s or arrived_s
             yield Frame(index, arrived_s - first_s, pixels)
             index += 1
+
+    def _decode(self, picture: bytes) -> Pixels:
+        if picture[:4] not in _LAYOUTS:
+            return np.array(_open_jpeg(picture).convert("RGB"))
+        planes = _open_planes(picture)
+        rgb = self._reformatter.reformat(planes, format="rgb24", src_color_range=planes.color_range, threads=1)
+        return np.asarray(rgb.to_ndarray(), np.uint8)

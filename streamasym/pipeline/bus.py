@@ -16,7 +16,7 @@ from streamasym.pipeline import messages, topics
 from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.ring import MAX_SLOTS
 
-LARGEST_MESSAGE_BYTES = 1 << 20
+LARGEST_MESSAGE_BYTES = 1_500_000  # Room for an uncompressed 720p `Upload`.
 
 
 class Bus:
@@ -94,9 +94,9 @@ class Uploader:
         self._context.linger, self._context.sndhwm, self._context.immediate = 0, 2, True
         self._outbox, self._lock = _connect(self._context, addresses, "capture"), threading.Lock()
 
-    def send(self, jpeg: bytes) -> None:
+    def send(self, picture: bytes) -> None:
         with self._lock, contextlib.suppress(zmq.ZMQError):
-            self._outbox.send(messages.encoder().encode(messages.Upload(jpeg)), zmq.DONTWAIT)
+            self._outbox.send(messages.encoder().encode(messages.Upload(picture)), zmq.DONTWAIT, copy=False)
 
     def close(self) -> None:
         with self._lock:

@@ -49,7 +49,7 @@ class Flush(Message, frozen=True):
 class Upload(Message, frozen=True):
     """A picture from a browser's camera."""
 
-    jpeg: bytes
+    picture: bytes
 
 
 class FreeSlot(Message, frozen=True):

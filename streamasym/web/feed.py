@@ -65,6 +65,7 @@ class Feed:
         self._mirror, self._template, self._can_pause = mirror, template, can_pause
         self.needs = {View.VIDEO} if template or flipped else set()
         self._asked_s = dict.fromkeys(View, -math.inf)
+        self._widths_px: dict[object, int] = {}
         self._drawn: Drawn | None = None
         self._waiting: deque[_Kept] = deque(maxlen=MAX_WAITING)
         self._bests: dict[int, _Kept] = {}
@@ -102,6 +103,11 @@ class Feed:
         with self._lock:
             self._waiting.clear()
             self._bests, self._drawn, self._scene = {}, None, Scene()
+
+    def fit_video(self, page: object, width_px: int | None) -> None:
+        """The video is drawn as wide as the widest page shows it. None withdraws a page's wish."""
+        others = {other: px for other, px in self._widths_px.items() if other is not page}
+        self._widths_px = others if width_px is None else others | {page: width_px}
 
     async def newer(self, views: Set[View], shown: Drawn | None, patience_s: float) -> Drawn | None:
         """The newest frame with these views, as soon as it is not the one `shown`. Asking keeps a view drawn."""
@@ -179,7 +185,10 @@ class Feed:
         whole = Viewport(pixels, matrix)
 
         def video() -> Pixels:
-            shown = _shown(pixels, VIDEO_PX, mirror=mirror)
+            # A paused picture is not drawn again when a page grows.
+            width_px = VIDEO_PX if self._can_pause else max(self._widths_px.values(), default=VIDEO_PX)
+            longest_px = min(width_px * max(pixels.shape[:2]) / pixels.shape[1], VIDEO_PX)
+            shown = _shown(pixels, longest_px, mirror=mirror)
             if self._template:
                 template_layer(Viewport(shown, matrix * shown.shape[1] / pixels.shape[1]), scene)
             return shown
@@ -194,7 +203,7 @@ class Feed:
         return {view: make() for view, make in makers.items() if view in views}
 
 
-def _shown(pixels: Pixels, longest_px: int, *, mirror: bool) -> Pixels:
+def _shown(pixels: Pixels, longest_px: float, *, mirror: bool) -> Pixels:
     scale = min(longest_px / max(pixels.shape[:2]), 1)
     fitted = cv2.resize(pixels, [max(round(side * scale), 1) for side in pixels.shape[1::-1]])
     return cv2.flip(fitted, 1, dst=fitted) if mirror else fitted

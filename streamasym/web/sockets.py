@@ -5,6 +5,7 @@ A client's first message is its token. A refusal closes the socket with 4000 plu
 
 import asyncio
 import contextlib
+import re
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -15,9 +16,9 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
 from streamasym.errors import InputError
-from streamasym.media.uploads import open_upload
+from streamasym.media.uploads import check_upload
 from streamasym.web.access import RateLimit, Role, Tokens
-from streamasym.web.feed import View
+from streamasym.web.feed import VIDEO_PX, View
 from streamasym.web.handshake import MAX_VIEWERS, SILENCE_S, admit, receive, refusing
 from streamasym.web.run_state import DoorReport, RunState
 
@@ -58,7 +59,10 @@ class Sockets:
             if self._run.player:
                 self._run.player.watch()
             with self._counted("operator"):
-                await self._show_live(socket)
+                try:
+                    await self._show_live(socket)
+                finally:
+                    self._run.feed.fit_video(socket, None)
 
     async def _door(self, socket: WebSocket) -> None:
         async with refusing(socket):
@@ -106,7 +110,8 @@ class Sockets:
         while True:
             feed = self._run.feed
             wished = await _exchange(socket, pictures.values(), update)
-            wanted = {View.FRAME, *wished, *feed.needs}
+            wanted = {View.FRAME, *(view for view in View if view in wished), *feed.needs}
+            feed.fit_video(socket, _wished_width_px(wished) if View.VIDEO in wanted else None)
             shown, views = shown if wanted == views else None, wanted
             update, pictures = LiveUpdate(secrets.token_hex(4)), {}
             self._run.look_for_erasures()
@@ -125,26 +130,22 @@ class Sockets:
             message = await receive(socket)
             if not limit.allows():
                 raise HTTPException(429, f"at most {FRAMES_PER_S} frames a second")
-            jpeg = message if isinstance(message, bytes) else b""
-            _check_frame(jpeg)
+            picture = message if isinstance(message, bytes) else b""
+            try:
+                check_upload(picture)
+            except InputError as error:
+                raise HTTPException(400, str(error)) from error
             if self._run.uploader:
-                self._run.uploader.send(jpeg)
+                self._run.uploader.send(picture)
 
 
-def _check_frame(jpeg: bytes) -> None:
-    """Decoding at an eighth of the size is enough to find a picture that was cut short."""
-    try:
-        image = open_upload(jpeg)
-        image.draft("L", (1, 1))
-        image.load()
-    except InputError as error:
-        raise HTTPException(400, str(error)) from error
-    except OSError as error:
-        raise HTTPException(400, "the frame is a damaged JPEG picture") from error
+def _wished_width_px(wished: list[str]) -> int:
+    widths = (re.fullmatch(r"width=([1-9][0-9]{1,4})", word) for word in wished)
+    return next((int(width[1]) for width in widths if width), VIDEO_PX)
 
 
-async def _exchange(socket: WebSocket, pictures: Iterable[bytes], update: Update | LiveUpdate) -> set[View]:
-    """Send an update after its pictures, and wait for its receipt. The views named after the receipt are returned."""
+async def _exchange(socket: WebSocket, pictures: Iterable[bytes], update: Update | LiveUpdate) -> list[str]:
+    """Send an update after its pictures, and wait for its receipt. The words after the receipt are returned."""
     async with asyncio.timeout(SILENCE_S):
         for jpeg in pictures:
             await socket.send_bytes(jpeg)
@@ -152,4 +153,4 @@ async def _exchange(socket: WebSocket, pictures: Iterable[bytes], update: Update
     receipt, *wished = str(await receive(socket)).split(" ")
     if receipt != update.receipt:
         raise HTTPException(400, "each update must be answered with its receipt")
-    return {view for view in View if view in wished}
+    return wished

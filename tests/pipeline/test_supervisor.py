@@ -9,6 +9,7 @@ import pytest
 import streamasym
 from streamasym.errors import StreamasymError
 from streamasym.media.images import encode_image
+from streamasym.media.uploads import MAX_PLANES_PIXELS, PLANES_HEADER
 from streamasym.outputs.rows import frame_rows
 from streamasym.pipeline import launcher
 from streamasym.pipeline.addresses import Addresses
@@ -104,6 +105,17 @@ def test_a_browsers_pictures_are_a_live_source(portrait):
         pipeline.on_idle = lambda: uploader.send(next(pictures))
         for index, result in enumerate(itertools.islice(pipeline, 3)):
             assert (result.frame, result.pixels.shape, len(result.faces)) == (index, frame.shape, 1)
+
+
+def test_the_largest_uncompressed_picture_passes_the_bus():
+    picture = PLANES_HEADER.pack(b"I420", 1280, 720, False, True) + bytes([128]) * (MAX_PLANES_PIXELS * 3 // 2)
+    with Pipeline(RunSettings(BROWSER)) as pipeline:
+        pipeline.launch()
+        pipeline.wait_until_ready()
+        uploader = pipeline.uploader()
+        pipeline.on_idle = lambda: uploader.send(picture)
+        pixels = next(iter(pipeline)).pixels
+        assert pixels.shape == (720, 1280, 3) and (pixels == 128).all()
 
 
 @pytest.mark.parametrize("mishap", ["suspend", "kill"])

@@ -25,13 +25,13 @@ def frame(number, faces=()):
     return FrameResult(number, number / 30, pixels, list(faces), 1.0, 0)
 
 
-def next_picture(live, feed_a_frame=lambda: None):
+def next_picture(live, feed_a_frame=lambda: None, wishes="video"):
     for _ in range(600):
         message = live.recv(30)
         if isinstance(message, bytes):
             return cv2.imdecode(np.frombuffer(message, np.uint8), cv2.IMREAD_COLOR)
         feed_a_frame()
-        live.send(json.loads(message)["receipt"] + " video")
+        live.send(json.loads(message)["receipt"] + " " + wishes)
     raise AssertionError("no picture came")
 
 
@@ -69,6 +69,14 @@ def test_unwatched_only_a_best_frame_is_copied_and_a_late_viewer_gets_it(serve, 
     with client.socket("operator") as live:
         assert next_picture(live, lambda: client.console.add(frame(50, [usual]))).shape == (240, 320, 3)
     assert scene_updates[:2] == [7, 50]
+
+
+@pytest.mark.parametrize(("wish", "width"), [("160", 160), ("4000", 320), ("0", 320), ("wide", 320)])
+def test_the_video_is_no_wider_than_the_page_shows_it(serve, wish, width):
+    client = serve()
+    with client.socket("operator") as live:
+        picture = next_picture(live, lambda: client.console.add(frame(0)), f"video width={wish}")
+    assert picture.shape == (width * 3 // 4, width, 3)
 
 
 def test_a_paused_replay_is_shown_to_a_late_viewer_and_can_go_back(serve, scene_updates):

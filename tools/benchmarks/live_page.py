@@ -45,19 +45,15 @@ FLAGS = (
 # Each picture that the page sends gets its serial number in a corner, so that a result can be traced to its capture.
 PROBE = f"""
 window.captured = [], window.painted = [];
-let capturedMs;
 const epochS = (ms) => (performance.timeOrigin + ms) / 1000;
-const {{ requestVideoFrameCallback }} = HTMLVideoElement.prototype, {{ toDataURL }} = HTMLCanvasElement.prototype;
-HTMLVideoElement.prototype.requestVideoFrameCallback = function (then) {{
-  return requestVideoFrameCallback.call(this, (now, frame) => then((capturedMs = frame.captureTime)));
-}};
-HTMLCanvasElement.prototype.toDataURL = function (...how) {{
-  const pen = this.getContext("2d"), serial = captured.push(epochS(capturedMs)) - 1;
-  for (let bit = 0; bit < {BITS}; bit++) {{
-    pen.fillStyle = (serial >> bit) & 1 ? "white" : "black";
-    pen.fillRect(bit * {CELL_PX}, 0, {CELL_PX}, {CELL_PX});
+const {{ copyTo }} = VideoFrame.prototype;
+VideoFrame.prototype.copyTo = async function (planes) {{
+  const serial = captured.push(this.timestamp / 1e6) - 1, width = this.displayWidth;
+  await copyTo.call(this, planes);
+  for (let row = 0; row < {CELL_PX}; row++) for (let bit = 0; bit < {BITS}; bit++) {{
+    const start = row * width + bit * {CELL_PX};
+    planes.fill((serial >> bit) & 1 ? 235 : 16, start, start + {CELL_PX});
   }}
-  return toDataURL.apply(this, how);
 }};
 addEventListener("liveframe", ({{ detail }}) => requestAnimationFrame(() => {{
   painted.push([detail.frame, epochS(performance.now()), detail.faces.length]);
@@ -70,15 +66,17 @@ class Probe(Sink):
 
     def __init__(self) -> None:
         self.frames: dict[int, tuple[float, float, int]] = {}
+        self.size = ""
 
     def add(self, result: FrameResult) -> None:
+        self.size = "{1}x{0}".format(*result.pixels.shape)
         cells = result.pixels[CELL_PX // 2, CELL_PX // 2 : BITS * CELL_PX : CELL_PX, 1].tolist()
         serial = sum((level > 127) << bit for bit, level in enumerate(cells))
         self.frames[result.frame] = time.time() - result.latency_ms / 1000, result.latency_ms, serial
 
     def since(self, began_s: float) -> str:
         latencies = [ms for read_s, ms, _ in list(self.frames.values()) if began_s <= read_s < began_s + MEASURE_S]
-        return f"pipeline {len(latencies) / MEASURE_S:.1f} frames/s, {spread(latencies)}"
+        return f"pipeline {self.size}, {len(latencies) / MEASURE_S:.1f} frames/s, {spread(latencies)}"
 
 
 def spread(values_ms: list[float]) -> str:
@@ -157,7 +155,7 @@ def chromium(camera: Path) -> Iterator[Callable[..., Any]]:
             process.terminate()
 
 
-def watch(command: Callable[..., Any], console: Console, probe: Probe) -> str:
+def watch(command: Callable[..., Any], console: Console, probe: Probe, *, is_own_camera: bool = False) -> str:
     def value(expression: str) -> Any:
         return command("Runtime.evaluate", expression=expression, returnByValue=True)["result"].get("value")
 
@@ -170,9 +168,13 @@ def watch(command: Callable[..., Any], console: Console, probe: Probe) -> str:
     began_s, cores = measure()
     captured_s, painted = value("[captured, painted]")
     command("Page.navigate", url="about:blank")
+    if is_own_camera and not captured_s:
+        raise RuntimeError("the page sent no planes, so its frames cannot be traced to their capture")
+    # Chromium stamps a frame with the monotonic clock.
+    captured_s = [stamp_s + time.time() - time.monotonic() for stamp_s in captured_s]
     paints = {paint_s: frame for frame, paint_s, faces in painted if faces and began_s <= paint_s < began_s + MEASURE_S}
     delays_ms = [
-        1000 * (paint_s - (captured_s[probe.frames[frame][2]] if captured_s else probe.frames[frame][0]))
+        1000 * (paint_s - (captured_s[probe.frames[frame][2]] if is_own_camera else probe.frames[frame][0]))
         for paint_s, frame in paints.items()
     ]
     return f"{probe.since(began_s)}; page {len(paints) / MEASURE_S:.1f} frames/s, {spread(delays_ms)}; {cores}"
@@ -187,7 +189,7 @@ def main() -> None:
                 print(f"this machine's camera, no page: {probe.since(began_s)}; {cores}")
                 print(f"this machine's camera: {watch(command, console, probe)}")
             with running(BROWSER) as (console, probe):
-                print(f"the browser's camera: {watch(command, console, probe)}")
+                print(f"the browser's camera: {watch(command, console, probe, is_own_camera=True)}")
 
 
 if __name__ == "__main__":

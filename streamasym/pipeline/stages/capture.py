@@ -89,7 +89,7 @@ class _Capture:
                 self._slots.clear()
                 self._context.bus.send(message)
             elif isinstance(message, Upload) and isinstance(self._source, UploadSource):
-                self._source.put(message.jpeg)
+                self._source.put(message.picture)
 
     def _send(self, frame: Frame, read_at_s: float) -> None:
         with self._context.pulse:

@@ -1,11 +1,15 @@
-// Sends this device's camera, unmirrored, one frame at a time: the next goes when the server asks for it.
+// Sends this device's camera, unmirrored. The server answers each frame, and only a few may be unanswered.
+import { asJpeg, asPlanes, GIVES_FRAMES, hasPlanes, IS_LOCAL, openFrames } from "./camera-frames.js";
 import { sleep } from "./dom.js";
 import { openSocket } from "./session.js";
 
-const LONGEST_SIDE_PX = 960;
-// A hidden tab is told of no frames, so it sends one after the longest gap.
-const SHORTEST_GAP_MS = 20, LONGEST_GAP_MS = 100;
-const JPEG_QUALITY = 0.9;
+const WISH = { facingMode: "user", width: IS_LOCAL ? 1280 : 960, height: 720, frameRate: 30 };
+const SHORTEST_GAP_MS = 18;
+// On a slow network, a second frame under way would only wait behind the first.
+const MOST_UNDER_WAY = IS_LOCAL ? 2 : 1;
+// A local address may be a tunnel, too slow for planes. Until planes have once been answered in time, a run of late
+// answers changes to JPEG for a while.
+const LATE_MS = 100, LATE_RUN = 10, JPEG_SPELL_MS = 10_000;
 const CAUSES = {
   NotAllowedError: "the browser was not allowed to use the camera; allow it beside the address bar, and try again",
   NotFoundError: "this device has no camera",
@@ -15,7 +19,8 @@ const CAUSES = {
 export class Camera {
   active = false;
   problem = "";
-  // The camera while it is being sent, for a page to show as it is.
+  // The camera while it is being sent, for a page to show as it is. Beside planes it stays null: without a GPU, playing
+  // it costs more than drawing the pictures that come back.
   stream = null;
   #socket;
   #isStopped = false;
@@ -26,7 +31,7 @@ export class Camera {
     this.#isStopped = false;
     let stream;
     try {
-      stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "user", width: 960, height: 720, frameRate: 30 } });
+      stream = await navigator.mediaDevices.getUserMedia({ video: WISH });
       this.problem = "";
       if (!this.#isStopped) this.problem = await this.#send(stream);
     } catch (error) {
@@ -44,32 +49,37 @@ export class Camera {
 
   // Resolves, once the socket is closed, to the server's reason.
   async #send(stream) {
-    const video = Object.assign(document.createElement("video"), { srcObject: stream, muted: true, playsInline: true });
-    await video.play();
+    const nextFrame = await openFrames(stream);
     if (this.#isStopped) return "";
-    const canvas = document.createElement("canvas"), context = canvas.getContext("2d", { willReadFrequently: true });
-    const socket = (this.#socket = openSocket("camera"));
+    const socket = (this.#socket = openSocket("camera")), underWay = [];
+    const closed = new Promise((end) => (socket.onclose = ({ reason }) => end(reason)));
     stream.getVideoTracks()[0].onended = () => socket.close();
-    const nextFrame = () => new Promise((came) => {
-      const asked = video.requestVideoFrameCallback(came);
-      setTimeout(() => came(video.cancelVideoFrameCallback(asked)), LONGEST_GAP_MS);
-    });
-    let sentMs = 0, fresh = nextFrame();
-    socket.onmessage = async () => {
-      this.stream = stream;
-      await Promise.all([fresh, sleep(sentMs + SHORTEST_GAP_MS - performance.now())]);
-      fresh = nextFrame();
-      sentMs = performance.now();
-      const scale = Math.min(LONGEST_SIDE_PX / Math.max(video.videoWidth, video.videoHeight), 1);
-      const size = { width: Math.round(video.videoWidth * scale), height: Math.round(video.videoHeight * scale) };
-      if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
-      context.drawImage(video, 0, 0, canvas.width, canvas.height);
-      // toBlob waits for the page to be idle, which on a busy device takes up to a second.
-      const encoded = atob(canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
-      const jpeg = new Uint8Array(encoded.length);
-      for (let index = 0; index < jpeg.length; index++) jpeg[index] = encoded.charCodeAt(index);
-      if (socket.readyState === WebSocket.OPEN) socket.send(jpeg);
+    let answered, sentMs = 0, lateRun = 0, planesDueMs = 0, isFast = false;
+    const answer = () => new Promise((came) => (answered = came));
+    socket.onmessage = () => {
+      const { isPlanes, sinceMs } = underWay.shift() ?? {};
+      if (isPlanes) isFast ||= performance.now() - sinceMs < LATE_MS;
+      if (isPlanes && !isFast && ++lateRun >= LATE_RUN) planesDueMs = performance.now() + JPEG_SPELL_MS;
+      answered();
     };
-    return new Promise((end) => (socket.onclose = ({ reason }) => end(reason)));
+    const pump = async () => {
+      await answer();
+      if (!GIVES_FRAMES) this.stream = stream;
+      while (socket.readyState === WebSocket.OPEN) {
+        if (underWay.length >= MOST_UNDER_WAY) await answer();
+        const earlyMs = sentMs + SHORTEST_GAP_MS - performance.now();
+        if (earlyMs > 0) await sleep(earlyMs);
+        const frame = await nextFrame();
+        if (!frame) break;
+        sentMs = performance.now();
+        const isPlanes = (isFast || sentMs >= planesDueMs) && hasPlanes(frame);
+        const bytes = isPlanes ? await asPlanes(frame) : asJpeg(frame);
+        underWay.push({ isPlanes, sinceMs: sentMs });
+        frame.close?.();
+        if (socket.readyState === WebSocket.OPEN) socket.send(bytes);
+      }
+      return socket.readyState === WebSocket.OPEN ? "" : closed;
+    };
+    return Promise.race([closed, pump()]).finally(() => socket.close());
   }
 }

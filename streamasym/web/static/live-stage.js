@@ -1,4 +1,5 @@
 // The video, the points on it, and the names above it as page text.
+import { GIVES_FRAMES } from "./camera-frames.js";
 import { element, write } from "./dom.js";
 
 const COLOURS = { main: "#68beff", other: "#98a3b4", rim: "#080a0e", line: "#eaeef5", heat: "255 226 40" };
@@ -9,27 +10,29 @@ export class Stage {
   #labels = element("div");
   #marks = element("div", { ariaHidden: "true" });
   root = element("div", { className: "live-stage" }, this.#camera, this.#canvas, this.#marks, this.#labels);
-  #shownPx = 0;
+  widthPx = 0;
 
   // The canvas has as many pixels as it covers, so that the browser need not scale it.
   constructor() {
-    new ResizeObserver(([{ contentRect }]) => (this.#shownPx = contentRect.width * devicePixelRatio)).observe(this.root);
+    new ResizeObserver(([{ contentRect }]) => (this.widthPx = Math.round(contentRect.width * devicePixelRatio))).observe(this.root);
   }
 
   // `video` is a picture of this frame, or the stream of this page's own camera.
   show({ size: [width, height], faces }, papers, video) {
     const stream = video instanceof MediaStream ? video : null;
     if (this.#camera.srcObject !== stream) Object.assign(this.#camera, { srcObject: stream, hidden: !stream });
-    const scale = this.#shownPx / width || 1, canvas = this.#canvas;
+    const scale = this.widthPx / width || 1, canvas = this.#canvas;
     const size = { width: Math.round(width * scale), height: Math.round(height * scale) };
     if (canvas.width !== size.width || canvas.height !== size.height) {
       Object.assign(canvas, size);
       this.root.style.setProperty("--aspect", width / height);
     }
-    const pen = canvas.getContext("2d");
-    pen.setTransform(scale, 0, 0, scale, 0, 0);
-    if (video && !stream) pen.drawImage(video, 0, 0, width, height);
-    else pen.clearRect(0, 0, width, height);
+    // Where no stream has to show through, an opaque canvas is cheaper to put on the screen.
+    const pen = canvas.getContext("2d", { alpha: !GIVES_FRAMES });
+    pen.resetTransform();
+    if (video && !stream) pen.drawImage(video, 0, 0, size.width, size.height);
+    else pen.clearRect(0, 0, size.width, size.height);
+    pen.scale(scale, scale);
     pen.translate(0.5, 0.5);
     if (papers) drawHeat(pen, papers, width / 600);
     else faces.forEach((face) => drawPoints(pen, face, width / 240));

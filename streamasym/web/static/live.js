@@ -58,8 +58,8 @@ export function mount(place, session) {
     delete root.dataset.frame;
   }
 
-  // This page's own camera is shown as it is, so its pictures need not come back.
-  const wishes = () => [papers.root.hidden ? "halves" : "papers maps", ...(session.camera.stream ? [] : ["video"])];
+  // Where this page's own camera is shown as it is, its pictures need not come back.
+  const wishes = () => [papers.root.hidden ? "halves" : "papers maps", ...(session.camera.stream ? [] : ["video", `width=${stage.widthPx}`])];
 
   async function follow(signal) {
     while (!signal.aborted) {
@@ -76,7 +76,8 @@ export function mount(place, session) {
   return { show: () => void follow((watching = new AbortController()).signal), hide: () => watching.abort() };
 }
 
-// Each update follows its pictures. Its receipt goes back with the views that are wanted next.
+// Each update follows its pictures. Its receipt goes back with the views that are wanted next, as soon as the
+// update before it is shown, so that the next one travels while this one is decoded.
 function watch(socket, signal, wishes, show, clear) {
   return new Promise((end) => {
     const finish = () => {
@@ -86,21 +87,25 @@ function watch(socket, signal, wishes, show, clear) {
       socket.close();
       end();
     };
-    let decoding = [], timer = setTimeout(finish, SILENCE_MS);
+    let decoding = [], shown, timer = setTimeout(finish, SILENCE_MS);
     signal.addEventListener("abort", finish);
     socket.binaryType = "arraybuffer";
     socket.onclose = finish;
-    socket.onmessage = async ({ data }) => {
+    socket.onmessage = ({ data }) => {
       clearTimeout(timer);
       timer = setTimeout(finish, SILENCE_MS);
       if (typeof data !== "string") return void decoding.push(createImageBitmap(new Blob([data])));
-      const update = JSON.parse(data), bitmaps = await Promise.all(decoding.splice(0));
-      if (socket.readyState === WebSocket.OPEN) {
-        socket.send([update.receipt, ...wishes()].join(" "));
-        if (update.frame) show(update, Object.fromEntries(update.pictures.map((view, index) => [view, bitmaps[index]])));
-        else if (!update.unchanged) clear();
-      }
-      bitmaps.forEach((bitmap) => bitmap.close());
+      const update = JSON.parse(data), decoded = Promise.all(decoding.splice(0)), earlier = shown;
+      shown = (async () => {
+        await earlier;
+        if (socket.readyState === WebSocket.OPEN) socket.send([update.receipt, ...wishes()].join(" "));
+        const bitmaps = await decoded;
+        if (socket.readyState === WebSocket.OPEN) {
+          if (update.frame) show(update, Object.fromEntries(update.pictures.map((view, index) => [view, bitmaps[index]])));
+          else if (!update.unchanged) clear();
+        }
+        bitmaps.forEach((bitmap) => bitmap.close());
+      })();
     };
   });
 }
