@@ -162,7 +162,7 @@ class TrackVerifier:
         due = [
             face
             for face in faces
-            if self._tracks[face.track].is_due(face.quality.score, time_s, self._recheck_s)
+            if self._tracks[face.track].is_due(face.quality.score, time_s, self._recheck_gap_s(face))
             and not flaw(face_size_px(face.points), face.pose, face.quality)
         ]
         if due:
@@ -171,6 +171,13 @@ class TrackVerifier:
             track.sampled_at_s, track.has_new_best, track.jumps_sampled = time_s, False, track.jumps
             track.sampled_quality = max(track.sampled_quality, face.quality.score)
             self._job = self._worker.submit(self._match, track, time_s, pixels.copy(), face.points)
+
+    def _recheck_gap_s(self, face: Observation) -> float:
+        """A stranger beside a known face, such as a poster at a door, must not take half of that face's samples."""
+        verdict = self._tracks[face.track].verdict
+        is_stranger = verdict.state == "unknown" and not verdict.verified
+        is_beside_known = any(track.verdict.verified for track in self._tracks.values())
+        return max(self._recheck_s, RECHECK_GAP_S) if is_stranger and is_beside_known else self._recheck_s
 
     def _match(self, track: _Track, time_s: float, pixels: Pixels, points: Floats) -> Callable[[], None]:
         """A job. Like `_reload`, it returns what must be done for its result to take effect."""

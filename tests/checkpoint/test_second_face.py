@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from streamasym.checkpoint.challenge import draw_challenge
-from streamasym.checkpoint.policy import DoorPolicy
+from streamasym.checkpoint.policy import RECHECK_S, DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.checkpoint.zone import Zone
 from streamasym.face.landmarks.finder import FaceFinder
@@ -25,13 +25,21 @@ def test_a_poster_blocks_on_the_record_until_the_zone_leaves_it_out(data, people
     pixels = cv2.VideoCapture(str(data / "faults" / "poster-beside.mp4")).read()[1][..., ::-1].copy()
     whole = DoorPolicy(DoorSettings(), draw_challenge)
     zoned = DoorPolicy(DoorSettings(liveness=False, zone=Zone(right=0.7)), draw_challenge)
-    run = RunSettings("poster", gallery=gallery.path, matching=MatchSettings.parse("embedding", 0.001), at_door=True)
+    run = RunSettings(
+        "poster",
+        gallery=gallery.path,
+        matching=MatchSettings.parse("embedding", 0.001),
+        recheck_s=RECHECK_S,
+        at_door=True,
+    )
     with closing(FrameProcessor(run)) as processor:
         results = [processor.process(pixels, frame / 2) for frame in range(8)]
     assert not any(map(whole.see, results))
     assert [aside.reason for aside in whole.take_asides()] == ["more than one face"]
     (grant,) = filter(None, map(zoned.see, results))
     assert (grant.granted, grant.person) == (True, person.id)
+    visitor, poster = ({result.faces[at].verdict.last_sample_s for result in results[1:]} for at in (0, 1))
+    assert len(visitor) > 2 * len(poster), "the poster takes few of the visitor's samples"
     assert results[-1].faces[0].verdict.scores == {person.id: results[-1].faces[0].verdict.score}
 
 
