@@ -330,7 +330,8 @@ def test_an_obstacle_is_shown_and_told_of_once(tracks, reason):
 
 
 def test_a_gallery_that_cannot_be_loaded_is_an_obstacle():
-    door = Door(Verdict("waiting"))
+    door = Door()
+    door.sampling = False
     assert not any(door.step(verifier_step=VerifierStep(True, False, b"")) for _ in range(4 * FPS))
     assert [(aside.reason, aside.person) for aside in door.policy.take_asides()] == [(reasons.NOT_LOADED, None)]
 
