@@ -13,7 +13,7 @@ from streamasym.face import models
 from streamasym.jobs.compare import comparison_of
 from streamasym.jobs.correction import can_correct
 from streamasym.jobs.drafts import Draft, Drafts, MissedPhoto
-from streamasym.jobs.library import Library, ResultKind, Saved, SavedReport, saved_table
+from streamasym.jobs.library import LABEL_FILE, Library, ResultKind, Saved, SavedReport, saved_table
 from streamasym.jobs.saving import draft_table
 from streamasym.jobs.visits import VisitOptions, visit_of
 from streamasym.media.files import printable, read_text
@@ -86,6 +86,8 @@ class Catalogue:
         if report.document:
             try:
                 document = load_document(report.document)
+                if saved.folder / LABEL_FILE in saved.files:
+                    document = msgspec.structs.replace(document, title=_name(saved, report))
                 return Opened(report.id, _saved_entry(saved), can_correct(document)), render(document)
             except InputError as error:
                 if not report.page.exists():
@@ -149,8 +151,7 @@ class Catalogue:
         saved, report = self._report(key)
         if report.document is None:
             raise InputError(f"{saved.label}: was saved before version 0.3.0; add its photo, clip or scan under Files")
-        name = f"{saved.label}, {report.title}" if len(saved.reports) > 1 else saved.label
-        return name, load_document(report.document)
+        return _name(saved, report), load_document(report.document)
 
     def _report(self, key: str) -> tuple[Saved, SavedReport]:
         """A folder stands for its first."""
@@ -158,6 +159,10 @@ class Catalogue:
         if (report := next((each for each in saved.reports if key in (each.id, saved.id)), None)) is None:
             raise InputError(f"{saved.label}: holds no such report")
         return saved, report
+
+
+def _name(saved: Saved, report: SavedReport) -> str:
+    return f"{saved.label}, {report.title}" if len(saved.reports) > 1 else saved.label
 
 
 def _unsaved_entry(key: str, held: Draft | MissedPhoto) -> Entry:

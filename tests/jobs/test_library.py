@@ -76,6 +76,8 @@ def test_labels_stay_as_typed_and_survive_a_restart(catalogue, drafts, document,
         catalogue.save(drafts.add(document), label)
     saved = Catalogue(Drafts(), tmp_path / "results").listing().saved[::-1]
     assert [entry.label for entry in saved] == labels
+    page = catalogue.open(saved[0].id)[1]
+    assert "<h1>प्रिया</h1>" in page and f"From {document.provenance.source}" in page
     folders = ["प्रिया", "Ann-1-2", "ann-1-2-2", "Ann-1-2-3", "result-NUL", "result", "王" * 33]
     assert [entry.folder for entry in saved] == folders
     with pytest.raises(InputError, match="a label needs"):
