@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -25,7 +25,7 @@ from streamasym.web import live_data
 PICTURES_PER_S = 45
 WATCHED_FOR_S = 2.0
 MAX_WAITING = 8
-MIRROR_PX, VIDEO_PX = 960, 1280
+MIRROR_PX, VIDEO_PX, HALF_PX = 960, 1280, 240
 JPEG_QUALITY = 85
 
 
@@ -65,7 +65,7 @@ class Feed:
         self._mirror, self._template, self._can_pause = mirror, template, can_pause
         self.needs = {View.VIDEO} if template or flipped else set()
         self._asked_s = dict.fromkeys(View, -math.inf)
-        self._widths_px: dict[object, int] = {}
+        self._widths_px: dict[object, Mapping[View, int]] = {}
         self._drawn: Drawn | None = None
         self._waiting: deque[_Kept] = deque(maxlen=MAX_WAITING)
         self._bests: dict[int, _Kept] = {}
@@ -104,10 +104,9 @@ class Feed:
             self._waiting.clear()
             self._bests, self._drawn, self._scene = {}, None, Scene()
 
-    def fit_video(self, page: object, width_px: int | None) -> None:
-        """The video is drawn as wide as the widest page shows it. None withdraws a page's wish."""
-        others = {other: px for other, px in self._widths_px.items() if other is not page}
-        self._widths_px = others if width_px is None else others | {page: width_px}
+    def fit(self, page: object, widths_px: Mapping[View, int]) -> None:
+        """The video, and each doubled half, is drawn as wide as the widest page shows it."""
+        self._widths_px = {each: wish for each, wish in (self._widths_px | {page: widths_px}).items() if wish}
 
     async def newer(self, views: Set[View], shown: Drawn | None, patience_s: float) -> Drawn | None:
         """The newest frame with these views, as soon as it is not the one `shown`. Asking keeps a view drawn."""
@@ -141,6 +140,11 @@ class Feed:
     def _watched(self) -> set[View]:
         since_s = time.monotonic() - WATCHED_FOR_S
         return {view for view, asked_s in self._asked_s.items() if asked_s > since_s}
+
+    def _width_px(self, view: View, most_px: int) -> int:
+        """A paused picture is not drawn again when a page grows, so it has the most."""
+        wishes = [widths_px[view] for widths_px in self._widths_px.values() if view in widths_px]
+        return min(max(wishes), most_px) if wishes and not self._can_pause else most_px
 
     def _paint(self) -> None:
         while not self._closed:
@@ -185,8 +189,7 @@ class Feed:
         whole = Viewport(pixels, matrix)
 
         def video() -> Pixels:
-            # A paused picture is not drawn again when a page grows.
-            width_px = VIDEO_PX if self._can_pause else max(self._widths_px.values(), default=VIDEO_PX)
+            width_px = self._width_px(View.VIDEO, VIDEO_PX)
             longest_px = min(width_px * max(pixels.shape[:2]) / pixels.shape[1], VIDEO_PX)
             shown = _shown(pixels, longest_px, mirror=mirror)
             if self._template:
@@ -196,7 +199,9 @@ class Feed:
         makers: dict[View, Callable[[], bytes]] = {
             View.FRAME: lambda: msgspec.json.encode(live_data.frame_data(scene, whole, mirror=mirror)),
             View.VIDEO: lambda: _jpeg(video()),
-            View.HALVES: lambda: _jpeg(live_data.halves_sheet(scene, mirror=mirror)),
+            View.HALVES: lambda: _jpeg(
+                live_data.halves_sheet(scene, self._width_px(View.HALVES, HALF_PX), mirror=mirror)
+            ),
             View.PAPERS: lambda: msgspec.json.encode(live_data.papers_data(scene, whole)),
             View.MAPS: lambda: _jpeg(live_data.maps_sheet(scene)),
         }

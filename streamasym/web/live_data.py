@@ -18,8 +18,6 @@ from streamasym.views.preview import Viewport
 from streamasym.views.scene import PORTRAIT_PX, TRACE_S, Scene, Track
 from streamasym.views.wording import number
 
-HALVES_PX = 240
-
 
 class FaceData(msgspec.Struct, frozen=True):
     """Places are in pixels of the picture as it is shown. `top` is above the forehead, and `sides` beside the ears."""
@@ -83,11 +81,11 @@ def papers_data(scene: Scene, viewport: Viewport) -> PapersData:
     )
 
 
-def halves_sheet(scene: Scene, *, mirror: bool) -> Pixels | None:
+def halves_sheet(scene: Scene, size_px: int, *, mirror: bool) -> Pixels | None:
     """The main face's two doubled halves in a row, each on its side of the screen."""
     if scene.main is None or scene.pixels is None:
         return None
-    halves = halves_doubled(scene.pixels, scene.main.face.anatomy, HALVES_PX)
+    halves = halves_doubled(scene.pixels, scene.main.face.anatomy, size_px + size_px % 2)
     return cv2.hconcat([halves[side] for side in live_words.sides_on_screen(mirror=mirror)])
 
 

@@ -62,7 +62,7 @@ class Sockets:
                 try:
                     await self._show_live(socket)
                 finally:
-                    self._run.feed.fit_video(socket, None)
+                    self._run.feed.fit(socket, {})
 
     async def _door(self, socket: WebSocket) -> None:
         async with refusing(socket):
@@ -111,7 +111,7 @@ class Sockets:
             feed = self._run.feed
             wished = await _exchange(socket, pictures.values(), update)
             wanted = {View.FRAME, *(view for view in View if view in wished), *feed.needs}
-            feed.fit_video(socket, _wished_width_px(wished) if View.VIDEO in wanted else None)
+            feed.fit(socket, {view: _wished_width_px(view, wished) for view in wanted})
             shown, views = shown if wanted == views else None, wanted
             update, pictures = LiveUpdate(secrets.token_hex(4)), {}
             self._run.look_for_erasures()
@@ -139,8 +139,9 @@ class Sockets:
                 self._run.uploader.send(picture)
 
 
-def _wished_width_px(wished: list[str]) -> int:
-    widths = (re.fullmatch(r"width=([1-9][0-9]{1,4})", word) for word in wished)
+def _wished_width_px(view: View, wished: list[str]) -> int:
+    """A page that does not say, as in `video=640`, gets the most."""
+    widths = (re.fullmatch(view + "=([1-9][0-9]{1,4})", word) for word in wished)
     return next((int(width[1]) for width in widths if width), VIDEO_PX)
 
 

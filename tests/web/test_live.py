@@ -1,12 +1,18 @@
 """The Live tab in real Chromium."""
 
+import time
+from types import SimpleNamespace
+
 import msgspec
 import numpy as np
 from playwright.sync_api import expect
 
 from streamasym.identity.verdict import Verdict
+from streamasym.media.uploads import UploadSource
+from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.recording.player import Moment, Player
+from tests.support.commands import wait_until
 from tests.views.conftest import differing
 
 NAME = "王小明 <b>प्रिया</b> Featherstonehaugh-Cholmondeley the Third"
@@ -44,3 +50,23 @@ def test_a_phone_shows_whose_side_is_lower_and_the_papers_are_one_tap_away(page,
     client.console._run.feed.forget()
     expect(page.locator("#live-sentence")).to_have_text("No picture")
     expect(page.locator(".live")).not_to_contain_text("王小明")
+
+
+def test_a_local_camera_goes_uncompressed_until_the_link_proves_slow(page, serve):
+    client, sent = serve("browser"), []
+
+    def send_slowly(picture):
+        sent.append(picture)
+        time.sleep(0.11)
+
+    pipeline = SimpleNamespace(uploader=lambda: SimpleNamespace(send=send_slowly))
+    client.console.connect(pipeline, Ready("the browser's camera", True, None, None))
+    client.console._run.pipeline = None
+    page.goto(f"{client.console.url}/#{client.tokens.operator}")
+    assert wait_until(lambda: sent and sent[-1].startswith(b"\xff\xd8"), 60)
+    assert sent[0].startswith(b"I420")
+    with UploadSource() as source:
+        source.put(sent[0])
+        source.put(sent[-1])
+        planes, jpeg = next(source).pixels, next(source).pixels
+    assert np.abs(planes - jpeg.astype(int)).mean() < 3

@@ -75,7 +75,7 @@ def test_unwatched_only_a_best_frame_is_copied_and_a_late_viewer_gets_it(serve, 
 def test_the_video_is_no_wider_than_the_page_shows_it(serve, wish, width):
     client = serve()
     with client.socket("operator") as live:
-        picture = next_picture(live, lambda: client.console.add(frame(0)), f"video width={wish}")
+        picture = next_picture(live, lambda: client.console.add(frame(0)), f"video video={wish}")
     assert picture.shape == (width * 3 // 4, width, 3)
 
 

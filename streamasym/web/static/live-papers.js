@@ -14,10 +14,12 @@ const card = (title, meaning, ...content) => element("section", { className: "ca
 // Square pictures that come in one row.
 export class Sheet {
   #tiles;
+  widthPx = 0;
 
   constructor(count) {
     this.#tiles = Array.from({ length: count }, () => [element("canvas", { role: "img", width: 1, height: 1 }), element("b")]);
     this.figures = this.#tiles.map(([canvas, title]) => element("figure", {}, canvas, element("figcaption", {}, title)));
+    new ResizeObserver(([{ contentRect }]) => (this.widthPx = Math.round(contentRect.width * devicePixelRatio))).observe(this.#tiles[0][0]);
   }
 
   show(row, titles) {

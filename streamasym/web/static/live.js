@@ -59,7 +59,7 @@ export function mount(place, session) {
   }
 
   // Where this page's own camera is shown as it is, its pictures need not come back.
-  const wishes = () => [papers.root.hidden ? "halves" : "papers maps", ...(session.camera.stream ? [] : ["video", `width=${stage.widthPx}`])];
+  const wishes = () => [papers.root.hidden ? `halves halves=${halves.widthPx}` : "papers maps", ...(session.camera.stream ? [] : ["video", `video=${stage.widthPx}`])];
 
   async function follow(signal) {
     while (!signal.aborted) {
