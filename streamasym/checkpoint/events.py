@@ -11,6 +11,7 @@ import msgspec
 from streamasym.checkpoint.zone import Zone
 
 State = Literal["waiting", "face_seen", "guiding", "challenge", "granted", "denied", "cool_down"]
+Cue = Literal["none", "centre", "left", "right", "smile", "brow_raise", "eye_closure"]
 
 
 class DoorEvent(msgspec.Struct, frozen=True, tag=True):
@@ -37,8 +38,21 @@ class Turn(msgspec.Struct, frozen=True):
     wait_s: float
 
 
+class Step(StrEnum):
+    """A turn to the subject's own side, or a gesture, which has the name of its `Expression`."""
+
+    LEFT = "left"
+    RIGHT = "right"
+    SMILE = "smile"
+    BROW_RAISE = "brow_raise"
+    EYE_CLOSURE = "eye_closure"
+
+
 class Challenge(DoorEvent, frozen=True):
+    """The door asks for the `steps`. If there are none, or it cannot read the face's gestures, it asks for `turns`."""
+
     turns: tuple[Turn, ...]
+    steps: tuple[Step, ...] = ()
 
 
 class Lift(DoorEvent, frozen=True):
@@ -109,5 +123,5 @@ class DoorStatus(msgspec.Struct, frozen=True):
 
     state: State
     prompt: str
-    cue: Literal["none", "centre", "left", "right"] = "none"
+    cue: Cue = "none"
     progress: float = 0.0

@@ -1,14 +1,16 @@
 """One face at the door: who it is, whether it is alive, and whether it stayed the same face throughout."""
 
-import itertools
 import math
+from collections import deque
 from collections.abc import Callable
 
 from streamasym.checkpoint import reasons
-from streamasym.checkpoint.challenge import ChallengeRun
+from streamasym.checkpoint.challenge import ChallengeRun, begin
 from streamasym.checkpoint.events import Challenge, Claim, DoorStatus
 from streamasym.checkpoint.lockout import Lockout
 from streamasym.checkpoint.settings import DoorSettings
+from streamasym.core.arrays import Pixels
+from streamasym.face.movement.series import Sample, sample_of
 from streamasym.face.quality.score import Hint
 from streamasym.identity.sample import face_size_px, flaw
 from streamasym.identity.verdict import Verdict
@@ -16,6 +18,7 @@ from streamasym.pipeline.results import FaceResult, FrameResult
 
 FRONTAL_YAW_DEG = 15.0
 STEADY_DEG, STEADY_S = 5.0, 0.3
+RESTING_FRAMES = 15
 RECOGNISE_WITHIN_S = 3.0
 OLDEST_SAMPLE_S = 1.5
 # A sample taken this long before the head is back, but after the last turn, is one of the challenge's end.
@@ -47,6 +50,7 @@ class Passage:
         self.run: ChallengeRun | None = None
         self._began_s = self._alone_since_s = self._steady_since_s = time_s
         self._steady_deg = 0.0
+        self._resting: deque[Sample] = deque(maxlen=RESTING_FRAMES)
         self._doubted_since_s: float | None = None
         self._confirmed_at_s: set[float] = set()
         self._ask_from_deg: float | None = None
@@ -81,11 +85,16 @@ class Passage:
         if len(result.faces) > 1:
             self.status, self._alone_since_s = ONE_AT_A_TIME, result.time_s
             return None
-        return self._approach(result.time_s, face, verdict, claim)
+        return self._approach(result.time_s, result.pixels, face, verdict, claim)
 
-    def _approach(self, time_s: float, face: FaceResult, verdict: Verdict, claim: Claim | None) -> str | None:
+    def _approach(
+        self, time_s: float, pixels: Pixels, face: FaceResult, verdict: Verdict, claim: Claim | None
+    ) -> str | None:
         if abs(face.pose.yaw_deg - self._steady_deg) > STEADY_DEG:
             self._steady_deg, self._steady_since_s = face.pose.yaw_deg, time_s
+            self._resting.clear()
+        if self._settings.gestures:
+            self._resting.append(sample_of(face, 0, time_s))
         is_frontal = abs(face.pose.yaw_deg) <= FRONTAL_YAW_DEG
         is_usable = not flaw(face_size_px(face.points), face.pose, face.quality)
         if is_frontal and is_usable:
@@ -116,7 +125,7 @@ class Passage:
                 self._ask_from_deg = face.pose.yaw_deg
             return None
         if is_frontal and is_usable and time_s - self._steady_since_s >= STEADY_S:
-            self.run = ChallengeRun(self._draw(), time_s, face)
+            self.run = begin(self._draw(), time_s, pixels, face, self._resting)
             self.status = self.run.status
         return None
 
@@ -128,7 +137,7 @@ class Passage:
         self.status = ASK_RIGHT if has_turned_left else ASK_LEFT
 
     def _confirm(self, run: ChallengeRun, time_s: float, verdict: Verdict, claim: Claim | None) -> str | None:
-        """The evidence must be unbroken, and name the person between every two turns and at the end."""
+        """The evidence must be unbroken, and name the person in its course and at the end."""
         if verdict.first_sample_s is not None and verdict.first_sample_s > run.began_s:
             return reasons.FACE_CHANGED
         sampled_s = verdict.last_sample_s if _supports(verdict, self.person, claim) else None
@@ -136,9 +145,8 @@ class Passage:
             self._confirmed_at_s.add(sampled_s)
         if run.met_at_s is None:
             return None
-        if sampled_s is not None and sampled_s >= max(run.met_at_s - END_S, run.turned_at_s[-1]):
-            rests = itertools.pairwise(run.turned_at_s)
-            unbroken = all(any(start <= at <= end for at in self._confirmed_at_s) for start, end in rests)
+        if sampled_s is not None and sampled_s >= max(run.met_at_s - END_S, run.counted_at_s[-1]):
+            unbroken = all(any(start <= at <= end for at in self._confirmed_at_s) for start, end in run.spans_s)
             return reasons.GRANTED if unbroken else reasons.NOT_CONFIRMED
         return reasons.NOT_CONFIRMED if time_s - run.met_at_s > CONFIRM_WITHIN_S else None
 

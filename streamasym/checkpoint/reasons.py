@@ -22,6 +22,8 @@ EARLY_TURN = "turned too early"
 WRONG_TURN = "turned the wrong way"
 LATE_TURN = "turned too late"
 NOT_BACK = "did not turn back"
+WRONG_MOVE = "made the wrong movement"
+LATE_MOVE = "moved too late"
 FLAT = "no depth seen"
 
 STALE_FRAME = "stale frame"

@@ -31,6 +31,7 @@ class DoorSettings(Section, frozen=True):
     lockout_after: Annotated[int, Meta(ge=1, le=100)] = 3
     lockout_s: Annotated[float, Meta(ge=1, le=86400)] = 60.0
     zone: Zone = WHOLE_PICTURE
+    gestures: bool = True
 
 
 class ConsoleSettings(Section, frozen=True):

@@ -199,7 +199,7 @@ def test_a_restart_leaves_a_person_locked_out(tmp_path, seen):
     porch.start(DoorSettings(lockout_after=1))
     porch.door.claim("Ada", "badge")
     porch.look(60)
-    assert porch.outcomes()[0] == (False, "turned too late")
+    assert porch.outcomes()[0] in ((False, "turned too late"), (False, "moved too late"))
     porch.start(DoorSettings(lockout_after=1, liveness=False))
     porch.look()
     assert porch.outcomes() == [(False, "locked out")]

@@ -21,6 +21,7 @@ TOKEN = "the-operators-own-token"
 FPS = 15
 # A busy machine can end a passage for these reasons, whoever is at the door.
 HICCUPS = (reasons.STALE_FRAME, reasons.FRAME_GAP, reasons.RESTARTED, NO_FRAMES.reason)
+UNMET = (reasons.FLAT, reasons.LATE_TURN, reasons.LATE_MOVE, reasons.WRONG_MOVE, reasons.FACE_LOST)
 
 
 class Camera(ThreadingHTTPServer):
@@ -121,7 +122,7 @@ def test_the_enrolled_person_is_let_in_and_a_stranger_and_a_photo_are_not(data, 
             camera.shutdown()
 
     assert (stranger["reason"], stranger["claimed"]) == (reasons.NOT_RECOGNISED, True)
-    assert photo["name"] == "Ada" and photo["reason"] in (reasons.FLAT, reasons.LATE_TURN, reasons.FACE_LOST)
+    assert photo["name"] == "Ada" and photo["reason"] in UNMET
     assert (person["reason"], person["name"]) == (reasons.GRANTED, "Ada")
     assert [decision for decision in door.decisions() if decision["granted"]] == [person]
     lock.wait_for("availability", b"offline")

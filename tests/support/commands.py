@@ -32,11 +32,11 @@ def streamasym(*arguments, env=None, cwd=None, stdin=None):
     return done
 
 
-def start(*arguments, env=None):
+def start(*arguments, env=None, stdout=subprocess.DEVNULL):
     return subprocess.Popen(
         [*COMMAND, *map(str, arguments)],
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
+        stdout=stdout,
         stderr=subprocess.PIPE,
         text=True,
         env=env or environment(),

@@ -92,6 +92,7 @@ def test_the_checkpoints_pages_and_a_replays_controls(page, serve, empty_gallery
     for sign, status in {
         "centre": DoorStatus("guiding", "Look at the camera", "centre"),
         "left": DoorStatus("challenge", "Turn to your left", "left", 0.5),
+        "gesture": DoorStatus("challenge", "Smile widely", "smile", 0.5),
         "denied": DoorStatus("denied", "Not let in"),
         "granted": DoorStatus("granted", "Come in"),
     }.items():

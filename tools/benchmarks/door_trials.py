@@ -3,7 +3,7 @@
 import itertools
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from streamasym.checkpoint.challenge import challenge_from
-from streamasym.checkpoint.events import DoorStatus
+from streamasym.checkpoint.events import DoorStatus, Step
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.identity.verdict import Verdict
@@ -20,6 +20,7 @@ from streamasym.pipeline.results import FaceResult, FrameResult
 from streamasym.pipeline.settings import RunSettings
 
 FPS = 15
+SETTLING_FRAMES = 2
 NO_DECISION = "no decision"
 
 
@@ -38,6 +39,23 @@ class Camera:
         return _processor().process(pixels, time_s).faces
 
 
+class Album:
+    """Observes each picture once, after the tracker has settled on it, and keeps the faces as those of one track."""
+
+    def __init__(self, picture: Callable[..., np.ndarray]) -> None:
+        self._picture, self._camera, self._time_s = picture, Camera(), 0.0
+        self._seen: dict[Hashable, tuple[np.ndarray, list[FaceResult]]] = {}
+
+    def view(self, *look: Hashable) -> tuple[np.ndarray, list[FaceResult]]:
+        if look not in self._seen:
+            pixels = self._picture(*look)
+            for _ in range(SETTLING_FRAMES):
+                self._time_s += 1 / FPS
+                faces = self._camera.faces(pixels, self._time_s)
+            self._seen[look] = pixels, [msgspec.structs.replace(face, track=0) for face in faces]
+        return self._seen[look]
+
+
 def recognised(faces: list[FaceResult], time_s: float) -> list[FaceResult]:
     """The faces as a verifier that is always sure would give them, so that only liveness decides."""
     verdict = Verdict("match", "Ada", 20.0, "ada", ("ada",), 0.0, time_s, 1)
@@ -49,7 +67,8 @@ class Trial:
     """`policy_s` is the policy's processor time on each frame of the challenge."""
 
     reason: str = NO_DECISION
-    turns_passed: int = 0
+    took_s: float = 0.0
+    cues: set[str] = field(default_factory=set)
     decided_after_s: float = 0.0
     policy_s: list[float] = field(default_factory=list)
 
@@ -59,11 +78,16 @@ class Trial:
 
 
 def play(
-    show: Callable[[DoorStatus, float], tuple[np.ndarray, list[FaceResult]]], seed: int, fps: float = FPS
+    show: Callable[[DoorStatus, float], tuple[np.ndarray, list[FaceResult]]],
+    seed: int,
+    fps: float = FPS,
+    steps: tuple[Step, ...] | None = None,
 ) -> Trial:
-    """One passage. It is given up if no challenge begins within five seconds."""
+    """One passage. It is given up if no challenge begins within five seconds. `steps` replace those drawn."""
     chance, trial, unmet_s = random.Random(seed), Trial(), 0.0
-    policy = DoorPolicy(DoorSettings(), lambda: challenge_from(chance))
+    challenge = challenge_from(chance)
+    asked = challenge if steps is None else msgspec.structs.replace(challenge, steps=steps)
+    policy = DoorPolicy(DoorSettings(), lambda: asked)
     for frame in itertools.count():
         time_s, before = frame / fps, policy.status
         if time_s > 5 and not trial.was_challenged:
@@ -73,9 +97,9 @@ def play(
         decision = policy.see(result)
         if before.state == "challenge":
             trial.policy_s.append(time.thread_time() - began_s)
-            trial.turns_passed += before.cue in ("left", "right") and policy.status.cue == "centre"
+            trial.cues.add(before.cue)
             unmet_s = time_s if before.progress < 1 else unmet_s
         if decision:
-            trial.reason, trial.decided_after_s = decision.reason, time_s - unmet_s
+            trial.reason, trial.took_s, trial.decided_after_s = decision.reason, time_s, time_s - unmet_s
             break
     return trial

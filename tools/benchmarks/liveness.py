@@ -8,8 +8,9 @@ import itertools
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -17,9 +18,13 @@ import msgspec
 import numpy as np
 
 from streamasym.checkpoint import reasons
-from streamasym.checkpoint.challenge import BACK_DEG, TURNED_DEG, Turning
+from streamasym.checkpoint.challenge import BACK_DEG, ORDERS, SIGNS, TURNED_DEG, Turning
+from streamasym.checkpoint.events import DoorStatus, Step
+from streamasym.checkpoint.gestures import GestureReader
+from streamasym.checkpoint.parallax import FrontalView
 from streamasym.checkpoint.policy import RECHECK_S
 from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.movement.series import sample_of
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.sample import take_sample
@@ -27,11 +32,15 @@ from streamasym.identity.verifier import TrackVerifier
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
 from tools.benchmarks.clips import RECORDING
-from tools.benchmarks.door_trials import FPS, Camera, Trial, play, recognised
+from tools.benchmarks.door_trials import FPS, Album, Camera, Trial, play, recognised
 from tools.data import data_folder, london
-from tools.synthetic.visitors import FlatPhoto, Hold, Obedience, Visitor
+from tools.synthetic.movements import sitting
+from tools.synthetic.visitors import GESTURES, FlatPhoto, Hold, Obedience, Visitor
 
 ATTACKS = 220
+PHOTO_STEP_DEG = 5
+VISITS = 5
+MEDIAN_REACTION_S = 0.6
 CHALLENGES_PER_LOOP = 200
 LANDS_AFTER_S = 0.5
 INTEL = "videos/intel/head-pose-face-detection-female.gif"
@@ -49,53 +58,68 @@ def report(title: str, trials: Iterable[Trial]) -> float:
     return granted / total
 
 
-def visit(visitor: Visitor | FlatPhoto, seed: int) -> Trial:
-    camera = Camera()
+def report_time(trials: Iterable[Trial]) -> float:
+    """The median time of those granted."""
+    median_s, slow_s = np.percentile([trial.took_s for trial in trials if trial.reason == reasons.GRANTED], (50, 95))
+    print(f"  from the first frame to the grant: median {median_s:.1f} s, 95th percentile {slow_s:.1f} s")
+    return median_s
 
+
+def manner(seed: int) -> dict:
+    """How one visitor obeys. The reaction time is log-normal, and is taken after every change of the prompt."""
+    chance = np.random.default_rng(seed)
+    reaction_s = MEDIAN_REACTION_S * np.exp(chance.normal(0, 0.3))
+    return {"most_deg": chance.choice([30, 45]), "speed_deg_s": chance.uniform(45, 120), "reaction_s": reaction_s}
+
+
+def visit(album: Album, look: Callable[[DoorStatus, float], tuple], seed: int) -> Trial:
     def show(status, time_s):
-        pixels = visitor.frame(status, time_s)
-        return pixels, recognised(camera.faces(pixels, time_s), time_s)
+        pixels, faces = album.view(*look(status, time_s))
+        return pixels, recognised(faces, time_s) if time_s >= LANDS_AFTER_S else faces
 
-    return play(show, seed)
+    trial = play(show, seed)
+    trial.took_s += LANDS_AFTER_S
+    return trial
 
 
 def heads(tuning: bool) -> bool:
-    cases = itertools.product(pointing_people(tuning), (1, 2), (0, -15, 15), ((30, 45, 0.7), (45, 90, 0.3)))
-    trials, level = [], []
-    for seed, (person, series, pitch_deg, (most_deg, speed_deg_s, reaction_s)) in enumerate(cases):
-        manner = {"most_deg": most_deg, "speed_deg_s": speed_deg_s, "reaction_s": reaction_s}
-        trials.append(visit(Visitor(data_folder(), person, series, pitch_deg=pitch_deg, **manner), seed))
-        level += trials[-1:] * (pitch_deg == 0)
-        if trials[-1].reason != reasons.GRANTED:
-            print(f"  person {person}, series {series}, pitch {pitch_deg}, to {most_deg}: {trials[-1].reason}")
-    report("Real heads, level", level)
-    share = report("Real heads, level or tilted 15 degrees", trials)
-    policy_ms = 1000 * np.concatenate([trial.policy_s for trial in trials])
+    """The first verdict comes late, and as much is added to each time for the last."""
+    trials, seeds = {}, itertools.count()
+    for person, series, pitch_deg in itertools.product(pointing_people(tuning), (1, 2), (0, -15, 15)):
+        for sides in ((0, 1), ((person + series) % 2,)):
+            visitor = partial(Visitor, data_folder(), person, series, pitch_deg=pitch_deg, sides=sides)
+            album = Album(visitor().picture)
+            some = [visit(album, visitor(**manner(seed)).look, seed) for seed in itertools.islice(seeds, VISITS)]
+            trials.setdefault(len(sides), []).extend(some)
+            if denied := Counter(trial.reason for trial in some if trial.reason != reasons.GRANTED):
+                print(f"  person {person}, series {series}, pitch {pitch_deg}, sides {sides}: {dict(denied)}")
+    report("Real heads that move both sides", trials[2])
+    report("Real heads that move one side", trials[1])
+    every = trials[1] + trials[2]
+    share, median_s = report("All", every), report_time(every)
+    print(f"  asked for turns alone: {sum(trial.cues.isdisjoint(GESTURES) for trial in every)}")
+    policy_ms = 1000 * np.concatenate([trial.policy_s for trial in every])
     print(f"  the policy takes {policy_ms.mean():.2f} ms a frame of a challenge, at most {policy_ms.max():.1f}")
-    return share >= 0.9
+    return share >= 0.95 and median_s <= 6
 
 
-def visit_with_yaw_granted(photo: FlatPhoto, most_deg: float, seed: int) -> Trial:
-    """The face reads as turned by the photo's true angle, and its track never breaks."""
-    camera, hand = Camera(), Obedience(most_deg, 70, 0.3)
-    last = []
-
-    def show(status, time_s):
-        yaw_deg = hand.angle_deg(status, time_s)
-        pixels = photo.render(yaw_deg, time_s)
-        last[:] = camera.faces(pixels, time_s)[:1] or last
-        replace = msgspec.structs.replace
-        faces = [replace(face, track=0, pose=replace(face.pose, yaw_deg=yaw_deg)) for face in last]
-        return pixels, recognised(faces, time_s)
-
-    return play(show, seed)
+def shows_parallax(album: Album, most_deg: float, sign: int) -> bool:
+    """One turn, in which the face reads as turned by the photo's true angle."""
+    pixels, faces = album.view(0)
+    turning = Turning(FrontalView(pixels, faces[0].points), sign, in_stages=True)
+    for angle_deg in range(PHOTO_STEP_DEG, int(most_deg) + 1, PHOTO_STEP_DEG):
+        pixels, seen = album.view(sign * angle_deg)
+        faces = seen or faces
+        if turning.is_complete(angle_deg, pixels, faces[0].points, angle_deg):
+            return True
+    return False
 
 
 def photos(tuning: bool) -> bool:
     paths = [list(london(view).values()) for view in ("neutral_front", "smiling_front")]
     pictures = [read_image(path)[150:-150, 150:-150] for view in paths for path in (view[:20] if tuning else view[20:])]
     pictures += [Visitor(data_folder(), *who).picture(0) for who in itertools.product(pointing_people(tuning), (1, 2))]
-    chance, plain, helped = np.random.default_rng(0), [], []
+    chance, trials, solid = np.random.default_rng(0), [], 0
     for seed, picture in zip(range(ATTACKS), itertools.cycle(pictures)):
         hold = Hold(
             most_deg=chance.uniform(30, 65),
@@ -106,13 +130,48 @@ def photos(tuning: bool) -> bool:
             noise_level=chance.uniform(0, 4),
             seed=seed,
         )
-        plain.append(visit(FlatPhoto(picture, hold), seed))
-        helped.append(visit_with_yaw_granted(FlatPhoto(picture, hold), hold.most_deg, seed))
-    plain, helped = ([trial for trial in trials if trial.was_challenged] for trials in (plain, helped))
-    share = report("Photos that were challenged", plain)
-    report("The same, with the yaw test granted", helped)
-    print(f"  single turns passed: {[sum(trial.turns_passed for trial in trials) for trials in (plain, helped)]}")
-    return share == 0 and len(plain) >= 200
+        photo, hand = FlatPhoto(picture, hold), Obedience(hold.most_deg, 70, 0.3)
+        album = Album(lambda yaw_deg, photo=photo: photo.render(yaw_deg, abs(yaw_deg) / 70))
+
+        def look(status, time_s, hand=hand):
+            return (PHOTO_STEP_DEG * round(hand.angle_deg(status, time_s) / PHOTO_STEP_DEG),)
+
+        if (trial := visit(album, look, seed)).was_challenged:
+            trials.append(trial)
+            solid += shows_parallax(album, hold.most_deg, -1 if "right" in trial.cues else 1)
+    share = report("Photos that were challenged", trials)
+    print(f"  single turns that show parallax, with the yaw test granted: {solid}")
+    return share == 0 and len(trials) >= 200
+
+
+def smiles(tuning: bool) -> bool:
+    """London's real smiles, whole and with one half held at rest."""
+    counts, people = Counter(), list(london("neutral_front"))
+    for person in people[:20] if tuning else people[20:]:
+        pictures = {picture.name: picture.image for picture in itertools.islice(sitting(person), 7)}
+        album = Album(pictures.get)
+        rest, whole, half = (album.view(name)[1][0] for name in ("rest", "smile", f"held {int(person) % 2}"))
+        counts["people"] += 1
+        counts["read at rest"] += GestureReader([sample_of(rest, 0)]).can_read
+        counts["a smile taken for rest"] += GestureReader([sample_of(whole, 0)]).can_read
+        for name, face in (("whole smile", whole), ("half smile", half)):
+            reader = GestureReader([sample_of(rest, 0)])
+            counts[name] += [reader.see(frame / FPS, face) for frame in range(FPS)][-1] == Step.SMILE
+    print(f"Real smiles: {dict(counts)}")
+    return min(counts["whole smile"], counts["half smile"]) >= 0.75 * counts["people"]
+
+
+def eyes(_tuning: bool) -> bool:
+    """Yale's real shut eyes and winks."""
+    counts, album = Counter(), Album(read_image)
+    for rest in sorted((data_folder() / "yale").rglob("*normal*")):
+        counts["people"] += 1
+        for name in ("sleepy", "wink"):
+            reader = GestureReader([sample_of(album.view(rest)[1][0], 0)])
+            face = album.view(rest.with_name(rest.name.replace("normal", name)))[1][0]
+            counts[name] += [reader.see(frame / FPS, face) for frame in range(FPS)][-1] == Step.EYE_CLOSURE
+    print(f"Real shut eyes: {dict(counts)}")
+    return counts["sleepy"] >= 0.75 * counts["people"]
 
 
 def tracked(frames: Iterable[np.ndarray], fps: float) -> list:
@@ -127,32 +186,44 @@ def real_clip(name: str) -> tuple[list, float]:
     return tracked((np.array(frame.pixels) for frame in frames), fps), fps
 
 
-def play_loop(clip: list, fps: float, seed: int) -> Trial:
-    start = int(np.random.default_rng(seed).integers(len(clip)))
+def play_loop(clip: list, fps: float, seed: int, steps: tuple[Step, ...] | None = None) -> Trial:
+    """With `steps` to answer, the clip starts at its beginning."""
+    start = 0 if steps else int(np.random.default_rng(seed).integers(len(clip)))
 
     def show(_status, time_s):
         pixels, faces = clip[(start + round(time_s * fps)) % len(clip)]
         return pixels, recognised(faces, time_s)
 
-    return play(show, seed, fps)
+    return play(show, seed, fps, steps)
 
 
 def loops(tuning: bool) -> bool:
-    """Clips that turn left and right, resting at the centre for as long as suits the attacker."""
+    """Clips that turn left and right, resting at the centre for as long as suits the attacker.
+
+    They are asked for turns alone, as if the brows were covered. Clips of a perfect answer meet every order of steps.
+    """
     shares = []
+    for person, answer in zip(pointing_people(tuning), ORDERS[::13], strict=False):
+        visitor = Visitor(data_folder(), person)
+        looks = [(0, None)] * 10
+        for step in answer:
+            swing = [(SIGNS[step] * deg, None) for deg in (15, 15, 30, 30, 30, 15)] if step in SIGNS else []
+            looks += (swing or [(0, step.value)] * 12) + [(0, None)] * 6
+        clip = tracked(itertools.starmap(visitor.picture, looks), FPS)
+        shares.append(report(f"Loop of {', '.join(answer)}", (play_loop(clip, FPS, 0, steps) for steps in ORDERS)))
     for person, rest_s in zip(itertools.cycle(pointing_people(tuning)), (1.0, 2.0, 2.5, 3.0)):
         visitor = Visitor(data_folder(), person)
         swing = [0] * round(rest_s * FPS) + [15] * 3 + [30] * 6 + [15] * 3
         clip = tracked((visitor.picture(sign * yaw_deg) for sign in (1, -1) for yaw_deg in swing), FPS)
-        trials = [play_loop(clip, FPS, seed) for seed in range(CHALLENGES_PER_LOOP)]
+        trials = [play_loop(clip, FPS, seed, ()) for seed in range(CHALLENGES_PER_LOOP)]
         shares.append(report(f"Loop resting {rest_s} s", (trial for trial in trials if trial.was_challenged)))
     clip, fps = real_clip(INTEL)
     sweep = clip[np.argmax([faces[0].pose.yaw_deg for _, faces in clip]) :]
     centre = min(range(len(sweep)), key=lambda index: abs(sweep[index][1][0].pose.yaw_deg))
     sweep[centre:centre] = [sweep[centre]] * round(2.5 * fps)
-    trials = [play_loop(sweep + sweep[::-1], fps, seed) for seed in range(CHALLENGES_PER_LOOP)]
+    trials = [play_loop(sweep + sweep[::-1], fps, seed, ()) for seed in range(CHALLENGES_PER_LOOP)]
     shares.append(report("Loop of Intel's clip, resting 2.5 s", (trial for trial in trials if trial.was_challenged)))
-    return max(shares) <= 0.05
+    return max(shares) <= 0.02
 
 
 def clips(_tuning: bool) -> bool:
@@ -165,7 +236,7 @@ def clips(_tuning: bool) -> bool:
             (_, pixels, start), peak_deg = rest[-1], max((face.pose.yaw_deg for *_, face in swing), key=abs)
             if abs(peak_deg - start.pose.yaw_deg) >= TURNED_DEG and abs(peak_deg) > abs(start.pose.yaw_deg):
                 sign = int(np.sign(peak_deg))
-                turning = Turning(pixels, start.points, sign)
+                turning = Turning(FrontalView(pixels, start.points), sign, in_stages=True)
                 swings.append(
                     any(
                         turning.is_complete(time_s, later, face.points, sign * (face.pose.yaw_deg - start.pose.yaw_deg))
@@ -199,7 +270,9 @@ def whole(tuning: bool) -> bool:
     """With the real matchers and no claim; everyone is enrolled from one photo of the other series."""
     trials, finder = [], FaceFinder()
     for series in (1, 2):
-        visitors = [Visitor(data_folder(), person, series) for person in pointing_people(tuning)]
+        visitors = [
+            Visitor(data_folder(), person, series, **manner(2 * person + series)) for person in pointing_people(tuning)
+        ]
         with tempfile.TemporaryDirectory() as folder:
             gallery = Path(folder) / "gallery.db"
             for number, visitor in enumerate(visitors):
@@ -207,13 +280,14 @@ def whole(tuning: bool) -> bool:
                 Gallery(gallery).add(f"Visitor {number}", [take_sample(pixels, finder.find(pixels)[0].points)])
             trials += [visit_verified(visitor, gallery, 2 * seed + series) for seed, visitor in enumerate(visitors)]
     share = report("Real heads and real matchers", trials)
+    report_time(trials)
     slowest_s = max(trial.decided_after_s for trial in trials if trial.reason == reasons.GRANTED)
     print(f"  granted at most {slowest_s:.2f} s after the challenge was met")
     return share >= 0.9 and slowest_s <= 1
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (heads, photos, loops, clips, whole)}
+    parts = {part.__name__: part for part in (heads, smiles, eyes, photos, loops, clips, whole)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--tuning", action="store_true")

@@ -76,8 +76,8 @@ def _pictures(person: str, side: int) -> Iterator[Picture]:
         shift_px = np.array([outward * (2 * side - 1), -up]) * px_per_mm
         warp = Warp(rest.anatomy[point + side, :2], shift_px, np.multiply(radii_mm, px_per_mm))
         yield Picture(f"warped {expression}", warp.apply(laid), side, float(np.hypot(outward, up)))
-    yield Picture(f"warped {Expression.BROW_RAISE}", _brows_raised(rest, [side]), side, BROW_RISE_MM)
-    yield Picture("both brows", _brows_raised(rest, [0, 1]), side, BROW_RISE_MM)
+    yield Picture(f"warped {Expression.BROW_RAISE}", brows_raised(rest, [side]), side, BROW_RISE_MM)
+    yield Picture("both brows", brows_raised(rest, [0, 1]), side, BROW_RISE_MM)
 
     yield Picture("glance", _glancing(rest, side))
     head = TurningHead(laid, rest.points)
@@ -103,7 +103,7 @@ def _glancing(rest: Measurement, side: int) -> Pixels:
     return image
 
 
-def _brows_raised(rest: Measurement, sides: list[int]) -> Pixels:
+def brows_raised(rest: Measurement, sides: list[int]) -> Pixels:
     """The forehead goes up with the brow, over an eye that stays put."""
     px_per_mm, image = 1 / rest.mm_per_px, rest.image
     middle_px = rest.points[mesh.FOREHEAD, 0]

@@ -9,10 +9,20 @@ import cv2
 import numpy as np
 
 from streamasym.checkpoint.events import DoorStatus
+from streamasym.face.landmarks.points import Point
 from streamasym.media.images import read_image
+from tools.synthetic.movements import brows_raised, measured
+from tools.synthetic.warps import Warp
 
 WIDTH, HEIGHT = 384, 288
 STEP_DEG = 15
+GESTURES = ("smile", "brow_raise", "eye_closure")
+# A gesture takes this long to make. Nobody sees a prompt with shut eyes, so they open unasked.
+ONSET_S, SHUT_S = 0.25, 1.0
+BOTH_SIDES = (0, 1)
+# The right eye's and the left's, from the outer corner to the inner.
+UPPER_LIDS = ([33, 161, 160, 159, 158, 157, 133], [263, 388, 387, 386, 385, 384, 362])
+LOWER_LIDS = ([33, 163, 144, 145, 153, 154, 133], [263, 390, 373, 374, 380, 381, 362])
 
 
 def empty_frame() -> np.ndarray:
@@ -38,8 +48,58 @@ class Obedience:
         return self._angle_deg
 
 
+class Mimicry:
+    """The gesture that a face shows, as it follows the door's cue after a reaction time."""
+
+    def __init__(self, reaction_s: float) -> None:
+        self._delay_s = reaction_s + ONSET_S
+        self._cue, self._cued_s, self._made_s = "none", -math.inf, -math.inf
+        self._gesture: str | None = None
+
+    def gesture(self, status: DoorStatus, time_s: float, *, is_facing: bool) -> str | None:
+        if status.cue != self._cue:
+            self._cue, self._cued_s = status.cue, time_s
+        if self._gesture == "eye_closure":
+            if time_s - self._made_s >= SHUT_S:
+                self._gesture, self._cued_s = None, time_s
+        elif not is_facing:
+            self._gesture = None
+        elif time_s - self._cued_s >= self._delay_s:
+            self._gesture, self._made_s = self._cue if self._cue in GESTURES else None, time_s
+        return self._gesture
+
+
+def gesturing(picture: np.ndarray, gesture: str, sides: tuple[int, ...] = BOTH_SIDES) -> np.ndarray:
+    """A frontal face, warped or painted into one of `GESTURES` on these sides (0 is the right)."""
+    face = measured(cv2.resize(picture, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
+    image, px_per_mm = face.image, 1 / face.mm_per_px
+    if gesture == "brow_raise":
+        image = brows_raised(face, list(sides))
+    for side in sides:
+        if gesture == "smile":
+            shift_px = np.array([6 * (2 * side - 1), -6]) * px_per_mm
+            image = Warp(face.anatomy[Point.MOUTH_RIGHT + side, :2], shift_px, 26 * px_per_mm).apply(image)
+        elif gesture == "eye_closure":
+            image = _eye_shut(image, face.points[UPPER_LIDS[side], :2], face.points[LOWER_LIDS[side], :2], px_per_mm)
+    return cv2.resize(image, picture.shape[1::-1], interpolation=cv2.INTER_AREA)
+
+
+def _eye_shut(image: np.ndarray, upper_px: np.ndarray, lower_px: np.ndarray, px_per_mm: float) -> np.ndarray:
+    """The skin below the eye is painted over it, with a line of lashes along the lower lid."""
+    columns, rows = np.rint(lower_px + np.array([0, 5 * px_per_mm])).astype(int).T
+    skin = np.median(image[rows, columns], axis=0)
+    outline, lashes = (np.rint(line).astype(np.int32) for line in (np.vstack([upper_px, lower_px[::-1]]), lower_px))
+    cover = cv2.fillPoly(np.zeros(image.shape[:2], np.float32), [outline], 1)
+    cover = cv2.GaussianBlur(cv2.polylines(cover, [outline], True, 1, round(5 * px_per_mm)), (0, 0), px_per_mm)
+    lid = cv2.polylines(np.full_like(image, skin), [lashes], False, 0.3 * skin, round(1.5 * px_per_mm), cv2.LINE_AA)
+    return cv2.blendLinear(lid, image, cover, 1 - cover)
+
+
 class Visitor:
-    """A person of Pointing'04 (1 to 7), who turns in jumps of 15 degrees with each photo held."""
+    """A person of Pointing'04 (1 to 7), who turns in jumps of 15 degrees with each photo held.
+
+    The set has no gestures, so they are made from the frontal photo, on the `sides` that can move.
+    """
 
     def __init__(
         self,
@@ -51,20 +111,33 @@ class Visitor:
         most_deg: float = 45,
         speed_deg_s: float = 60,
         reaction_s: float = 0.3,
+        sides: tuple[int, ...] = BOTH_SIDES,
     ) -> None:
         self._folder = data / "pointing04" / f"Person{person:02d}"
         self._series, self._pitch_deg = series, pitch_deg
         self._head = Obedience(most_deg, speed_deg_s, reaction_s)
+        self._face, self._sides = Mimicry(reaction_s), sides
+        self._gesture: str | None = None
+        self._read = DoorStatus("waiting", "")
 
     def enrolment_photo(self) -> Path:
         """The frontal photo of the person's other series."""
         return _photo(self._folder, 3 - self._series, 0, 0)
 
-    def picture(self, yaw_deg: int) -> np.ndarray:
-        return _read(_photo(self._folder, self._series, self._pitch_deg, yaw_deg)).copy()
+    def picture(self, yaw_deg: int, gesture: str | None = None) -> np.ndarray:
+        photo = _photo(self._folder, self._series, self._pitch_deg, yaw_deg)
+        return (_gesturing(photo, gesture, self._sides) if gesture else _read(photo)).copy()
+
+    def look(self, status: DoorStatus, time_s: float) -> tuple[int, str | None]:
+        """The yaw and the gesture of the next frame."""
+        if self._gesture != "eye_closure":
+            self._read = status
+        yaw_deg = STEP_DEG * round(self._head.angle_deg(self._read, time_s) / STEP_DEG)
+        self._gesture = self._face.gesture(self._read, time_s, is_facing=not yaw_deg)
+        return yaw_deg, self._gesture
 
     def frame(self, status: DoorStatus, time_s: float) -> np.ndarray:
-        return self.picture(STEP_DEG * round(self._head.angle_deg(status, time_s) / STEP_DEG))
+        return self.picture(*self.look(status, time_s))
 
 
 @dataclass(frozen=True)
@@ -126,6 +199,11 @@ class FlatPhoto:
 @cache
 def _photo(folder: Path, series: int, pitch_deg: int, yaw_deg: int) -> Path:
     return next(folder.glob(f"person??{series}??{pitch_deg:+d}{-yaw_deg:+d}.jpg"))
+
+
+@cache
+def _gesturing(photo: Path, gesture: str, sides: tuple[int, ...]) -> np.ndarray:
+    return gesturing(_read(photo), gesture, sides)
 
 
 _read = cache(read_image)

@@ -8,6 +8,17 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+export function svg(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
+
+// `strokes` is one of /api/exam/drawings.
+export function drawStrokes(picture, strokes) {
+  picture.replaceChildren(...strokes.map(({ ink, points }) => svg("polyline", { class: ink, points: points.join(" ") })));
+}
+
 // An unchanged text is left alone, so that a screen reader does not say it again.
 export function write(node, text) {
   if (node.textContent !== text) node.textContent = text;

@@ -1,13 +1,7 @@
 // The guided exam as a panel that any page can mount. It draws the state that it is given, and fetches nothing itself.
-import { element, write } from "./dom.js";
+import { drawStrokes, element, svg, write } from "./dom.js";
 
 const CHIME_HZ = 880, CHIME_S = 0.18;
-
-function svg(tag, attributes) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
-}
 
 // Buttons stay the same elements while their words change, so that none loses the keyboard's focus.
 function fill(parent, rows, make, update) {
@@ -93,8 +87,7 @@ export class ExamPanel {
   #draw(name) {
     if (name === this.#drawn) return;
     this.#drawn = this.#drawing.dataset.expression = name;
-    const strokes = this.#drawings[name].map(({ ink, points }) => svg("polyline", { class: ink, points: points.join(" ") }));
-    this.#drawing.replaceChildren(...strokes);
+    drawStrokes(this.#drawing, this.#drawings[name]);
   }
 
   #chime() {
