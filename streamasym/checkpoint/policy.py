@@ -41,8 +41,9 @@ class DoorPolicy:
     `tracks` are the last frame's faces in the `zone`. `obstacle` is the reason why no passage can go on.
     """
 
-    def __init__(self, settings: DoorSettings, draw: Callable[[], Challenge]) -> None:
-        self.status = WAITING
+    def __init__(self, settings: DoorSettings, draw: Callable[[], Challenge], *, marks: bool = True) -> None:
+        """Without `marks`, the lockout judges each decision by its reason and score, as it does an older log's."""
+        self.status, self._marks = WAITING, marks
         self._settings, self._draw = settings, draw
         self.zone = settings.zone
         self.tracks: list[int] = []
@@ -238,7 +239,9 @@ class DoorPolicy:
         score = passage.score if passage else None
         is_an_attempt = passage is not None and (passage.is_an_attempt if claim else passage.run is not None)
         mark = mark_of(reason, is_an_attempt=is_an_attempt, is_unanswered=passage is not None and passage.is_unanswered)
-        decision = Decision(self._frame, self._time_s, granted, reason, person, claim is not None, score, mark)
+        decision = Decision(
+            self._frame, self._time_s, granted, reason, person, claim is not None, score, mark if self._marks else None
+        )
         self.lockout.note(decision, self._time_s)
         if passage and granted:
             self._grant, self._let_in, self._granted_track = decision, person, passage.track

@@ -35,7 +35,10 @@ class DoorReplay:
         ids: Mapping[str, str],
         earlier_failures: Sequence[FailureCount],
     ) -> None:
-        self._policy, self._ids = DoorPolicy(settings, self._draw), ids
+        # A door that set no marks never waited to be asked for a challenge, so its visitors did not ask.
+        decisions = [event for some in events.values() for event in some if isinstance(event, Decision)]
+        marks = not decisions or any(decision.mark is not None for decision in decisions)
+        self._policy, self._ids = DoorPolicy(settings, self._draw, marks=marks), ids
         self._policy.lockout.restore(
             msgspec.structs.replace(count, person=self._id_of(count.person)) for count in earlier_failures
         )

@@ -2,12 +2,15 @@ import msgspec
 import pytest
 
 from streamasym.checkpoint.door import NO_FRAMES, STALE_FRAME
-from streamasym.checkpoint.events import Challenge, Claim, Decision, Turn, Veto
+from streamasym.checkpoint.events import Challenge, Claim, Decision, Mark, Turn, Veto
 from streamasym.checkpoint.lockout import Lockout
 from streamasym.checkpoint.settings import DoorSettings
-from streamasym.pipeline.results import warm_up_result
+from streamasym.face.quality.pose import Pose
+from streamasym.pipeline.results import FrameResult, warm_up_result
 from streamasym.recording import door_replay
+from tests.checkpoint.test_policy import ADA, FACE
 
+PIXELS = warm_up_result().pixels
 GRANT = Decision(0, 0.0, True, "granted", "new", True, 9.0)
 
 
@@ -20,7 +23,7 @@ def calls(monkeypatch):
         claim = interrupt = calls.append
         lockout = Lockout(1, 1)
 
-        def __init__(self, _settings, draw):
+        def __init__(self, _settings, draw, marks):
             self.draw = draw
 
         def see(self, _result):
@@ -49,3 +52,15 @@ def test_the_policy_is_told_what_the_recorded_one_was(calls):
         ["audit write failed"],
         ["granted"],
     ]
+
+
+@pytest.mark.parametrize(("mark", "second"), [(None, "turned too late"), (Mark.UNANSWERED, "timed out")])
+def test_a_door_that_set_no_marks_challenges_again_unasked(mark, second):
+    events = {0: [Decision(0, 0.0, False, "turned too late", "ada", False, 9.0, mark)]}
+    door, decisions = door_replay.DoorReplay(DoorSettings(timeout_s=5), events, {}, ()), []
+    for frame in range(120):
+        face = msgspec.structs.replace(
+            FACE, pose=Pose(0, 0, 0), verdict=msgspec.structs.replace(ADA, last_sample_s=frame / 10)
+        )
+        decisions += door.see(frame, [], FrameResult(frame, frame / 10, PIXELS, [face], 0.0, 0))
+    assert [decision.reason for decision in decisions[:2]] == ["turned too late", second]
