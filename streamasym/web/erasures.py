@@ -24,7 +24,8 @@ class Erasures:
         self._revision: bytes | None = None
         self._people: set[str] = set()
         self._looked_s, self._lock = -math.inf, threading.Lock()
-        self.look()
+        if gallery.exists():  # A new one is made only once the console listens.
+            self.look()
 
     def look(self) -> int:
         """Call it before anything is sent to a page. Returns how often `forget` has been called."""
