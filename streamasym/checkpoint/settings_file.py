@@ -63,7 +63,7 @@ def read_settings(path: Path) -> CheckpointSettings:
 def _checked(content: dict[str, Any], folder: Path) -> CheckpointSettings:
     _refuse_unknown_keys(content)
     settings = msgspec.convert(content, CheckpointSettings)
-    MatchSettings.parse(settings.matching.matchers, settings.matching.fmr)
+    MatchSettings.parse(settings.matching.matchers, settings.matching.fmr, warn=False)
     if settings.mqtt:
         _check_mqtt(settings.mqtt)
     return msgspec.structs.replace(

@@ -42,7 +42,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per in
 GalleryFile = Annotated[Path, typer.Option("--gallery", metavar="FILE", help="The gallery of enrolled people.")]
 Matchers = Annotated[
     str | None,
-    typer.Option("--matchers", metavar="LIST", help="Any of asymmetry,fisher,hmm,embedding. By default all four."),
+    typer.Option(
+        "--matchers", metavar="LIST", help="Any of asymmetry,fisher,hmm,embedding. By default asymmetry,embedding."
+    ),
 ]
 Fmr = Annotated[str, typer.Option("--fmr", metavar="RATE", help="The false-match rate, as 0.001 or 0.1%.")]
 Jobs = Annotated[

@@ -8,7 +8,7 @@ import typer
 from streamasym.cli.console import TERMINAL, complain
 from streamasym.cli.options import Certificate, Headless, Key, Out, Overwrite, Rest, parse_rest
 from streamasym.errors import ExitStatus, InputError
-from streamasym.identity.choices import MATCHERS
+from streamasym.identity.choices import DEFAULT_MATCHERS
 
 
 def replay(
@@ -48,7 +48,7 @@ def replay(
 
     overrides = Overrides(
         gallery=gallery,
-        matchers=(settings.matching.matchers or list(MATCHERS)) if config and matchers is None else matchers,
+        matchers=(settings.matching.matchers or list(DEFAULT_MATCHERS)) if config and matchers is None else matchers,
         fmr=settings.matching.fmr if config and fmr is None else fmr,
         door=settings.door if config else None,
         rest=rest_time,

@@ -1,23 +1,30 @@
-"""dlib's network alone, so that a process which only runs it loads nothing else."""
+"""The network behind the `embedding` matcher, apart from it, so that a process which only runs it loads little else.
 
-from functools import cache
-from typing import Any
+Another network is a module with the members of `Network`, named as `NETWORK` below, and a new calibration.
+"""
 
-import numpy as np
+from typing import Protocol
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.face import models
-
-CHIP_PX = 150
-
-
-def embed_chip(chip: Pixels) -> Floats:
-    """128 numbers. It holds the interpreter's lock for about a tenth of a second."""
-    return np.array(load_network().compute_face_descriptor(chip), np.float32)
+from streamasym.face.models import Model
+from streamasym.identity import dlib_network
 
 
-@cache
-def load_network() -> Any:
-    import dlib
+class Network(Protocol):
+    """Maps a chip, a square RGB picture of a face, to a descriptor of `LENGTH` float32 numbers.
 
-    return dlib.face_recognition_model_v1(str(models.model_path(models.EMBEDDING)))
+    `CHIP_PLACES` says where some points of the mesh belong in the chip, as x + yj in shares of its side.
+    """
+
+    WEIGHTS: Model
+    LENGTH: int
+    CHIP_PX: int
+    CHIP_PLACES: dict[int, complex]
+
+    def load(self) -> object:
+        """Get ready, so that the first `embed` is as quick as any."""
+
+    def embed(self, chip: Pixels) -> Floats: ...
+
+
+NETWORK: Network = dlib_network

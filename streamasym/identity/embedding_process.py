@@ -14,9 +14,10 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import PipelineError
-from streamasym.identity.descriptor import CHIP_PX, embed_chip, load_network
+from streamasym.identity.descriptor import NETWORK
 
-DESCRIPTOR_BYTES = 128 * 4
+DESCRIPTOR_BYTES = NETWORK.LENGTH * 4
+CHIP_BYTES = 3 * NETWORK.CHIP_PX**2
 NICENESS = 10
 
 
@@ -50,11 +51,12 @@ class EmbeddingProcess:
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # It loads while the verifier does, and before this process starts to give way.
-    load_network()
+    NETWORK.load()
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    while len(chip := sys.stdin.buffer.read(3 * CHIP_PX**2)) == 3 * CHIP_PX**2:
-        sys.stdout.buffer.write(embed_chip(np.frombuffer(bytearray(chip), np.uint8).reshape(CHIP_PX, -1, 3)).tobytes())
+    while len(chip := sys.stdin.buffer.read(CHIP_BYTES)) == CHIP_BYTES:
+        pixels = np.frombuffer(bytearray(chip), np.uint8).reshape(NETWORK.CHIP_PX, -1, 3)
+        sys.stdout.buffer.write(NETWORK.embed(pixels).tobytes())
         sys.stdout.buffer.flush()
 
 

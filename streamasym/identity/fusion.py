@@ -29,12 +29,16 @@ def evidence(scores: Floats, impostors: Floats, probe: Floats, templates: Floats
 
 @dataclass(frozen=True)
 class Fusion:
-    """For one set of matchers. `thresholds` are those for `RATES`; `tail` is their rise for each further factor e."""
+    """For one set of matchers. `thresholds` are those for `RATES`; `tail` is their rise for each further factor e.
+
+    Half of the genuine pairs on which it was fitted score below `genuine_median`.
+    """
 
     weights: Floats
     offset: float
     thresholds: Floats
     tail: float
+    genuine_median: float
 
     def log_likelihood_ratio(self, evidences: Sequence[Floats] | Floats) -> Floats:
         return self.weights @ np.asarray(evidences) + np.float32(self.offset)
@@ -68,18 +72,21 @@ class Calibration:
             offsets=[fusion.offset for fusion in fusions],
             thresholds=[fusion.thresholds for fusion in fusions],
             tails=[fusion.tail for fusion in fusions],
+            medians=[fusion.genuine_median for fusion in fusions],
         )
 
 
 @cache
 def load_calibration(path: Path = CALIBRATION_FILE) -> Calibration:
     with np.load(path) as file:
-        rows = zip(*(file[key] for key in ("chosen", "weights", "offsets", "thresholds", "tails")), strict=True)
+        keys = "chosen", "weights", "offsets", "thresholds", "tails", "medians"
         return Calibration(
             dict(zip(file["describers"].tolist(), file["versions"].tolist(), strict=True)),
             dict(zip(MATCHERS, file["impostors"], strict=True)),
             {
-                tuple(np.array(MATCHERS)[chosen].tolist()): Fusion(weights[chosen], float(offset), limits, float(tail))
-                for chosen, weights, offset, limits, tail in rows
+                tuple(np.array(MATCHERS)[chosen].tolist()): Fusion(
+                    weights[chosen], float(offset), limits, float(tail), float(median)
+                )
+                for chosen, weights, offset, limits, tail, median in zip(*(file[key] for key in keys), strict=True)
             },
         )

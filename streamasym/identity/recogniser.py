@@ -56,13 +56,13 @@ def shipped_matcher(name: str, embed: Callable[[Pixels], Floats] | None = None) 
 
             return AsymmetryMatcher()
         case "fisher":
-            from streamasym.identity.matchers.fisher import NearCopyFisher
+            from streamasym.identity.matchers.fisher import FisherMatcher
 
-            return NearCopyFisher()
+            return FisherMatcher()
         case "hmm":
-            from streamasym.identity.matchers.hmm import HmmMatcher, SameSitting
+            from streamasym.identity.matchers.hmm import HmmMatcher
 
-            return SameSitting(HmmMatcher())
+            return HmmMatcher()
         case "embedding":
             from streamasym.identity.matchers.embedding import EmbeddingMatcher
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamasym.errors import InputError, NoFaceError, Status
 from streamasym.face import models
-from streamasym.identity.choices import MATCHERS, PAPERS_MATCHERS, MatchSettings
+from streamasym.identity.choices import DEFAULT_MATCHERS, PAPERS_MATCHERS, MatchSettings
 from streamasym.identity.evidence import OTHER_FACE_BELOW, DescribedSample, describe_sample, likeness, score
 from streamasym.identity.gallery import WAIT_S, Enrolled, Gallery, Person
 from streamasym.identity.gallery_file import writing
@@ -93,7 +93,7 @@ class Enroller:
         self._gallery.check(allow_new=True)
         self._sampler = SourceSampler(ENROLMENT_STEPS, mirrored=mirrored, watcher=watcher, size=size)
         self._is_weak = matchers is None and not models.is_installed(models.EMBEDDING, models.models_folder())
-        matchers = matchers or (PAPERS_MATCHERS if self._is_weak else MATCHERS)
+        matchers = matchers or (PAPERS_MATCHERS if self._is_weak else DEFAULT_MATCHERS)
         self._recogniser = Recogniser(MatchSettings(matchers, DUPLICATE_FMR))
         self._same_face_from = SAME_FACE_FROM if "embedding" in matchers else OTHER_FACE_BELOW
         self._enrolled = Enrolled(b"", [], {}) if self._gallery.is_new() else None

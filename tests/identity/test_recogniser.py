@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.identity.choices import MATCHERS, MAX_FMR, MIN_FMR, MatchSettings
+from streamasym.identity.choices import DEFAULT_MATCHERS, MATCHERS, MAX_FMR, MIN_FMR, MatchSettings
 from streamasym.identity.conditions import NAMES, Conditions
 from streamasym.identity.fusion import RATES, load_calibration
 from streamasym.identity.recogniser import Recogniser
@@ -30,19 +30,41 @@ def described(portrait, sample_of):
     """The portrait, and the same as a camera's next frame might show it."""
     moved = cv2.warpAffine(portrait, np.array([[1, 0.005, 1.4], [-0.005, 1, 0.7]]), portrait.shape[1::-1])
     noisy = np.clip(moved + np.random.default_rng(0).normal(0, 2, moved.shape), 0, 255).astype(np.uint8)
-    return [Recogniser(MatchSettings()).describe(sample_of(image)) for image in (portrait, noisy)]
+    return [Recogniser(MatchSettings(MATCHERS)).describe(sample_of(image)) for image in (portrait, noisy)]
 
 
 def test_the_calibration_was_made_for_these_matchers():
-    versions = {describer.name: describer.version for describer in Recogniser(MatchSettings()).describers}
+    versions = {describer.name: describer.version for describer in Recogniser(MatchSettings(MATCHERS)).describers}
     assert load_calibration().versions == versions, "run python -m tools.fitting.fusion"
 
 
 @every_set
-def test_the_enrolled_photo_and_the_next_frame_match(names, described):
-    recogniser = Recogniser(MatchSettings(names))
+def test_the_enrolled_photo_and_the_next_frame_match_or_the_set_says_that_it_is_weak(names, described, caplog):
+    recogniser = Recogniser(MatchSettings.parse(names))
     gallery = gallery_of(recogniser, [described[:1], described])
-    assert min(recogniser.scores(probe, gallery).min() for probe in described) > recogniser.threshold()
+    lowest = min(recogniser.scores(probe, gallery).min() for probe in described)
+    is_weak = not {"asymmetry", "embedding"} & set(names)
+    assert ("rejects most genuine faces" in caplog.text) == is_weak
+    assert lowest > (0 if is_weak else recogniser.threshold())
+
+
+def test_whether_a_set_is_weak_depends_on_the_rate(caplog):
+    MatchSettings.parse("fisher", "10%")
+    assert not caplog.text
+    MatchSettings.parse("fisher", "0.01%")
+    assert "fisher rejects most genuine faces at a false-match rate of 0.01 %" in caplog.text
+
+
+def test_real_lamps_and_glasses_are_accepted_and_look_alikes_are_not(data, sample_of):
+    """The descriptor alone puts these two people as near each other as each is to their own side-lit photos."""
+    recogniser, views = Recogniser(MatchSettings()), ("normal", "leftlight", "glasses", "happy")
+    people = [
+        [recogniser.describe(sample_of(read_image(data / f"yale/subject{number}.{view}.gif"))) for view in views]
+        for number in ("04", "06")
+    ]
+    gallery = gallery_of(recogniser, [person[:1] for person in people])
+    for own, person in zip(np.eye(2, dtype=bool), people, strict=True):
+        assert all(((recogniser.scores(probe, gallery) >= recogniser.threshold()) == own).all() for probe in person)
 
 
 @every_set
@@ -104,13 +126,13 @@ def test_the_fitted_weights_give_the_true_likelihood_ratio():
 
 def test_thresholds_follow_the_worst_kind_of_pair():
     rng = np.random.default_rng(0)
-    thresholds, tail = fit_thresholds([rng.exponential(1, 200_000) + shift for shift in (0, 3, 0)])
+    thresholds, tail = fit_thresholds([rng.exponential(1, 200_000) + shift for shift in (0, 3, 0)], SAFETY)
     assert tail == pytest.approx(1, abs=0.1)
     assert np.exp(3 - thresholds) == pytest.approx(RATES / SAFETY, rel=0.4)
 
 
 def test_strangers_under_one_lamp_do_not_match_but_people_match_themselves(data):
-    finder, everything, people = FaceFinder(), Recogniser(MatchSettings()), []
+    finder, everything, people = FaceFinder(), Recogniser(MatchSettings(MATCHERS)), []
     for paths in zip(
         *(sorted((data / "london" / view).glob("*.jpg"))[:6] for view in ("neutral_front", "smiling_front")),
         strict=True,
@@ -127,4 +149,4 @@ def test_strangers_under_one_lamp_do_not_match_but_people_match_themselves(data)
         gallery = gallery_of(recogniser, [person[:1] for person in people])
         matched = np.array([recogniser.scores(person[view], gallery) for person in people]) >= recogniser.threshold()
         assert not matched[~np.eye(len(people), dtype=bool)].any(), names
-        assert names != MATCHERS or matched.diagonal().all()
+        assert names != DEFAULT_MATCHERS or matched.diagonal().all()

@@ -55,7 +55,7 @@ def clip_of(scratch: Path, size: tuple[int, int], frames: int = 900, faces: int 
 
 
 def gallery_in(scratch: Path) -> Path:
-    """The clip's own person, with all four matchers."""
+    """The clip's own person, with the default matchers."""
     if not (scratch / "gallery.db").exists():
         write_image(scratch / "face.png", next(real_frames(VGA, 1)))
         streamasym.enroll("Ada", [scratch / "face.png"], scratch / "gallery.db")
@@ -190,11 +190,11 @@ def memory(scratch: Path) -> None:
 
 
 def footprint(scratch: Path) -> None:
-    """The most that a run holds: 720p, live, all four matchers, and the overlay's video."""
+    """The most that a run holds: 720p, live, the default matchers, and the overlay's video."""
     options = "--realtime", "--gallery", gallery_in(scratch), "--save-video"
     with subprocess.Popen(command(clip_of(scratch, HD, 150), scratch, *options), stderr=subprocess.DEVNULL) as process:
         readings = [pss_mb(process.pid) for _ in itertools.takewhile(lambda _: process.poll() is None, _ticks())]
-    print(f"greatest PSS of a live 720p run with all matchers and the overlay: {max(readings):.0f} MB")
+    print(f"greatest PSS of a live 720p run with the default matchers and the overlay: {max(readings):.0f} MB")
 
 
 def pss_mb(pid: int) -> float:

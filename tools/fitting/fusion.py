@@ -19,10 +19,12 @@ from tools.fitting.identity_corpus import CONDITIONS
 SETS = [names for count in range(1, len(MATCHERS) + 1) for names in itertools.combinations(MATCHERS, count)]
 SAFETY = np.array([2, 2.5, 4, 6, 10])
 """The worst condition is held to `RATES` divided by these: the rarer the error, the fewer look-alikes decide it."""
-LOOK_ALIKE_WIDTHS = {"fisher": 1.75}
-"""A further margin, in widths of a matcher's tail. Fisherfaces crowd together people unlike their background."""
-MAX_WEIGHT_BESIDE_EMBEDDING = {"fisher": 0.1}
-"""The two confuse the same people, so their agreement is worth less than a small corpus suggests."""
+SAFETY_WITH_EMBEDDING = np.array([2, 2.5, 3, 3.5, 4])
+"""The embedding's cohort already allows for look-alikes."""
+LOOK_ALIKE_WIDTHS = {"fisher": 1.75, "hmm": 1.75}
+"""A further margin, in widths of a matcher's tail. These two crowd together people unlike their background."""
+MAX_WEIGHT_BESIDE_EMBEDDING = {"asymmetry": 0.4, "fisher": 0.1, "hmm": 0.2}
+"""The corpus, mostly of one sitting and simulated lamps, flatters these. The limits were chosen on Yale."""
 TAIL_EXPECTILE = 0.95
 TAIL_FROM_RATE = 0.01
 GENUINE_PRIOR = 0.02
@@ -141,12 +143,12 @@ def fit_weights(genuine: Floats, impostor: Floats, decay: float, most: Sequence[
     return found[:-1].astype(np.float32), float(found[-1] - np.log(GENUINE_PRIOR / (1 - GENUINE_PRIOR)))
 
 
-def fit_thresholds(cells: Sequence[Floats]) -> tuple[Floats, float]:
+def fit_thresholds(cells: Sequence[Floats], safety: Floats) -> tuple[Floats, float]:
     """The worst cell's quantiles, never below an exponential tail from its top 1 %; and the width of that tail."""
-    quantiles = np.array([np.quantile(cell, [1 - TAIL_FROM_RATE, *(1 - RATES / SAFETY)]) for cell in cells])
+    quantiles = np.array([np.quantile(cell, [1 - TAIL_FROM_RATE, *(1 - RATES / safety)]) for cell in cells])
     starts = quantiles[:, 0]
     tail = np.median([(cell[cell >= start] - start).mean() for cell, start in zip(cells, starts, strict=True)])
-    beyond = np.log(TAIL_FROM_RATE * SAFETY / RATES)
+    beyond = np.log(TAIL_FROM_RATE * safety / RATES)
     modelled = np.where(beyond > 0, starts.max() + tail * beyond, -np.inf)
     return np.maximum(quantiles[:, 1:].max(axis=0), modelled), float(tail)
 
@@ -154,9 +156,9 @@ def fit_thresholds(cells: Sequence[Floats]) -> tuple[Floats, float]:
 def fit_calibration(pairs: Trials) -> Calibration:
     pairs, rng = pairs.only(pairs.usable), np.random.default_rng(0)
     genuine, cells = pairs.genuine, dict(pairs.cells())
-    impostors = [np.flatnonzero(cell & ~genuine) for cell in cells.values()]
+    strangers = [np.flatnonzero(cell & ~genuine) for cell in cells.values()]
     # Every kind of pair weighs the same, however many of it the corpus can make.
-    others = np.concatenate([rng.choice(rows, _MAX_PAIRS) for rows in impostors])
+    others = np.concatenate([rng.choice(rows, _MAX_PAIRS) for rows in strangers])
     same = np.concatenate([rng.choice(np.flatnonzero(cell & genuine), _MAX_PAIRS // 5) for cell in cells.values()])
     probe, template = (held_out.faces().conditions[rows[others]] for rows in (pairs.probe, pairs.template))
     design = np.column_stack([(template @ form * probe).sum(axis=1) for form in _forms()]).astype(float)
@@ -166,13 +168,13 @@ def fit_calibration(pairs: Trials) -> Calibration:
     same, fusions = same[total > np.quantile(total, MISFOUND_SHARE)], {}
     for names in SETS:
         chosen = np.array([evidences[name] for name in names])
-        limits = MAX_WEIGHT_BESIDE_EMBEDDING if "embedding" in names else {}
+        limits, safety = (MAX_WEIGHT_BESIDE_EMBEDDING, SAFETY_WITH_EMBEDDING) if "embedding" in names else ({}, SAFETY)
         most = [limits.get(name, np.inf) for name in names]
         weights, offset = fit_weights(chosen[:, same], chosen[:, others], WEIGHT_DECAY, most)
         ratios = weights @ chosen + offset
-        thresholds, tail = fit_thresholds([ratios[rows] for rows in impostors])
+        thresholds, tail = fit_thresholds([ratios[rows] for rows in strangers], safety)
         margin = weights @ [LOOK_ALIKE_WIDTHS.get(name, 0) for name in names]
-        fusions[names] = Fusion(weights, offset, thresholds + margin, tail)
+        fusions[names] = Fusion(weights, offset, thresholds + margin, tail, float(np.median(ratios[same])))
     versions = {name: shipped_matcher(name).version for name in MATCHERS} | {Conditions.name: Conditions.version}
     return Calibration(versions, impostors, fusions)
 

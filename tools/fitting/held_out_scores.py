@@ -17,15 +17,17 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.identity.conditions import Conditions
-from streamasym.identity.matchers.embedding import EmbeddingMatcher
-from streamasym.identity.matchers.fisher import NearCopyFisher
-from streamasym.identity.matchers.hmm import SameSitting
 from streamasym.identity.sample import flaw
 from tools.fitting.identity_corpus import FOLDS, corpus
 
 ROOT = Path(__file__).parents[2]
 HALVES = list(itertools.combinations(range(FOLDS), 2))
-_FITTERS = {"asymmetry": "tools.fitting.appearance", "fisher": "tools.fitting.appearance", "hmm": "tools.fitting.hmm"}
+_FITTERS = {
+    "asymmetry": "tools.fitting.appearance",
+    "fisher": "tools.fitting.appearance",
+    "hmm": "tools.fitting.hmm",
+    "embedding": "tools.fitting.embedding",
+}
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def scores(name: str, half: tuple[int, ...]) -> Floats:
 
 
 def code_stamp(name: str, root: Path = ROOT) -> int:
-    """A checksum of all that a matcher's scores rest on: every matcher, since they wrap each other, and its fitting."""
+    """A checksum of all that a matcher's scores rest on: the matchers, which share code, and its fitting."""
     fitter = _FITTERS[name].replace(".", "/")
     patterns = ["streamasym/identity/matchers/*.*", "streamasym/identity/*.py", "streamasym/core/*.py"]
     patterns += ["streamasym/face/**/*.py", f"{fitter}.py", "tools/fitting/held_out_scores.py"]
@@ -110,14 +112,12 @@ def code_stamp(name: str, root: Path = ROOT) -> int:
 
 def _scores(name: str, half: tuple[int, ...]) -> Floats:
     items, (probes, templates) = corpus(), pairs(half)
-    if name == "embedding":
-        matcher, features = EmbeddingMatcher(), {row: items[row].embedding for row in np.unique(probes)}
-    else:
-        fit = getattr(import_module(_FITTERS[name]), f"fit_{name}")
-        matcher = fit([item for item in items if item.fold not in half])
-        matcher = SameSitting(matcher) if name == "hmm" else matcher
-        matcher = NearCopyFisher(matcher.background) if name == "fisher" else matcher
-        features = {row: matcher.features(items[row].sample) for row in np.unique(probes)}
+    fit = getattr(import_module(_FITTERS[name]), f"fit_{name}")
+    matcher = fit([item for item in items if item.fold not in half])
+    features = {
+        row: items[row].embedding if name == "embedding" else matcher.features(items[row].sample)
+        for row in np.unique(probes)
+    }
     rows, columns = np.unique(templates, return_inverse=True)
     gallery = np.array([matcher.template(np.array([features[i] for i in faces().members[row]])) for row in rows])
     table = np.array([matcher.scores(probe, gallery) for probe in features.values()], np.float32)

@@ -20,7 +20,8 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.quality.eyes import eye_span_px
-from streamasym.identity.matchers.embedding import EmbeddingMatcher
+from streamasym.identity.descriptor import NETWORK
+from streamasym.identity.matchers.embedding import face_chip
 from streamasym.identity.sample import Sample, take_sample
 from streamasym.media.images import read_image
 from tools.data import data_folder, london, pointing04
@@ -92,7 +93,7 @@ def _items(dataset: str, number: int, view: str, path: Path, conditions: list[st
             image = change(image, points) if change else image
             sample = take_sample(image, _finder().refine(image, crop_around(points)).points)
             items.append(
-                Item(dataset, f"{dataset}-{number}", view, condition, sample, EmbeddingMatcher().features(sample))
+                Item(dataset, f"{dataset}-{number}", view, condition, sample, NETWORK.embed(face_chip(sample)))
             )
     return items
 
@@ -115,6 +116,12 @@ def _photos() -> Iterator[tuple[str, int, str, Path, list[str]]]:
     for path in sorted((data_folder() / "orl").glob("s*/*.pgm")):
         lit = ["ramp_left", "lamp_right"] if path.stem in ("1", "2") else []
         yield "orl", int(path.parent.name[1:]), path.stem, path, ["clean", *lit]
+
+
+def yale() -> list[Item]:
+    """People under real lamps (Belhumeur, Hespanha and Kriegman 1997), on whom nothing is fitted. Copies count once."""
+    paths = {path.read_bytes(): path for path in sorted((data_folder() / "yale").glob("*.gif"))}.values()
+    return [item for path in paths for item in _items("yale", int(path.stem[7:9]), path.stem[10:], path, ["clean"])]
 
 
 @cache

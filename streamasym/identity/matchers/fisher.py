@@ -16,8 +16,6 @@ from streamasym.identity.sample import Sample
 MODEL_FILE = Path(__file__).with_name("fisher.npz")
 _CELLS = 48
 _FADE_PER_UNEVENNESS = 0.6
-NEAR_COPY_SHARE = 0.9
-RISE_PER_SHARE = 5.0
 
 
 class FisherMatcher(CosineSearch):
@@ -40,15 +38,3 @@ class FisherMatcher(CosineSearch):
 def evenly_lit(face: Floats) -> Floats:
     """A flat face as a vector, with the same level and contrast all over."""
     return face_cells(np.tanh(detail(face, fine_px=0.5, coarse_px=6.0, contrast_px=10.0, least_contrast=0.02)), _CELLS)
-
-
-class NearCopyFisher(FisherMatcher):
-    """Lets the matcher know a face that has hardly moved since it was enrolled.
-
-    A cosine ends at 1, while the thresholds' tail model has no end and would shut out the enrolled photo itself.
-    So a score rises steeply once it nears the probe's score against itself, which a stranger's seldom does.
-    """
-
-    def scores(self, probe: Floats, templates: Floats) -> Floats:
-        scores = super().scores(probe, templates)
-        return scores + RISE_PER_SHARE * np.maximum(scores / max(float(probe @ probe), 1e-6) - NEAR_COPY_SHARE, 0)
