@@ -93,7 +93,10 @@ def _listen(settings: ConsoleSettings) -> socket.socket:
     if not settings.certificate and not ipaddress.ip_address(address[0]).is_loopback:
         raise InputError(f"a console on {settings.host} can be reached by others, so it needs a certificate and key")
     try:
-        return socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=family)
     except OSError as error:
         cause = os.strerror(error.errno).lower() if error.errno else error
         raise InputError(f"the console cannot listen on {settings.host} port {settings.port}: {cause}") from error
+    # asyncio leaves this out on a socket that it did not make, and a frame would wait 40 ms for the last one's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

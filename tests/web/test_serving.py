@@ -5,9 +5,11 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
+from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.jobs.camera import CameraState
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.web import app as app_module
+from streamasym.web.server import _listen
 from tests.support.commands import streamasym, wait_until
 from tests.web.conftest import Client
 
@@ -71,3 +73,10 @@ def test_a_camera_that_fails_says_why_and_one_that_nobody_watches_stops(app_page
     assert Client(app).ask("/api/camera/start", {"source": "browser"}).status == 200
     wait_until(lambda: app.camera.state is CameraState.OFF)
     assert app.camera.problem == ""
+
+
+def test_a_connection_sends_each_frame_without_waiting_for_an_acknowledgement():
+    with _listen(ConsoleSettings(port=0)) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
