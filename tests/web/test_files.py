@@ -93,7 +93,8 @@ def test_files_are_measured_saved_compared_and_deleted(app_page, app, client, pe
     page.keyboard.press("Enter")
     expect(page.locator(".result-head h2")).to_have_text(LABEL)
     expect(page.locator(".result-head h2")).to_be_focused()
-    expect(report.locator("h1")).to_have_text(NAME)
+    expect(report.locator("h1")).to_have_text(LABEL)
+    expect(report.locator("header")).to_contain_text(NAME)
     with page.expect_download() as download:
         button("Export CSV").click()
     assert NAME in Path(download.value.path()).read_text(encoding="utf-8-sig")
