@@ -7,7 +7,7 @@ import msgspec
 from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import AsymFaces, asymfaces, d_face_half
 from streamasym.core.relight import even_out_light
-from streamasym.face.landmarks.points import Point
+from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion
@@ -76,6 +76,15 @@ class Observation(LocatedFace, frozen=True, kw_only=True):
     size: FaceSize | None = None
     sides: dict[str, Difference] = msgspec.field(default_factory=dict)
     placed: tuple[Point, ...] = ()
+
+    @property
+    def landmarks(self) -> dict[str, tuple[float, float]]:
+        """(x, y) of each known point, under names such as `mouth_left`."""
+        known = [*map(Point, TRIANGLE)] if self.has_three_points else [*Point]
+        if self.origin is PointOrigin.MARKED:
+            known = sorted({*map(Point, TRIANGLE), *self.placed})
+        places = self.anatomy[:, :2].tolist()
+        return {point.name.lower(): tuple(places[point]) for point in known}
 
 
 class PicturedFace(Observation, frozen=True, kw_only=True):

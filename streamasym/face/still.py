@@ -10,7 +10,6 @@ from streamasym.face.estimator import observe
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.by_hand import face_from_triangle
 from streamasym.face.landmarks.finder import thread_finder
-from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.landmarks.thermal import is_thermal
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.scale import FaceSize, ScaleKeeper
@@ -25,14 +24,6 @@ class Measurement(PicturedFace, frozen=True, kw_only=True):
     """A face in a still. `image` is the upright picture that its coordinates refer to."""
 
     image: Pixels
-
-    @property
-    def landmarks(self) -> dict[str, tuple[float, float]]:
-        """(x, y) of each known point, under names such as `mouth_left`."""
-        known = [*map(Point, TRIANGLE)] if self.has_three_points else [*Point]
-        if self.origin is PointOrigin.MARKED:
-            known = sorted({*map(Point, TRIANGLE), *self.placed})
-        return {point.name.lower(): tuple(self.anatomy[point, :2].tolist()) for point in known}
 
     @property
     def template(self) -> Template:
