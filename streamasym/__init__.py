@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from streamasym.face.still import Measurement
     from streamasym.jobs.enrolment import enroll
     from streamasym.pipeline.results import FaceResult, FrameResult
+    from streamasym.publishing.subscriber import subscribe
     from streamasym.scan.analysis import ScanAnalysis
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "measure",
     "measure_all",
     "measure_scan",
+    "subscribe",
     "verify",
 ]
 
@@ -42,6 +44,7 @@ _HOMES = {
     "measure_scan": "api",
     "ScanAnalysis": "scan.analysis",
     "Measurement": "face.still",
+    "subscribe": "publishing.subscriber",
     "enroll": "jobs.enrolment",
     "FaceResult": "pipeline.results",
     "FrameResult": "pipeline.results",

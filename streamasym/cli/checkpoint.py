@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.cli.console import say
+from streamasym.cli.events import JsonEvents, Publish, PublishKeys, open_events
 from streamasym.cli.options import CameraSize, GalleryFile, Matchers, Mirrored, Out, Overwrite, Record, parse_size
 from streamasym.errors import InputError
 from streamasym.identity.choices import MatchSettings
@@ -24,6 +25,9 @@ def checkpoint(
     mirrored: Mirrored = False,
     size: CameraSize = None,
     overwrite: Overwrite = False,
+    json: JsonEvents = False,
+    publish: Publish = None,
+    publish_keys: PublishKeys = None,
 ) -> None:
     """Guard a door. Prints each decision as a line of JSON, and reads badges from standard input."""
     from msgspec.structs import replace
@@ -51,13 +55,29 @@ def checkpoint(
     from streamasym.jobs.checkpoint import open_door, remarks_on
     from streamasym.jobs.delivery import Presentation
 
-    make_gallery_if_new(gallery)
-    run, door = open_door(source, gallery, matching, settings, mirrored=mirrored, record=record, size=camera_size)
-    sinks = [door, open_console(run, settings.console, door=door), BadgeReader(lambda text: door.claim(text, "badge"))]
-    for remark in remarks_on(door, gallery, settings):
-        say(remark)
-    if out:
-        say(f"the newest {settings.out.max_mb} MB of rows and tracks are kept in {out}")
-    max_bytes = settings.out.max_mb * 10**6
-    presentation = Presentation(out, overwrite, headless=not window, save_video=False, max_bytes=max_bytes)
-    raise typer.Exit(run_pipeline(run, presentation, sinks, unattended=True))
+    with open_events(json, publish, publish_keys, unattended=True) as events:
+        make_gallery_if_new(gallery)
+        run, door = open_door(
+            source,
+            gallery,
+            matching,
+            settings,
+            mirrored=mirrored,
+            record=record,
+            size=camera_size,
+            events=events,
+            print_decisions=not json,
+        )
+        sinks = [
+            door,
+            open_console(run, settings.console, door=door),
+            BadgeReader(lambda text: door.claim(text, "badge")),
+        ]
+        for remark in remarks_on(door, gallery, settings):
+            say(remark)
+        if out:
+            say(f"the newest {settings.out.max_mb} MB of rows and tracks are kept in {out}")
+        max_bytes = settings.out.max_mb * 10**6
+        presentation = Presentation(out, overwrite, headless=not window, save_video=False, max_bytes=max_bytes)
+        status = run_pipeline(run, presentation, sinks, unattended=True)
+    raise typer.Exit(status)

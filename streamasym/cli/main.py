@@ -14,6 +14,7 @@ from streamasym.cli import (
     demo,
     doctor,
     enroll,
+    events,
     exam,
     gallery,
     measure,
@@ -39,7 +40,7 @@ app.command("app")(open_app)
 for command in (
     *(demo.demo, run.run, replay.replay, measure.measure, exam.exam, scan.scan),
     *(enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint),
-    *(compare.compare, studies.evaluate, studies.cohort, doctor.doctor),
+    *(compare.compare, studies.evaluate, studies.cohort, events.keys, doctor.doctor),
 ):
     matches_faces = command in (enroll.enroll, verify.verify, verify.identify, checkpoint.checkpoint)
     app.command(epilog=doctor.downloads_help() if matches_faces else None)(command)

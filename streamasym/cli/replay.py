@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from streamasym.cli.console import TERMINAL, complain
+from streamasym.cli.events import JsonEvents, Publish, PublishKeys, open_events
 from streamasym.cli.options import Certificate, Headless, Key, Out, Overwrite, Rest, parse_rest
 from streamasym.errors import ExitStatus, InputError
 from streamasym.identity.choices import DEFAULT_MATCHERS
@@ -27,6 +28,9 @@ def replay(
     save_video: Annotated[bool, typer.Option("--save-video", help="Save the overlay as overlay.mp4.")] = False,
     rest: Rest = None,
     overwrite: Overwrite = False,
+    json: JsonEvents = False,
+    publish: Publish = None,
+    publish_keys: PublishKeys = None,
 ) -> None:
     """Compute a recording again, and list what changed. It opens no door."""
     from msgspec.structs import replace
@@ -61,7 +65,8 @@ def replay(
         from streamasym.cli.serving import replay_console
 
         viewer = replay_console(console)
-    outcome = replay_recording(recording, overrides, presentation, viewer, TERMINAL, stop_on_signals())
+    with open_events(json, publish, publish_keys) as events:
+        outcome = replay_recording(recording, overrides, presentation, viewer, TERMINAL, stop_on_signals(), events)
     if outcome.flaw:
         complain(f"{outcome.flaw}; only the frames up to there can be replayed")
         raise typer.Exit(ExitStatus.BAD_INPUT)

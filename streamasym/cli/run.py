@@ -7,6 +7,7 @@ import typer
 
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import TERMINAL, say, show_each
+from streamasym.cli.events import JsonEvents, Publish, PublishKeys, open_events
 from streamasym.cli.options import (
     CONSOLE,
     CameraSize,
@@ -75,6 +76,9 @@ def run(
     key: Key = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    json: JsonEvents = False,
+    publish: Publish = None,
+    publish_keys: PublishKeys = None,
 ) -> None:
     """Run the live pipeline. Without --out, nothing is stored."""
     matching, source = MatchSettings.parse(matchers, fmr), sources[0]
@@ -90,6 +94,8 @@ def run(
     if len(sources) > 1 or scheduler:
         if out is None or realtime or points or record or serve:
             raise InputError("many sources need --out DIR, and take none of --realtime, --points, --record and --serve")
+        if json or publish is not None or publish_keys:
+            raise InputError("--json and --publish follow one source, not many")
         from streamasym.jobs.batch import Spread
         from streamasym.jobs.clips import ClipJob, run_clips
 
@@ -112,24 +118,34 @@ def run(
     from streamasym.media.sources import refuse_photo
     from streamasym.pipeline.sink import Sink
 
-    refuse_photo(source)
-    presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)
-    triangle = points_on_first_frame(points, source, mirrored=mirrored, size=camera_size) if points else None
-    settings = RunSettings(
-        source, realtime, mirrored, gallery, matching, triangle, size=camera_size, known_size=known_size, rest=rest_time
-    )
-    sinks: list[Sink] = []
-    if record:
-        from streamasym.recording.recorder import Recorder
+    with open_events(json, publish, publish_keys) as events:
+        refuse_photo(source)
+        presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)
+        triangle = points_on_first_frame(points, source, mirrored=mirrored, size=camera_size) if points else None
+        settings = RunSettings(
+            source,
+            realtime,
+            mirrored,
+            gallery,
+            matching,
+            triangle,
+            size=camera_size,
+            known_size=known_size,
+            rest=rest_time,
+        )
+        sinks: list[Sink] = [events] if events else []
+        if record:
+            from streamasym.recording.recorder import Recorder
 
-        sinks.append(Recorder(settings))
-    if console:
-        from streamasym.cli.serving import make_gallery_if_new, open_console
+            sinks.append(Recorder(settings))
+        if console:
+            from streamasym.cli.serving import make_gallery_if_new, open_console
 
-        sinks.append(open_console(settings, console, template=template))
-        if gallery:
-            make_gallery_if_new(gallery)
-    raise typer.Exit(run_pipeline(settings, presentation, sinks))
+            sinks.append(open_console(settings, console, template=template))
+            if gallery:
+                make_gallery_if_new(gallery)
+        status = run_pipeline(settings, presentation, sinks)
+    raise typer.Exit(status)
 
 
 def _tell_clip(result: Result["SavedClip"]) -> None:

@@ -24,8 +24,10 @@ def open_door(
     mirrored: bool,
     record: bool,
     size: Size | None = None,
+    events: Outlet | None = None,
+    print_decisions: bool = True,
 ) -> tuple[RunSettings, Door]:
-    """The run that a door needs, and the door as its sink. Decisions go to standard output and to any broker."""
+    """The run that a door needs, and the door as its sink. Decisions go to standard output, any broker and `events`."""
     run = RunSettings(
         source,
         realtime=True,
@@ -38,9 +40,12 @@ def open_door(
         size=size,
     )
     outlets: list[Outlet] = [Recorder(run, settings.door)] if record else []
-    outlets.append(JsonLines())
+    if print_decisions:
+        outlets.append(JsonLines())
     if settings.mqtt:
         outlets.append(MqttOutlet(settings.mqtt, lambda text: door.claim(text, "mqtt")))
+    if events:
+        outlets.append(events)
     door = Door(gallery, settings.door, settings.audit, outlets=outlets)
     return run, door
 

@@ -22,6 +22,7 @@ from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.sink import Sink, SinkGroup
 from streamasym.pipeline.supervisor import Stop
+from streamasym.publishing.stream import EventStream
 from streamasym.recording.history import History
 from streamasym.recording.player import Player
 from streamasym.recording.reader import Recording
@@ -49,6 +50,7 @@ def replay_recording(
     open_viewer: Callable[[RunSettings, Player], Sink] | None,
     reporter: Reporter,
     stopping: AbstractContextManager[Stop],
+    events: EventStream | None = None,
 ) -> ReplayOutcome:
     """Replay a recording. Unwatched, it goes as fast as it can and ends; watched, it waits at the last frame.
 
@@ -70,7 +72,7 @@ def replay_recording(
 
         stop = signals.enter_context(stopping)
         saver = _Saver(recording, out, reporter, setup.settings.rest, save_video=presentation.save_video)
-        results = stack.enter_context(closing(saver.save(itertools.chain([first], steps))))
+        results = stack.enter_context(closing(saver.save(itertools.chain([first], steps), events)))
         if has_window or open_viewer:
             folder = out.path if out else None
             with writing(folder or path):
@@ -84,6 +86,14 @@ def replay_recording(
                     if stop.asked:
                         break
     return ReplayOutcome(stop, saver.complete, recording.flaw)
+
+
+def _announcing(steps: Iterator[Replayed], events: EventStream) -> Iterator[Replayed]:
+    """As at the door, a decision goes out before the frame that brought it."""
+    for step in steps:
+        for decision in step.decisions:
+            events.announce_replayed(decision)
+        yield step
 
 
 class _Saver:
@@ -102,13 +112,15 @@ class _Saver:
         self._recording, self._out, self._reporter, self._save_video = recording, out, reporter, save_video
         self._folder = out.begin() if out else None
 
-    def save(self, steps: Iterator[Replayed]) -> Generator[FrameResult, None, None]:
+    def save(self, steps: Iterator[Replayed], events: EventStream | None) -> Generator[FrameResult, None, None]:
         recording, opening, folder = self._recording, self._recording.opening, self._folder
         changes = ChangeFiles(has_door=opening.door is not None)
         video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
         files = RunFiles(mirrored=opening.mirrored, known_size=opening.known_size, rest=self._rest)
         exam = ExamSession(opening.exam, recording.requests) if opening.exam else None
-        sinks = SinkGroup([files, changes, *video, exam or Sink()])
+        sinks = SinkGroup([files, changes, *video, exam or Sink(), events or Sink()])
+        if events:
+            steps = _announcing(steps, events)
         sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording)))
         ended = RunEnded(Ending.FAILED if recording.flaw else Ending.COMPLETE, recording.flaw)
         with closing(deliver(map(changes.compare, steps), sinks, folder, lambda: ended)) as results:

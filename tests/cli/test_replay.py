@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
@@ -11,9 +12,11 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
+from streamasym import subscribe
 from streamasym.checkpoint.audit import AuditLog
 from streamasym.checkpoint.audit_file import audit_path
 from streamasym.checkpoint.events import Decision
+from streamasym.checkpoint.outlet import Notice
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.gallery import Gallery
 from streamasym.media.images import write_image
@@ -24,7 +27,16 @@ from streamasym.pipeline.supervisor import Pipeline
 from streamasym.recording.reader import Recording
 from streamasym.recording.recorder import Recorder
 from streamasym.views import theme
-from tests.support.commands import environment, read_rows, read_summary, stages_of, start, streamasym, wait_until
+from tests.support.commands import (
+    environment,
+    json_lines,
+    read_rows,
+    read_summary,
+    stages_of,
+    start,
+    streamasym,
+    wait_until,
+)
 from tests.support.scenes import drifting, write_clip
 from tests.views.test_window import xvfb
 
@@ -134,15 +146,25 @@ def test_a_lock_from_before_the_recording_holds_and_replays(clip, gallery, tmp_p
     )
     log, grace = AuditLog(audit_path(gallery)), Gallery(gallery).person("Grace").id
     log.append(Decision(0, 0.0, False, "no depth seen", grace, False, 9.0))
-    door = start("checkpoint", clip, "--gallery", gallery, "--config", config, "--port", 0, "--out", out, "--record")
-    try:
-        wait_until(lambda: door.poll() is not None or log.entries(1)[0].reason in ("locked out", "verified"))
-    finally:
-        door.terminate()
-        door.communicate()
+    with tempfile.TemporaryDirectory() as folder:
+        listener = subscribe(address := f"ipc://{folder}/events", timeout_s=120)
+        options = "--config", config, "--port", 0, "--out", out, "--record", "--publish", address
+        door = start("checkpoint", clip, "--gallery", gallery, *options, stdout=subprocess.PIPE)
+        try:
+            wait_until(lambda: door.poll() is not None or log.entries(1)[0].reason in ("locked out", "verified"))
+        finally:
+            door.terminate()
+            printed = [json.loads(line) for line in door.communicate()[0].splitlines()]
     assert log.entries(1)[0].reason == "locked out"
+    events = list(listener)
+    decisions = [event for event in events if event["type"] == "decision"]
+    assert [{field: one[field] for field in Notice.__struct_fields__} for one in decisions] == printed
+    assert events[-1]["how"] == "stopped"
     for used in (gallery, tmp_path / "other"):
-        assert "decides as recorded: 0 granted" in streamasym("replay", out, "--headless", "--gallery", used).stderr
+        done = streamasym("replay", out, "--headless", "--gallery", used, "--json")
+        assert "decides as recorded: 0 granted" in done.stderr
+        replayed = [event["reason"] for event in json_lines(done) if event["type"] == "decision"]
+        assert replayed == [one["reason"] for one in decisions] and "locked out" in replayed
 
 
 def test_a_cut_recording_replays_what_is_whole_and_is_never_overwritten(tmp_path):

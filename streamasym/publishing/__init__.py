@@ -1,0 +1,1 @@
+"""A run's events as JSON, for other programs: printed, or published over ZeroMQ."""
