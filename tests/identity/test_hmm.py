@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 from itertools import product
 
@@ -12,7 +10,8 @@ from streamasym.core.coding import CODINGS, FEATURES
 from streamasym.face.estimator import observe_still
 from streamasym.identity.matchers import hmm
 from streamasym.identity.matchers.hmm import HmmMatcher, face_template
-from streamasym.identity.matchers.hmm_chain import FIRST_SYMBOL, axis_bins, baum_welch, emission_shares, sequence
+from streamasym.identity.matchers.hmm_chain import axis_bins, emission_shares
+from tests.support.hmm import FIRST_SYMBOL, baum_welch, person_model, sequence
 from tools.fitting.hmm import fit_background
 
 KINDS = list(product(CODINGS, (1, 2)))
@@ -33,7 +32,7 @@ def test_the_batched_forward_pass_equals_hmmlearn(coding, variant):
     rng, matcher = np.random.default_rng(0), HmmMatcher(coding, variant)
     people = [vectors(rng, count) for count in (1, 2, 7)]
     templates = gallery(matcher, *people)
-    models, background = [matcher.person_model(row) for row in templates], matcher.person_model(0 * templates[0])
+    models, background = [person_model(matcher, row) for row in templates], person_model(matcher, 0 * templates[0])
     for probe in [people[0][0], *vectors(rng, 1, 0), *vectors(rng, 2), *vectors(rng, 1, 0.7)]:
         observed = sequence(probe, variant)
         expected = np.array([model.score(observed) for model in models]) - background.score(observed)
@@ -83,14 +82,9 @@ def test_a_near_symbol_scores_above_a_far_one():
     assert (np.diff(matcher.scores(probe, gallery(matcher, probe, *others))) < 0).all()
 
 
-def test_training_on_two_photos_logs_nothing(caplog):
-    gallery(HmmMatcher(), vectors(np.random.default_rng(0), 2))
-    assert not caplog.records
-
-
 def test_training_uses_every_sample_in_any_order():
     matcher, features = HmmMatcher(), vectors(np.random.default_rng(1), 9)
-    means = [shares @ np.arange(len(shares)) for shares in baum_welch(features, 2)]
+    means = [shares @ np.arange(len(shares)) for shares in emission_shares(features)]
     assert means == pytest.approx(np.nanmean(axis_bins(features), axis=0))
     forward, backward, fewer = gallery(matcher, features, features[::-1], features[:-1])
     assert np.array_equal(forward, backward)
@@ -112,15 +106,9 @@ def test_the_version_follows_coding_variant_and_background():
     assert HmmMatcher().version == shipped.version
 
 
-def test_hmmlearn_is_imported_only_when_needed():
-    code = "import sys; from streamasym.identity.matchers.hmm import *; HmmMatcher(); print('hmmlearn' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
-
-
 @pytest.mark.parametrize("variant", [1, 2])
-@pytest.mark.parametrize("copies", [1, 3])
-def test_copies_of_one_vector_give_what_hmmlearn_trains_from_them(variant, copies):
-    rng = np.random.default_rng(copies)
-    features = np.tile(rng.integers(1, 41, 15) * (rng.random(15) > 0.2), (copies, 1)).astype(np.float32)
-    for ours, trained in zip(emission_shares(features, variant), baum_welch(features, variant), strict=True):
+@pytest.mark.parametrize(("count", "copies"), [(1, 1), (1, 3), (2, 1), (9, 2)])
+def test_counting_gives_what_hmmlearn_trains(variant, count, copies):
+    features = np.tile(vectors(np.random.default_rng(count), count), (copies, 1))
+    for ours, trained in zip(emission_shares(features), baum_welch(features, variant), strict=True):
         np.testing.assert_allclose(ours, trained, atol=1e-12)

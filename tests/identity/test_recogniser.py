@@ -90,7 +90,7 @@ def test_constructing_loads_nothing_heavy():
     loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.decode().split())
     assert "streamasym.identity.fusion" in loaded
     # numba imports the bare scipy package to read its version.
-    assert not loaded & {"dlib", "sklearn", "hmmlearn", "scipy.linalg", "scipy.special", "scipy.stats"}
+    assert not loaded & {"dlib", "sklearn", "scipy.linalg", "scipy.special", "scipy.stats"}
 
 
 def test_conditions_tell_grey_and_the_side_of_the_light(portrait, sample_of):

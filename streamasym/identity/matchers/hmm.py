@@ -3,7 +3,6 @@
 import zlib
 from dataclasses import astuple
 from functools import cached_property
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,14 +15,7 @@ from streamasym.face.estimator import observe_still
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.quality.pose import head_rotation
 from streamasym.identity.matchers.hmm_background import MAX_SAMPLES, Background, shipped_background
-from streamasym.identity.matchers.hmm_chain import (
-    AXIS_BINS,
-    AXIS_FEATURE,
-    axis_bins,
-    build_hmm,
-    emission_shares,
-    repeats,
-)
+from streamasym.identity.matchers.hmm_chain import AXIS_BINS, AXIS_FEATURE, axis_bins, emission_shares, repeats
 from streamasym.identity.sample import Sample
 
 # A person's centre is kept as one of this many steps along each axis.
@@ -49,8 +41,8 @@ class HmmMatcher:
         return coded(face_template(sample), self.coding)
 
     def template(self, features: Floats) -> Floats:
-        """The step of the person's centre on each axis, then how many samples count. See `person_model`."""
-        emitted = emission_shares(features, self.variant)
+        """The step of the person's centre on each axis, then how many samples count. They index `_emissions`."""
+        emitted = emission_shares(features)
         means = np.array([shares @ np.arange(len(shares)) for shares in emitted])
         counts = np.count_nonzero(features, axis=0)[AXIS_FEATURE]
         steps = self.background.centre(means, counts) / (AXIS_BINS - 1) * (CENTRE_STEPS - 1)
@@ -69,12 +61,6 @@ class HmmMatcher:
         for axis in np.flatnonzero(~np.isnan(bins)):
             ratios[axis] = times[axis] * self._log_ratios[axis][int(bins[axis])]
         return _path_sums(ratios, templates)
-
-    def person_model(self, template: Floats) -> Any:
-        """The person's `hmmlearn.hmm.CategoricalHMM`. It scores what `hmm_chain.sequence` makes of features."""
-        *steps, samples = template.astype(int)
-        axes = [self._emissions[axis][:, samples, step] for axis, step in enumerate(steps)]
-        return build_hmm(axes, self.variant)
 
     @cached_property
     def _emissions(self) -> list[Floats]:
