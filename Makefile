@@ -16,14 +16,15 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 $(BIN)/python:
+	@$(PYTHON) tools/check_system.py
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	@echo "Installing takes a few minutes."
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --prefer-binary --editable .
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	@echo "Installing takes a few minutes."
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --prefer-binary --editable ".[dev]"
 	touch $@ .venv/.installed

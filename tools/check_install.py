@@ -1,6 +1,6 @@
 """Install the committed package as a user would, outside the checkout, and run its demo.
 
-    python -m tools.check_install python3.11 python3.13 [--photo FACE.jpg]
+    python -m tools.check_install python3.11 python3.14 [--photo FACE.jpg]
 
 Each interpreter gets two clean environments: one for the wheel, one for the repository's git URL.
 """
@@ -45,7 +45,7 @@ def check(python: str, source: str, commands: list[list[str]]) -> None:
         scripts = folder / "env" / ("Scripts" if sys.platform == "win32" else "bin")
         print(f"{call(folder, python, '--version').strip()}, {source}", flush=True)
         call(folder, python, "-m", "venv", "env")
-        call(folder, scripts / "python", "-m", "pip", "install", "--no-compile", source)
+        call(folder, scripts / "python", "-m", "pip", "install", "--no-compile", "--prefer-binary", source)
         for command in commands:
             start = time.monotonic()
             call(folder, scripts / "streamasym", *command)
