@@ -9,14 +9,22 @@ from typing import TYPE_CHECKING, Any
 from streamasym.errors import InputError, ModelError, NoFaceError, StreamasymError
 
 if TYPE_CHECKING:
-    from streamasym.api import analyze, identify, measure, measure_all, measure_scan, verify
+    from streamasym.api import analyze, compare, examine, forget, identify, measure, measure_all, measure_scan, verify
+    from streamasym.documents.comparison import ComparisonDocument
+    from streamasym.documents.exam import ExamDocument
     from streamasym.face.still import Measurement
+    from streamasym.jobs.analyzer import Analyzer
     from streamasym.jobs.enrolment import enroll
+    from streamasym.jobs.tabulation import as_dict, rows
     from streamasym.pipeline.results import FaceResult, FrameResult
     from streamasym.publishing.subscriber import subscribe
     from streamasym.scan.analysis import ScanAnalysis
+    from streamasym.views.annotation import draw
 
 __all__ = [
+    "Analyzer",
+    "ComparisonDocument",
+    "ExamDocument",
     "FaceResult",
     "FrameResult",
     "InputError",
@@ -26,16 +34,31 @@ __all__ = [
     "ScanAnalysis",
     "StreamasymError",
     "analyze",
+    "as_dict",
+    "compare",
+    "draw",
     "enroll",
+    "examine",
+    "forget",
     "identify",
     "measure",
     "measure_all",
     "measure_scan",
+    "rows",
     "subscribe",
     "verify",
 ]
 
 _HOMES = {
+    "Analyzer": "api",
+    "ComparisonDocument": "documents.comparison",
+    "ExamDocument": "documents.exam",
+    "as_dict": "jobs.tabulation",
+    "rows": "jobs.tabulation",
+    "draw": "views.annotation",
+    "compare": "api",
+    "examine": "api",
+    "forget": "api",
     "analyze": "api",
     "identify": "api",
     "verify": "api",
@@ -49,6 +72,10 @@ _HOMES = {
     "FaceResult": "pipeline.results",
     "FrameResult": "pipeline.results",
 }
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 def __getattr__(name: str) -> Any:

@@ -1,26 +1,48 @@
 """The Python API: the pipeline's own classes, in the caller's process."""
 
-from collections.abc import Iterator, Sequence
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from streamasym.core.arrays import Pixels
-from streamasym.errors import NoFaceError
+from streamasym.checkpoint.audit import forget_person
+from streamasym.core.display import html_of
+from streamasym.documents.exam import ExamDocument
+from streamasym.errors import InputError, NoFaceError
 from streamasym.face.measurement.known_size import KnownSize
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.still import Measurement
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
+from streamasym.jobs import exam
+from streamasym.jobs.analyzer import Analyzer, Frames, process_frames
 from streamasym.jobs.photo import measure_photo
+from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError
 from streamasym.jobs.verification import Examiner, Identification, Verification
+from streamasym.media.frame import NOMINAL_FPS
+from streamasym.media.in_memory import Photo, is_many, path_or_pixels, source_or_pixels
+from streamasym.media.sources import path_of
+from streamasym.outputs.folder import OutputFolder
 from streamasym.pipeline.processor import process_source
-from streamasym.pipeline.results import FrameResult
+from streamasym.pipeline.results import FaceResult, FrameResult
 from streamasym.pipeline.settings import RunSettings, Triangle
+from streamasym.views import notebook
 
 if TYPE_CHECKING:
+    from streamasym.documents.comparison import ComparisonDocument
     from streamasym.scan.analysis import ScanAnalysis
+
+# Scans and comparisons are slow to import, so their views are registered by the functions that make them.
+html_of.register(FrameResult, notebook.frame_html)
+html_of.register(FaceResult, notebook.face_html)
+html_of.register(Measurement, notebook.measurement_html)
+html_of.register(ExamDocument, notebook.exam_html)
 
 
 def analyze(
-    source: str | int | Path,
+    source: Photo | int | Frames,
     *,
     gallery: str | Path | None = None,
     matchers: str | Sequence[str] | None = None,
@@ -31,13 +53,33 @@ def analyze(
     size: tuple[int, int] | None = None,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
+    fps: float = NOMINAL_FPS,
 ) -> Iterator[FrameResult]:
-    """A result for each frame of a camera (by index), a video, an image folder or a stream URL.
+    """A result for each frame of a camera (by index), a video, an image folder, a stream URL or an iterable.
 
+    An iterable holds pictures, which are taken to come at `fps`, or pairs of a picture and its time in seconds.
     `points` are the inner eye corners and the philtrum on the first frame, for a face that the network cannot find.
     `size` is the width and height to ask of a camera.
     `iris_mm` or `eye_distance_mm` (between the pupils) is a size measured on the person, which sets the scale.
     """
+    if not isinstance(source, str | int | os.PathLike):
+        if realtime or size:
+            raise InputError("realtime and size are for a camera or a file; frames are taken as they are given")
+        if not (isinstance(fps, Real) and 0 < fps < math.inf):
+            raise InputError(f"fps must be a number above 0, not {fps!r}")
+        frames = (
+            source if is_many(source) else [path_or_pixels(source, "the source, unless it is an iterable of frames,")]
+        )
+        analyzer = Analyzer(
+            gallery=gallery,
+            matchers=matchers,
+            fmr=fmr,
+            mirrored=mirrored,
+            points=points,
+            iris_mm=iris_mm,
+            eye_distance_mm=eye_distance_mm,
+        )
+        return process_frames(analyzer, frames, fps)
     path = None if gallery is None else Path(gallery)
     return process_source(
         RunSettings(
@@ -55,7 +97,7 @@ def analyze(
 
 def verify(
     name: str,
-    source: str | int | Path,
+    source: Photo | int,
     gallery: str | Path,
     *,
     matchers: str | Sequence[str] | None = None,
@@ -63,11 +105,12 @@ def verify(
     mirrored: bool = False,
 ) -> Verification:
     """Whether a photo, clip or camera shows an enrolled person. Act on the result's `accepted`."""
-    return Examiner(gallery, MatchSettings.parse(matchers, fmr), only=name, mirrored=mirrored).verify(source)
+    given = source_or_pixels(source)
+    return Examiner(gallery, MatchSettings.parse(matchers, fmr), only=name, mirrored=mirrored).verify(given)
 
 
 def identify(
-    source: str | int | Path,
+    source: Photo | int,
     gallery: str | Path,
     *,
     matchers: str | Sequence[str] | None = None,
@@ -75,34 +118,42 @@ def identify(
     mirrored: bool = False,
 ) -> Identification:
     """Who in the gallery a photo, clip or camera shows, if anyone."""
-    return Examiner(gallery, MatchSettings.parse(matchers, fmr), mirrored=mirrored).identify(source)
+    given = source_or_pixels(source)
+    return Examiner(gallery, MatchSettings.parse(matchers, fmr), mirrored=mirrored).identify(given)
+
+
+def forget(name: str, gallery: str | Path) -> None:
+    """Erase a person from the gallery for good, and their pictures from its audit log."""
+    forget_person(Path(gallery), name)
 
 
 def measure(
-    image: str | Path | Pixels,
+    image: Photo,
     *,
     mirrored: bool = False,
     points: Triangle | None = None,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
 ) -> Measurement:
-    """The largest face in an image file or an RGB array, or the one at `points`. Raises `NoFaceError` for none."""
+    """The largest face in a file, an array or a Pillow image, or the one at `points`. Raises `NoFaceError` for none."""
     size = KnownSize(iris_mm, eye_distance_mm)
     if points is not None:
         size.refuse_with_points()
-    return measure_photo(image, mirrored=mirrored, points=points, size=size)[0]
+    return measure_photo(path_or_pixels(image), mirrored=mirrored, points=points, size=size)[0]
 
 
 def measure_all(
-    image: str | Path | Pixels,
+    image: Photo,
     *,
     mirrored: bool = False,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
 ) -> list[Measurement]:
-    """Every face in an image file or an RGB array, largest first."""
+    """Every face in a file, an array or a Pillow image, largest first."""
     try:
-        return measure_photo(image, every_face=True, mirrored=mirrored, size=KnownSize(iris_mm, eye_distance_mm))
+        return measure_photo(
+            path_or_pixels(image), every_face=True, mirrored=mirrored, size=KnownSize(iris_mm, eye_distance_mm)
+        )
     except NoFaceError:
         return []
 
@@ -116,6 +167,72 @@ def measure_scan(
     keep_pose: bool = False,
 ) -> "ScanAnalysis":
     """The asymmetry of a 3D scan, with the options of the `scan` command. Raises `InputError` or `NoFaceError`."""
+    from streamasym.scan.analysis import ScanAnalysis
     from streamasym.scan.files import analyse_file, scan_options
 
+    html_of.register(ScanAnalysis, notebook.scan_html)
     return analyse_file(Path(path), scan_options(units, landmarks, decimate, keep_pose))
+
+
+def examine(
+    source: str | Path | Mapping[str, Photo],
+    *,
+    mirrored: bool = False,
+    rest: float | tuple[float, float] | None = None,
+    iris_mm: float | None = None,
+    eye_distance_mm: float | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+) -> ExamDocument:
+    """How far each side moves in a video, a folder of named photos, or a mapping such as `{"rest": a, "smile": b}`.
+
+    With `out`, an exam that has any numbers is saved there as the `exam` command saves it.
+    """
+    options = ExamOptions(mirrored, KnownSize(iris_mm, eye_distance_mm), RestTime.parse(rest))
+    if not (isinstance(source, Mapping) or (isinstance(source, str | Path) and path_of(source))):
+        raise InputError('examine takes the path of a video or a folder, or photos as {"rest": ..., "smile": ...}')
+    inputs = [] if isinstance(source, Mapping) else [source]
+    room = OutputFolder(Path(out), exam.EXAM_FILES, overwrite=overwrite, inputs=inputs) if out else None
+    with _public_errors():
+        document = exam.examine_named(source, options) if isinstance(source, Mapping) else exam.examine(source, options)
+    if room and exam.has_numbers(document.analysis):
+        try:
+            exam.save_exam(room.begin(), document)
+            room.commit()
+        finally:
+            room.discard()
+    return document
+
+
+def compare(
+    visits: Iterable[Photo | Mapping[str, Photo] | Measurement | ExamDocument],
+    *,
+    same_person: bool = False,
+    mirrored: bool = False,
+    iris_mm: float | None = None,
+    eye_distance_mm: float | None = None,
+    units: str = "auto",
+    out: str | Path | None = None,
+    overwrite: bool = False,
+) -> "ComparisonDocument":
+    """What changed over one person's visits, the earliest first, with the options of the `compare` command."""
+    from streamasym.documents.comparison import ComparisonDocument
+    from streamasym.jobs.compare import compare_visits
+    from streamasym.jobs.visits import VisitOptions, given_visit
+
+    html_of.register(ComparisonDocument, notebook.comparison_html)
+    if not is_many(visits):
+        raise InputError(f"compare takes a list of visits, the earliest first, not {type(visits).__name__}")
+    options, folder = VisitOptions(mirrored, KnownSize(iris_mm, eye_distance_mm), units), Path(out) if out else None
+    with _public_errors():
+        given = [given_visit(each, f"visit {place}", options) for place, each in enumerate(visits, start=1)]
+        return compare_visits(given, options, same_person=same_person, out=folder, overwrite=overwrite)
+
+
+@contextmanager
+def _public_errors() -> Iterator[None]:
+    """An exam's refusal becomes one of the errors that the API names."""
+    try:
+        yield
+    except RefusedError as error:
+        raise (NoFaceError if error.reason is Refusal.NO_FACE else InputError)(str(error)) from error

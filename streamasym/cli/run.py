@@ -60,6 +60,7 @@ def run(
     matchers: Matchers = None,
     fmr: Fmr = str(DEFAULT_FMR),
     save_video: Annotated[bool, typer.Option("--save-video", help="Save the overlay as overlay.mp4.")] = False,
+    landmarks: Annotated[bool, typer.Option("--landmarks", help="Add every named point to frames.csv.")] = False,
     template: Annotated[bool, typer.Option("--template", help="Draw Kubanek and Bobulski's template.")] = False,
     points: Points = None,
     mirrored: Mirrored = False,
@@ -86,6 +87,8 @@ def run(
     known_size = KnownSize(iris_mm, eye_distance_mm)
     if (save_video or record) and out is None:
         raise InputError(f"{'--record' if record else '--save-video'} needs --out DIR")
+    if landmarks and out is None:
+        raise InputError("--landmarks needs --out DIR")
     rest_time = parse_rest(rest, out)
     serve = serve or source == BROWSER
     console = parse_console(ConsoleSettings(host, port, certificate, key), serve)
@@ -104,6 +107,7 @@ def run(
             RunSettings(source, False, mirrored, gallery, matching, known_size=known_size, rest=rest_time),
             save_video,
             template,
+            landmarks=landmarks,
         )
         results = run_clips(job, sources, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
         raise typer.Exit(show_each(results, _tell_clip))
@@ -120,7 +124,9 @@ def run(
 
     with open_events(json, publish, publish_keys) as events:
         refuse_photo(source)
-        presentation = Presentation(out, overwrite, headless or serve, save_video, template=template)
+        presentation = Presentation(
+            out, overwrite, headless or serve, save_video, template=template, landmarks=landmarks
+        )
         triangle = points_on_first_frame(points, source, mirrored=mirrored, size=camera_size) if points else None
         settings = RunSettings(
             source,

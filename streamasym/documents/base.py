@@ -5,6 +5,8 @@ from importlib.metadata import version
 
 import msgspec
 
+from streamasym.core.display import html_of
+
 FORMAT_VERSION = 1
 
 
@@ -28,3 +30,9 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     format_version: int = FORMAT_VERSION
     title: str
     provenance: Provenance
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.title!r}>"
+
+    def _repr_html_(self) -> str | None:
+        return html_of(self)

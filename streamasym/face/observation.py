@@ -6,6 +6,7 @@ import msgspec
 
 from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import AsymFaces, asymfaces, d_face_half
+from streamasym.core.display import html_of
 from streamasym.core.relight import even_out_light
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.measurement.metrics import Difference
@@ -91,6 +92,16 @@ class PicturedFace(Observation, frozen=True, kw_only=True):
     """An observation with its 128x128 grey normalised face."""
 
     normalised: Floats
+
+    def __repr__(self) -> str:
+        measured = sum(each.value is not None for each in self.differences.values())
+        return (
+            f"<{type(self).__name__} track={self.track} quality={self.quality.score:.2f} s_mean={self.s_mean:.2f}, "
+            f"{measured} of {len(self.differences)} differences>"
+        )
+
+    def _repr_html_(self) -> str | None:
+        return html_of(self)
 
     @property
     def by_hand(self) -> bool:

@@ -5,7 +5,6 @@ import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.core.template import Template, build_template
-from streamasym.errors import InputError
 from streamasym.face.estimator import observe
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.by_hand import face_from_triangle
@@ -18,6 +17,7 @@ from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import PicturedFace, PointOrigin, TrackedFace
 from streamasym.media.files import File
 from streamasym.media.images import read_image
+from streamasym.media.in_memory import as_pixels
 
 
 class Measurement(PicturedFace, frozen=True, kw_only=True):
@@ -41,9 +41,7 @@ def measure_face(image: Pixels, face: TrackedFace, size: KnownSize | FaceSize = 
 
 def read_photo(photo: str | File | Pixels, *, mirrored: bool = False) -> Pixels:
     """The upright RGB pixels of a file or an array, as the subject's observer would see them."""
-    pixels = photo if isinstance(photo, np.ndarray) else read_image(photo)
-    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
-        raise InputError(f"an image array must be uint8 RGB (height, width, 3), not {pixels.dtype} {pixels.shape}")
+    pixels = as_pixels(photo) if isinstance(photo, np.ndarray) else read_image(photo)
     return np.require(pixels[:, ::-1] if mirrored else pixels, requirements=["C", "W"])
 
 

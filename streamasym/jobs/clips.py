@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,11 @@ from streamasym.jobs.delivery import deliver
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.media.files import printable, read_text, writing
 from streamasym.media.sources import open_source, path_of, refuse_photo
+from streamasym.outputs.exam_rows import MOVEMENT_COLUMNS, exam_row
 from streamasym.outputs.folder import OutputFolder, plain_name
+from streamasym.outputs.rows import DIFFERENCE_COLUMNS
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
+from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.processor import process_source
@@ -33,28 +36,53 @@ TABLE_FILE = "runs.csv"
 MAX_TABLE_BYTES = 100 * 10**6
 # Tells a batch's folder from one of the user's own, even if the batch was killed before it wrote the row.
 MARK_FILE = ".batch"
+_OF_BEST_FRAME = ("frame", "quality", "d_mean", "d_even_mean", "s_mean", *DIFFERENCE_COLUMNS)
+MEASURE_COLUMNS = (
+    *("track", "name"),
+    *(f"best_{column}" for column in _OF_BEST_FRAME),
+    *(f"{phase}_{column}" for phase in ("rest", "peak") for column in DIFFERENCE_COLUMNS),
+    *MOVEMENT_COLUMNS,
+    "movement_withheld",
+)
 
 
 @dataclass(frozen=True)
 class SavedClip:
-    """The folder that holds a clip's results, and how much was found."""
+    """The folder that holds a clip's results, how much was found, and the values of `MEASURE_COLUMNS`."""
 
     folder: str | None = None
     frames_read: int = 0
     tracks: int = 0
     remark: str | None = None
     findings: tuple[str, ...] = ()
+    measures: dict[str, Any] = field(default_factory=dict)
+
+
+def _measures(summary: RunSummary) -> dict[str, Any]:
+    """Those of the longest track."""
+    track = max(summary.tracks, key=lambda each: each.last_frame - each.first_frame, default=None)
+    if track is None or track.movement is None:
+        return {}
+    phases = {"best": track.best, "rest": track.rest, "peak": track.peak}
+    found = {
+        **exam_row(track.movement),
+        **{f"{phase}_{column}": value for phase, each in phases.items() for column, value in (each or {}).items()},
+        "track": track.track,
+        "name": track.verdict and track.verdict["name"],
+        "best_frame": track.best_frame,
+        "movement_withheld": track.movement["withheld"],
+    }
+    return {column: found.get(column) for column in MEASURE_COLUMNS}
 
 
 def _rows(result: Result[SavedClip]) -> list[dict[str, Any]]:
-    return [
-        {"source": result.source, "status": result.status, **vars(result.value or SavedClip()), "error": result.error}
-    ]
+    clip = result.value or SavedClip()
+    return [{"source": result.source, "status": result.status, **vars(clip), **clip.measures, "error": result.error}]
 
 
 LAYOUT = Layout(
     TABLE_FILE,
-    ("source", "status", "folder", "frames_read", "tracks", "error", "remark"),
+    ("source", "status", "folder", "frames_read", "tracks", "error", "remark", *MEASURE_COLUMNS),
     _rows,
     [re.escape(TABLE_FILE)],
 )
@@ -69,6 +97,7 @@ class ClipJob:
     save_video: bool
     template: bool
     gallery_revision: bytes | None = None
+    landmarks: bool = False
 
     def __call__(self, number: int, path: str) -> Result[SavedClip]:
         """A file that breaks halfway is unreadable, and keeps its rows.
@@ -84,16 +113,16 @@ class ClipJob:
         folder = OutputFolder(self.out / _folder_name(number, path), RUN_FILES, overwrite=True).clear()
         with writing(folder):
             (folder / MARK_FILE).touch()
-        files, ended = (
-            RunFiles(mirrored=self.settings.mirrored, known_size=self.settings.known_size, rest=self.settings.rest),
-            RunEnded(Ending.COMPLETE),
+        settings, ended = self.settings, RunEnded(Ending.COMPLETE)
+        files = RunFiles(
+            mirrored=settings.mirrored, known_size=settings.known_size, rest=settings.rest, landmarks=self.landmarks
         )
         video = [Screen(Overlay(template=self.template), video_file=VIDEO_FILE)] if self.save_video else []
 
         def until_it_breaks() -> Iterator[FrameResult]:
             nonlocal ended
             try:
-                yield from process_source(replace(self.settings, source=path))
+                yield from process_source(replace(settings, source=path))
             except InputError as error:
                 ended = RunEnded(Ending.FAILED, str(error))
 
@@ -101,7 +130,14 @@ class ClipJob:
         for _ in deliver(until_it_breaks(), sinks, folder, lambda: ended):
             pass
         summary = files.summary
-        clip = SavedClip(folder.name, summary.frames_read, len(summary.tracks), summary.remark, tuple(summary.findings))
+        clip = SavedClip(
+            folder.name,
+            summary.frames_read,
+            len(summary.tracks),
+            summary.remark,
+            tuple(summary.findings),
+            _measures(summary),
+        )
         status, cause = Status.UNREADABLE if ended.error else Status.OK, ended.error
         if not cause and not clip.tracks:
             status, cause = Status.NO_FACE, f"{printable(path)}: no face found in {clip.frames_read} frames"

@@ -58,7 +58,7 @@ _OVERRULE = "if they are of one person, add --same-person"
 
 
 def compare_visits(
-    sources: Sequence[str | Path],
+    sources: Sequence[str | Path | Visit],
     options: VisitOptions,
     *,
     same_person: bool = False,
@@ -69,10 +69,10 @@ def compare_visits(
     """The visits are in the order of time. With `same_person`, their likeness is not checked."""
     if not 2 <= len(sources) <= MAX_VISITS:
         raise InputError(f"compare takes from 2 to {MAX_VISITS} visits, the earliest first, not {len(sources)}")
-    paths = list(map(_path, sources))
+    given = [each if isinstance(each, Visit) else _path(each) for each in sources]
     room = OutputFolder(out, COMPARISON_FILES, overwrite=overwrite) if out else None
     models.fetch_mediapipe_models(models.models_folder())
-    visits = [open_visit(path, options, reporter) for path in paths]
+    visits = [each if isinstance(each, Visit) else open_visit(each, options, reporter) for each in given]
     document = comparison_of(visits, options, same_person=same_person)
     if room:
         try:

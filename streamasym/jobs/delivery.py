@@ -29,6 +29,8 @@ class Presentation:
     template: bool = False
     max_bytes: int | None = None
     """Beyond this, the oldest results in `out` are erased."""
+    landmarks: bool = False
+    """Whether the rows hold every named point."""
 
     def folder(self, source: str | Path, more_files: Sequence[str] = ()) -> OutputFolder | None:
         """Raises InputError if a run of this source may not write there. `more_files` are patterns beyond a run's."""

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,7 @@ from streamasym.jobs.sampling import (
 from streamasym.media.files import printable, visible_entries
 from streamasym.media.frame import Size
 from streamasym.media.images import IMAGE_SUFFIXES
+from streamasym.media.in_memory import Photo, is_many, source_or_pixels
 from streamasym.media.sources import path_of
 from streamasym.result import Result
 
@@ -43,7 +44,7 @@ _log = logging.getLogger(__name__)
 
 def enroll(
     name: str,
-    sources: Sequence[SourceSpec] | SourceSpec,
+    sources: Iterable[Photo | int] | Photo | int,
     gallery: str | Path,
     *,
     mirrored: bool = False,
@@ -54,7 +55,7 @@ def enroll(
     No usable face is a NoFaceError. Two faces in a picture are an InputError; so, unless `force` is set, are
     pictures that seem to show different people, and a face that is enrolled under another name.
     """
-    listed = [sources] if isinstance(sources, str | int | Path) else sources
+    listed = list(map(source_or_pixels, sources if is_many(sources) else [sources]))
     return Enroller(gallery, mirrored=mirrored, force=force).enroll(name, listed)
 
 
@@ -145,7 +146,7 @@ class Enroller:
 
     def _sample(self, source: SourceSpec) -> list[SampleSet]:
         """Of a folder's files, those with no usable face are passed over, as long as one has."""
-        folder = path_of(source)
+        folder = None if isinstance(source, np.ndarray) else path_of(source)
         if not folder or not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on an overlong path)
             return [self._sampler.sample(source)]
         paths = [path for path in visible_entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES | CLIP_SUFFIXES]

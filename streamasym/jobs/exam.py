@@ -24,6 +24,7 @@ from streamasym.jobs.sampling import CLIP_SUFFIXES
 from streamasym.jobs.sitting import ExamOptions, RefusedError, Sitting
 from streamasym.media.files import printable, require_content, visible_entries
 from streamasym.media.images import is_photo, list_images, require_images
+from streamasym.media.in_memory import Photo, labelled_file
 from streamasym.media.sources import path_of
 from streamasym.outputs.documents import REPORT_FILES, save_report
 from streamasym.outputs.exam_rows import EXAM_COLUMNS, exam_row, measured_fields
@@ -76,6 +77,12 @@ def examine(source: str | Path, options: ExamOptions = AS_IT_IS, reporter: Repor
     A face that never rests or never moves is no error: the analysis says why it is withheld.
     """
     return sitting_document(str(source), _sitting_in(str(source), options, reporter), options)
+
+
+def examine_named(photos: Mapping[str, Photo], options: ExamOptions = AS_IT_IS) -> ExamDocument:
+    """The exam of photos under the names that they would have in a folder."""
+    source, files = "the photos", [labelled_file(str(name), photo) for name, photo in photos.items()]
+    return sitting_document(source, examine_photos(source, files, options, SILENT), options)
 
 
 def exam_status(document: ExamDocument) -> tuple[Status, str | None]:

@@ -23,6 +23,7 @@ from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.media.files import printable
 from streamasym.media.images import require_images
+from streamasym.media.in_memory import UNNAMED
 from streamasym.outputs.documents import REPORT_FILES, save_report
 from streamasym.outputs.folder import report_name
 from streamasym.outputs.rows import FACE_COLUMNS, face_fields, template_fields
@@ -46,7 +47,7 @@ def measure_photo(
 ) -> list[Measurement]:
     """The largest face, or every face, or the one at `points`. Raises `NoFaceError` for none."""
     pixels = read_photo(photo, mirrored=mirrored)
-    name = "the image" if isinstance(photo, np.ndarray) else printable(photo)
+    name = UNNAMED if isinstance(photo, np.ndarray) else printable(photo)
     if points is None:
         faces = find_faces(pixels, every_face=every_face)[: None if every_face else 1]
     else:

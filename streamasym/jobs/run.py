@@ -53,6 +53,7 @@ def run_source(
                 known_size=settings.known_size,
                 rest=settings.rest,
                 max_bytes=presentation.max_bytes,
+                landmarks=presentation.landmarks,
             ),
         )
         stack.callback((group := SinkGroup([given, files, screen])).close)

@@ -7,7 +7,11 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
+import numpy as np
+
+from streamasym.core.arrays import Pixels
 from streamasym.errors import NoFaceError
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
@@ -18,6 +22,7 @@ from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable
 from streamasym.media.frame import Frame, Size
 from streamasym.media.images import is_photo
+from streamasym.media.in_memory import UNNAMED
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
 from streamasym.media.sources import open_source, path_of
@@ -31,7 +36,7 @@ CLIP_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".apng", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".3gp"}
 )
 
-SourceSpec = str | int | Path
+SourceSpec: TypeAlias = str | int | Path | Pixels
 Watcher = Callable[[FrameResult, str], None]
 """Is shown the result of each frame of a live source, and what the person should do."""
 
@@ -140,16 +145,18 @@ class SourceSampler:
 
     def sample(self, spec: SourceSpec) -> SampleSet:
         """A folder is taken as the frames of a clip. Raises InputError for a source that cannot be read."""
+        if isinstance(spec, np.ndarray):
+            return self._from_photo(spec, UNNAMED)
         path = path_of(spec)
         if path and is_photo(path):
-            return self._from_photo(path)
+            return self._from_photo(path, printable(path))
         with open_source(spec, mirrored=self._mirrored, size=self._size) as source:
             is_enrolment = source.live and self._steps == ENROLMENT_STEPS
             return self._from_enrolment(source) if is_enrolment else self._from_clip(source)
 
-    def _from_photo(self, path: Path) -> SampleSet:
-        image = read_photo(path, mirrored=self._mirrored)
-        faces, sampled = find_faces(image, every_face=True), SampleSet(printable(path))
+    def _from_photo(self, photo: Path | Pixels, name: str) -> SampleSet:
+        image = read_photo(photo, mirrored=self._mirrored)
+        faces, sampled = find_faces(image, every_face=True), SampleSet(name)
         if len(faces) > 1:
             sampled.crowd = f"shows {len(faces)} faces"
         for largest in faces[:1]:

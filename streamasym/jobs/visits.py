@@ -20,13 +20,15 @@ from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.movement.results import MovementAnalysis
 from streamasym.face.movement.series import sample_of
 from streamasym.face.movement.snapshots import Snapshot, snapshot_of
+from streamasym.face.still import Measurement
 from streamasym.identity.sitting import Kinship, Look
-from streamasym.jobs.exam import examine
+from streamasym.jobs.exam import examine, examine_named
 from streamasym.jobs.photo import measure_photo
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.jobs.sitting import ExamOptions
 from streamasym.media.files import printable, require_content, visible_entries
 from streamasym.media.images import is_photo, list_images
+from streamasym.media.in_memory import path_or_pixels
 from streamasym.outputs.documents import load_document
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.scan.loading import SCAN_SUFFIXES
@@ -87,6 +89,22 @@ class Visit:
 def open_visit(path: Path, options: VisitOptions, reporter: Reporter = SILENT) -> Visit:
     """Raises InputError, an exam's RefusedError, or NoFaceError for a visit that has no number at all."""
     return visit_of(printable(path), _saved(path) or _measured(path, options, reporter))
+
+
+def given_visit(given: object, name: str, options: VisitOptions) -> str | Path | Visit:
+    """What a program gave as a visit: a result, a picture or an exam's photos; or else the path that it is."""
+    if isinstance(given, Mapping):
+        given = examine_named(given, ExamOptions(options.mirrored, options.known_size))
+    if isinstance(given, Document):
+        return visit_of(name, given)
+    if not isinstance(given, Measurement):
+        if not isinstance(photo := path_or_pixels(given, name), np.ndarray):
+            return photo
+        try:
+            given = measure_photo(photo, mirrored=options.mirrored, size=options.known_size)[0]
+        except NoFaceError as error:
+            raise NoFaceError(f"{name}: no face found") from error
+    return visit_of(name, PhotoDocument(title=name, provenance=Provenance(source=name), portrait=Portrait.of(given)))
 
 
 def _saved(path: Path) -> Document | None:

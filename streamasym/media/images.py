@@ -167,7 +167,7 @@ def write_image(path: str | Path, pixels: Pixels) -> None:
         raise InputError(f"{printable(path)}: cannot write the image: {cause}") from error
 
 
-def encode_image(pixels: Pixels, kind: Literal["png", "jpeg"]) -> bytes:
+def encode_image(pixels: Pixels, kind: Literal["png", "jpeg", "bmp"]) -> bytes:
     """The bytes of an image file."""
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, kind, quality=_JPEG_QUALITY)

@@ -26,11 +26,14 @@ _SIDE_FIELDS = {
 _TABULATED = ("left_mm", "left_mm_error", "right_mm", "right_mm_error", "ratio", "ratio_error", "weaker", "withheld")
 _OF_EYES = ("left_closure", "right_closure", "left_gap_mm", "right_gap_mm")
 _OF_BLINKS = ("count", "complete", "per_minute", "duration_s", "closure")
-EXAM_COLUMNS = (
-    *("source", "status"),
+MOVEMENT_COLUMNS = (
     *(f"{expression}_{field}" for expression in Expression for field in _TABULATED),
     *(f"{Expression.EYE_CLOSURE}_{field}" for field in _OF_EYES),
     *(f"blinks_{side}_{field}" for side in Side for field in _OF_BLINKS),
+)
+EXAM_COLUMNS = (
+    *("source", "status"),
+    *MOVEMENT_COLUMNS,
     *(f"rest_{metric.name}{suffix}" for metric in METRICS for suffix in ("", "_error")),
     *("face_width_mm", "scale_error", "synthetic", "withheld", "report", "error"),
     *ORIGIN_COLUMNS,

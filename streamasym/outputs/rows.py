@@ -26,6 +26,7 @@ FACE_COLUMNS = (
     *ORIGIN_COLUMNS,
 )
 FRAME_COLUMNS = ("frame", "time_s", "track", "status", *FACE_COLUMNS, "verdict", "name", "score")
+LANDMARK_COLUMNS = tuple(f"{point.name.lower()}_{axis}_px" for point in Point for axis in "xy")
 _NOT_STORED = Difference(None, None)
 
 
@@ -43,6 +44,15 @@ def face_fields(face: Observation) -> dict[str, Any]:
         *origin_fields(face.origin, face.placed).values(),
     )
     return dict(zip(FACE_COLUMNS, values, strict=True))
+
+
+def landmark_fields(face: Observation) -> dict[str, float]:
+    """The values of `LANDMARK_COLUMNS`, for the points that are known."""
+    return {
+        f"{name}_{axis}_px": value
+        for name, place in face.landmarks.items()
+        for axis, value in zip("xy", place, strict=True)
+    }
 
 
 def origin_fields(origin: PointOrigin, placed: Sequence[Point]) -> dict[str, str]:
@@ -69,7 +79,7 @@ def _cells(ordered: Sequence[Difference]) -> list[Any]:
     return [*[number for one in ordered for number in (one.value, one.error)], reasons]
 
 
-def frame_rows(result: FrameResult) -> list[dict[str, Any]]:
+def frame_rows(result: FrameResult, *, landmarks: bool = False) -> list[dict[str, Any]]:
     """A row per face, or one row for a frame with none."""
     when = {"frame": result.frame, "time_s": result.time_s}
     rows = []
@@ -77,7 +87,7 @@ def frame_rows(result: FrameResult) -> list[dict[str, Any]]:
         row = {**when, "track": face.track, "status": Status.OK, **face_fields(face)}
         if face.verdict:
             row.update(verdict=face.verdict.state, name=face.verdict.name, score=face.verdict.score)
-        rows.append(row)
+        rows.append(row | landmark_fields(face) if landmarks else row)
     return rows or [{**when, "status": Status.NO_FACE}]
 
 

@@ -14,7 +14,7 @@ from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.outputs.documents import REPORT_FILES
 from streamasym.outputs.retention import Retention
-from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
+from streamasym.outputs.rows import FRAME_COLUMNS, LANDMARK_COLUMNS, frame_rows
 from streamasym.outputs.summary import RunCounter, RunSummary, TrackSummary
 from streamasym.outputs.tables import Table, write_json
 from streamasym.outputs.track_files import TrackFiles, TrackRecord
@@ -44,6 +44,7 @@ class RunFiles(Sink):
     """Saves a run in its folder; with no folder it only counts. `summary` and `is_whole` are there at the end.
 
     With `max_bytes`, the rows are saved in parts, and the oldest parts and tracks make way for new ones.
+    With `landmarks`, each row ends with its face's named points.
     """
 
     summary: RunSummary
@@ -56,7 +57,9 @@ class RunFiles(Sink):
         known_size: KnownSize = UNKNOWN_SIZE,
         rest: RestTime | None = None,
         max_bytes: int | None = None,
+        landmarks: bool = False,
     ) -> None:
+        self._landmarks, self._columns = landmarks, FRAME_COLUMNS + (LANDMARK_COLUMNS if landmarks else ())
         self._source, self._is_endless = "", False
         self._options = {"mirrored": mirrored, **known_size.options, **(rest.options if rest else {})}
         self._rest, self._max_bytes = rest, max_bytes
@@ -78,7 +81,7 @@ class RunFiles(Sink):
     def begin(self, folder: Path | None) -> None:
         if folder:
             self._track_files = TrackFiles(folder)
-            self._table, self._folder = Table(folder / FRAMES_FILE, FRAME_COLUMNS), folder
+            self._table, self._folder = Table(folder / FRAMES_FILE, self._columns), folder
             self._retention = Retention(folder, self._max_bytes) if self._max_bytes else None
 
     def add(self, result: FrameResult) -> None:
@@ -99,7 +102,7 @@ class RunFiles(Sink):
                 case TrackEnded(number, face_changed):
                     self._open[number].end(face_changed=face_changed)
                     self._save(self._open.pop(number))
-        rows = frame_rows(result) if self._table else []
+        rows = frame_rows(result, landmarks=self._landmarks) if self._table else []
         for place, face in enumerate(result.faces):
             self._open[face.track].add(face, result, rows[place] if rows else {})
         self._rows.extend(rows)
@@ -152,7 +155,7 @@ class RunFiles(Sink):
             self._parts -= 1
         else:
             self._saver.submit(retention.keep, [part])
-        self._table = Table(folder / FRAMES_FILE, FRAME_COLUMNS, append=True)
+        self._table = Table(folder / FRAMES_FILE, self._columns, append=True)
 
     def _close_table(self) -> None:
         if self._table:

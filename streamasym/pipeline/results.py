@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.display import html_of
 from streamasym.face.estimator import observe_still, warm_up_input
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.normalizer import normalise_face
@@ -39,6 +40,13 @@ class FrameResult(msgspec.Struct, frozen=True):
     events: tuple[TrackEvent, ...] = ()
     hidden: tuple[int, ...] = ()
     left_faces_out: bool = False
+
+    def __repr__(self) -> str:
+        (height, width), tracks = self.pixels.shape[:2], [face.track for face in self.faces]
+        return f"<FrameResult frame={self.frame} time_s={self.time_s:.3f} {width}x{height} tracks={tracks}>"
+
+    def _repr_html_(self) -> str | None:
+        return html_of(self)
 
     @property
     def open_tracks(self) -> list[int]:

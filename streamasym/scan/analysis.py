@@ -7,6 +7,7 @@ import numpy as np
 
 from streamasym.core import cylinder
 from streamasym.core.arrays import Floats
+from streamasym.core.display import html_of
 from streamasym.errors import InputError
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.alignment import Alignment, IncompleteFaceError, align, frame_from_landmarks
@@ -44,6 +45,12 @@ class ScanAnalysis:
     sweep: list[cylinder.PlaneFigures]
     turn_rad: float
     mirror: MirrorMap
+
+    def __repr__(self) -> str:
+        return f"<ScanAnalysis ohd_mm={self.ohd_mm:.2f} ood_rad={self.ood_rad:.3f} coverage={self.coverage:.2f}>"
+
+    def _repr_html_(self) -> str | None:
+        return html_of(self)
 
 
 def analyse_surface(
