@@ -59,7 +59,8 @@ def test_the_package_allows_the_same_pythons():
 
 
 @pytest.mark.parametrize(("options", "status"), [([], 0), (["--forbid-skips"], 1)])
-def test_skips_are_counted_by_reason_and_can_fail_the_run(tmp_path, options, status):
+def test_skips_are_counted_by_reason_and_can_fail_the_run(tmp_path, monkeypatch, options, status):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
     for name in ("pyproject.toml", "tests/conftest.py"):
         shutil.copy(ROOT / name, tmp_path)
     tests = "".join(f"@pytest.mark.skip('needs a lamp')\ndef test_{number}(): pass\n" for number in range(3))

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 
@@ -34,10 +35,30 @@ window.close()
 def xvfb(size="640x480"):
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        display, done = f":{int(server.stdout.readline())}", threading.Event()
+        manager = threading.Thread(target=map_unpainted_windows, args=(display, done))
+        manager.start()
         try:
-            yield f":{int(server.stdout.readline())}"
+            yield display
         finally:
+            done.set()
+            manager.join()
             server.terminate()
+
+
+def map_unpainted_windows(display, done):
+    """On a busy server with no window manager, Qt sometimes never paints a new window until it is mapped again."""
+
+    def xdotool(*then):
+        command = ["xdotool", "search", "--onlyvisible", "--name", "streamasym", *then]
+        return subprocess.run(command, env={**os.environ, "DISPLAY": display}, capture_output=True).returncode == 0
+
+    black_for = 0
+    while shutil.which("xdotool") and not done.wait(0.2):
+        black_for = black_for + 1 if xdotool() and not ImageGrab.grab(xdisplay=display).getbbox() else 0
+        if black_for == 3:
+            xdotool("windowunmap", "--sync", "windowmap")
+            black_for = 0
 
 
 @contextmanager
