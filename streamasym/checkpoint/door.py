@@ -31,7 +31,7 @@ from streamasym.checkpoint.events import (
     ZoneChange,
 )
 from streamasym.checkpoint.outlet import Notice, Outlet
-from streamasym.checkpoint.picture import Picture, picture_of
+from streamasym.checkpoint.picture import AuditPicture, picture_of
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DEFAULT_RETENTION_DAYS, AuditSettings, DoorSettings
 from streamasym.checkpoint.zone import Zone
@@ -246,11 +246,11 @@ class Door(SinkGroup):
         for decision in self._policy.take_asides():
             self._conclude(decision, None)
 
-    def _conclude(self, decision: Decision, picture: Picture | None) -> None:
+    def _conclude(self, decision: Decision, picture: AuditPicture | None) -> None:
         self._counts = self._policy.lockout.counts(decision.time_s)
         self._journal(self._tell(decision, picture))
 
-    def _tell(self, decision: Decision, picture: Picture | None) -> Decision:
+    def _tell(self, decision: Decision, picture: AuditPicture | None) -> Decision:
         """Logs and announces a decision. Returns it as it stands, since a grant may be withdrawn."""
         decided_at_s = time.monotonic()
         pictured = {*filter(None, [decision.person]), *(picture.resembles if picture else ())}
@@ -288,7 +288,7 @@ class Door(SinkGroup):
         self._journal(veto := Veto(reason))
         return self._policy.veto(veto)
 
-    def _write(self, decision: Decision, picture: Picture | None) -> Entry | None:
+    def _write(self, decision: Decision, picture: AuditPicture | None) -> Entry | None:
         with _warning("nobody is let in until it can be written"):
             return (
                 self.audit.append(decision, picture.jpeg, picture.resembles) if picture else self.audit.append(decision)

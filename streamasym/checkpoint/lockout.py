@@ -15,7 +15,7 @@ EXCUSED_DISTURBANCES = 5
 """Further ones count as failures, or to pull the camera's plug would give guesses without end."""
 
 
-class Outcome(Protocol):
+class Ruling(Protocol):
     """What a decision and its entry in the audit log share. Nothing else counts, so the log can restore a lockout."""
 
     @property
@@ -54,7 +54,7 @@ class Lockout:
         """Whether the person has left a challenge unanswered, and so is shown no other unless they ask for it."""
         return self._count(person, time_s).left_unanswered
 
-    def note(self, outcome: Outcome, time_s: float) -> None:
+    def note(self, outcome: Ruling, time_s: float) -> None:
         """A grant clears the count, even if it was withdrawn. A failure during a lock does not lengthen it."""
         if outcome.person is None:
             return

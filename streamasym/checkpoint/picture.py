@@ -10,14 +10,14 @@ PICTURE_SIDE_PX = 320
 
 
 @dataclass(frozen=True)
-class Picture:
+class AuditPicture:
     """`resembles` has the ids of all whom the face is more likely to be than a stranger, whatever was claimed."""
 
     jpeg: bytes
     resembles: frozenset[str]
 
 
-def picture_of(result: FrameResult, tracks: list[int]) -> Picture | None:
+def picture_of(result: FrameResult, tracks: list[int]) -> AuditPicture | None:
     """The one face at the door. There is none of several, nor of one not yet matched: erasure could not find it."""
     faces = [face for face in result.faces if face.track in tracks]
     if len(faces) != 1 or (verdict := faces[0].verdict) is None or verdict.state == "waiting":
@@ -32,4 +32,4 @@ def picture_of(result: FrameResult, tracks: list[int]) -> Picture | None:
     size = max(1, round(crop.shape[1] * scale)), max(1, round(crop.shape[0] * scale))
     jpeg = cv2.imencode(".jpg", cv2.resize(crop, size, interpolation=cv2.INTER_AREA))[1].tobytes()
     likely = (person for person, score in verdict.scores.items() if score > 0)
-    return Picture(jpeg, frozenset((*verdict.verified, *likely)))
+    return AuditPicture(jpeg, frozenset((*verdict.verified, *likely)))

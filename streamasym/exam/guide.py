@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from streamasym.exam.protocol import Action, Protocol, Request
-from streamasym.exam.status import CHECKING, ExamStatus, Halt, Obstacle, Outcome, Phase, Step
+from streamasym.exam.status import CHECKING, ExamStatus, ExamStep, Halt, Obstacle, Phase, StepOutcome
 from streamasym.face.movement.results import Expression
 
 # A flaw or a slackening as short as a blink breaks no hold, and is not mentioned.
@@ -23,7 +23,7 @@ _HALTS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class FrameReading:
     """What one frame shows. With an `obstacle` it cannot be measured; with `advice` it could be better.
 
     `strength` is that of the guide's `expression` on the side that moves more. From 1, the expression is made.
@@ -58,12 +58,12 @@ class Guide:
         self.halt: Halt | None = None
         self.rest_s: tuple[float, float] | None = None
         self.takes: dict[Expression, list[Take]] = {expression: [] for expression in protocol.expressions}
-        self._passed_over: dict[Expression, Outcome] = {}
+        self._passed_over: dict[Expression, StepOutcome] = {}
         self._waiting = deque(protocol.expressions)
         self._previous: Expression | None = None
         self._open_take: Take | None = None
         self._made = 0
-        self._reading: Reading | None = None
+        self._reading: FrameReading | None = None
         self._has_seen_face = self._trusts_rest = self._was_released = False
         # Moments, by the frames' times.
         self._now_s = self._clear_s = self._prompted_s = 0.0
@@ -80,7 +80,7 @@ class Guide:
             obstacles = reading.advice if self.phase in CHECKING else ()
         if reading and reading.obstacle and (is_blocked or self.phase in CHECKING or self.halt is Halt.POOR_PICTURE):
             obstacles = tuple(dict.fromkeys((reading.obstacle, *obstacles)))
-        steps = tuple(Step(one, self._outcome(one), len(takes)) for one, takes in self.takes.items())
+        steps = tuple(ExamStep(one, self._outcome(one), len(takes)) for one, takes in self.takes.items())
         repeat = max(self._made + (self.phase is not Phase.RELAX), 1)
         must_relax_first = self.phase is Phase.MAKE and not self._was_released and self._waited_s > MAX_LAPSE_S
         return ExamStatus(
@@ -95,7 +95,7 @@ class Guide:
             self.halt,
         )
 
-    def see(self, reading: Reading) -> None:
+    def see(self, reading: FrameReading) -> None:
         if self.phase is Phase.DONE:
             return
         if self._reading is None:
@@ -139,7 +139,7 @@ class Guide:
             self.halt, self.expression = None if is_through else halt, None
             self._enter(Phase.DONE)
 
-    def _follow(self, reading: Reading) -> None:
+    def _follow(self, reading: FrameReading) -> None:
         protocol = self.protocol
         match self.phase:
             case Phase.CHECK:
@@ -177,7 +177,7 @@ class Guide:
             self._enter(Phase.RELAX)
             self._open_take = take
         elif self.phase is Phase.MAKE and self._waited_s >= self.protocol.max_make_s:
-            self._pass_over(Outcome.NOT_SEEN)
+            self._pass_over(StepOutcome.NOT_SEEN)
 
     def _streak_s(self, holds: bool) -> float:
         """How long something has been so, without a lapse."""
@@ -214,7 +214,7 @@ class Guide:
             case Phase.REVIEW:
                 self._enter(Phase.DONE)
             case _:
-                self._pass_over(Outcome.SKIPPED)
+                self._pass_over(StepOutcome.SKIPPED)
 
     def _retake(self, expression: Expression | None) -> None:
         if expression is None or expression not in self.takes:
@@ -225,7 +225,7 @@ class Guide:
         self._next_expression()
         self._previous = expression
 
-    def _pass_over(self, outcome: Outcome) -> None:
+    def _pass_over(self, outcome: StepOutcome) -> None:
         assert self.expression is not None
         self._passed_over[self.expression] = outcome
         self._next_expression()
@@ -247,8 +247,8 @@ class Guide:
         self.phase, self._waited_s, self._open_take = phase, 0.0, None
         self._break_streak()
 
-    def _outcome(self, expression: Expression) -> Outcome:
-        return Outcome.MADE if self.takes[expression] else self._passed_over.get(expression, Outcome.WAITING)
+    def _outcome(self, expression: Expression) -> StepOutcome:
+        return StepOutcome.MADE if self.takes[expression] else self._passed_over.get(expression, StepOutcome.WAITING)
 
     @property
     def _progress(self) -> float:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.exam.framing import advice_on, obstacle_of
-from streamasym.exam.guide import RELEASED_BELOW, Guide, Reading
+from streamasym.exam.guide import RELEASED_BELOW, FrameReading, Guide
 from streamasym.exam.protocol import Protocol, Request, Requested
 from streamasym.exam.status import CHECKING, ExamStatus, Halt, Obstacle, Phase
 from streamasym.exam.subject import Subject
@@ -74,7 +74,7 @@ class ExamSession(Sink):
             self.on_request(Requested(result.frame, request))
         face = self.subject.find(result)
         if isinstance(face, Obstacle):
-            self._guide.see(Reading(result.time_s, face))
+            self._guide.see(FrameReading(result.time_s, face))
         else:
             self._guide.see(self._read(result, face))
             if self._guide.rest_s and not len(self._rest_rows):
@@ -116,23 +116,23 @@ class ExamSession(Sink):
         self._guide.stop(halt)
         self.status = self._guide.status
 
-    def _read(self, result: FrameResult, face: FaceResult) -> Reading:
+    def _read(self, result: FrameResult, face: FaceResult) -> FrameReading:
         time_s, phase = result.time_s, self._guide.phase
         if phase in CHECKING:
-            return Reading(time_s, obstacle_of(face), advice_on(face))
+            return FrameReading(time_s, obstacle_of(face), advice_on(face))
         if obstacle := obstacle_of(face):
-            return Reading(time_s, obstacle)
+            return FrameReading(time_s, obstacle)
         sample = sample_of(face, result.frame, time_s)
         self.album.offer(sample, result.pixels)
         self._samples.append(sample)
         self._strengths.append(strength := self._strength(sample))
         if phase is not Phase.REST:
-            return Reading(time_s, strength=strength)
+            return FrameReading(time_s, strength=strength)
         self._resting_faces.append(replace(face, normalised=face.normalised.copy()))
         # A fringe or a beard that passes for a cover must not keep a face from resting.
         posture = posture_of(face.anatomy, face.points, face.rigid)
         is_neutral = not is_expressive(posture[None])[0]
-        return Reading(time_s, is_still=self._is_still(time_s, posture), is_neutral=is_neutral)
+        return FrameReading(time_s, is_still=self._is_still(time_s, posture), is_neutral=is_neutral)
 
     def _strength(self, sample: Sample) -> float:
         """0 where the part cannot be seen."""

@@ -53,7 +53,7 @@ class Halt(StrEnum):
     SOURCE_ENDED = "source_ended"
 
 
-class Outcome(StrEnum):
+class StepOutcome(StrEnum):
     """What has become of an expression."""
 
     WAITING = "waiting"
@@ -62,9 +62,9 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"
 
 
-class Step(msgspec.Struct, frozen=True):
+class ExamStep(msgspec.Struct, frozen=True):
     expression: Expression
-    outcome: Outcome
+    outcome: StepOutcome
     takes: int
 
 
@@ -75,7 +75,7 @@ class ExamStatus(msgspec.Struct, frozen=True):
     """
 
     phase: Phase
-    steps: tuple[Step, ...]
+    steps: tuple[ExamStep, ...]
     repeats: int
     expression: Expression | None = None
     repeat: int = 1

@@ -12,16 +12,16 @@ from streamasym.face.observation import Observation
 from streamasym.identity.sample import face_size_px, flaw
 
 
-class Step(StrEnum):
+class PoseStep(StrEnum):
     LOOK = "look at the camera"
     SMILE = "smile"
     TURN_LEFT = "turn your head a little to your left"
     TURN_RIGHT = "turn your head a little to your right"
 
 
-ENROLMENT_STEPS = tuple(Step)
-VERIFICATION_STEPS = (Step.LOOK,)
-HOLD_S = {Step.LOOK: 2.0, Step.SMILE: 0.5, Step.TURN_LEFT: 0.3, Step.TURN_RIGHT: 0.3}
+ENROLMENT_STEPS = tuple(PoseStep)
+VERIFICATION_STEPS = (PoseStep.LOOK,)
+HOLD_S = {PoseStep.LOOK: 2.0, PoseStep.SMILE: 0.5, PoseStep.TURN_LEFT: 0.3, PoseStep.TURN_RIGHT: 0.3}
 LONGEST_GAP_S = 0.25
 FRONTAL_DEG = 15.0
 # From where the head was while it looked at the camera.
@@ -36,7 +36,7 @@ class Guide:
     The first step must be LOOK, since the others are judged against it.
     """
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[PoseStep]) -> None:
         self._steps = steps
         self._done, self._held_s = 0, 0.0
         self._last_s: float | None = None
@@ -60,33 +60,33 @@ class Guide:
             return "one person at a time" if faces else NOBODY
         (face,) = faces
         # A head that turns further than a sample may has still turned.
-        is_turning = self._step in (Step.TURN_LEFT, Step.TURN_RIGHT)
+        is_turning = self._step in (PoseStep.TURN_LEFT, PoseStep.TURN_RIGHT)
         if not is_turning and (reason := flaw(face_size_px(face.points), face.pose, face.quality)):
             return face.quality.hint or reason
         if not is_turning and abs(face.pose.yaw_deg) > FRONTAL_DEG:
-            return Step.LOOK
+            return PoseStep.LOOK
         if not self.is_done and self._is_made(face):
             self._hold(face, gap_s)
         return self._step
 
     @property
-    def _step(self) -> Step:
+    def _step(self) -> PoseStep:
         return self._steps[min(self._done, len(self._steps) - 1)]
 
     def _is_made(self, face: Observation) -> bool:
-        if self._step is Step.LOOK:
+        if self._step is PoseStep.LOOK:
             return True
-        if self._step is Step.SMILE:
+        if self._step is PoseStep.SMILE:
             posture, resting = _posture(face), np.median(self._resting_postures, axis=0)
             # Someone who was smiling already may relax first.
             if smiles_more(resting[None], posture)[0]:
                 self._resting_postures = [posture]
             return _is_smiling(posture, resting)
         leftward_deg = face.pose.yaw_deg - float(np.median(self._resting_yaws_deg))
-        return (leftward_deg if self._step is Step.TURN_LEFT else -leftward_deg) >= TURNED_DEG
+        return (leftward_deg if self._step is PoseStep.TURN_LEFT else -leftward_deg) >= TURNED_DEG
 
     def _hold(self, face: Observation, gap_s: float) -> None:
-        if self._step is Step.LOOK:
+        if self._step is PoseStep.LOOK:
             self._resting_postures.append(_posture(face))
             self._resting_yaws_deg.append(face.pose.yaw_deg)
         self._held_s += gap_s

@@ -21,7 +21,7 @@ from streamasym.face.observation import TrackedFace
 from streamasym.face.still import find_faces, measure_face
 from streamasym.identity.sitting import Kinship, Look
 from streamasym.jobs.reporting import SILENT, Reporter
-from streamasym.jobs.visits import IncomparableError, Obstacle, Visit, VisitOptions, open_visit
+from streamasym.jobs.visits import IncomparableError, Visit, VisitObstacle, VisitOptions, open_visit
 from streamasym.media.files import printable
 from streamasym.media.sources import path_of, shown_name
 from streamasym.outputs.documents import REPORT_FILES, save_report
@@ -31,7 +31,7 @@ from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.change import GOOD_FIT_MM, Change
 from streamasym.scan.revisit import ViewedScan, compare_views
 from streamasym.studies.visits.change import trends_of
-from streamasym.studies.visits.measures import Reading
+from streamasym.studies.visits.measures import VisitReading
 from streamasym.studies.visits.readings import Readings, most_exact
 from streamasym.views.changes import cautions, sentences
 from streamasym.views.names import file_names
@@ -90,7 +90,7 @@ def comparison_of(visits: Sequence[Visit], options: VisitOptions, *, same_person
         scan, picture = (next(each for each in visits if bool(each.scan) == wanted) for wanted in (True, False))
         raise IncomparableError(
             f"{scan.source} is a 3D scan and {picture.source} is not, so they have no measure in common",
-            Obstacle.SCAN_WITH_PICTURE,
+            VisitObstacle.SCAN_WITH_PICTURE,
         )
     if not (scans or same_person):
         _require_one_person(visits)
@@ -221,11 +221,11 @@ def _require_one_person(visits: Sequence[Visit]) -> None:
             raise IncomparableError(
                 f"{source} seems to be mirrored where an earlier visit is not, or the reverse, which would swap the "
                 "sides; save the mirrored one with --mirrored, or if neither is, add --same-person",
-                Obstacle.MIRROR_IMAGE,
+                VisitObstacle.MIRROR_IMAGE,
             )
         if Kinship.SAME_PERSON not in kinships:
             raise IncomparableError(
-                f"{looks[0][0]} and {source} seem to show different people; {_OVERRULE}", Obstacle.DIFFERENT_PEOPLE
+                f"{looks[0][0]} and {source} seem to show different people; {_OVERRULE}", VisitObstacle.DIFFERENT_PEOPLE
             )
 
 
@@ -240,7 +240,7 @@ def _change(first: Visit, before: ViewedScan, later: Visit, after: ViewedScan, s
     if change.fit_mm > GOOD_FIT_MM and not same_person:
         raise IncomparableError(
             f"{both} seem to show different people, as their foreheads and noses differ; {_OVERRULE}",
-            Obstacle.DIFFERENT_PEOPLE,
+            VisitObstacle.DIFFERENT_PEOPLE,
         )
     return change
 
@@ -255,10 +255,10 @@ def _surface_readings(changes: Sequence[Change]) -> list[Readings]:
     """Each region's greatest distance from the first scan, on either side."""
     later = [
         {
-            f"{name}_surface_{side}_mm": Reading(peak_mm, PEAK_PER_FIT * change.fit_mm)
+            f"{name}_surface_{side}_mm": VisitReading(peak_mm, PEAK_PER_FIT * change.fit_mm)
             for name, region in change.regions.items()
             for side, peak_mm in ((Side.LEFT, region.left_peak_mm), (Side.RIGHT, region.right_peak_mm))
         }
         for change in changes
     ]
-    return [{key: Reading(0.0, 0.0) for readings in later for key in readings}, *later]
+    return [{key: VisitReading(0.0, 0.0) for readings in later for key in readings}, *later]

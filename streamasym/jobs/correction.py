@@ -19,27 +19,27 @@ from streamasym.pipeline.settings import Triangle
 
 
 @dataclass(frozen=True)
-class Picture:
+class CorrectablePicture:
     """One picture of a result whose points can be moved."""
 
     name: str
     portrait: Portrait
 
 
-def pictures_of(document: Document) -> list[Picture]:
+def pictures_of(document: Document) -> list[CorrectablePicture]:
     """Empty for a scan, a comparison, or an exam of a video, whose figures each rest on many frames."""
     match document:
         case PhotoDocument():
-            return [Picture(document.title, document.portrait)]
+            return [CorrectablePicture(document.title, document.portrait)]
         case TrackDocument() if not document.portrait.face.has_three_points:
-            return [Picture(f"frame {document.best_frame}", document.portrait)]
+            return [CorrectablePicture(f"frame {document.best_frame}", document.portrait)]
         case ExamDocument():
             photos = zip(document.photos, document.stills, strict=False)
-            return [Picture(name, still.portrait) for name, still in photos if still.portrait]
+            return [CorrectablePicture(name, still.portrait) for name, still in photos if still.portrait]
     return []
 
 
-def picture_of(document: Document, picture: int) -> Picture:
+def picture_of(document: Document, picture: int) -> CorrectablePicture:
     if not 0 <= picture < len(pictures := pictures_of(document)):
         raise InputError("this result has no such picture to correct")
     return pictures[picture]

@@ -39,7 +39,7 @@ class EnrolmentStatus(msgspec.Struct, frozen=True):
         return self.phase != "idle"
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class EnrolmentOutcome(msgspec.Struct, frozen=True):
     """How an enrolment ended. Only whoever started it is told, so no name outlasts it."""
 
     enrolled: bool
@@ -50,7 +50,7 @@ class Attempt:
     """One enrolment, as its starter holds it."""
 
     def __init__(self) -> None:
-        self.outcome: Future[Outcome] = Future()
+        self.outcome: Future[EnrolmentOutcome] = Future()
         self.cancelled_because: str | None = None
 
     def cancel(self, cause: str = CANCELLED) -> None:
@@ -124,7 +124,7 @@ class Enrolling:
         return sampler.finish()
 
 
-def _save_apart(gallery: Path, name: str, sampled: SampleSet) -> Outcome:
+def _save_apart(gallery: Path, name: str, sampled: SampleSet) -> EnrolmentOutcome:
     """In another process, since dlib holds the interpreter's lock and would stall the run for seconds."""
     ours, theirs = multiprocessing.Pipe(duplex=False)
     with ours:
@@ -141,11 +141,11 @@ def _save_apart(gallery: Path, name: str, sampled: SampleSet) -> Outcome:
 def _save(gallery: Path, name: str, sampled: SampleSet, answers: Connection) -> None:
     try:
         Enroller(gallery).enroll_samples(name, [sampled])
-        answers.send(Outcome(True, f"Enrolled {name}."))
+        answers.send(EnrolmentOutcome(True, f"Enrolled {name}."))
     except StreamasymError as error:
         answers.send(_refused(error))
 
 
-def _refused(cause: StreamasymError | str) -> Outcome:
+def _refused(cause: StreamasymError | str) -> EnrolmentOutcome:
     """The console has no --force, so advice to use it is left out."""
-    return Outcome(False, f"Not enrolled: {str(cause).rsplit('; add --force', 1)[0]}.")
+    return EnrolmentOutcome(False, f"Not enrolled: {str(cause).rsplit('; add --force', 1)[0]}.")

@@ -16,7 +16,7 @@ from streamasym.errors import NoFaceError
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.still import find_faces, read_photo
-from streamasym.identity.guidance import ENROLMENT_STEPS, NOBODY, Guide, Step
+from streamasym.identity.guidance import ENROLMENT_STEPS, NOBODY, Guide, PoseStep
 from streamasym.identity.sample import Sample, face_size_px, flaw, take_sample
 from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable
@@ -134,7 +134,12 @@ class SourceSampler:
     """Takes samples from sources. A live one is watched until its `steps` are done, or for a limited time."""
 
     def __init__(
-        self, steps: Sequence[Step], *, mirrored: bool = False, watcher: Watcher | None = None, size: Size | None = None
+        self,
+        steps: Sequence[PoseStep],
+        *,
+        mirrored: bool = False,
+        watcher: Watcher | None = None,
+        size: Size | None = None,
     ) -> None:
         self._steps, self._mirrored, self._size = steps, mirrored, size
         self._watcher: Watcher = watcher or (lambda _result, _prompt: None)

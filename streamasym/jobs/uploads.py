@@ -35,13 +35,13 @@ from streamasym.scan.files import ScanOptions, analyse_file
 MAX_TRACKS, MAX_CLIP_FRAMES, MAX_MTL_BYTES = 8, 36_000, 100_000
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
 
-Outcome: TypeAlias = Draft | MissedPhoto | StreamasymError
+UploadOutcome: TypeAlias = Draft | MissedPhoto | StreamasymError
 """An error names its file, and stops no other."""
 
 
 def measure_upload(
     kind: Kind, name: str, files: Sequence[MemoryFile], mirrored: bool, reporter: Reporter
-) -> Iterator[Outcome]:
+) -> Iterator[UploadOutcome]:
     """What comes of one group: a result for each face, exam or scan in it."""
     try:
         if kind is Kind.ARCHIVE:
@@ -60,7 +60,7 @@ def measure_upload(
         yield InputError(f"{printable(name)}: there is not enough memory to measure it")
 
 
-def _photo(file: MemoryFile, mirrored: bool) -> Iterator[Outcome]:
+def _photo(file: MemoryFile, mirrored: bool) -> Iterator[UploadOutcome]:
     pixels, title = read_photo(file, mirrored=mirrored), printable(file.name)
     provenance = Provenance(source=printable(file), options={"mirrored": mirrored, "points": False})
     if not (faces := find_faces(pixels, every_face=True)):
@@ -70,7 +70,7 @@ def _photo(file: MemoryFile, mirrored: bool) -> Iterator[Outcome]:
         yield Draft(PhotoDocument(title=title + suffix, provenance=provenance, portrait=portrait))
 
 
-def _photo_exam(name: str, files: Sequence[MemoryFile], mirrored: bool, reporter: Reporter) -> Iterator[Outcome]:
+def _photo_exam(name: str, files: Sequence[MemoryFile], mirrored: bool, reporter: Reporter) -> Iterator[UploadOutcome]:
     """Photos that make no exam are measured one by one."""
     readable, options = [], ExamOptions(mirrored)
     for file in files:
@@ -96,7 +96,7 @@ def _scan(file: MemoryFile) -> Draft:
     return Draft(ScanDocument.of(scan, printable(file.name), provenance), geometry=geometry_of(scan))
 
 
-def _clip(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Outcome]:
+def _clip(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[UploadOutcome]:
     """One person who moves gives an exam. Any other clip gives each face's track, as `run` does."""
     options = ExamOptions(mirrored)
     _require_clip(file)
@@ -125,7 +125,7 @@ def _require_clip(file: MemoryFile) -> None:
             raise InputError(f"{printable(file)}: longer than {MAX_CLIP_FRAMES:,} frames, which is the limit here")
 
 
-def _tracks(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Outcome]:
+def _tracks(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[UploadOutcome]:
     name, counter, damage = printable(file), RunCounter(), None
     tracks: dict[int, tuple[TrackRecord, list[dict[str, Any]]]] = {}
     left_out = 0
@@ -164,7 +164,7 @@ def _tracks(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Ou
         yield damage or NoFaceError(f"{name}: no face found")
 
 
-def _archive(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Outcome]:
+def _archive(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[UploadOutcome]:
     """Only one group is unpacked at a time, and never beyond the size that the archive states."""
     try:
         archive = zipfile.ZipFile(file.open("rb"))

@@ -42,7 +42,7 @@ PASSING_SHARE = 0.25
 _TABLES = ("summary.json", "frames.csv", "measurements.csv", "scans.csv", "exams.csv", "runs.csv")
 
 
-class Obstacle(StrEnum):
+class VisitObstacle(StrEnum):
     """Why visits that can be read still cannot be compared."""
 
     SCAN_WITH_PICTURE = "scan_with_picture"
@@ -58,7 +58,7 @@ class IncomparableError(InputError):
 
     status = Status.INCOMPARABLE
 
-    def __init__(self, message: str, obstacle: Obstacle = Obstacle.NOTHING_IN_COMMON) -> None:
+    def __init__(self, message: str, obstacle: VisitObstacle = VisitObstacle.NOTHING_IN_COMMON) -> None:
         super().__init__(message)
         self.obstacle = obstacle
 
@@ -120,7 +120,7 @@ def _saved(path: Path) -> Document | None:
         raise IncomparableError(
             f"{printable(path)}: holds no face's document. It has no face, is of another command, or was saved "
             "before version 0.3.0; give the clip, photo or scan itself",
-            Obstacle.NOT_A_VISIT,
+            VisitObstacle.NOT_A_VISIT,
         )
     return None
 
@@ -138,7 +138,7 @@ def _the_one(folder: Path, paths: list[Path]) -> Document:
             return max(staying, key=lambda each: each.series.frame_count)
     raise IncomparableError(
         f"{printable(folder)}: holds the results of {len(paths)} faces; name one, such as {printable(paths[0])}",
-        Obstacle.SEVERAL_RESULTS,
+        VisitObstacle.SEVERAL_RESULTS,
     )
 
 
@@ -183,7 +183,7 @@ def _figures_and_picture(source: str, document: Document) -> Visit:
         case ExamDocument(provenance=Provenance(ended_early=ended), synthetic=synthetic):
             figures = _figures(source, document.size, document.differences, {}, document.analysis)
             return Visit(source, VisitKind.EXAM, figures, document.pictures.rest, None, ended, synthetic)
-    raise IncomparableError(f"{source}: is a comparison, not a visit", Obstacle.NOT_A_VISIT)
+    raise IncomparableError(f"{source}: is a comparison, not a visit", VisitObstacle.NOT_A_VISIT)
 
 
 def _figures(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from streamasym.documents.comparison import ComparisonDocument, VisitKind
 from streamasym.documents.scans import APPROXIMATE, missing_regions
 from streamasym.scan.mirror_map import REGIONS
-from streamasym.studies.visits.change import Step, Trend
+from streamasym.studies.visits.change import Trend, VisitStep
 from streamasym.studies.visits.measures import MEASURES, Measure, Topic
 from streamasym.views.findings import listed
 from streamasym.views.wording import number
@@ -37,7 +37,7 @@ def changed(document: ComparisonDocument) -> list[Trend]:
     return sorted((trend for trend in document.trends if trend.changed), key=rank)
 
 
-def clearest(trend: Trend) -> Step:
+def clearest(trend: Trend) -> VisitStep:
     return max(trend.steps, key=_clarity)
 
 
@@ -59,7 +59,7 @@ def _story(trend: Trend) -> list[str]:
     return [step_sentence(trend, step) for step in sorted(steps, key=lambda step: step.after)]
 
 
-def step_sentence(trend: Trend, step: Step) -> str:
+def step_sentence(trend: Trend, step: VisitStep) -> str:
     measure = trend.measure
     opening = f"At visit {step.after} {measure.more if step.change > 0 else measure.less} than at visit {step.before}"
     change = f"{digits(measure, abs(step.change), signed=False)} ± {amount(measure, step.error, signed=False)}"
@@ -100,7 +100,7 @@ def amount(measure: Measure, value: float, *, signed: bool | None = None) -> str
     return digits(measure, value, signed=signed) + (" " * measure.unit[:1].isalpha()) + measure.unit
 
 
-def _clarity(step: Step) -> float:
+def _clarity(step: VisitStep) -> float:
     return abs(step.change) / max(step.limit, 1e-9)
 
 

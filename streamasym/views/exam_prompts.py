@@ -5,7 +5,7 @@ from enum import StrEnum
 import msgspec
 
 from streamasym.exam.protocol import Action, Protocol, Request
-from streamasym.exam.status import CHECKING, ExamStatus, Halt, Obstacle, Outcome, Phase, Step
+from streamasym.exam.status import CHECKING, ExamStatus, ExamStep, Halt, Obstacle, Phase, StepOutcome
 from streamasym.face.movement.results import Expression
 from streamasym.views.findings import WORDS
 
@@ -49,7 +49,7 @@ _HALTS = {
     Halt.STOPPED: "it was stopped",
     Halt.SOURCE_ENDED: "no more pictures came",
 }
-_OMISSIONS = {Outcome.SKIPPED: "was skipped", Outcome.NOT_SEEN: "was asked for, and seen on neither side"}
+_OMISSIONS = {StepOutcome.SKIPPED: "was skipped", StepOutcome.NOT_SEEN: "was asked for, and seen on neither side"}
 _KEYS = {"b": Action.START, "r": Action.RETAKE, "s": Action.SKIP, "f": Action.FINISH}
 
 
@@ -171,19 +171,19 @@ def _checks(status: ExamStatus) -> list[Item]:
 def _steps(status: ExamStatus) -> list[Item]:
     items = []
     for number, step in enumerate(status.steps, 1):
-        name, can_retake = _EXPRESSIONS[step.expression][0], step.outcome is not Outcome.WAITING
+        name, can_retake = _EXPRESSIONS[step.expression][0], step.outcome is not StepOutcome.WAITING
         retake = Control(str(number), f"Retake {name.lower()}", Request(Action.RETAKE, step.expression))
         note, tone = ("now", Tone.ACCENT) if step.expression is status.expression else _state_of(step, status)
         items.append(Item(f"{number} {name}", note, tone, retake if can_retake and _is_open(status) else None))
     return items
 
 
-def _state_of(step: Step, status: ExamStatus) -> tuple[str, Tone]:
+def _state_of(step: ExamStep, status: ExamStatus) -> tuple[str, Tone]:
     return {
-        Outcome.WAITING: ("to come" if _is_open(status) else "not reached", Tone.MUTED),
-        Outcome.MADE: ("done" if step.takes == status.repeats else f"{step.takes} of {status.repeats}", Tone.GOOD),
-        Outcome.NOT_SEEN: ("not seen", Tone.NOTICE),
-        Outcome.SKIPPED: ("skipped", Tone.NOTICE),
+        StepOutcome.WAITING: ("to come" if _is_open(status) else "not reached", Tone.MUTED),
+        StepOutcome.MADE: ("done" if step.takes == status.repeats else f"{step.takes} of {status.repeats}", Tone.GOOD),
+        StepOutcome.NOT_SEEN: ("not seen", Tone.NOTICE),
+        StepOutcome.SKIPPED: ("skipped", Tone.NOTICE),
     }[step.outcome]
 
 

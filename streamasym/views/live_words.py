@@ -7,7 +7,7 @@ from typing import Literal
 from streamasym.face.measurement.metrics import METRICS, Withheld
 from streamasym.face.movement.results import Side
 from streamasym.face.observation import Observation
-from streamasym.views.reading import Feature, Pair, Reading
+from streamasym.views.reading import Feature, LiveReading, Pair
 from streamasym.views.scene import Scene, Track
 from streamasym.views.wording import number
 
@@ -77,7 +77,7 @@ def sides_on_screen(*, mirror: bool) -> tuple[Side, Side]:
     return (Side.LEFT, Side.RIGHT) if mirror else (Side.RIGHT, Side.LEFT)
 
 
-def sentence(reading: Reading | None) -> Sentence:
+def sentence(reading: LiveReading | None) -> Sentence:
     if reading is None:
         return Sentence("Look at the camera", "No face is in view.", "withheld")
     finding = reading.finding
@@ -97,7 +97,7 @@ def sentence(reading: Reading | None) -> Sentence:
     return Sentence(advice, f"Not measured: {finding.withheld}.", "withheld")
 
 
-def bar_pairs(reading: Reading | None, *, mirror: bool) -> list[BarPair]:
+def bar_pairs(reading: LiveReading | None, *, mirror: bool) -> list[BarPair]:
     rows = []
     for feature, words in _WORDS.items():
         pair, sides = reading.pairs[feature] if reading else Withheld.NO, sides_on_screen(mirror=mirror)

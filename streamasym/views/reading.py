@@ -75,7 +75,7 @@ class Finding:
     partly: bool = False
 
 
-class Reading:
+class LiveReading:
     """Follows one track. It goes by the frames' own times, and starts afresh after a leap in them.
 
     `uneven` has every feature that differs, and `size_mm` is the whole number that goes with the `finding`.

@@ -12,7 +12,7 @@ from streamasym.core.asymfaces import AsymFaces
 from streamasym.core.crop import Crop, warp_filtered
 from streamasym.face.landmarks.network import crop_around
 from streamasym.pipeline.results import FaceResult, FrameResult, ReplayedResult
-from streamasym.views.reading import Reading
+from streamasym.views.reading import LiveReading
 
 TRACE_S = 10.0
 MAX_TRACE_SAMPLES = 1200
@@ -38,7 +38,7 @@ class Track:
 
     def __init__(self, face: FaceResult) -> None:
         self.face = face
-        self.reading = Reading()
+        self.reading = LiveReading()
         self.best: BestFrame | None = None
         self.times_s: deque[float] = deque(maxlen=MAX_TRACE_SAMPLES)
         self.s_means: deque[float] = deque(maxlen=MAX_TRACE_SAMPLES)

@@ -48,7 +48,7 @@ class Pause(ApiRequest, frozen=True):
     paused: bool
 
 
-class Step(ApiRequest, frozen=True):
+class FrameStep(ApiRequest, frozen=True):
     frames: Annotated[int, msgspec.Meta(ge=-1000, le=1000)]
 
 
@@ -101,7 +101,7 @@ class Api:
             route("GET", "audit/picture", Row, self._picture),
             route("GET", "audit.csv", ApiRequest, self._export),
             route("POST", "replay/pause", Pause, lambda asked: self._player.pause(asked.paused)),
-            route("POST", "replay/step", Step, lambda asked: self._player.step(asked.frames)),
+            route("POST", "replay/step", FrameStep, lambda asked: self._player.step(asked.frames)),
             route("POST", "replay/seek", Seek, lambda asked: self._player.seek(asked.frame)),
             route("POST", "replay/speed", Speed, lambda asked: self._player.set_speed(asked.speed)),
             route("POST", "replay/best", ApiRequest, lambda _: self._player.jump_to_best()),

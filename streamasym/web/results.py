@@ -16,7 +16,7 @@ from starlette.routing import Route
 from streamasym.jobs.compare import MAX_VISITS
 from streamasym.jobs.drafts import Drafts
 from streamasym.jobs.results import Catalogue, Opened
-from streamasym.jobs.visits import IncomparableError, Obstacle
+from streamasym.jobs.visits import IncomparableError, VisitObstacle
 from streamasym.views.report.page import CONTENT_POLICY
 from streamasym.web.access import Tokens
 from streamasym.web.routing import ApiRequest, operator_route
@@ -113,8 +113,8 @@ class Results(Drafts):
 
 
 _DOUBTS = {
-    Obstacle.DIFFERENT_PEOPLE: "These visits seem to show different people.",
-    Obstacle.MIRROR_IMAGE: (
+    VisitObstacle.DIFFERENT_PEOPLE: "These visits seem to show different people.",
+    VisitObstacle.MIRROR_IMAGE: (
         "One visit seems to be a mirror image and another not, which would swap the sides. "
         "Add the mirrored file again under Files, with its box ticked."
     ),

@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
-from streamasym.exam.guide import Guide, Reading
+from streamasym.exam.guide import FrameReading, Guide
 from streamasym.exam.protocol import Action, Protocol, Request
-from streamasym.exam.status import Halt, Obstacle, Outcome, Phase
+from streamasym.exam.status import Halt, Obstacle, Phase, StepOutcome
 from streamasym.face.movement.results import Expression
 from streamasym.views.exam_prompts import prompt_of
 
@@ -30,7 +30,7 @@ class Person:
                 self.doing = asked
             strength = 2.0 if self.doing is guide.expression and self.doing not in cannot else 0.0
             guide.see(
-                Reading(self.time_s, **{"is_still": True, "is_neutral": True, "strength": strength} | differently)
+                FrameReading(self.time_s, **{"is_still": True, "is_neutral": True, "strength": strength} | differently)
             )
         return guide
 
@@ -57,7 +57,7 @@ def test_an_obedient_person_makes_each_expression_twice_in_about_a_minute(fps):
 def test_an_expression_that_cannot_be_made_is_passed_over():
     guide = Person().act(cannot=[SMILE])
     assert (takes(guide), guide.halt) == ([2, 2, 0, 2, 2, 2], None)
-    assert guide.status.steps[2].outcome is Outcome.NOT_SEEN
+    assert guide.status.steps[2].outcome is StepOutcome.NOT_SEEN
 
 
 @pytest.mark.parametrize("strength", [0.0, 0.9, 3.0])
@@ -154,7 +154,7 @@ def test_skip_and_finish():
     guide.ask(Request(Action.SKIP))
     person.reach(SMILE, Phase.RELAX).ask(Request(Action.FINISH))
     assert (guide.halt, takes(guide)) == (Halt.STOPPED, [2, 0, 1, 0, 0, 0])
-    assert guide.status.steps[1].outcome is Outcome.SKIPPED
+    assert guide.status.steps[1].outcome is StepOutcome.SKIPPED
 
 
 def test_to_stop_during_the_review_cuts_nothing_short():

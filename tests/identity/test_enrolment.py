@@ -4,7 +4,7 @@ import pytest
 
 from streamasym.errors import InputError, NoFaceError
 from streamasym.identity.gallery import Gallery
-from streamasym.identity.guidance import ENROLMENT_STEPS, Step
+from streamasym.identity.guidance import ENROLMENT_STEPS, PoseStep
 from streamasym.jobs import sampling
 from streamasym.jobs.enrolment import Enroller, enroll
 from streamasym.media.frame import Frame
@@ -100,16 +100,16 @@ def enrol_at_camera(path, monkeypatch, picture_for):
 
 def test_a_camera_is_watched_until_every_pose_has_been_made(path, data, monkeypatch):
     poses = poses_of(data, 1)
-    prompts = enrol_at_camera(path, monkeypatch, lambda prompt: poses.get(prompt, poses[Step.LOOK]))
+    prompts = enrol_at_camera(path, monkeypatch, lambda prompt: poses.get(prompt, poses[PoseStep.LOOK]))
     assert prompts == list(ENROLMENT_STEPS)
     assert Gallery(path).person("Ada").sample_count >= 2
 
 
-@pytest.mark.parametrize("refused", [Step.SMILE, Step.TURN_RIGHT])
+@pytest.mark.parametrize("refused", [PoseStep.SMILE, PoseStep.TURN_RIGHT])
 def test_a_pose_that_is_never_made_stores_nothing(path, data, monkeypatch, refused):
     poses = {step: picture for step, picture in poses_of(data, 1).items() if step is not refused}
     with pytest.raises(NoFaceError, match=f'the last prompt was "{refused}"'):
-        enrol_at_camera(path, monkeypatch, lambda prompt: poses.get(prompt, poses[Step.LOOK]))
+        enrol_at_camera(path, monkeypatch, lambda prompt: poses.get(prompt, poses[PoseStep.LOOK]))
     assert not path.exists()
 
 
@@ -119,7 +119,9 @@ def test_someone_who_takes_the_place_midway_is_not_enrolled(path, data, monkeypa
         enrol_at_camera(
             path,
             monkeypatch,
-            lambda prompt: (second | {Step.LOOK: first[Step.LOOK]}).get(prompt or Step.LOOK, second[Step.LOOK]),
+            lambda prompt: (second | {PoseStep.LOOK: first[PoseStep.LOOK]}).get(
+                prompt or PoseStep.LOOK, second[PoseStep.LOOK]
+            ),
         )
     assert not path.exists()
 

@@ -11,7 +11,7 @@ from streamasym.studies.cohort.inference import groups_p, paired_p
 from streamasym.studies.cohort.kinds import PHOTOS
 from streamasym.studies.cohort.members import Member, read_members
 from streamasym.studies.cohort.pairing import in_order
-from streamasym.studies.visits.measures import Reading
+from streamasym.studies.visits.measures import VisitReading
 from streamasym.studies.visits.readings import Figures
 from streamasym.views.report.cohort_figures import figure_cautions, figure_conclusions, figures_page
 from tests.studies.test_cohort import touch
@@ -20,7 +20,7 @@ PEOPLE = "ann", "bo", "cy"
 
 
 def figures(width_mm=90, **values):
-    readings = {key: Reading(value * width_mm / 90, 0.5) for key, value in values.items()}
+    readings = {key: VisitReading(value * width_mm / 90, 0.5) for key, value in values.items()}
     return Figures(readings, FaceSize(width_mm, 0.1, SizeSource.USUAL_IRIS))
 
 

@@ -6,7 +6,7 @@ from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize, SizeSource
 from streamasym.face.movement.results import Blink, Expression, Movement, MovementAnalysis, Side, SideMovement
 from streamasym.studies.visits.change import trends_of, widening
-from streamasym.studies.visits.measures import MEASURES, Reading, Topic
+from streamasym.studies.visits.measures import MEASURES, Topic, VisitReading
 from streamasym.studies.visits.readings import Figures, face_figures, most_exact, with_sizes
 
 AT_REST = [each for each in MEASURES.values() if each.topic in (Topic.DIFFERENCES, Topic.SIDES)]
@@ -17,7 +17,9 @@ def test_an_unchanged_person_seldom_shows_any_change(visits):
     rng = np.random.default_rng(0)
 
     def visit():
-        return {each.key: Reading(rng.normal(0, each.repeated(Reading(0, 1)).error / 1.96), 1) for each in AT_REST}
+        return {
+            each.key: VisitReading(rng.normal(0, each.repeated(VisitReading(0, 1)).error / 1.96), 1) for each in AT_REST
+        }
 
     alarms = [any(trend.changed for trend in trends_of([visit() for _ in range(visits)])) for _ in range(300)]
     assert 0.01 < np.mean(alarms) < 0.08
@@ -31,11 +33,11 @@ def test_one_test_needs_no_widening_and_fifty_need_bonferronis():
 def test_a_visit_without_a_measure_is_stepped_over():
     visits = [
         {},
-        *({"mouth_height_mm": Reading(value, 1)} for value in (0, 5)),
+        *({"mouth_height_mm": VisitReading(value, 1)} for value in (0, 5)),
         {},
-        {"mouth_height_mm": Reading(5.5, 1)},
+        {"mouth_height_mm": VisitReading(5.5, 1)},
     ]
-    (trend,) = trends_of([{"chin_deviation_mm": Reading(1, 1)}, *visits[1:]])
+    (trend,) = trends_of([{"chin_deviation_mm": VisitReading(1, 1)}, *visits[1:]])
     assert [(step.before, step.after, step.changed) for step in trend.steps] == [
         (2, 3, True),
         (2, 5, True),
@@ -45,7 +47,7 @@ def test_a_visit_without_a_measure_is_stepped_over():
 
 def test_the_best_size_is_held_and_scales_only_lengths():
     guessed, known = FaceSize(80, 0.1, SizeSource.USUAL_IRIS), FaceSize(88, 0.025, SizeSource.KNOWN_EYE_DISTANCE)
-    figures = Figures({"mouth_height_mm": Reading(10, 1), "canthal_tilt_deg": Reading(10, 1)}, guessed)
+    figures = Figures({"mouth_height_mm": VisitReading(10, 1), "canthal_tilt_deg": VisitReading(10, 1)}, guessed)
     assert most_exact([figures, Figures({}, known)]) == known
     assert [each.value for each in figures.at(known).readings.values()] == pytest.approx([11, 10])
 

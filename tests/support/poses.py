@@ -6,7 +6,7 @@ import numpy as np
 
 from streamasym.face.landmarks.points import Point
 from streamasym.face.still import find_faces, measure_face
-from streamasym.identity.guidance import Step
+from streamasym.identity.guidance import PoseStep
 from tools.synthetic.visitors import Visitor
 from tools.synthetic.warps import Warp
 
@@ -19,5 +19,5 @@ def poses_of(data, person):
     smile = Warp(
         face.anatomy[Point.MOUTH_LEFT, :2], np.array([6, -6]) / face.mm_per_px, np.full(2, 24 / face.mm_per_px)
     )
-    turns = {Step.TURN_LEFT: visitor.picture(15), Step.TURN_RIGHT: visitor.picture(-15)}
-    return {Step.LOOK: ahead, Step.SMILE: smile.apply(ahead), **turns}
+    turns = {PoseStep.TURN_LEFT: visitor.picture(15), PoseStep.TURN_RIGHT: visitor.picture(-15)}
+    return {PoseStep.LOOK: ahead, PoseStep.SMILE: smile.apply(ahead), **turns}

@@ -5,7 +5,7 @@ import pytest
 
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.views.live_words import sentence
-from streamasym.views.reading import HOLD_BEFORE_NAMING_S, HOLD_S, Feature, Reading
+from streamasym.views.reading import HOLD_BEFORE_NAMING_S, HOLD_S, Feature, LiveReading
 from tests.views.conftest import differing
 
 FPS = 30
@@ -18,7 +18,7 @@ def said(face_at):
     face = face_at(np.full((240, 320, 3), 120, np.uint8), 160, 120, 120)
 
     def follow(frames, times_s=None):
-        reading, sentences = Reading(), []
+        reading, sentences = LiveReading(), []
         for index, differences in enumerate(frames):
             reading.update(differing(face, **differences), times_s[index] if times_s else index / FPS)
             sentences.append(sentence(reading).text)

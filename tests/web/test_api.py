@@ -13,7 +13,7 @@ from streamasym.checkpoint.outlet import Outlet
 from streamasym.face.estimator import observe_still
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.normalizer import normalise_face
-from streamasym.identity.guidance import Step
+from streamasym.identity.guidance import PoseStep
 from streamasym.pipeline.results import FrameResult, face_results
 from streamasym.recording.player import Moment, Player
 from tests.support.commands import wait_until
@@ -51,7 +51,7 @@ def enrol(client, name, poses):
         answer = pool.submit(client.ask, "/api/enrolment", {"name": name})
 
         def step():
-            shown = poses.get(enrolment(client).message, poses[Step.LOOK])
+            shown = poses.get(enrolment(client).message, poses[PoseStep.LOOK])
             client.console.add(msgspec.structs.replace(shown, time_s=next(numbers) / 4))
             return answer.done()
 
@@ -69,7 +69,7 @@ def test_a_person_is_guided_and_enrolled_once(serve, empty_gallery, posing):
 
 
 def test_a_swap_that_the_tracker_misses_stores_nothing(serve, empty_gallery, posing):
-    outcome = enrol(serve(gallery=empty_gallery.path), "Grace", posing[1] | {Step.LOOK: posing[0][Step.LOOK]})
+    outcome = enrol(serve(gallery=empty_gallery.path), "Grace", posing[1] | {PoseStep.LOOK: posing[0][PoseStep.LOOK]})
     assert "more than one person" in outcome["message"]
     assert empty_gallery.people() == []
 
@@ -94,7 +94,7 @@ def test_an_enrolment_without_a_camera_or_in_a_crowd_stores_nothing(serve, empty
         patch.setattr("streamasym.jobs.live_enrolment.SILENCE_S", 0.1)
         assert client.ask("/api/enrolment", {"name": "Grace"}).json["message"] == "Not enrolled: the camera stopped."
     monkeypatch.setattr("streamasym.jobs.live_enrolment.LONGEST_ENROLMENT_S", 0.5)
-    outcome = enrol(client, "Grace", {Step.LOOK: msgspec.structs.replace(seen, faces=seen.faces * 2)})
+    outcome = enrol(client, "Grace", {PoseStep.LOOK: msgspec.structs.replace(seen, faces=seen.faces * 2)})
     assert "one person at a time" in outcome["message"]
     assert empty_gallery.people() == []
 

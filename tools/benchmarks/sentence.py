@@ -10,7 +10,7 @@ from streamasym.media.images import read_image
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
 from streamasym.views.live_words import Sentence, sentence
-from streamasym.views.reading import Reading
+from streamasym.views.reading import LiveReading
 from tools.data import data_folder
 
 LONGEST_PX = 720
@@ -32,7 +32,7 @@ def said_of(photo: Path) -> Sentence:
     pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     if not (faces := FrameProcessor(RunSettings(str(photo))).process(pixels, 0).faces):
         return sentence(None)
-    reading = Reading()
+    reading = LiveReading()
     reading.update(faces[0], 0)
     return sentence(reading)
 
@@ -42,7 +42,7 @@ def main() -> None:
         print(pattern, dict(Counter(said_of(photo).tone for photo in sorted(data_folder().glob(pattern)))))
     print("droop15-low.jpg:", said_of(data_folder() / "faults" / "droop15-low.jpg").text)
     for clip in (clip for pattern in CLIPS for clip in sorted(data_folder().glob(pattern))):
-        reading, said = Reading(), list[tuple[float, str]]()
+        reading, said = LiveReading(), list[tuple[float, str]]()
         for result in streamasym.analyze(clip):
             if result.faces:
                 reading.update(result.faces[0], result.time_s)

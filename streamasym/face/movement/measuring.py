@@ -10,7 +10,7 @@ from streamasym.core.arrays import Floats, Indices
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.displacement import OUT
-from streamasym.face.movement.readings import Reader, Reading
+from streamasym.face.movement.readings import PeakReading, Reader
 from streamasym.face.movement.reference import ORDINARY_MOVEMENTS, ORDINARY_SYNKINESIS, OrdinaryRange
 from streamasym.face.movement.results import (
     Arrow,
@@ -64,7 +64,7 @@ def measure_movements(
     for expression in Expression:
         made = [episode for episode in episodes if episode.expression is expression]
         read = [reader.read(expression, episode) for episode in made]
-        if readings := [each for each in read if isinstance(each, Reading)]:
+        if readings := [each for each in read if isinstance(each, PeakReading)]:
             repeats = _repeats(readings)
             best_mm = np.max([each.distances_mm for each in readings], axis=0)
             movements[expression] = _movement(reader, expression, repeats, best_mm)
@@ -76,13 +76,13 @@ def measure_movements(
     return movements, synkinesis
 
 
-def _repeats(readings: list[Reading]) -> list[Reading]:
+def _repeats(readings: list[PeakReading]) -> list[PeakReading]:
     fullest_mm = max((each.distances_mm for each in readings), key=np.sum)
     within_mm = max(REPEAT_SHARE * fullest_mm.max(), REPEAT_WITHIN_MM)
     return [each for each in readings if np.abs(each.distances_mm - fullest_mm).max() <= within_mm]
 
 
-def _movement(reader: Reader, expression: Expression, repeats: list[Reading], best_mm: Floats) -> Movement:
+def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading], best_mm: Floats) -> Movement:
     """`best_mm` is the furthest that each side went in any making, whether a repeat or not."""
     series, is_eyes = reader.series, expression is Expression.EYE_CLOSURE
     distances, errors = _mean(repeats)
@@ -128,10 +128,10 @@ def _movement(reader: Reader, expression: Expression, repeats: list[Reading], be
     )
 
 
-def _synkinesis(reader: Reader, expression: Expression, repeats: list[Reading]) -> Synkinesis:
+def _synkinesis(reader: Reader, expression: Expression, repeats: list[PeakReading]) -> Synkinesis:
     companion, measured_as = COMPANIONS[expression]
     read = [reader.read(measured_as, each.episode) for each in repeats]
-    readings = [each for each in read if isinstance(each, Reading)]
+    readings = [each for each in read if isinstance(each, PeakReading)]
     if companion is Companion.EYE_NARROWING:
         readings = [each for each in readings if (each.distances_mm < BLINK_CLOSURE * reader.resting_gaps_mm).any()]
     if not readings:
@@ -150,17 +150,17 @@ def _synkinesis(reader: Reader, expression: Expression, repeats: list[Reading]) 
     )
 
 
-def _each(repeats: list[Reading]) -> tuple[Floats, Floats]:
+def _each(repeats: list[PeakReading]) -> tuple[Floats, Floats]:
     """Each repeat's distances, and their mean errors: repeats share one rest, so those do not average out."""
     return np.array([each.distances_mm for each in repeats]), np.mean([each.errors_mm for each in repeats], axis=0)
 
 
-def _mean(repeats: list[Reading]) -> tuple[Floats, Floats]:
+def _mean(repeats: list[PeakReading]) -> tuple[Floats, Floats]:
     distances, errors = _each(repeats)
     return distances.mean(axis=0), np.hypot(errors, error_of_mean(distances))
 
 
-def _differ(repeats: list[Reading], ordinary: OrdinaryRange, weights: Floats) -> bool:
+def _differ(repeats: list[PeakReading], ordinary: OrdinaryRange, weights: Floats) -> bool:
     """Whether the sides differ beyond the error and the ordinary range. Effort moves both, so repeats are paired."""
     distances = _each(repeats)[0] * weights
     errors = np.mean([each.even_errors_mm for each in repeats], axis=0) * weights
@@ -169,7 +169,7 @@ def _differ(repeats: list[Reading], ordinary: OrdinaryRange, weights: Floats) ->
     return bool(abs(differences.mean()) > max(error_mm, ordinary.limit_mm(distances.mean(axis=0).max(), error_mm)))
 
 
-def _ratio(repeats: list[Reading], weights: Floats) -> tuple[float, float] | tuple[None, None]:
+def _ratio(repeats: list[PeakReading], weights: Floats) -> tuple[float, float] | tuple[None, None]:
     """None if neither side moved beyond its error."""
     distances, errors = (each * weights for each in _each(repeats))
     means = distances.mean(axis=0)
@@ -207,7 +207,7 @@ def _around(series: FaceSeries, episode: Episode) -> Indices:
     return np.flatnonzero((series.times_s >= start_s - CURVE_MARGIN_S) & (series.times_s <= end_s + CURVE_MARGIN_S))
 
 
-def _onsets(series: FaceSeries, reading: Reading) -> list[Onset | None]:
+def _onsets(series: FaceSeries, reading: PeakReading) -> list[Onset | None]:
     if not series.is_timed:
         return [None, None]
     rows = _around(series, reading.episode)
@@ -225,7 +225,7 @@ def _delay_ms(onsets: list[list[Onset | None]]) -> tuple[float, float] | tuple[N
     return 1000 * float(delays_s.mean()), 1000 * math.hypot(error_s, float(error_of_mean(delays_s)))
 
 
-def _curves(series: FaceSeries, reading: Reading) -> MovementCurves:
+def _curves(series: FaceSeries, reading: PeakReading) -> MovementCurves:
     rows = _around(series, reading.episode)
     rows = rows[:: math.ceil(len(rows) / MAX_CURVE_POINTS)]
     right, left = (

@@ -17,7 +17,7 @@ MAX_TURN_DEG = 20.0
 
 
 @dataclass(frozen=True)
-class Reading:
+class PeakReading:
     """Arrays of two have the right side first. `row` is the peak's most typical, and `curve_mm` spans the series.
 
     `even_errors_mm` is the part of the errors that could make even sides seem to differ.
@@ -41,7 +41,7 @@ class Reader:
         self._rest_rows, self._gaps_mm = rest_rows, lid_gaps_mm(series)
         self.resting_gaps_mm: Floats = np.median(self._gaps_mm[rest_rows], axis=0)
 
-    def read(self, expression: Expression, episode: Episode) -> Reading | Withheld:
+    def read(self, expression: Expression, episode: Episode) -> PeakReading | Withheld:
         """What `expression` moves, during an episode that may be of another."""
         action, is_eyes = ACTIONS[expression], expression is Expression.EYE_CLOSURE
         moves = self.frame.moves_mm[:, action.point : action.point + 2]
@@ -74,7 +74,7 @@ class Reader:
         doubt_mm = self._rest_doubt_mm / np.sqrt(2) if action.region == MOUTH else 0.0
         even = np.sqrt(errors**2 + wavering**2 + doubt_mm**2)
         errors = np.hypot(even, model.uneven_errors_mm(distances))
-        return Reading(episode, row, distances, errors, even, held, np.where(usable[:, None], curve, np.nan))
+        return PeakReading(episode, row, distances, errors, even, held, np.where(usable[:, None], curve, np.nan))
 
     def _reason(self, rows: Indices, region: int) -> Withheld:
         reasons = [self.series.unseen[row][region] for row in rows]

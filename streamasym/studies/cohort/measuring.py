@@ -14,7 +14,7 @@ from streamasym.media.files import printable
 from streamasym.result import Result
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.studies.cohort.kinds import SCANS, Kind
-from streamasym.studies.visits.measures import Reading
+from streamasym.studies.visits.measures import VisitReading
 from streamasym.studies.visits.readings import Figures, face_figures, scan_figures
 
 MAX_YAW_DEG = 10.0
@@ -84,7 +84,7 @@ def _measure_photo(path: Path) -> Result[Face]:
     dh, faces = seen.even_dh, seen.asymfaces
     maps = np.array([dh, np.abs(dh), (1 - faces.sh) * faces.edge_weight], np.float32)
     overall = {"d_even_mean": float(seen.d_even_mean), "s_mismatch": float(1 - seen.s_mean)}
-    readings = {key: Reading(value, 0.0) for key, value in overall.items()}
+    readings = {key: VisitReading(value, 0.0) for key, value in overall.items()}
     figures = Figures({**face_figures(seen.size, seen.differences, seen.sides).readings, **readings}, seen.size)
     face = Face(maps, np.array(list(overall.values())), seen.normalised / 255, figures=figures)
     return Result(str(path), Status.OK, face)

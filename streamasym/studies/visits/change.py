@@ -7,16 +7,16 @@ from statistics import NormalDist
 
 import msgspec
 
-from streamasym.studies.visits.measures import MEASURES, Measure, Reading, Topic
+from streamasym.studies.visits.measures import MEASURES, Measure, Topic, VisitReading
 from streamasym.studies.visits.readings import Readings
 
-_Numbered = tuple[int, Reading]
+_Numbered = tuple[int, VisitReading]
 
 FALSE_ALARMS = 0.05
 """The most that the chance may be of an unchanged person showing any change at all."""
 
 
-class Step(msgspec.Struct, frozen=True):
+class VisitStep(msgspec.Struct, frozen=True):
     """A measure at visit `after` minus the same at visit `before`. Visits count from 1.
 
     `error` is the 95 % repeat error of this one step. `limit` is that, widened for the number of steps that are tested.
@@ -34,8 +34,8 @@ class Trend(msgspec.Struct, frozen=True):
     """One measure over the visits: a reading with its repeat error for each that has one, and the steps between."""
 
     measure: Measure
-    readings: list[Reading | None]
-    steps: list[Step]
+    readings: list[VisitReading | None]
+    steps: list[VisitStep]
 
     @property
     def changed(self) -> bool:
@@ -63,7 +63,7 @@ def widening(tests: int) -> float:
     return normal.inv_cdf(1 - FALSE_ALARMS / 2 / max(tests, 1)) / normal.inv_cdf(0.975)
 
 
-def _pairs(measure: Measure, readings: Sequence[Reading | None]) -> list[tuple[_Numbered, _Numbered]]:
+def _pairs(measure: Measure, readings: Sequence[VisitReading | None]) -> list[tuple[_Numbered, _Numbered]]:
     """Each visit against the first that has the measure, and against the last before it.
 
     A surface is known only by its greatest distance from the first scan's, and two of those need not lie in one place.
@@ -73,6 +73,6 @@ def _pairs(measure: Measure, readings: Sequence[Reading | None]) -> list[tuple[_
     return [*((known[0], later) for later in known[1:]), *consecutive]
 
 
-def _step(before: _Numbered, after: _Numbered, factor: float) -> Step:
+def _step(before: _Numbered, after: _Numbered, factor: float) -> VisitStep:
     change, error = after[1].value - before[1].value, math.hypot(before[1].error, after[1].error)
-    return Step(before[0], after[0], change, error, factor * error, abs(change) > factor * error)
+    return VisitStep(before[0], after[0], change, error, factor * error, abs(change) > factor * error)

@@ -25,7 +25,7 @@ class Topic(StrEnum):
     MAPS = "maps"
 
 
-class Reading(msgspec.Struct, frozen=True):
+class VisitReading(msgspec.Struct, frozen=True):
     """A value and the half-width of its 95 % interval."""
 
     value: float
@@ -54,9 +54,9 @@ class Measure(msgspec.Struct, frozen=True):
     def label(self) -> str:
         return f"{self.name}, {self.side}" if self.side else self.name
 
-    def repeated(self, reading: Reading) -> Reading:
+    def repeated(self, reading: VisitReading) -> VisitReading:
         """With the error of a repeat on another day."""
-        return Reading(reading.value, math.hypot(reading.error, self.drift, self.drift_share * reading.value))
+        return VisitReading(reading.value, math.hypot(reading.error, self.drift, self.drift_share * reading.value))
 
 
 # What an expression is called, and what moves in it.

@@ -11,10 +11,10 @@ from streamasym.face.measurement.scale import FaceSize, SizeSource
 from streamasym.face.measurement.sides import error_at_one_size
 from streamasym.face.movement.results import Blink, Expression, EyeBlinks, Movement, MovementAnalysis, Side
 from streamasym.scan.mirror_map import RegionFigures
-from streamasym.studies.visits.measures import COHORT_MEASURES, Reading, unsigned
+from streamasym.studies.visits.measures import COHORT_MEASURES, VisitReading, unsigned
 
-Readings: TypeAlias = Mapping[str, Reading]
-_Found: TypeAlias = Iterator[tuple[str, Reading]]
+Readings: TypeAlias = Mapping[str, VisitReading]
+_Found: TypeAlias = Iterator[tuple[str, VisitReading]]
 
 # 95 % half-widths for one blink: of how far it closes, of that in one eye against the other, and of its length.
 BLINK_CLOSURE, BLINK_BALANCE, BLINK_DURATION_S = 0.3, 0.15, 0.15
@@ -39,7 +39,7 @@ class Figures:
 
     def scaled(self, factor: float) -> Readings:
         return {
-            key: Reading(factor * each.value, factor * each.error) if COHORT_MEASURES[key].unit == "mm" else each
+            key: VisitReading(factor * each.value, factor * each.error) if COHORT_MEASURES[key].unit == "mm" else each
             for key, each in self.readings.items()
         }
 
@@ -67,7 +67,7 @@ def face_figures(
 ) -> Figures:
     """The errors of `sides` lose the part that is due to the size, which cancels on one scale."""
     readings = {
-        key: Reading(
+        key: VisitReading(
             each.value, (error_at_one_size(key, each, size.error) if size and key in sides else each.error) or 0
         )
         for key, each in {**differences, **sides}.items()
@@ -81,7 +81,7 @@ def scan_figures(ohd_mm: float, ood_rad: float, regions: Mapping[str, RegionFigu
     values = {"ohd_mm": ohd_mm, "ood_rad": ood_rad} | {
         f"{name}_mean_mm": each.mean_mm for name, each in regions.items()
     }
-    return Figures({key: Reading(value, 0.0) for key, value in values.items() if math.isfinite(value)})
+    return Figures({key: VisitReading(value, 0.0) for key, value in values.items() if math.isfinite(value)})
 
 
 def _of_analysis(analysis: MovementAnalysis) -> _Found:
@@ -90,8 +90,8 @@ def _of_analysis(analysis: MovementAnalysis) -> _Found:
     for found in analysis.synkinesis.values():
         if found.left_mm is not None and found.right_mm is not None:
             stem = f"{found.expression}_{found.companion}"
-            yield f"{stem}_left_mm", Reading(found.left_mm, found.left_error_mm or 0)
-            yield f"{stem}_right_mm", Reading(found.right_mm, found.right_error_mm or 0)
+            yield f"{stem}_left_mm", VisitReading(found.left_mm, found.left_error_mm or 0)
+            yield f"{stem}_right_mm", VisitReading(found.right_mm, found.right_error_mm or 0)
     yield from _of_blinks(analysis.blinks)
     for side, eye in ((Side.LEFT, analysis.left_blinks), (Side.RIGHT, analysis.right_blinks)):
         yield from _of_eye(side, eye) if eye else ()
@@ -100,12 +100,12 @@ def _of_analysis(analysis: MovementAnalysis) -> _Found:
 def _of_movement(movement: Movement) -> _Found:
     for side in Side:
         if moved := movement.side(side):
-            yield f"{movement.expression}_{side}_mm", Reading(moved.distance_mm, moved.error_mm)
+            yield f"{movement.expression}_{side}_mm", VisitReading(moved.distance_mm, moved.error_mm)
             if movement.expression is Expression.EYE_CLOSURE and moved.gap_mm is not None:
-                yield f"eye_closure_gap_{side}_mm", Reading(moved.gap_mm, moved.gap_error_mm or 0)
+                yield f"eye_closure_gap_{side}_mm", VisitReading(moved.gap_mm, moved.gap_error_mm or 0)
     if movement.ratio is not None and movement.ratio_error is not None:
         balance = (1 - movement.ratio) * (-1 if movement.smaller is Side.LEFT else 1)
-        yield f"{movement.expression}_balance", Reading(balance, movement.ratio_error)
+        yield f"{movement.expression}_balance", VisitReading(balance, movement.ratio_error)
 
 
 def _of_blinks(blinks: list[Blink]) -> _Found:
@@ -113,15 +113,15 @@ def _of_blinks(blinks: list[Blink]) -> _Found:
     if blinks:
         root = math.sqrt(len(blinks))
         left, right = median(each.left_closure for each in blinks), median(each.right_closure for each in blinks)
-        yield "blink_closure_left", Reading(left, BLINK_CLOSURE / root)
-        yield "blink_closure_right", Reading(right, BLINK_CLOSURE / root)
-        yield "blink_balance", Reading((left - right) / max(left, right, 1e-6), BLINK_BALANCE / root)
+        yield "blink_closure_left", VisitReading(left, BLINK_CLOSURE / root)
+        yield "blink_closure_right", VisitReading(right, BLINK_CLOSURE / root)
+        yield "blink_balance", VisitReading((left - right) / max(left, right, 1e-6), BLINK_BALANCE / root)
 
 
 def _of_eye(side: Side, eye: EyeBlinks) -> _Found:
     """A count of blinks has Poisson's error."""
     if eye.per_minute is not None:
         error = 1.96 * eye.per_minute / math.sqrt(eye.count) if eye.count else UNSEEN_PER_MINUTE
-        yield f"blink_rate_{side}_per_min", Reading(eye.per_minute, error)
+        yield f"blink_rate_{side}_per_min", VisitReading(eye.per_minute, error)
     if eye.duration_s is not None and eye.count:
-        yield f"blink_duration_{side}_s", Reading(eye.duration_s, BLINK_DURATION_S / math.sqrt(eye.count))
+        yield f"blink_duration_{side}_s", VisitReading(eye.duration_s, BLINK_DURATION_S / math.sqrt(eye.count))
