@@ -24,6 +24,7 @@ from streamasym.identity.embedding_process import EmbeddingProcess
 from streamasym.identity.evidence import OTHER_FACE_BELOW, Evidence, clear_winner, describe_sample, likeness
 from streamasym.identity.gallery import WAIT_S, Gallery
 from streamasym.identity.gallery_file import GalleryBusyError
+from streamasym.identity.gallery_watch import GalleryWatch
 from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import face_size_px, flaw, take_sample
 from streamasym.identity.verdict import Verdict, VerifierStep
@@ -39,8 +40,6 @@ TRIES = 3
 SURELY_OTHER_BELOW = -5.0
 
 WAITING = Verdict("waiting")
-# A file's time stamp can be too coarse to show a write.
-FULL_LOOK_GAP_S = 0.5
 
 _log = logging.getLogger(__name__)
 
@@ -95,11 +94,12 @@ class TrackVerifier:
         recheck_s: float = RECHECK_GAP_S,
         at_door: bool = False,
     ) -> None:
-        self._gallery, self._watch = Gallery(gallery_path), GalleryWatch(gallery_path, live=live)
+        self._gallery, self._watch = Gallery(gallery_path), GalleryWatch(gallery_path, wait_s=0 if live else WAIT_S)
         self._live, self._recheck_s, self._at_door = live, recheck_s, at_door
         self._surely_other_below = SURELY_OTHER_BELOW if "embedding" in settings.matchers else -math.inf
         self._tracks: dict[int, _Track] = {}
         self._job: Future[Callable[[], None]] | None = None
+        self._complaint = ""
         self.last_step: VerifierStep | None = None
         self._gallery.revision()
         settings.require_models()
@@ -127,7 +127,7 @@ class TrackVerifier:
         self._tracks = {face.track: self._follow(pixels, face) for face in faces}
         if follow is None or follow.idle:
             self._land()
-        idle, revision = self._job is None, self._watch.revision(time_s)
+        idle, revision = self._job is None, self._revision(time_s)
         if idle and revision is not None:
             if revision != self._enrolled.revision:
                 self._job = self._worker.submit(self._reload, list(self._tracks.values()))
@@ -142,6 +142,21 @@ class TrackVerifier:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def _revision(self, time_s: float) -> bytes | None:
+        """None while a live run cannot read the gallery."""
+        try:
+            return self._watch.revision(time_s)
+        except InputError as error:
+            self._complain(error)
+            return None
+
+    def _complain(self, error: InputError) -> None:
+        if not self._live:
+            raise error
+        if not isinstance(error, GalleryBusyError) and str(error) != self._complaint:
+            self._complaint = str(error)
+            _log.warning("%s; nobody will match until it can be read", error)
 
     def _follow(self, pixels: Pixels, face: Observation) -> _Track:
         look = _look_of(pixels, face.points)
@@ -202,7 +217,7 @@ class TrackVerifier:
         try:
             enrolled = self._gallery.load(self._recogniser.describers)
         except InputError as error:
-            return partial(self._watch.complain, error)
+            return partial(self._complain, error)
         if not self._live:
             enrolled = enrolled.only({person.id for person in self._enrolled.people})
         for track in tracks:
@@ -243,42 +258,5 @@ class TrackVerifier:
         Continuity(look := _look_of(pixels, points)).jumps(look)
 
 
-class GalleryWatch:
-    """Notices, cheaply enough for every frame, that a gallery has changed. If `live`, it never waits or raises."""
-
-    def __init__(self, path: Path, *, live: bool) -> None:
-        self._gallery, self._live = Gallery(path, wait_s=0 if live else WAIT_S), live
-        self._stamp: tuple[int, ...] | None = None
-        self._revision: bytes | None = None
-        self._looked_at_s = -math.inf
-        self._complaint = ""
-
-    def revision(self, time_s: float) -> bytes | None:
-        """The gallery's revision now, or None while it cannot be read."""
-        stamp = _file_stamp(self._gallery.path)
-        if self._revision is None or stamp != self._stamp or abs(time_s - self._looked_at_s) >= FULL_LOOK_GAP_S:
-            self._stamp, self._looked_at_s, self._revision = stamp, time_s, None
-            try:
-                self._revision = self._gallery.revision()
-            except InputError as error:
-                self.complain(error)
-        return self._revision
-
-    def complain(self, error: InputError) -> None:
-        if not self._live:
-            raise error
-        if not isinstance(error, GalleryBusyError) and str(error) != self._complaint:
-            self._complaint = str(error)
-            _log.warning("%s; nobody will match until it can be read", error)
-
-
 def _look_of(pixels: Pixels, points: Floats) -> Appearance:
     return appearance_of(pixels, points, crop_around(points))
-
-
-def _file_stamp(path: Path) -> tuple[int, ...] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns

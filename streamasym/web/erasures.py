@@ -9,7 +9,7 @@ from pathlib import Path
 
 from streamasym.errors import InputError
 from streamasym.identity.gallery import Gallery
-from streamasym.identity.verifier import GalleryWatch
+from streamasym.identity.gallery_watch import GalleryWatch
 
 # Between two looks that are further apart, a person may have been both enrolled and erased.
 LONGEST_GAP_S = 1.0
@@ -20,22 +20,20 @@ class Erasures:
 
     def __init__(self, gallery: Path, forget: Callable[[], None]) -> None:
         self._count = 0
-        self._gallery, self._watch, self._forget = Gallery(gallery, wait_s=0), GalleryWatch(gallery, live=True), forget
+        self._gallery, self._watch, self._forget = Gallery(gallery, wait_s=0), GalleryWatch(gallery, wait_s=0), forget
         self._revision: bytes | None = None
         self._people: set[str] = set()
         self._looked_s, self._lock = -math.inf, threading.Lock()
-        if gallery.exists():  # A new one is made only once the console listens.
-            self.look()
+        self.look()
 
     def look(self) -> int:
         """Call it before anything is sent to a page. Returns how often `forget` has been called."""
         with self._lock, contextlib.suppress(InputError):
-            if (revision := self._watch.revision(now_s := time.monotonic())) not in (None, self._revision):
+            if (revision := self._watch.revision(now_s := time.monotonic())) != self._revision:
                 people = {person.id for person in self._gallery.people()}
                 if now_s - self._looked_s > LONGEST_GAP_S or not people >= self._people:
                     self._forget()
                     self._count += 1
                 self._revision, self._people = revision, people
-            if revision:
-                self._looked_s = now_s
+            self._looked_s = now_s
         return self._count

@@ -3,6 +3,7 @@
 import re
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
 from streamasym.checkpoint.audit import forget_person
@@ -69,6 +70,11 @@ def test_an_erasure_by_another_program_is_noticed_and_an_enrolment_is_none(empty
     empty_gallery.add("Bob", [sample])
     forget_person(empty_gallery.path, "Bob")
     assert erasures.look() == before + 2
+
+
+def test_the_console_leaves_a_missing_gallery_for_the_verifier_to_tell_of(tmp_path, caplog):
+    assert Erasures(tmp_path / "none.db", pytest.fail).look() == 0
+    assert not caplog.messages
 
 
 def test_a_replay_waits_for_a_page_counts_its_picture_and_keeps_its_keys(page, kept, tmp_path):  # noqa: F811
