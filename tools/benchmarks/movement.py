@@ -12,7 +12,7 @@ import numpy as np
 
 from streamasym.face.landmarks.points import Point
 from streamasym.face.movement.actions import ACTIONS
-from streamasym.face.movement.displacement import displacements_mm
+from streamasym.face.movement.displacement import head_frame
 from streamasym.face.movement.measuring import SIDES, measure_movements
 from streamasym.face.movement.results import Expression, Movement, SideMovement, Synkinesis
 from streamasym.face.movement.series import Episode, FaceSeries, sample_of
@@ -132,7 +132,7 @@ def warps(sittings: Sequence[Sitting]) -> None:
 def stillness(label: str, sittings: Sequence[Sitting], names: Sequence[str]) -> None:
     """The false move in any direction, which is more than an expression would report."""
     series = [pair(sitting, name) for sitting in sittings for name in names if name in sitting]
-    moves_mm = np.linalg.norm([displacements_mm(each, REST)[1] for each in series], axis=2)
+    moves_mm = np.linalg.norm([head_frame(each, REST).moves_mm[1] for each in series], axis=2)
     print(f"{label}:", "; ".join(f"{part} {median_and_tail(moves_mm[:, rows])} mm" for part, rows in STILL.items()))
 
 

@@ -1,8 +1,11 @@
 """The anatomical points, by name. Left and right are the subject's."""
 
+import math
 from enum import IntEnum
 
 import numpy as np
+
+from streamasym.core.arrays import Floats
 
 
 class Point(IntEnum):
@@ -61,3 +64,11 @@ PARTNERS = np.arange(len(Point)) - OUTWARD.astype(int)
 
 TRIANGLE = np.array([Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT, Point.PHILTRUM])
 """C1, C2 and C3 of Liu et al. 2001."""
+
+_LIDS = slice(Point.LID_UPPER_RIGHT.value, Point.LID_LOWER_LEFT.value + 1)
+
+
+def lid_gaps_px(anatomy: Floats) -> tuple[float, float]:
+    """The gap between the lids of the right eye and of the left, in the picture."""
+    upper_right, upper_left, lower_right, lower_left = anatomy[_LIDS, :2].tolist()
+    return math.dist(upper_right, lower_right), math.dist(upper_left, lower_left)

@@ -13,7 +13,7 @@ import msgspec
 from streamasym.core.arrays import Floats
 from streamasym.core.jit import kernel
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.points import Point
+from streamasym.face.landmarks.points import Point, lid_gaps_px
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.quality.eyes import glance_deg
 
@@ -134,9 +134,8 @@ def read_pupils(points: Floats, anatomy: Floats, yaw_deg: float, width_px: float
 
 def _seen(anatomy: Floats, width_px: float, none_mm: float, full_mm: float) -> list[float]:
     """For each eye, how far the gap between its lids has come from `none_mm` toward `full_mm`."""
-    lids = anatomy[Point.LID_UPPER_RIGHT : Point.LID_LOWER_LEFT + 1, :2].tolist()
     mm_per_px = mesh.IRIS_DIAMETER_MM / USUAL_IRIS / width_px
-    return [_ramp(math.dist(lids[side], lids[side + 2]) * mm_per_px, none_mm, full_mm) for side in (0, 1)]
+    return [_ramp(gap_px * mm_per_px, none_mm, full_mm) for gap_px in lid_gaps_px(anatomy)]
 
 
 def _ramp(value: float, none_at: float, full_at: float) -> float:

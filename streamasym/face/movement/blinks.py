@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
-from streamasym.face.landmarks.points import Point
+from streamasym.face.landmarks.points import lid_gaps_px
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.results import Blink, EyeBlinks
 from streamasym.face.movement.series import EYES, FaceSeries, Sample
@@ -229,8 +229,8 @@ def resting_gaps_mm(series: FaceSeries, rest_rows: Indices) -> Pair | None:
 def _gaps_mm(anatomy: Floats, mm_per_px: float, unseen: Sequence[Withheld]) -> Pair | None:
     if unseen[EYES]:
         return None
-    upper_right, upper_left, right, left = anatomy[Point.LID_UPPER_RIGHT : Point.LID_LOWER_LEFT + 1, :2].tolist()
-    return mm_per_px * math.dist(upper_right, right), mm_per_px * math.dist(upper_left, left)
+    right_px, left_px = lid_gaps_px(anatomy)
+    return mm_per_px * right_px, mm_per_px * left_px
 
 
 def _is_deep(open_mm: float, least_mm: float) -> bool:

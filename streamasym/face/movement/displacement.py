@@ -10,7 +10,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.points import OUTWARD, Point
+from streamasym.face.landmarks.points import OUTWARD, Point, lid_gaps_px
 from streamasym.face.measurement.scale import TEMPLES, face_width_px
 from streamasym.face.movement.series import FaceSeries
 from streamasym.face.quality.pose import steady_points
@@ -38,12 +38,14 @@ _SIGNS = np.stack([np.where(OUTWARD, OUTWARD, 1), -np.ones(len(Point))], axis=1)
 class HeadFrame:
     """A series in the head's own axes.
 
-    `moves_mm` is what `displacements_mm` gives. For each row, `turn_deg` is how far the head has turned or nodded
+    `moves_mm` is (rows, `Point`, 2): toward the point's own ear (on the midline, toward the left), and up; NaN if
+    unknown. `gaps_mm` is what `lid_gaps_mm` gives. For each row, `turn_deg` is how far the head has turned or nodded
     since rest, `misfit_mm` how far the eye corners have moved among themselves, and `to_pixels` takes a move across
     and down the face into the picture.
     """
 
     moves_mm: Floats
+    gaps_mm: Floats
     turn_deg: Floats
     misfit_mm: Floats
     to_pixels: Floats
@@ -53,14 +55,9 @@ class HeadFrame:
         return (self.moves_mm[row] * _SIGNS) @ self.to_pixels[row]
 
 
-def displacements_mm(series: FaceSeries, rest_rows: Indices) -> Floats:
-    """(rows, `Point`, 2): toward the point's own ear (on the midline, toward the left), and up. NaN if unknown."""
-    return head_frame(series, rest_rows).moves_mm
-
-
 def lid_gaps_mm(series: FaceSeries) -> Floats:
     """(rows, 2): the gap between the lids of the right eye and of the left."""
-    return _gaps_px(series) * _held_scale(series)[:, None]
+    return _gaps_mm(series, _held_scale(series))
 
 
 def head_frame(series: FaceSeries, rest_rows: Indices) -> HeadFrame:
@@ -78,13 +75,14 @@ def head_frame(series: FaceSeries, rest_rows: Indices) -> HeadFrame:
     places = (solid[..., 0] + 1j * solid[..., 1]) * scale[:, None]
     by_corners = _laid_on_rest(places, rest_rows, _CORNERS, _ORIGIN_WEIGHTS)
     by_bones = _laid_on_rest(places, rest_rows, _BONES, np.full(len(_BONES), 1 / len(_BONES)))
-    gaps = _gaps_px(series) * scale[:, None]
+    gaps = _gaps_mm(series, scale)
     closure = (1 - gaps / np.maximum(np.median(gaps[rest_rows], axis=0), 1)).max(axis=1)
     shut = np.clip((closure - OPEN_CLOSURE) / (SHUT_CLOSURE - OPEN_CLOSURE), 0, 1)[:, None]
     moves = ((1 - shut) * by_corners + shut * by_bones)[:, : len(Point)]
     moves += LOWER_FACE_DEPTH_MM * sight[:, :1] * _IS_LOWER_FACE
     return HeadFrame(
         np.stack([moves.real, moves.imag], axis=-1) * _SIGNS,
+        gaps,
         np.degrees(np.linalg.norm(sight, axis=1)),
         np.sqrt((np.abs(by_corners[:, :4]) ** 2).mean(axis=1)),
         turns[:, :2, :2].transpose(0, 2, 1) / scale[:, None, None],
@@ -114,6 +112,5 @@ def _held_scale(series: FaceSeries) -> Floats:
     return (np.median(known) if len(known) else np.nan) / widths_px
 
 
-def _gaps_px(series: FaceSeries) -> Floats:
-    upper, lower = (series.anatomy[:, row : row + 2] for row in (Point.LID_UPPER_RIGHT, Point.LID_LOWER_RIGHT))
-    return np.linalg.norm((upper - lower)[..., :2], axis=2)
+def _gaps_mm(series: FaceSeries, scale: Floats) -> Floats:
+    return np.array([lid_gaps_px(anatomy) for anatomy in series.anatomy]) * scale[:, None]

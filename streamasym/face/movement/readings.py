@@ -7,7 +7,7 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.actions import ACTIONS
-from streamasym.face.movement.displacement import head_frame, lid_gaps_mm
+from streamasym.face.movement.displacement import head_frame
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.series import MOUTH, Episode, FaceSeries
 from streamasym.face.movement.uncertainty import ERROR_MODELS, Z_95
@@ -36,10 +36,9 @@ class Reader:
     """One series, laid on its rest."""
 
     def __init__(self, series: FaceSeries, rest_rows: Indices, rest_doubt_mm: float = 0.0) -> None:
-        self._rest_doubt_mm = rest_doubt_mm
+        self._rest_rows, self._rest_doubt_mm = rest_rows, rest_doubt_mm
         self.series, self.frame = series, head_frame(series, rest_rows)
-        self._rest_rows, self._gaps_mm = rest_rows, lid_gaps_mm(series)
-        self.resting_gaps_mm: Floats = np.median(self._gaps_mm[rest_rows], axis=0)
+        self.resting_gaps_mm: Floats = np.median(self.frame.gaps_mm[rest_rows], axis=0)
 
     def read(self, expression: Expression, episode: Episode) -> PeakReading | Withheld:
         """What `expression` moves, during an episode that may be of another."""
@@ -55,7 +54,7 @@ class Reader:
 
         rest, peak = (rows[usable[rows]] for rows in (self._rest_rows, np.asarray(episode.peak_rows)))
         moves = moves - np.median(moves[rest], axis=0)
-        curve = np.maximum(self.resting_gaps_mm - self._gaps_mm, 0) if is_eyes else action.distance_mm(moves)
+        curve = np.maximum(self.resting_gaps_mm - self.frame.gaps_mm, 0) if is_eyes else action.distance_mm(moves)
         held = np.median(moves[peak], axis=0)
         distances = np.median(curve[peak], axis=0) if is_eyes else action.distance_mm(held)
         model = ERROR_MODELS[expression]

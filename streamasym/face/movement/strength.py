@@ -12,7 +12,7 @@ from streamasym.core.arrays import Floats, Indices, Mask
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.posture import LEAST_SMILE_PART
 from streamasym.face.movement.blinks import MIN_OPEN_MM
-from streamasym.face.movement.displacement import OUT, UP, displacements_mm, lid_gaps_mm
+from streamasym.face.movement.displacement import OUT, UP, head_frame
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.series import BROWS, EYES, MOUTH, FaceSeries
 
@@ -63,7 +63,8 @@ def expression_strength(series: FaceSeries, rest_rows: Indices) -> dict[Expressi
 
 def efforts(series: FaceSeries, rest_rows: Indices) -> Efforts:
     """A side's strength is its move, cut down to what the rest of the expression's shape bears out."""
-    moves, gaps_mm = displacements_mm(series, rest_rows), lid_gaps_mm(series)
+    frame = head_frame(series, rest_rows)
+    moves, gaps_mm = frame.moves_mm, frame.gaps_mm
 
     def both(right: Point, axis: int) -> Floats:
         return np.nan_to_num(moves[:, right : right + 2, axis])

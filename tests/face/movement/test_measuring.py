@@ -11,7 +11,7 @@ from streamasym.face.landmarks.anatomy import ANCHORS
 from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.posture import POSTURE_SIZE
-from streamasym.face.movement.displacement import displacements_mm
+from streamasym.face.movement.displacement import head_frame
 from streamasym.face.movement.measuring import measure_movements
 from streamasym.face.movement.results import Expression, Movement, Side
 from streamasym.face.movement.series import Episode, FaceSeries, Sample
@@ -110,12 +110,12 @@ def test_the_heads_own_movement_is_taken_out_and_widens_the_error():
 
 
 def test_a_size_that_is_still_being_learnt_is_no_movement():
-    assert np.abs(displacements_mm(series_of([face(size_error=1.06), face()]), REST)).max() < 0.01
+    assert np.abs(head_frame(series_of([face(size_error=1.06), face()]), REST).moves_mm).max() < 0.01
 
 
 def test_eye_corners_that_move_in_a_tight_closure_leave_the_mouth_still():
     squeezed = face({Point.EYE_OUTER_RIGHT: (-1, -3)}, gaps_mm=(0, 9))
-    assert np.abs(displacements_mm(series_of([face(), squeezed]), REST)[1, Point.MOUTH_RIGHT]).max() < 0.4
+    assert np.abs(head_frame(series_of([face(), squeezed]), REST).moves_mm[1, Point.MOUTH_RIGHT]).max() < 0.4
 
 
 def test_a_mirror_swaps_the_sides():
