@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.errors import InputError, NoFaceError, Status
-from streamasym.face import models
 from streamasym.identity.choices import DEFAULT_MATCHERS, PAPERS_MATCHERS, MatchSettings
 from streamasym.identity.evidence import OTHER_FACE_BELOW, DescribedSample, describe_sample, likeness, score
 from streamasym.identity.gallery import WAIT_S, Enrolled, Gallery, Person
@@ -18,6 +17,7 @@ from streamasym.identity.names import clean_name
 from streamasym.identity.recogniser import Recogniser
 from streamasym.identity.sample import Sample
 from streamasym.identity.selection import BestViews
+from streamasym.identity.sitting import has_descriptor
 from streamasym.jobs.sampling import (
     CLIP_SUFFIXES,
     SampleSet,
@@ -93,7 +93,7 @@ class Enroller:
         self._gallery, self._force = Gallery(gallery), force
         self._gallery.check(allow_new=True)
         self._sampler = SourceSampler(ENROLMENT_STEPS, mirrored=mirrored, watcher=watcher, size=size)
-        self._is_weak = matchers is None and not models.is_installed(models.EMBEDDING, models.models_folder())
+        self._is_weak = matchers is None and not has_descriptor()
         matchers = matchers or (PAPERS_MATCHERS if self._is_weak else DEFAULT_MATCHERS)
         self._recogniser = Recogniser(MatchSettings(matchers, DUPLICATE_FMR))
         self._same_face_from = SAME_FACE_FROM if "embedding" in matchers else OTHER_FACE_BELOW

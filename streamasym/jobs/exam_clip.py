@@ -5,7 +5,7 @@ import contextlib
 from msgspec.structs import replace
 
 from streamasym.errors import InputError
-from streamasym.exam.subject import BYSTANDER_BELOW_SHARE
+from streamasym.exam.subject import at_size, is_bystander
 from streamasym.face.history import TrackHistory
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.scale import FaceSize
@@ -88,9 +88,7 @@ class _Subject:
         self._seen_s, self._size_px = result.time_s, face_size_px(face.points)
         if face.track == self._first_track:
             self._size = face.size
-        elif self._size and face.size:
-            face = replace(face, mm_per_px=face.mm_per_px * self._size.width_mm / face.size.width_mm, size=self._size)
-        self._history.add(result.frame, result.time_s, face, result.pixels)
+        self._history.add(result.frame, result.time_s, at_size(face, self._size), result.pixels)
 
     def sitting(self, damage: str | None) -> Sitting:
         if not self.is_found:
@@ -110,7 +108,7 @@ class _Subject:
     def _among(self, faces: list[FaceResult]) -> FaceResult | None:
         """The face that is being followed, or else the largest, unless that is a bystander's."""
         face = max(faces, key=lambda each: (each.track == self._track, face_size_px(each.points)), default=None)
-        return face if face and face_size_px(face.points) >= BYSTANDER_BELOW_SHARE * self._size_px else None
+        return face if face and not is_bystander(face_size_px(face.points), self._size_px) else None
 
     def _begin_track(self, track: int) -> None:
         self._check_track()

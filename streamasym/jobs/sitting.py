@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from streamasym.documents.exam import Still
 from streamasym.errors import Status, StreamasymError
-from streamasym.exam.subject import BYSTANDER_BELOW_SHARE
+from streamasym.exam.subject import is_bystander
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.rest_time import RestTime
@@ -76,4 +76,4 @@ class RefusedError(StreamasymError):
 def has_company(subject: TrackedFace, faces: Sequence[TrackedFace]) -> bool:
     """Whether any of the faces but the subject's is large enough to be a second person."""
     others = (face for face in faces if face is not subject)
-    return any(face_size_px(face.points) >= BYSTANDER_BELOW_SHARE * face_size_px(subject.points) for face in others)
+    return not all(is_bystander(face_size_px(face.points), face_size_px(subject.points)) for face in others)
