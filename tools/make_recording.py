@@ -17,6 +17,7 @@ from streamasym.checkpoint.settings import DoorSettings
 from streamasym.demo.turning import TurningHead
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.media.images import read_image
+from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
@@ -61,6 +62,7 @@ def main():
                 if decision := policy.interrupt(interruption):
                     recorder.note(decision)
         recorder.close()
+        recorder.end(RunEnded(Ending.COMPLETE))
         TARGET.write_bytes((Path(folder) / RECORDING_FILE).read_bytes())
     print(f"{TARGET}: {TARGET.stat().st_size} bytes")
 

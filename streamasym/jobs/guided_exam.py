@@ -108,8 +108,8 @@ def replay_exam(
                 advance(done)
                 if stop.asked:
                     break
-            session.end(RunEnded(Ending.STOPPED if stop.asked else Ending.COMPLETE))
-            document = guided_document(session, opening.source_name, opening, recording.flaw)
+            session.end(RunEnded(Ending.STOPPED) if stop.asked else recording.ended)
+            document = guided_document(session, opening.source_name, opening, recording.ended.error)
             return _conclude(document, out, out.begin() if out else None, stop)
 
 
@@ -137,7 +137,8 @@ def _follow(
             stop.ask()
 
     def release() -> RunEnded:
-        return RunEnded(Ending.STOPPED if stop.asked else Ending.COMPLETE)
+        """An exam that is over stops the pipeline itself."""
+        return RunEnded(Ending.STOPPED if stop.asked and not session.is_over else Ending.COMPLETE)
 
     with Pipeline(settings, stop) as pipeline:
         pipeline.launch()

@@ -116,14 +116,25 @@ class _Saver:
         recording, opening, folder = self._recording, self._recording.opening, self._folder
         changes = ChangeFiles(has_door=opening.door is not None)
         video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
-        files = RunFiles(mirrored=opening.mirrored, known_size=opening.known_size, rest=self._rest)
+        files = RunFiles(
+            mirrored=opening.mirrored,
+            known_size=opening.known_size,
+            rest=self._rest,
+            cut_short_by=recording.ended.cut_short_by(is_endless=opening.is_endless),
+        )
         exam = ExamSession(opening.exam, recording.requests) if opening.exam else None
         sinks = SinkGroup([files, changes, *video, exam or Sink(), events or Sink()])
         if events:
             steps = _announcing(steps, events)
         sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording)))
-        ended = RunEnded(Ending.FAILED if recording.flaw else Ending.COMPLETE, recording.flaw)
-        with closing(deliver(map(changes.compare, steps), sinks, folder, lambda: ended)) as results:
+
+        def release() -> RunEnded:
+            """The exam ends as it did then. The replay itself is complete if the recording is whole."""
+            if exam:
+                exam.end(recording.ended)
+            return recording.ended if recording.flaw else RunEnded(Ending.COMPLETE)
+
+        with closing(deliver(map(changes.compare, steps), sinks, folder, release)) as results:
             try:
                 for done, result in enumerate(results, 1):
                     if done < len(recording):
@@ -141,7 +152,7 @@ class _Saver:
     def _save_exam(self, exam: ExamSession) -> list[str]:
         """Returns the findings."""
         opening = self._recording.opening
-        document = guided_document(exam, opening.source_name, opening, self._recording.flaw)
+        document = guided_document(exam, opening.source_name, opening, self._recording.ended.error)
         if self._folder and has_numbers(document.analysis):
             save_exam(self._folder, document)
         return sentences_of(document)

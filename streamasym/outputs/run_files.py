@@ -44,7 +44,8 @@ class RunFiles(Sink):
     """Saves a run in its folder; with no folder it only counts. `summary` and `is_whole` are there at the end.
 
     With `max_bytes`, the rows are saved in parts, and the oldest parts and tracks make way for new ones.
-    With `landmarks`, each row ends with its face's named points.
+    With `landmarks`, each row ends with its face's named points. `cut_short_by` says why the frames that will come
+    are only a part of their source, as those of a recording can be.
     """
 
     summary: RunSummary
@@ -58,7 +59,9 @@ class RunFiles(Sink):
         rest: RestTime | None = None,
         max_bytes: int | None = None,
         landmarks: bool = False,
+        cut_short_by: str | None = None,
     ) -> None:
+        self._cut_short_by = cut_short_by
         self._landmarks, self._columns = landmarks, FRAME_COLUMNS + (LANDMARK_COLUMNS if landmarks else ())
         self._source, self._is_endless = "", False
         self._options = {"mirrored": mirrored, **known_size.options, **(rest.options if rest else {})}
@@ -76,7 +79,7 @@ class RunFiles(Sink):
         self._flushed_s = 0.0
 
     def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
-        self._source, self._is_endless = ready.source_name, ready.live and ready.frame_count is None
+        self._source, self._is_endless = ready.source_name, ready.is_endless
 
     def begin(self, folder: Path | None) -> None:
         if folder:
@@ -112,14 +115,14 @@ class RunFiles(Sink):
     def end(self, ended: RunEnded) -> None:
         """Save whatever can still be saved, even if one part fails."""
         summary = self.summary = self._counter.summarise(self._source, ended.error or ended.how.value, self._tracks)
-        # To be stopped is the ordinary end of a camera or a stream.
-        self.is_whole = ended.how == Ending.COMPLETE or (ended.how == Ending.STOPPED and self._is_endless)
+        cut_short_by = ended.cut_short_by(is_endless=self._is_endless)
+        self.is_whole = cut_short_by is None
         try:
             with contextlib.ExitStack() as closing:
                 closing.callback(self._close_table)
                 for track in self._open.values():
                     track.end()
-                    self._save(track, None if self.is_whole else summary.ended)
+                    self._save(track, cut_short_by or self._cut_short_by)
                 with contextlib.closing(self._saver):
                     self._write_rows()
         except BaseException as error:

@@ -64,6 +64,11 @@ class RunEnded(msgspec.Struct, frozen=True, tag_field="type", tag="run_ended"):
     error: str | None = None
     events: tuple[TrackEnded, ...] = ()
 
+    def cut_short_by(self, *, is_endless: bool) -> str | None:
+        """Why only a part of the source was read, if so. To be stopped is the ordinary end of an endless one."""
+        is_whole = self.how == Ending.COMPLETE or (self.how == Ending.STOPPED and is_endless)
+        return None if is_whole else self.error or self.how.value
+
 
 @dataclass(slots=True)
 class _OpenTrack:

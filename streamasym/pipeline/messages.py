@@ -24,6 +24,11 @@ class Ready(Message, frozen=True):
     fps: float | None
     frame_count: int | None
 
+    @property
+    def is_endless(self) -> bool:
+        """As a camera or a stream is."""
+        return self.live and self.frame_count is None
+
 
 class Ended(Message, frozen=True):
     """Follows the last frame. `error` says why, if the source broke."""

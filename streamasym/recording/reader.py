@@ -17,6 +17,7 @@ from streamasym.face.measurement.metrics import METRICS
 from streamasym.face.observation import Observation, PointOrigin
 from streamasym.media.files import printable, require_content
 from streamasym.media.frame import MAX_FRAME_PIXELS
+from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import decoder
 from streamasym.recording import container
 from streamasym.recording.container import Block, CutShortError, DamageError
@@ -38,7 +39,7 @@ class Recording:
     """An open recording, as a context manager for one thread. It holds at least one frame, or raises InputError.
 
     The records are checked on opening, and each picture when it is read. `flaw` is None if the file is whole;
-    otherwise it says why the frames end early.
+    otherwise it says why the frames end early. `ended` is how the recorded run did, or else that flaw.
     """
 
     def __init__(self, path: Path) -> None:
@@ -107,6 +108,7 @@ class Recording:
                 offset = block.end
                 record, block = self._read(offset)
                 if isinstance(record, Closing):
+                    self.ended = RunEnded(record.how, record.error)
                     break
                 if isinstance(record, Opening):
                     raise DamageError
@@ -122,6 +124,7 @@ class Recording:
             if not self.moments:
                 raise self._refusal(f"{_state(error)} before its first frame") from error
             self.flaw = str(self._refusal(f"{_state(error)} after frame {self.moments[-1].frame}"))
+            self.ended = RunEnded(Ending.FAILED, self.flaw)
             # These belong to the frame that is lost.
             self.events.pop(len(self), None)
         if not self.moments:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,12 +15,13 @@ from streamasym.checkpoint.outlet import Outlet
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.errors import InputError
 from streamasym.exam.protocol import Protocol, Requested
+from streamasym.pipeline.events import RunEnded
 from streamasym.pipeline.messages import Ready, encoder
 from streamasym.pipeline.results import FrameResult, observations
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.sink import BackgroundWriter
 from streamasym.pipeline.supervisor import Pipeline
-from streamasym.recording.records import RECORDING_FILE, Opening, Record, Shot
+from streamasym.recording.records import RECORDING_FILE, Closing, Opening, Record, Shot
 from streamasym.recording.writer import RecordingFile
 
 # Records that may wait for the disk before the run waits too. A live run then drops frames before it processes them.
@@ -76,9 +78,11 @@ class Recorder(Outlet):
         self._wait(self._writer.catch_up)
 
     def close(self) -> None:
-        if self._file and self._file.is_open:
-            self._writer.submit(self._file.finish)
         self._wait(self._writer.close)
+
+    def end(self, ended: RunEnded) -> None:
+        if self._file:
+            self._wait(partial(self._file.finish, Closing(ended.how, ended.error)))
 
     def _put(self, record: Record | DoorEvent | Requested) -> None:
         if self._file and self._file.is_open:
@@ -110,6 +114,7 @@ def opening_of(settings: RunSettings, door: DoorSettings | None, ready: Ready) -
         door=door,
         known_size=settings.known_size,
         rest=settings.rest,
+        is_endless=ready.is_endless,
     )
 
 

@@ -12,6 +12,7 @@ from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.observation import Observation
 from streamasym.identity.verdict import Verdict, VerifierStep
+from streamasym.pipeline.events import Ending
 
 RECORDING_FILE = "recording.bin"
 
@@ -39,6 +40,7 @@ class Opening(Record, frozen=True):
     known_size: KnownSize = UNKNOWN_SIZE
     rest: RestTime | None = None
     exam: Protocol | None = None
+    is_endless: bool = False
 
 
 class Shot(Record, frozen=True):
@@ -60,7 +62,10 @@ class Shot(Record, frozen=True):
 
 
 class Closing(Record, frozen=True):
-    """Without it, the recording was cut short."""
+    """How the run ended. Without it, the recording was cut short."""
+
+    how: Ending = Ending.COMPLETE
+    error: str | None = None
 
 
 Event = Claim | Interruption | Challenge | Veto | Decision | Lift | ZoneChange

@@ -9,6 +9,7 @@ from pathlib import Path
 from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
 from streamasym.media.files import writing
+from streamasym.pipeline.events import Ending
 from streamasym.pipeline.messages import encoder
 from streamasym.recording.container import write_block, write_signature
 from streamasym.recording.lossless import compress
@@ -47,16 +48,15 @@ class RecordingFile:
         reserve_bytes = min(RESERVE_BYTES, RESERVE_SHARE * disk.total)
         # Some network file systems give no size.
         if disk.total and disk.free - len(record) - pixels.size < reserve_bytes:
-            self.finish()
-            raise InputError(
-                f"{self._path}: the recording ends at frame {frame}, "
-                f"to leave the last {reserve_bytes / 1e6:.0f} MB of the disk free"
-            )
+            reserve = f"the last {reserve_bytes / 1e6:.0f} MB of the disk"
+            cause = f"the recording ends at frame {frame}, to leave {reserve} free"
+            self.finish(Closing(Ending.FAILED, cause))
+            raise InputError(f"{self._path}: {cause}")
 
-    def finish(self) -> None:
+    def finish(self, closing: Closing) -> None:
         if self.is_open:
             with self._writing():
-                write_block(self._file, encoder().encode(Closing()), b"")
+                write_block(self._file, encoder().encode(closing), b"")
                 os.fsync(self._file.fileno())
                 self._file.close()
 

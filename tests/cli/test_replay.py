@@ -58,8 +58,7 @@ def clip(portrait, tmp_path_factory):
 
 def assert_same_results(first, second):
     assert (first / "frames.csv").read_bytes() == (second / "frames.csv").read_bytes()
-    # A stopped run has read a part of its file, whereas its replay reads the whole recording.
-    recorded = json.loads((first / "summary.json").read_text().replace(" in the part that was read", ""))
+    recorded = read_summary(first)
     for field in ("tracks", "frames_read", "frames_dropped", "latency_ms"):
         assert recorded[field] == read_summary(second)[field]
     assert read_rows(second / "changes.csv") == []
@@ -99,7 +98,8 @@ def test_a_live_run_with_drops_restarts_and_background_matching_replays_exactly(
                 elif result.faces[0].track:
                     break
             time.sleep(0.5 * (result.frame == 1))
-    files.end(RunEnded(Ending.STOPPED))
+    for sink in (recorder, files):
+        sink.end(RunEnded(Ending.STOPPED))
     with Recording(tmp_path) as recording:
         shots = [recording.take(position).shot for position in range(len(recording))]
     assert shots[-1].frames_dropped and any(shot.resumed for shot in shots)

@@ -13,8 +13,9 @@ from streamasym.face.movement.results import Expression
 from streamasym.jobs.delivery import Presentation
 from streamasym.jobs.guided_exam import replay_exam
 from streamasym.jobs.replay import replay_recording
-from streamasym.jobs.reporting import SILENT
+from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.outputs.documents import load_document
+from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
@@ -109,6 +110,7 @@ def test_a_recording_gives_the_same_exam_with_its_skips_and_retakes(looks, tmp_p
         sitting.go(lambda status: status.phase is Phase.REVIEW)
         session.ask(Request(Action.RETAKE, SMILE))
         sitting.go()
+    recorder.end(RunEnded(Ending.COMPLETE))
     live = session.analyse()
     assert list(live.movements) == [SMILE]
     again = replay_exam(tmp_path, Presentation(None, False, True, False), SILENT, stop_on_signals()).document
@@ -117,3 +119,18 @@ def test_a_recording_gives_the_same_exam_with_its_skips_and_retakes(looks, tmp_p
     out = Presentation(tmp_path / "again", False, True, False)
     replay_recording(tmp_path, Overrides(), out, None, SILENT, stop_on_signals())
     assert load_document(tmp_path / "again" / "exam.json").analysis.movements == live.movements
+
+
+def test_a_stopped_exam_replays_as_stopped(looks, tmp_path):
+    sitting = Sitting(SHORT, looks)
+    sitting.sink = SinkGroup([Recorder(RunSettings("camera"), exam=SHORT), sitting.session])
+    with closing(sitting.sink):
+        sitting.sink.connect(None, Ready("camera 0", True, FPS, None))
+        sitting.sink.begin(tmp_path)
+        sitting.go(frames=2)
+    sitting.sink.end(RunEnded(Ending.STOPPED))
+    unsaved, said = Presentation(None, False, True, False), []
+    assert replay_exam(tmp_path, unsaved, SILENT, stop_on_signals()).document.provenance.ended_early == "it was stopped"
+    (reporter := Reporter()).say = said.append
+    replay_recording(tmp_path, Overrides(), unsaved, None, reporter, stop_on_signals())
+    assert "It was stopped." in said

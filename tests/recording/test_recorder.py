@@ -10,6 +10,7 @@ import pytest
 from streamasym.checkpoint.events import Claim, Interruption
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.errors import InputError
+from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings
@@ -25,6 +26,11 @@ def begun(folder, source="clip", door=None):
     recorder.connect(None, Ready("rtsp://camera", True, 30.0, None))
     recorder.begin(folder)
     return recorder
+
+
+def finish(recorder, how=Ending.COMPLETE, error=None):
+    recorder.close()
+    recorder.end(RunEnded(how, error))
 
 
 def frame(index, pixels=None):
@@ -46,13 +52,24 @@ def test_it_keeps_frames_and_events_in_order_privately_and_without_the_password(
         slot[:] = portrait + index
         recorder.add(frame(index, slot))
     recorder.note(Interruption("no frames"))
-    recorder.close()
+    finish(recorder)
     with Recording(tmp_path) as recording:
         assert recording.flaw is None
         assert recording.events == {0: (Claim(None, "badge"),), 12: (Interruption("no frames"),)}
         assert all(np.array_equal(recording.take(index).pixels, portrait + index) for index in range(12))
     assert b"hunter2" not in recording.path.read_bytes()
     assert os.name == "nt" or recording.path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("how", "error", "cause"), [(Ending.STOPPED, None, None), (Ending.FAILED, "unplugged", "unplugged")]
+)
+def test_it_keeps_how_the_run_ended_and_a_stopped_camera_is_not_cut_short(tmp_path, how, error, cause):
+    (recorder := begun(tmp_path)).add(frame(0))
+    finish(recorder, how, error)
+    with Recording(tmp_path) as recording:
+        assert recording.flaw is None and recording.ended == RunEnded(how, error)
+        assert recording.ended.cut_short_by(is_endless=recording.opening.is_endless) == cause
 
 
 def test_a_slow_disk_holds_the_run_up_instead_of_filling_the_memory(tmp_path, monkeypatch):
@@ -64,7 +81,7 @@ def test_a_slow_disk_holds_the_run_up_instead_of_filling_the_memory(tmp_path, mo
     held = len(added)
     disk.set()
     run.join()
-    recorder.close()
+    finish(recorder)
     assert held <= module.MAX_WAITING
     with Recording(tmp_path) as recording:
         assert len(recording) == 30
@@ -84,7 +101,7 @@ def test_a_full_disk_is_said_once_and_the_frames_before_it_stay(tmp_path, monkey
     with pytest.raises(InputError, match=r"recording\.bin: cannot be written \(No space left"):
         for index in range(100):
             recorder.add(frame(index))
-    recorder.close()
+    finish(recorder)
     with Recording(tmp_path) as recording:
         assert "cut short after frame" in recording.flaw
 
@@ -106,10 +123,11 @@ def test_it_ends_whole_before_the_reserve_and_so_does_the_run(tmp_path, monkeypa
     with pytest.raises(InputError, match=rf"recording\.bin: .* last {reserve_mb} MB of the disk") as raised:
         for index in range(100):
             recorder.add(frame(index))
-    recorder.close()
+    finish(recorder)
     assert 0 <= free() - reserve_mb * 10**6 < 1000
     with Recording(tmp_path) as recording:
         assert recording.flaw is None and f"ends at frame {len(recording) - 1}," in str(raised.value)
+        assert recording.ended.how is Ending.FAILED and recording.ended.error in str(raised.value)
 
 
 @pytest.mark.parametrize("free", [10**9 + 5000, 10**6])
@@ -119,7 +137,7 @@ def test_a_door_goes_on_unrecorded_and_no_event_is_kept_without_its_frame(tmp_pa
     for index in range(100):
         recorder.note(Claim(None, "mqtt"))
         recorder.add(frame(index))
-    recorder.close()
+    finish(recorder)
     (warning,) = caplog.messages
     assert "the door goes on" in warning
     with Recording(tmp_path) as recording:
