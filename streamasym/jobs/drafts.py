@@ -1,5 +1,6 @@
 """Results that are in memory only, until the user saves or discards them."""
 
+import msgspec
 import pickle
 import secrets
 import threading
@@ -37,6 +38,9 @@ class Draft:
     @property
     def provenance(self) -> Provenance:
         return self.document.provenance
+
+    def titled(self, title: str) -> "Draft":
+        return replace(self, document=msgspec.structs.replace(self.document, title=title))
 
 
 @dataclass(frozen=True)

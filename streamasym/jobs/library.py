@@ -130,7 +130,7 @@ class Library:
             folder = self._new_folder(folder_name(label))
         try:
             write_json(folder / LABEL_FILE, _Label(label, datetime.now(UTC)))
-            save_draft(folder, draft)
+            save_draft(folder, draft.titled(label))
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise

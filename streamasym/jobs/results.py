@@ -86,8 +86,6 @@ class Catalogue:
         if report.document:
             try:
                 document = load_document(report.document)
-                if saved.folder / LABEL_FILE in saved.files:
-                    document = msgspec.structs.replace(document, title=_name(saved, report))
                 return Opened(report.id, _saved_entry(saved), can_correct(document)), render(document)
             except InputError as error:
                 if not report.page.exists():

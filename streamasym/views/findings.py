@@ -126,7 +126,7 @@ def movement_sentence(movement: Movement) -> str:
         return f"In eye closure the left eye {first} and the right {second}."
     return (
         f"{words.during.capitalize()} the left {words.part} moves {with_error(left.distance_mm, left.error_mm)} mm "
-        f"and the right {with_error(right.distance_mm, right.error_mm)}."
+        f"and the right {with_error(right.distance_mm, right.error_mm)} mm."
     )
 
 
@@ -137,7 +137,7 @@ def synkinesis_sentence(found: Synkinesis) -> str:
     return (
         f"{during.capitalize()} the left {_COMPANIONS[found.companion]} "
         f"{with_error(found.left_mm, found.left_error_mm)} mm and the right "
-        f"{with_error(found.right_mm, found.right_error_mm)}."
+        f"{with_error(found.right_mm, found.right_error_mm)} mm."
     )
 
 

@@ -78,6 +78,8 @@ def test_labels_stay_as_typed_and_survive_a_restart(catalogue, drafts, document,
     assert [entry.label for entry in saved] == labels
     page = catalogue.open(saved[0].id)[1]
     assert "<h1>प्रिया</h1>" in page and f"From {document.provenance.source}" in page
+    (file,) = (tmp_path / "results/प्रिया").rglob("*.html")
+    assert file.read_text(encoding="utf-8") == page
     folders = ["प्रिया", "Ann-1-2", "ann-1-2-2", "Ann-1-2-3", "result-NUL", "result", "王" * 33]
     assert [entry.folder for entry in saved] == folders
     with pytest.raises(InputError, match="a label needs"):

@@ -39,7 +39,7 @@ CASES = [
         {"movements": moved(SMILE, 3.1, 11.4, Side.LEFT)},
         "The left side moves less than the right in a smile. "
         "The difference is 8.3 ± 0.7 mm, which is beyond the error. "
-        "In a smile the left corner moves 3.1 ± 0.5 mm and the right 11.4 ± 0.5.",
+        "In a smile the left corner moves 3.1 ± 0.5 mm and the right 11.4 ± 0.5 mm.",
     ),
     (
         {"movements": moved(SMILE, 1, 9, Side.LEFT) | moved(BROWS, 6, 1, Side.RIGHT)},
@@ -49,7 +49,7 @@ CASES = [
     (HELD_LID | {"left_blinks": EyeBlinks(count=1, complete=0, closure=0.8)}, "other than blinks. In the one blink"),
     (
         {"movements": moved(SMILE, 8, 9), "synkinesis": {SMILE: WINKING}},
-        "the left eye narrows by 4.0 mm and the right 1.0",
+        "the left eye narrows by 4.0 mm and the right 1.0 mm.",
     ),
     ({"movements": {SMILE: COVERED}}, "No movement is measured. Smile is not measured: the mouth is covered."),
     ({"withheld": Withheld.NEVER_AT_REST}, "No movement is measured: the face is never at rest."),
