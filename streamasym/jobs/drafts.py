@@ -1,11 +1,12 @@
 """Results that are in memory only, until the user saves or discards them."""
 
-import msgspec
 import pickle
 import secrets
 import threading
 from dataclasses import dataclass, replace
 from typing import Any
+
+import msgspec
 
 from streamasym.core.arrays import Pixels
 from streamasym.documents.base import Document, Provenance

@@ -13,7 +13,7 @@ from streamasym.face import models
 from streamasym.jobs.compare import comparison_of
 from streamasym.jobs.correction import can_correct
 from streamasym.jobs.drafts import Draft, Drafts, MissedPhoto
-from streamasym.jobs.library import LABEL_FILE, Library, ResultKind, Saved, SavedReport, saved_table
+from streamasym.jobs.library import Library, ResultKind, Saved, SavedReport, saved_table
 from streamasym.jobs.saving import draft_table
 from streamasym.jobs.visits import VisitOptions, visit_of
 from streamasym.media.files import printable, read_text

@@ -53,6 +53,7 @@ def run_source(
                 known_size=settings.known_size,
                 rest=settings.rest,
                 max_bytes=presentation.max_bytes,
+                abandoned=out.abandoned() if out and presentation.max_bytes else (),
                 landmarks=presentation.landmarks,
             ),
         )

@@ -50,6 +50,12 @@ class OutputFolder:
         """Whether new files wait beside the earlier results."""
         return os.path.isdir(self._stage)  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
 
+    def abandoned(self) -> list[Path]:
+        """The files of other attempts' stages, which `commit` would remove. None is reached through a link."""
+        stages = self._stages() if self._files_in(self.path) and self._overwrite else []
+        files = (file for stage in stages if stage != self._stage for file in self._files_in(stage))
+        return [file for file in files if file.resolve() == self.path.resolve() / file.relative_to(self.path)]
+
     def begin(self) -> Path:
         """The folder to write in. Nothing is removed."""
         self._check()

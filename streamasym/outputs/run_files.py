@@ -5,11 +5,13 @@ import math
 import re
 import time
 from collections import deque
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from streamasym.documents.base import Provenance
-from streamasym.errors import StreamasymError
+from streamasym.errors import InputError, StreamasymError
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.outputs.documents import REPORT_FILES
@@ -43,7 +45,8 @@ MAX_UNSAVED_TRACKS = 1000
 class RunFiles(Sink):
     """Saves a run in its folder; with no folder it only counts. `summary` and `is_whole` are there at the end.
 
-    With `max_bytes`, the rows are saved in parts, and the oldest parts and tracks make way for new ones.
+    With `max_bytes`, the rows are saved in parts, and the oldest parts and tracks make way for new ones. Those among
+    the `abandoned` files of runs that broke off count too, and are the first to go.
     With `landmarks`, each row ends with its face's named points. `cut_short_by` says why the frames that will come
     are only a part of their source, as those of a recording can be.
     """
@@ -58,6 +61,7 @@ class RunFiles(Sink):
         known_size: KnownSize = UNKNOWN_SIZE,
         rest: RestTime | None = None,
         max_bytes: int | None = None,
+        abandoned: Sequence[Path] = (),
         landmarks: bool = False,
         cut_short_by: str | None = None,
     ) -> None:
@@ -65,7 +69,7 @@ class RunFiles(Sink):
         self._landmarks, self._columns = landmarks, FRAME_COLUMNS + (LANDMARK_COLUMNS if landmarks else ())
         self._source, self._is_endless = "", False
         self._options = {"mirrored": mirrored, **known_size.options, **(rest.options if rest else {})}
-        self._rest, self._max_bytes = rest, max_bytes
+        self._rest, self._max_bytes, self._abandoned = rest, max_bytes, abandoned
         self._retention: Retention | None = None
         self._parts = 0
         self._folder: Path | None = None
@@ -85,7 +89,9 @@ class RunFiles(Sink):
         if folder:
             self._track_files = TrackFiles(folder)
             self._table, self._folder = Table(folder / FRAMES_FILE, self._columns), folder
-            self._retention = Retention(folder, self._max_bytes) if self._max_bytes else None
+            if self._max_bytes:
+                self._retention = Retention(folder, self._max_bytes)
+                self._saver.submit(_take_over, self._abandoned, self._retention)
 
     def add(self, result: FrameResult) -> None:
         self._counter.add(result)
@@ -177,3 +183,22 @@ class RunFiles(Sink):
         """The summary lists no track whose files have gone."""
         files = [file for file in folder.glob(f"track-{track.track}[.-]*") if re.fullmatch(_TRACK_FILES, file.name)]
         retention.keep(files, lambda: self._tracks.remove(track))
+
+
+def _take_over(abandoned: Sequence[Path], retention: Retention) -> None:
+    """Oldest first, and a track's files together. A recording is left, as it is in a run's own folder."""
+    groups: dict[Path, list[Path]] = {}
+    for file in abandoned:
+        if name := re.match(rf"track-\d+|frames.*|{re.escape(SUMMARY_FILE)}", file.name):
+            groups.setdefault(file.with_name(name[0]), []).append(file)
+    # The user may be tidying up too, which must not end the run.
+    with contextlib.suppress(OSError, InputError):
+        for files in sorted(groups.values(), key=lambda files: files[0].stat().st_mtime_ns):
+            retention.keep(files, partial(_remove_if_empty, files[0].parent))
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
+        if folder.name == "tracks":
+            folder.parent.rmdir()

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 from types import SimpleNamespace
 
@@ -26,9 +27,9 @@ def seen(portrait, tmp_path_factory):
     return result
 
 
-def run(folder, results, max_bytes):
+def run(folder, results, max_bytes, abandoned=()):
     folder.mkdir(exist_ok=True)
-    files = RunFiles(max_bytes=max_bytes)
+    files = RunFiles(max_bytes=max_bytes, abandoned=abandoned)
     files.begin(folder)
     for result in results:
         files.add(result)
@@ -58,6 +59,24 @@ def test_the_oldest_tracks_go_whole_and_leave_the_summary(seen, tmp_path):
     assert [track["track"] for track in json.loads((out / "summary.json").read_text())["tracks"]] == [2]
     whole = {file.name.replace("-0", "-2", 1) for file in (tmp_path / "one/tracks").iterdir()}
     assert {file.name for file in (out / "tracks").iterdir()} == whole
+
+
+def test_what_crashed_runs_left_counts_and_goes_oldest_first_and_nothing_else_does(tmp_path):
+    out, (old, mixed, linked, new) = tmp_path / "out", (f"unfinished-{digit * 16}" for digit in "9876")
+    going = [f"{old}/frames-000001.csv", f"{old}/summary.json", f"{old}/tracks/track-1.html", f"{mixed}/frames.csv"]
+    staying = ["frames.csv", f"{mixed}/recording.bin", f"{mixed}/frames copy.csv", "unfinished-notes/frames.csv"]
+    staying += ["../elsewhere/frames.csv", f"{new}/frames.csv"]
+    for age, name in enumerate(going + staying):
+        (file := out / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(bytes(100_000))
+        os.utime(file, (age, age))
+    (out / linked).symlink_to(tmp_path / "elsewhere")
+    room = OutputFolder(out, RUN_FILES, overwrite=True)
+    run(room.begin(), [], 150_000, room.abandoned())
+    assert [name for name in going + staying if (out / name).exists()] == staying
+    assert not (out / old).exists()
+    (out / "frames.csv").unlink()
+    assert not OutputFolder(out, RUN_FILES, overwrite=False).abandoned()
 
 
 def test_a_disk_that_is_smaller_than_the_limit_is_not_filled(tmp_path, monkeypatch, caplog):
