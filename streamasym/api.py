@@ -196,11 +196,8 @@ def examine(
     with _public_errors():
         document = exam.examine_named(source, options) if isinstance(source, Mapping) else exam.examine(source, options)
     if room and exam.has_numbers(document.analysis):
-        try:
-            exam.save_exam(room.begin(), document)
-            room.commit()
-        finally:
-            room.discard()
+        with room.replacing() as folder:
+            exam.save_exam(folder, document)
     return document
 
 

@@ -77,8 +77,8 @@ class Calibration:
 
 
 @cache
-def load_calibration(path: Path = CALIBRATION_FILE) -> Calibration:
-    with np.load(path) as file:
+def load_calibration() -> Calibration:
+    with np.load(CALIBRATION_FILE) as file:
         keys = "chosen", "weights", "offsets", "thresholds", "tails", "medians"
         return Calibration(
             dict(zip(file["describers"].tolist(), file["versions"].tolist(), strict=True)),

@@ -75,11 +75,8 @@ def compare_visits(
     visits = [each if isinstance(each, Visit) else open_visit(each, options, reporter) for each in given]
     document = comparison_of(visits, options, same_person=same_person)
     if room:
-        try:
-            save_comparison(room.begin(), document)
-            room.commit()
-        finally:
-            room.discard()
+        with room.replacing() as folder:
+            save_comparison(folder, document)
     return document
 
 

@@ -19,7 +19,6 @@ from streamasym.identity.sample import Sample
 from streamasym.identity.selection import BestViews
 from streamasym.identity.sitting import has_descriptor
 from streamasym.jobs.sampling import (
-    CLIP_SUFFIXES,
     SampleSet,
     SourceSampler,
     SourceSpec,
@@ -27,7 +26,7 @@ from streamasym.jobs.sampling import (
 )
 from streamasym.media.files import printable, visible_entries
 from streamasym.media.frame import Size
-from streamasym.media.images import IMAGE_SUFFIXES
+from streamasym.media.images import CLIP_SUFFIXES, IMAGE_SUFFIXES
 from streamasym.media.in_memory import Photo, is_many, source_or_pixels
 from streamasym.media.sources import path_of
 from streamasym.result import Result

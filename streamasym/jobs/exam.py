@@ -9,21 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from streamasym.documents.base import Provenance
-from streamasym.documents.exam import ExamDocument, Still
+from streamasym.documents.exam import ExamDocument
 from streamasym.errors import InputError, Status
 from streamasym.face import models
-from streamasym.face.measurement.metrics import Difference, Withheld
-from streamasym.face.measurement.scale import FaceSize
+from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.results import MovementAnalysis
-from streamasym.face.movement.snapshots import MovementPictures
 from streamasym.jobs.batch import Batch, Layout, Spread
 from streamasym.jobs.exam_clip import examine_clip
 from streamasym.jobs.exam_photos import examine_photos
 from streamasym.jobs.reporting import SILENT, Reporter
-from streamasym.jobs.sampling import CLIP_SUFFIXES
 from streamasym.jobs.sitting import ExamOptions, RefusedError, Sitting
 from streamasym.media.files import printable, require_content, visible_entries
-from streamasym.media.images import is_photo, list_images, require_images
+from streamasym.media.images import CLIP_SUFFIXES, is_photo, list_images, require_images
 from streamasym.media.in_memory import Photo, labelled_file
 from streamasym.media.sources import path_of
 from streamasym.outputs.documents import REPORT_FILES, save_report
@@ -41,34 +38,6 @@ _LACKS = {
     Withheld.NEVER_AT_REST: f"{Withheld.NEVER_AT_REST}; begin with a relaxed face, or name the time with --rest",
     Withheld.REST_OUTSIDE_TRACK: "the face is not in view at the time that --rest names",
 }
-
-
-def exam_document(
-    analysis: MovementAnalysis,
-    pictures: MovementPictures,
-    provenance: Provenance,
-    *,
-    size: FaceSize | None,
-    differences: Mapping[str, Difference],
-    title: str | None = None,
-    synthetic: bool = False,
-    photos: Sequence[str] = (),
-    remarks: Sequence[str] = (),
-    stills: Sequence[Still] = (),
-) -> ExamDocument:
-    """`differences` are the seven at rest."""
-    return ExamDocument(
-        title=title or provenance.source,
-        provenance=provenance,
-        analysis=analysis,
-        size=size,
-        differences=dict(differences),
-        pictures=pictures,
-        synthetic=synthetic,
-        photos=list(photos),
-        remarks=list(remarks),
-        stills=list(stills),
-    )
 
 
 def examine(source: str | Path, options: ExamOptions = AS_IT_IS, reporter: Reporter = SILENT) -> ExamDocument:
@@ -224,14 +193,14 @@ def _clip_in(folder: Path) -> Path | None:
 
 def sitting_document(source: str, sitting: Sitting, options: ExamOptions) -> ExamDocument:
     """The exam of what was found in `source`."""
-    return exam_document(
-        sitting.analysis,
-        sitting.pictures,
-        Provenance(source=printable(source), options=options.options, ended_early=sitting.ended_early),
+    return ExamDocument(
+        title=printable(Path(source).absolute().name or source),
+        provenance=Provenance(source=printable(source), options=options.options, ended_early=sitting.ended_early),
+        analysis=sitting.analysis,
         size=sitting.size,
-        differences=sitting.differences,
-        title=printable(Path(source).absolute().name),
-        photos=sitting.photos,
-        remarks=sitting.remarks,
-        stills=sitting.stills,
+        differences=dict(sitting.differences),
+        pictures=sitting.pictures,
+        photos=list(sitting.photos),
+        remarks=list(sitting.remarks),
+        stills=list(sitting.stills),
     )

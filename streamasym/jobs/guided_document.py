@@ -4,12 +4,13 @@ from streamasym.documents.base import Provenance
 from streamasym.documents.exam import ExamDocument
 from streamasym.exam.session import ExamSession
 from streamasym.exam.status import Halt
-from streamasym.jobs.exam import exam_document, has_numbers
+from streamasym.jobs.exam import has_numbers
 from streamasym.jobs.sitting import ExamOptions
 from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.records import Opening
-from streamasym.views.exam_prompts import as_sentence, halt_reason, omissions
+from streamasym.views.exam_prompts import halt_reason, omissions
 from streamasym.views.findings import findings
+from streamasym.views.wording import as_sentence
 
 
 def guided_document(
@@ -19,13 +20,13 @@ def guided_document(
     status, analysis = session.status, session.analyse()
     reason = failure.removeprefix(f"{source}: ") if failure and status.halt is Halt.SOURCE_ENDED else None
     options = {**ExamOptions(settings.mirrored, settings.known_size).options, "guided": True}
-    return exam_document(
-        analysis,
-        session.album.pictures(analysis),
-        Provenance(source=source, options=options, ended_early=reason or halt_reason(status)),
+    return ExamDocument(
+        title="Guided exam",
+        analysis=analysis,
+        pictures=session.album.pictures(analysis),
+        provenance=Provenance(source=source, options=options, ended_early=reason or halt_reason(status)),
         size=session.subject.size,
         differences=session.differences_at_rest(),
-        title="Guided exam",
         remarks=[*omissions(status), *([failure] if failure and not reason else [])],
     )
 

@@ -32,9 +32,6 @@ from streamasym.pipeline.settings import RunSettings
 
 SAMPLES_PER_TRACK = 5
 LONGEST_LIVE_S, LONGEST_ENROLMENT_S = 30.0, 60.0
-CLIP_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".apng", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".3gp"}
-)
 
 SourceSpec: TypeAlias = str | int | Path | Pixels
 Watcher = Callable[[FrameResult, str], None]

@@ -24,6 +24,10 @@ IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".avif", ".webp"}
     | {".tif", ".tiff", ".gif", ".bmp", ".pgm", ".ppm", ".pnm"}
 )
+CLIP_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".apng", ".wmv", ".3gp"}
+    | {".mpg", ".mpeg", ".ts", ".mts", ".m2ts"}
+)
 # Pillow knows more formats, some of which run outside programs.
 _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "GIF", "BMP", "PPM", "TIFF")
 _USE_RUN = "this is a video, not a photo; give it to 'streamasym run'"

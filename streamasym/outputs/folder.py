@@ -83,6 +83,15 @@ class OutputFolder:
         self._is_discarded = self.is_staged
         shutil.rmtree(self._stage, ignore_errors=True)
 
+    @contextmanager
+    def replacing(self) -> Iterator[Path]:
+        """The folder to write in, for results that replace the earlier ones only if nothing is raised."""
+        try:
+            yield self.begin()
+            self.commit()
+        finally:
+            self.discard()
+
     def clear(self) -> Path:
         """Remove what an interrupted attempt at the same work left here, and give the folder to write in."""
         with writing(self.path):

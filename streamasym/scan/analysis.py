@@ -9,6 +9,7 @@ from streamasym.core import cylinder
 from streamasym.core.arrays import Floats
 from streamasym.core.display import html_of
 from streamasym.errors import InputError
+from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.scan.alignment import Alignment, IncompleteFaceError, align, frame_from_landmarks
 from streamasym.scan.grid import MIN_RADIUS_MM, Grid, sample_grid
@@ -18,8 +19,6 @@ from streamasym.scan.search import find_face
 from streamasym.scan.surface import CoordinateFrame, Surface
 
 MIN_COVERAGE = 0.6
-# The network's points at the top and the bottom of the face's outline.
-FOREHEAD, CHIN = 10, 152
 # How far from the grid's place a face may lie if its pose is kept.
 MAX_PITCH_RAD, MAX_ROLL_RAD = 0.35, 0.1
 MAX_ASIDE_MM, MAX_RISE_MM, MAX_RADIUS_MM = 10.0, 40.0, 180.0
@@ -72,7 +71,7 @@ def analyse_surface(
     tip = frame.to_face(alignment.landmarks["nose_tip"])
     if keep_pose:
         _require_placed(alignment.frame, tip)
-    forehead_mm, chin_mm = frame.to_face(alignment.outline[[FOREHEAD, CHIN]])[:, 1]
+    forehead_mm, chin_mm = frame.to_face(alignment.outline[[mesh.FOREHEAD, mesh.CHIN]])[:, 1]
     grid = sample_grid(caster, frame, float(np.hypot(tip[0], tip[2])), forehead_mm, chin_mm)
     coverage = cylinder.coverage(grid.radius_mm)
     if coverage < MIN_COVERAGE:

@@ -95,6 +95,10 @@ def digits(measure: Measure, value: float, *, signed: bool | None = None) -> str
     return number(value, _DECIMALS.get(measure.unit, 1), signed=measure.signed if signed is None else signed)
 
 
+def heading_of(measure: Measure) -> str:
+    return f"{measure.label} ({measure.unit})" if measure.unit else measure.label
+
+
 def amount(measure: Measure, value: float, *, signed: bool | None = None) -> str:
     """With its unit."""
     return digits(measure, value, signed=signed) + (" " * measure.unit[:1].isalpha()) + measure.unit

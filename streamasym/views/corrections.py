@@ -7,6 +7,7 @@ from streamasym.face.landmarks.points import Point
 from streamasym.face.marking import UNSEEN_YAW_DEG
 from streamasym.face.measurement.slips import SLIP_MM
 from streamasym.face.observation import Observation, PointOrigin
+from streamasym.views.findings import listed
 
 _NAMES = {
     "EYE_OUTER": "outer corner of the {} eye",
@@ -65,5 +66,4 @@ def correction_notice(document: Document) -> tuple[str, str] | None:
 
 
 def _listed(face: Observation) -> str:
-    *others, last = (f"the {point_name(point)}" for point in face.placed)
-    return f"{', '.join(others)} and {last}" if others else last
+    return listed([f"the {point_name(point)}" for point in face.placed])

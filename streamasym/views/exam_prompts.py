@@ -8,6 +8,7 @@ from streamasym.exam.protocol import Action, Protocol, Request
 from streamasym.exam.status import CHECKING, ExamStatus, ExamStep, Halt, Obstacle, Phase, StepOutcome
 from streamasym.face.movement.results import Expression
 from streamasym.views.findings import WORDS
+from streamasym.views.wording import as_sentence
 
 # An expression's name, its prompt, and how to make it.
 _EXPRESSIONS = {
@@ -125,10 +126,6 @@ def omissions(status: ExamStatus) -> list[str]:
         for step in status.steps
         if step.outcome in _OMISSIONS
     ]
-
-
-def as_sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
 
 
 def _words(status: ExamStatus) -> tuple[str, str, Tone]:

@@ -10,9 +10,10 @@ from streamasym.core.arrays import Pixels
 from streamasym.face.movement.results import Expression
 from streamasym.views import text, theme
 from streamasym.views.exam_drawings import LINE_WIDTH, SIZE, Ink, drawing_of
-from streamasym.views.exam_prompts import Item, Prompt, Tone, as_sentence
+from streamasym.views.exam_prompts import Item, Prompt, Tone
 from streamasym.views.shapes import Box, lines, plate, round_corners
 from streamasym.views.text import Style
+from streamasym.views.wording import as_sentence
 
 WIDTH_PX, HEIGHT_PX = 1120, 680
 MIRROR, CARD, LIST = Box(20, 20, 560, 520), Box(596, 20, 504, 520), Box(20, 556, 1080, 64)

@@ -11,6 +11,7 @@ from streamasym.face.measurement.metrics import METRICS, Difference, Metric, com
 from streamasym.face.movement.results import MovementAnalysis, Side
 from streamasym.views import findings
 from streamasym.views.findings import listed, with_error
+from streamasym.views.wording import as_sentence
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def difference_findings(differences: Mapping[str, Difference], when: str = "") -
     withheld = [each for each in METRICS if differences[each.name].value is None]
     reason = commonest_reason([differences[each.name] for each in METRICS])
     if len(withheld) == len(METRICS):
-        return [_sentence(f"{when}no left-right difference can be measured: {reason}")]
+        return [as_sentence(f"{when}no left-right difference can be measured: {reason}")]
     beyond = [each for each in METRICS if is_beyond_error(differences[each.name])]
     beyond.sort(key=lambda each: -_clarity(differences[each.name]))
     clauses = [_clause(each, differences[each.name]) for each in beyond]
@@ -54,7 +55,7 @@ def difference_findings(differences: Mapping[str, Difference], when: str = "") -
         unmeasured.setdefault(differences[each.name].withheld, []).append(each.label.lower())
     missing = [f"not measured ({why}): {listed(labels)}" for why, labels in unmeasured.items()]
     others = [f"{when}also beyond the error: {'; '.join(clauses[1:])}"] if clauses[1:] else []
-    return list(map(_sentence, [when + first, *others, *missing]))
+    return list(map(as_sentence, [when + first, *others, *missing]))
 
 
 def track_findings(
@@ -104,7 +105,3 @@ def _clause(metric: Metric, difference: Difference) -> str:
 
 def _clarity(difference: Difference) -> float:
     return abs(difference.value or 0) / max(difference.error or 0, 1e-9)
-
-
-def _sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."

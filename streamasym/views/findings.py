@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.movement.blinks import SHUT_BELOW_MM
 from streamasym.face.movement.results import (
     Companion,
     Expression,
@@ -17,7 +18,6 @@ from streamasym.face.movement.results import (
 )
 from streamasym.views.wording import number
 
-SHUT_BELOW_MM = 1.0
 # As shares of the gap at rest. Ordinary eyes blink together; a lid that is held still reads up to 0.06.
 UNEVEN_BLINK_FROM, STILL_LID_BELOW = 0.4, 0.25
 SYNTHETIC = "This exam is synthetic: a public-domain portrait, warped so that one side moves less."

@@ -5,7 +5,7 @@ import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.views import text, theme
-from streamasym.views.exam_prompts import as_sentence
+from streamasym.views.wording import as_sentence
 
 WIDTH_PX, MIRROR_PX, STRIP_PX = 880, 560, 80
 PROMPT = text.Style(26, bold=True)

@@ -14,13 +14,12 @@ from streamasym.jobs.drafts import Drafts, MissedPhoto
 from streamasym.jobs.editor import EditorView, editor_view, missed_view
 from streamasym.media.images import encode_image
 from streamasym.web.access import Tokens
-from streamasym.web.routing import ApiRequest, operator_route
+from streamasym.web.routing import Chosen, operator_route
 
 _POINTS = {point.name.lower(): point for point in MOVABLE}
 
 
-class Which(ApiRequest, frozen=True):
-    id: str
+class Which(Chosen, frozen=True):
     picture: int = 0
 
 
@@ -31,8 +30,7 @@ class Placing(Which, frozen=True):
     keep: bool = True
 
 
-class Pointing(ApiRequest, frozen=True):
-    id: str
+class Pointing(Chosen, frozen=True):
     points: Annotated[list[tuple[float, float]], msgspec.Meta(min_length=3, max_length=3)]
 
 

@@ -29,7 +29,7 @@ from streamasym.jobs.upload_groups import (
 from streamasym.jobs.upload_queue import Progress, State, Task, UploadQueue
 from streamasym.media.files import MemoryFile, printable
 from streamasym.web.access import Tokens
-from streamasym.web.routing import REQUEST_S, ApiRequest, operator_route, token_of
+from streamasym.web.routing import REQUEST_S, ApiRequest, Chosen, operator_route, token_of
 
 LARGEST_LIST_BYTES = 10**6
 
@@ -49,10 +49,6 @@ class Upload(ApiRequest, frozen=True):
     name: Annotated[str, msgspec.Meta(max_length=MAX_NAME_LENGTH)]
     files: Annotated[list[Listed], msgspec.Meta(min_length=1)]
     mirrored: bool = False
-
-
-class Chosen(ApiRequest, frozen=True):
-    id: str
 
 
 class Planned(msgspec.Struct, frozen=True):

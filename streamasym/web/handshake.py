@@ -5,8 +5,10 @@ A client's first message is its token. A refusal closes the socket with 4000 plu
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+import secrets
+from collections.abc import AsyncIterator, Iterable
 
+import msgspec
 from starlette.exceptions import HTTPException
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -14,6 +16,13 @@ from streamasym.web.access import Role, Tokens
 
 MAX_VIEWERS = 8
 SILENCE_S = 10.0
+REPORT_GAP_S = 0.1
+
+
+class Update(msgspec.Struct, frozen=True, kw_only=True):
+    """Nothing more is sent until `receipt` comes back, so at most one update is ever on its way to a client."""
+
+    receipt: str = msgspec.field(default_factory=lambda: secrets.token_hex(4))
 
 
 async def admit(socket: WebSocket, tokens: Tokens, *roles: Role) -> None:
@@ -27,6 +36,18 @@ async def receive(socket: WebSocket) -> str | bytes:
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
     return message.get("text") or message.get("bytes") or ""
+
+
+async def exchange(socket: WebSocket, pictures: Iterable[bytes], update: Update) -> list[str]:
+    """Send an update after its pictures, and wait for its receipt. The words after the receipt are returned."""
+    async with asyncio.timeout(SILENCE_S):
+        for jpeg in pictures:
+            await socket.send_bytes(jpeg)
+        await socket.send_text(msgspec.json.encode(update).decode())
+    receipt, *wished = str(await receive(socket)).split(" ")
+    if receipt != update.receipt:
+        raise HTTPException(400, "each update must be answered with its receipt")
+    return wished
 
 
 @contextlib.asynccontextmanager

@@ -1,7 +1,6 @@
 """What the operator's page is told about itself: its tabs, the run, the camera and the exam, and how it all ended."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Callable
 from enum import StrEnum
@@ -15,10 +14,9 @@ from streamasym.jobs.camera import CameraState
 from streamasym.pipeline.events import Ending
 from streamasym.web.access import Tokens
 from streamasym.web.exam import ExamView
-from streamasym.web.handshake import MAX_VIEWERS, SILENCE_S, admit, receive, refusing
+from streamasym.web.handshake import MAX_VIEWERS, REPORT_GAP_S, Update, admit, exchange, refusing
 from streamasym.web.run_state import OperatorReport
 
-REPORT_GAP_S = 0.1
 FAREWELL_S = 1.0
 
 
@@ -45,6 +43,10 @@ class PageReport(msgspec.Struct, frozen=True):
     camera: CameraView | None = None
     ended: Ending | None = None
     error: str | None = None
+
+
+class PageUpdate(Update, frozen=True):
+    report: PageReport
 
 
 class PageSocket:
@@ -78,11 +80,7 @@ class PageSocket:
 
     async def _tell(self, socket: WebSocket) -> None:
         while True:
-            receipt, report = secrets.token_hex(4), self._report()
-            update = msgspec.json.encode({"receipt": receipt, "report": report})
-            await asyncio.wait_for(socket.send_text(update.decode()), SILENCE_S)
-            if await receive(socket) != receipt:
-                raise HTTPException(400, "each update must be answered with its receipt")
+            await exchange(socket, [], PageUpdate(report := self._report()))
             self._answered_s = time.monotonic()
             if report.ended:
                 return

@@ -19,7 +19,7 @@ from streamasym.jobs.results import Catalogue, Opened
 from streamasym.jobs.visits import IncomparableError, VisitObstacle
 from streamasym.views.report.page import CONTENT_POLICY
 from streamasym.web.access import Tokens
-from streamasym.web.routing import ApiRequest, operator_route
+from streamasym.web.routing import ApiRequest, Chosen, operator_route
 
 TICKET_S, MAX_TICKETS = 30.0, 8
 # A saved report may have been changed by anyone, so it runs no script and reaches nothing.
@@ -27,10 +27,6 @@ REPORT_POLICY = (
     f"{CONTENT_POLICY}; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "
     "sandbox allow-same-origin allow-modals"
 )
-
-
-class Chosen(ApiRequest, frozen=True):
-    id: str
 
 
 class Labelled(Chosen, frozen=True):

@@ -24,6 +24,12 @@ class ApiRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A request's JSON body, or its query. This base is the one with no fields."""
 
 
+class Chosen(ApiRequest, frozen=True):
+    """A request about one result or upload."""
+
+    id: str
+
+
 def operator_route(
     tokens: Tokens,
     method: str,

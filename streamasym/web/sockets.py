@@ -1,14 +1,10 @@
-"""The WebSockets: pictures and state going out, and a browser's camera coming in.
-
-A client's first message is its token. A refusal closes the socket with 4000 plus the HTTP status, and the reason.
-"""
+"""The WebSockets: pictures and state going out, and a browser's camera coming in."""
 
 import asyncio
 import contextlib
 import re
-import secrets
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -19,24 +15,19 @@ from streamasym.errors import InputError
 from streamasym.media.uploads import check_upload
 from streamasym.web.access import RateLimit, Role, Tokens
 from streamasym.web.feed import VIDEO_PX, View
-from streamasym.web.handshake import MAX_VIEWERS, SILENCE_S, admit, receive, refusing
+from streamasym.web.handshake import MAX_VIEWERS, REPORT_GAP_S, SILENCE_S, Update, admit, exchange, receive, refusing
 from streamasym.web.run_state import DoorReport, RunState
 
-REPORT_GAP_S = 0.1
 FRAMES_PER_S = 60
 
 
-class Update(msgspec.Struct, frozen=True):
-    """Nothing more is sent until `receipt` comes back, so at most one picture is ever on its way to a client."""
-
-    receipt: str
+class DoorUpdate(Update, frozen=True):
     report: DoorReport
 
 
-class LiveUpdate(msgspec.Struct, frozen=True):
+class LiveUpdate(Update, frozen=True):
     """`frame` is a `FrameData` and `papers` a `PapersData`. Without a frame, the page is emptied unless `unchanged`."""
 
-    receipt: str
     frame: msgspec.Raw | None = None
     papers: msgspec.Raw | None = None
     pictures: tuple[View, ...] = ()
@@ -101,27 +92,27 @@ class Sockets:
             self._run.look_for_erasures()
             drawn = await self._run.feed.newer({View.MIRROR}, shown, REPORT_GAP_S)
             shown, pictures = drawn or shown, [drawn.parts[View.MIRROR]] if drawn else []
-            await _exchange(socket, pictures, Update(secrets.token_hex(4), self._run.for_door()))
+            await exchange(socket, pictures, DoorUpdate(self._run.for_door()))
 
     async def _show_live(self, socket: WebSocket) -> None:
         """The first update has no frame: its answer says what the page wants."""
-        shown, views, update = None, set[View](), LiveUpdate(secrets.token_hex(4))
+        shown, views, update = None, set[View](), LiveUpdate()
         pictures: dict[View, bytes] = {}
         while True:
             feed = self._run.feed
-            wished = await _exchange(socket, pictures.values(), update)
+            wished = await exchange(socket, pictures.values(), update)
             wanted = {View.FRAME, *(view for view in View if view in wished), *feed.needs}
             feed.fit(socket, {view: _wished_width_px(view, wished) for view in wanted})
             shown, views = shown if wanted == views else None, wanted
-            update, pictures = LiveUpdate(secrets.token_hex(4)), {}
+            update, pictures = LiveUpdate(), {}
             self._run.look_for_erasures()
             if drawn := await feed.newer(views, shown, REPORT_GAP_S):
                 shown, parts = drawn, {view: drawn.parts[view] for view in views}
                 frame, papers = (msgspec.Raw(parts.pop(view, b"null")) for view in (View.FRAME, View.PAPERS))
                 pictures = {view: jpeg for view, jpeg in parts.items() if jpeg}
-                update = LiveUpdate(update.receipt, frame, papers, tuple(pictures))
+                update = LiveUpdate(frame, papers, tuple(pictures))
             elif feed.has_frame:
-                update = LiveUpdate(update.receipt, unchanged=True)
+                update = LiveUpdate(unchanged=True)
 
     async def _take_frames(self, socket: WebSocket) -> None:
         limit = RateLimit(FRAMES_PER_S, FRAMES_PER_S)
@@ -143,15 +134,3 @@ def _wished_width_px(view: View, wished: list[str]) -> int:
     """A page that does not say, as in `video=640`, gets the most."""
     widths = (re.fullmatch(view + "=([1-9][0-9]{1,4})", word) for word in wished)
     return next((int(width[1]) for width in widths if width), VIDEO_PX)
-
-
-async def _exchange(socket: WebSocket, pictures: Iterable[bytes], update: Update | LiveUpdate) -> list[str]:
-    """Send an update after its pictures, and wait for its receipt. The words after the receipt are returned."""
-    async with asyncio.timeout(SILENCE_S):
-        for jpeg in pictures:
-            await socket.send_bytes(jpeg)
-        await socket.send_text(msgspec.json.encode(update).decode())
-    receipt, *wished = str(await receive(socket)).split(" ")
-    if receipt != update.receipt:
-        raise HTTPException(400, "each update must be answered with its receipt")
-    return wished

@@ -202,7 +202,9 @@ def test_a_person_who_leaves_keeps_only_finished_movements(weak, tmp_path):
 def test_a_visits_folder_stands_for_the_one_thing_in_it(weak, tmp_path):
     rest, smile = weak
     filmed, shot = folder_of(tmp_path / "filmed", {}), folder_of(tmp_path / "shot", {"IMG_7.png": rest})
-    clip_of(filmed / "IMG_8.MP4", (rest, 1.0), (rest, smile, 0.3), (smile, 0.8), (smile, rest, 0.3))
+    clip_of(filmed / "IMG_8.MP4", (rest, 1.0), (rest, smile, 0.3), (smile, 0.8), (smile, rest, 0.3)).rename(
+        filmed / "00008.M2TS"
+    )
     code, (found,) = exam(filmed)
     assert (code, found["movements"]["smile"]["weaker"]) == (0, "left")
     assert open_visit(shot, VisitOptions()).kind == "photo"

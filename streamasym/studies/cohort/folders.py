@@ -5,13 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from streamasym.media.files import visible_entries
-from streamasym.media.images import IMAGE_SUFFIXES
+from streamasym.media.images import CLIP_SUFFIXES, IMAGE_SUFFIXES
 from streamasym.scan.loading import SCAN_SUFFIXES
 from streamasym.studies.visits.places import is_one_visit
-
-CLIP_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv", ".flv", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".3gp"}
-)
 
 
 def members_under(folder: Path, above: Sequence[Path], textured: bool = False) -> Iterator[Path]:

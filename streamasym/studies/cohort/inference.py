@@ -9,6 +9,7 @@ from scipy import stats
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.studies.cohort.members import MIN_IN_GROUP
+from streamasym.studies.cohort.permutation import welch_of
 
 _LEAST_VARIANCE = 1e-9
 
@@ -22,11 +23,8 @@ def groups_p(table: Floats, labels: Indices, shuffles: int, rng: np.random.Gener
     found = inside @ known
     sizes = np.maximum(found, 2)
     means = inside @ values / sizes
-    weights = (sizes - 1) / np.maximum(inside @ values**2 / sizes - means**2, _LEAST_VARIANCE)
-    shares = weights / weights.sum(axis=0)
-    between = (weights * (means - (shares * means).sum(axis=0)) ** 2).sum(axis=0) / (count - 1)
-    doubt = ((1 - shares) ** 2 / (sizes - 1)).sum(axis=0) / (count**2 - 1)
-    p = stats.f.sf(between / (1 + 2 * (count - 2) * doubt), count - 1, 1 / (3 * doubt))
+    welch = welch_of(sizes, means, np.maximum(inside @ values**2 / sizes - means**2, _LEAST_VARIANCE))
+    p = stats.f.sf(welch.f, count - 1, welch.denominator_df)
     return _corrected(p, found.min(axis=0) >= MIN_IN_GROUP)
 
 

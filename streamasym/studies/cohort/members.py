@@ -10,10 +10,10 @@ from pathlib import Path
 
 from streamasym.errors import InputError
 from streamasym.media.files import printable, visible_entries
-from streamasym.media.images import IMAGE_SUFFIXES
+from streamasym.media.images import CLIP_SUFFIXES, IMAGE_SUFFIXES
 from streamasym.media.manifest import Row, first_named, labels, listed_files, read_rows
 from streamasym.scan.loading import SCAN_SUFFIXES
-from streamasym.studies.cohort.folders import CLIP_SUFFIXES, members_under
+from streamasym.studies.cohort.folders import members_under
 from streamasym.studies.cohort.kinds import PHOTOS, SCANS, Kind
 from streamasym.studies.cohort.pairing import (
     SUBJECT_COLUMNS,

@@ -30,7 +30,12 @@ def welch(columns: Floats, labels: Indices) -> Welch:
     inside = (labels == np.arange(groups)[:, None, None]).astype(columns.dtype)
     sizes = inside.sum(axis=-1, keepdims=True)
     means = inside @ columns / sizes
-    weights = (sizes - 1) / np.maximum(inside @ columns**2 / sizes - means**2, 1e-5)
+    return welch_of(sizes, means, np.maximum(inside @ columns**2 / sizes - means**2, 1e-5))
+
+
+def welch_of(sizes: Floats, means: Floats, variances: Floats) -> Welch:
+    """Groups run along the first axis. Each variance is the mean square about its group's mean."""
+    groups, weights = len(means), (sizes - 1) / variances
     shares = weights / weights.sum(axis=0)
     between = (weights * (means - (shares * means).sum(axis=0)) ** 2).sum(axis=0) / (groups - 1)
     doubt = ((1 - shares) ** 2 / (sizes - 1)).sum(axis=0) / (groups**2 - 1)

@@ -9,7 +9,7 @@ from streamasym.studies.cohort.figures import SEED, SHUFFLES, Across, Described,
 from streamasym.studies.cohort.members import EVERYBODY, MIN_IN_GROUP
 from streamasym.studies.cohort.permutation import ALPHA, MIN_FOR_SIGNS, can_differ
 from streamasym.studies.visits.measures import COHORT_MEASURES, Topic
-from streamasym.views.changes import TOPICS, amount, digits
+from streamasym.views.changes import TOPICS, amount, digits, heading_of
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis, categories
 from streamasym.views.report.markup import Content, Markup, tag
@@ -185,14 +185,13 @@ def _foremost(p_values: Mapping[str, float]) -> list[str]:
 def _tables(headings: Sequence[str], rows: Mapping[str, Sequence[Content]]) -> Iterator[Markup]:
     """A table for each topic, from each measure's cells."""
     for topic in Topic:
-        if chosen := [[_heading(key), *cells] for key, cells in rows.items() if COHORT_MEASURES[key].topic is topic]:
+        if chosen := [
+            [heading_of(COHORT_MEASURES[key]), *cells]
+            for key, cells in rows.items()
+            if COHORT_MEASURES[key].topic is topic
+        ]:
             numeric = range(1, len(headings) + 1)
             yield tag("div", table([TOPICS[topic], *headings], chosen, numeric=numeric), class_="long")
-
-
-def _heading(key: str) -> str:
-    measure = COHORT_MEASURES[key]
-    return f"{measure.label} ({measure.unit})" if measure.unit else measure.label
 
 
 def _test(p: float) -> Markup:

@@ -8,7 +8,7 @@ from streamasym.face.movement.results import Side
 from streamasym.studies.visits.change import Trend
 from streamasym.studies.visits.measures import Topic
 from streamasym.views import changes
-from streamasym.views.changes import TOPICS, digits
+from streamasym.views.changes import TOPICS, digits, heading_of
 from streamasym.views.names import file_names
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
@@ -124,7 +124,7 @@ def _row(trend: Trend) -> list[Content]:
     between = "" if (step.before, step.after) == (1, len(trend.readings)) else f", {step.before} to {step.after}"
     change = f"{digits(measure, step.change, signed=True)} ± {digits(measure, step.error, signed=False)}"
     return [
-        f"{measure.label} ({measure.unit})" if measure.unit else measure.label,
+        heading_of(measure),
         *(digits(measure, value) for value in ends),
         (tag("b" if step.changed else "span", change, class_="whole"), tag("br"), tag("small", verdict + between)),
     ]

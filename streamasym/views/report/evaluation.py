@@ -20,6 +20,7 @@ from streamasym.views.report.evaluation_papers import kubanek_tables, liu_tables
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import facts, figure, note, notice, opening, page, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
+from streamasym.views.wording import number
 
 _FAILURES = {Status.LOW_QUALITY: "Too poor to judge", Status.NO_FACE: "No face", Status.UNREADABLE: "Unreadable"}
 _COLOURS = dict(zip(("asymmetry", "fisher", "hmm", "embedding", FUSION), palette.SERIES, strict=False))
@@ -74,7 +75,7 @@ def _matchers(summary: Summary) -> Content:
             rate_cell(result.rank1_error, f"rank-1 {percent(1 - result.rank1_error.rate)}"),
             eer_cell(result.eer),
             rate_cell(result.shipped.fmr, *_modelled(result.shipped)),
-            rate_cell(result.shipped.fnmr, f"threshold {_score(result.shipped.threshold)}"),
+            rate_cell(result.shipped.fnmr, f"threshold {number(result.shipped.threshold, 2)}"),
         ]
         for name, result in results.items()
     ]
@@ -115,7 +116,7 @@ def _fixed_fmr(results: Mapping[str, MatcherResult]) -> Markup:
         for point in result.fixed_fmr:
             if point.target_fmr == target:
                 source = f"{point.tail_model} tail" if point.tail_model else f"{point.fmr.errors:,} false matches"
-                return rate_cell(point.fnmr, f"at {_score(point.threshold)}: {source}")
+                return rate_cell(point.fnmr, f"at {number(point.threshold, 2)}: {source}")
         return cell("", "too few pairs")
 
     rows = [[_matcher(name), *(at(result, target) for target in targets)] for name, result in results.items()]
@@ -178,7 +179,3 @@ def _groups(summary: Summary) -> Markup:
             "False matches and non-matches are at the shipped threshold."
         ),
     )
-
-
-def _score(value: float) -> str:
-    return f"{value:z.2f}".replace("-", "\N{MINUS SIGN}")

@@ -11,6 +11,7 @@ from streamasym.views.report.markup import Content
 from streamasym.views.report.movement import movement_sections
 from streamasym.views.report.page import note, notice, opening, page, paragraph, section
 from streamasym.views.report.sides import side_section
+from streamasym.views.wording import as_sentence
 
 
 def exam_page(document: ExamDocument) -> str:
@@ -54,6 +55,6 @@ def _method(document: ExamDocument) -> Content:
             f"{scale_note(document.size)} That leaves the ratio of the sides alone. {sides}"
         ),
         note(f"The photos were {', '.join(document.photos)}.") if document.photos else None,
-        [note(remark[:1].upper(), remark[1:], ".") for remark in document.remarks],
+        [note(as_sentence(remark)) for remark in document.remarks],
         note("The method has been checked on simulated weakness only, and on no patient. It gives no grade."),
     )

@@ -22,6 +22,7 @@ from streamasym.views.report.scan_maps import (
     top_map,
 )
 from streamasym.views.scan_findings import NOISE, asymmetry_finding
+from streamasym.views.wording import number
 
 
 def scan_report(scan: ScanDocument) -> str:
@@ -147,7 +148,7 @@ def _sweep(scan: ScanDocument, approximate: bool) -> Markup:
 
 
 def _cell(value: float, mark: str = "") -> str:
-    return f"{mark}{value:z.2f}".replace("-", "\N{MINUS SIGN}") if math.isfinite(value) else "none"
+    return mark + number(value, 2) if math.isfinite(value) else "none"
 
 
 def _angle(value_rad: float) -> str:

@@ -15,7 +15,7 @@ export function describe({ kind, utc, folder }) {
 }
 
 // Resolves to whether the user agreed. Enter in a field agrees; otherwise the focus starts on Cancel.
-export async function ask(title, content, yes, className = "primary") {
+async function ask(title, content, yes, className = "primary") {
   const dialog = element("dialog", { className: "question", ariaLabel: title });
   dialog.append(element("form", { method: "dialog" }, element("h2", {}, title), ...content,
     element("div", { className: "row" }, button("Cancel", () => dialog.close()), element("button", { value: "yes", className }, yes))));

@@ -77,7 +77,7 @@ async function draw(jpeg, canvas) {
 
 // Several sockets may be refused at once, and all wait for the one box.
 let signingIn;
-export const signIn = (refusal) => (signingIn ??= askForToken(refusal).finally(() => (signingIn = null)));
+const signIn = (refusal) => (signingIn ??= askForToken(refusal).finally(() => (signingIn = null)));
 
 // It takes the token, the printed address, or the whole printed line.
 async function askForToken(refusal) {
