@@ -65,10 +65,11 @@ PARTNERS = np.arange(len(Point)) - OUTWARD.astype(int)
 TRIANGLE = np.array([Point.EYE_INNER_RIGHT, Point.EYE_INNER_LEFT, Point.PHILTRUM])
 """C1, C2 and C3 of Liu et al. 2001."""
 
-_LIDS = slice(Point.LID_UPPER_RIGHT.value, Point.LID_LOWER_LEFT.value + 1)
+LIDS = slice(Point.LID_UPPER_RIGHT.value, Point.LID_LOWER_LEFT.value + 1)
+"""The two upper lids, and then the two lower."""
 
 
 def lid_gaps_px(anatomy: Floats) -> tuple[float, float]:
     """The gap between the lids of the right eye and of the left, in the picture."""
-    upper_right, upper_left, lower_right, lower_left = anatomy[_LIDS, :2].tolist()
+    upper_right, upper_left, lower_right, lower_left = anatomy[LIDS, :2].tolist()
     return math.dist(upper_right, lower_right), math.dist(upper_left, lower_left)
