@@ -16,6 +16,7 @@ from streamasym.face.measurement.known_size import KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.still import Measurement
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
+from streamasym.identity.names import clean_name
 from streamasym.jobs import exam
 from streamasym.jobs.analyzer import Analyzer, Frames, process_frames
 from streamasym.jobs.photo import measure_photo
@@ -53,11 +54,11 @@ def analyze(
     size: tuple[int, int] | None = None,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
-    fps: float = NOMINAL_FPS,
+    fps: float | None = None,
 ) -> Iterator[FrameResult]:
     """A result for each frame of a camera (by index), a video, an image folder, a stream URL or an iterable.
 
-    An iterable holds pictures, which are taken to come at `fps`, or pairs of a picture and its time in seconds.
+    An iterable holds pictures, which come at `fps` (30 by default), or pairs of a picture and its time in seconds.
     `points` are the inner eye corners and the philtrum on the first frame, for a face that the network cannot find.
     `size` is the width and height to ask of a camera.
     `iris_mm` or `eye_distance_mm` (between the pupils) is a size measured on the person, which sets the scale.
@@ -65,7 +66,7 @@ def analyze(
     if not isinstance(source, str | int | os.PathLike):
         if realtime or size:
             raise InputError("realtime and size are for a camera or a file; frames are taken as they are given")
-        if not (isinstance(fps, Real) and 0 < fps < math.inf):
+        if fps is not None and not (isinstance(fps, Real) and 0 < fps < math.inf):
             raise InputError(f"fps must be a number above 0, not {fps!r}")
         frames = (
             source if is_many(source) else [path_or_pixels(source, "the source, unless it is an iterable of frames,")]
@@ -79,7 +80,9 @@ def analyze(
             iris_mm=iris_mm,
             eye_distance_mm=eye_distance_mm,
         )
-        return process_frames(analyzer, frames, fps)
+        return process_frames(analyzer, frames, fps or NOMINAL_FPS)
+    if fps is not None:
+        raise InputError("fps is for an iterable of frames; to time a folder's pictures, give a list of their paths")
     path = None if gallery is None else Path(gallery)
     return process_source(
         RunSettings(
@@ -105,8 +108,8 @@ def verify(
     mirrored: bool = False,
 ) -> Verification:
     """Whether a photo, clip or camera shows an enrolled person. Act on the result's `accepted`."""
-    given = source_or_pixels(source)
-    return Examiner(gallery, MatchSettings.parse(matchers, fmr), only=name, mirrored=mirrored).verify(given)
+    claimed, given = clean_name(name), source_or_pixels(source)
+    return Examiner(gallery, MatchSettings.parse(matchers, fmr), only=claimed, mirrored=mirrored).verify(given)
 
 
 def identify(

@@ -1,7 +1,7 @@
 """A program's own pictures go in, and tables and pictures come out."""
 
-import io
 import math
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -17,6 +17,7 @@ from streamasym.identity.verdict import Verdict
 from streamasym.jobs.batch import Spread
 from streamasym.jobs.clips import ClipJob, run_clips
 from streamasym.media.images import write_image
+from streamasym.pipeline.events import TrackEnded
 from streamasym.pipeline.settings import RunSettings
 from tests.support.commands import read_summary
 from tests.support.scenes import drifting, write_clip
@@ -51,6 +52,8 @@ def test_own_frames_give_what_the_file_gives(results):
                 analyzer.process(buffer, result.time_s)
         with pytest.raises(InputError, match="finite number"):
             analyzer.process(buffer, math.nan)
+    with pytest.raises(InputError, match="is closed"):
+        analyzer.process(buffer, 9.0)
     assert np.array_equal(fed[0].pixels, results[0].pixels)
     flipped = ((Image.fromarray(each.pixels[:, ::-1]), each.time_s) for each in results)
     for same in (fed, streamasym.analyze(flipped, mirrored=True)):
@@ -59,6 +62,28 @@ def test_own_frames_give_what_the_file_gives(results):
 
 def test_frames_without_times_come_at_the_given_rate():
     assert [each.time_s for each in streamasym.analyze(np.stack([BLANK] * 3), fps=10)] == [0, 0.1, 0.2]
+    assert [each.time_s for each in streamasym.analyze([[BLANK, -1], (BLANK, np.float32(2))])] == [-1, 2]
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: streamasym.analyze("folder", fps=10), "fps is for an iterable"),
+        (lambda: streamasym.Analyzer(points=[(1, 2), (3,), (4, 5)]), "three points are needed"),
+        (lambda: streamasym.measure(BLANK, points="abc"), "three points are needed"),
+        (lambda: streamasym.compare({"rest": BLANK, "smile": BLANK}), "a list of visits"),
+        (lambda: streamasym.subscribe(Path("faces.sock")), "ipc://PATH"),
+    ],
+)
+def test_a_wrong_argument_is_told_what_is_wanted(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call()
+
+
+def test_a_photos_buffer_can_be_reused(results):
+    face = streamasym.measure(buffer := results[0].pixels.copy())
+    buffer[:] = 0
+    assert np.array_equal(face.image, results[0].pixels)
 
 
 @pytest.mark.parametrize("wrong", [BLANK[..., 0], BLANK / 255, BLANK.transpose(2, 0, 1), BLANK[:0], None, b"jpeg"])
@@ -79,12 +104,13 @@ def test_a_wrong_picture_is_told_what_is_wanted(wrong, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_pillow_image_is_turned_as_its_file_would_be(portrait):
+@pytest.mark.parametrize("name", ["turned.png", "turned.tif"])
+def test_a_pillow_image_is_turned_as_its_file_would_be(portrait, name, tmp_path):
     (exif := Image.Exif())[0x0112] = 6
-    Image.fromarray(np.rot90(portrait)).save(file := io.BytesIO(), "png", exif=exif, compress_level=0)
-    image = Image.open(file)
-    for _ in range(2):
-        assert np.array_equal(streamasym.measure(image).image, portrait)
+    Image.fromarray(np.rot90(portrait)).convert("RGBA").save(tmp_path / name, exif=exif, compress_level=0)
+    with Image.open(tmp_path / name) as image:
+        for _ in range(2):
+            assert np.array_equal(streamasym.measure(image).image, portrait)
 
 
 def test_arrays_are_enrolled_recognised_and_erased(people, tmp_path):
@@ -93,6 +119,8 @@ def test_arrays_are_enrolled_recognised_and_erased(people, tmp_path):
     assert streamasym.verify("Ada", Image.fromarray(smiling), gallery)
     stranger = streamasym.identify(people[1][0], gallery)
     assert (stranger.source, stranger.status, stranger.name) == ("the image", "ok", None)
+    with pytest.raises(InputError, match="name must be text"):
+        streamasym.verify(None, smiling, gallery)
     streamasym.forget("Ada", gallery)
     with pytest.raises(InputError, match="Ada"):
         streamasym.verify("Ada", smiling, gallery)
@@ -129,13 +157,21 @@ def test_a_batch_saves_the_landmarks_and_each_clips_measures(clip, results, tmp_
     assert row["best_mouth_height_mm"] == pytest.approx(track["best"]["mouth_height_mm"], abs=1e-4)
 
 
+@pytest.mark.parametrize(("face_changed", "last"), [(True, ("waiting", "nobody")), (False, ("match", "Ada"))])
+def test_rows_that_may_show_either_of_two_people_have_no_name(results, face_changed, last):
+    verdict = Verdict("match", "Ada", 9.0, last_sample_s=results[1].time_s)
+    named = [replace(each, faces=[replace(each.faces[0], verdict=verdict)]) for each in results[:3]]
+    given = table([*named, replace(results[3], faces=[], events=(TrackEnded(0, face_changed),))])[:3]
+    assert list(zip(given["verdict"], given["name"].fillna("nobody"), strict=True)) == [("match", "Ada")] * 2 + [last]
+
+
 def test_the_overlay_is_drawn_on_a_copy_at_the_landmarks(results):
     result, before = results[0], results[0].pixels.copy()
     changed = cv2.absdiff(streamasym.draw(result), before).any(axis=2)
     x, y = map(round, result.faces[0].landmarks["mouth_left"])
     assert changed[y, x] and changed.mean() < 0.05
     assert np.array_equal(result.pixels, before)
-    assert streamasym.draw(result, width=32).shape == (24, 32, 3)
+    assert streamasym.draw(result, width=np.int64(32)).shape == (24, 32, 3)
 
 
 def test_a_name_stays_text_in_a_notebook(results):

@@ -3,6 +3,8 @@
 import io
 import runpy
 import sys
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import nbformat
@@ -11,32 +13,48 @@ import pytest
 from nbclient import NotebookClient
 from PIL import Image
 
+import streamasym
+from tests.support.commands import start
 from tests.support.scenes import drifting, write_clip
 
 ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture
-def run(portrait, tmp_path, monkeypatch, capsys):
-    write_clip(tmp_path / "face.mp4", drifting(portrait, 4))
+def clip(portrait, tmp_path):
+    return write_clip(tmp_path / "face.mp4", drifting(portrait, 4))
 
+
+@pytest.fixture
+def run(monkeypatch, capsys):
     def printed(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, str(tmp_path / "face.mp4"), *map(str, arguments)])
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
         runpy.run_path(str(ROOT / "examples" / name))
         return capsys.readouterr().out
 
     return printed
 
 
-def test_own_frames(run, tmp_path):
-    assert len(run("own_frames.py", tmp_path / "best.png").splitlines()) == 4
+def test_own_frames(run, clip, tmp_path):
+    assert len(run("own_frames.py", clip, tmp_path / "best.png").splitlines()) == 4
     with Image.open(tmp_path / "best.png") as picture:
         assert picture.size == (320, 240)
 
 
-def test_clip_table(run):
-    (chin_y_px,) = pd.read_csv(io.StringIO(run("clip_table.py")))["chin_y_px"]
+def test_clip_table(run, clip):
+    (chin_y_px,) = pd.read_csv(io.StringIO(run("clip_table.py", clip)))["chin_y_px"]
     assert 100 < chin_y_px < 240
+
+
+def test_follow_run(run, clip, portrait, tmp_path, monkeypatch):
+    monkeypatch.setattr(streamasym, "subscribe", partial(streamasym.subscribe, timeout_s=120))
+    streamasym.enroll("Grace", portrait, gallery := tmp_path / "people.db")
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own can be too long for a socket.
+        address = f"ipc://{folder}/events"
+        with start("run", clip, "--headless", "--gallery", gallery, "--publish", address):
+            lines = run("follow_run.py", address).splitlines()
+    assert [line[:6] for line in lines if line[0].isdigit()] == ["0.00 0", "0.03 0", "0.07 0", "0.10 0"]
+    assert [line for line in lines if not line[0].isdigit()] == ["track 0 is Grace", "complete"]
 
 
 def test_jupyter_shows_a_picture_and_a_table(tmp_path, monkeypatch):

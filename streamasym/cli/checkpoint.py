@@ -7,8 +7,18 @@ import typer
 
 from streamasym.cli.console import say
 from streamasym.cli.events import JsonEvents, Publish, PublishKeys, open_events
-from streamasym.cli.options import CameraSize, GalleryFile, Matchers, Mirrored, Out, Overwrite, Record, parse_size
-from streamasym.errors import InputError
+from streamasym.cli.options import (
+    CameraSize,
+    GalleryFile,
+    Landmarks,
+    Matchers,
+    Mirrored,
+    Out,
+    Overwrite,
+    Record,
+    parse_size,
+    require_out,
+)
 from streamasym.identity.choices import MatchSettings
 
 
@@ -18,6 +28,7 @@ def checkpoint(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, in TOML.")] = None,
     out: Out = None,
     record: Record = False,
+    landmarks: Landmarks = False,
     window: Annotated[bool, typer.Option("--window/--headless", help="Show the overlay in a window too.")] = False,
     matchers: Matchers = None,
     fmr: Annotated[str | None, typer.Option(metavar="RATE", help="The false-match rate; 0.001 by default.")] = None,
@@ -42,8 +53,7 @@ def checkpoint(
     matching = MatchSettings.parse(
         settings.matching.matchers if matchers is None else matchers, settings.matching.fmr if fmr is None else fmr
     )
-    if record and out is None:
-        raise InputError("--record needs --out DIR")
+    require_out(out, record=record, landmarks=landmarks)
 
     from streamasym.pipeline import launcher
 
@@ -78,6 +88,8 @@ def checkpoint(
         if out:
             say(f"the newest {settings.out.max_mb} MB of rows and tracks are kept in {out}")
         max_bytes = settings.out.max_mb * 10**6
-        presentation = Presentation(out, overwrite, headless=not window, save_video=False, max_bytes=max_bytes)
+        presentation = Presentation(
+            out, overwrite, headless=not window, save_video=False, max_bytes=max_bytes, landmarks=landmarks
+        )
         status = run_pipeline(run, presentation, sinks, unattended=True)
     raise typer.Exit(status)

@@ -30,6 +30,7 @@ from streamasym.cli.options import (
     Serve,
     parse_console,
     parse_size,
+    require_out,
 )
 from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
@@ -80,8 +81,7 @@ def exam(
     if realtime or BROWSER in sources or not all(map(path_of, sources)):
         if len(sources) > 1 or scheduler or rest:
             raise InputError("a guided exam takes one source, and neither --rest nor --scheduler")
-        if record and out is None:
-            raise InputError("--record needs --out DIR")
+        require_out(out, record=record)
         from streamasym.pipeline import launcher
 
         launcher.prepare()

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -67,6 +68,9 @@ def _options(
 def run_command() -> None:
     """Run what the arguments ask for, and exit."""
     use_one_thread()
+    if sys.stdout is None:  # It was closed. The next file to be opened would take its descriptor, and get the events.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.stdout = os.fdopen(1, "w")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has a code page that lacks most letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamasym.cli.console import TERMINAL, print_json, show_each
-from streamasym.cli.options import EyeDistanceMm, IrisMm, Jobs, Json, Mirrored, Out, Overwrite, Points, Scheduler
+from streamasym.cli.options import (
+    EyeDistanceMm,
+    IrisMm,
+    Jobs,
+    Json,
+    Landmarks,
+    Mirrored,
+    Out,
+    Overwrite,
+    Points,
+    Scheduler,
+    require_out,
+)
 from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.media.files import printable
@@ -21,6 +33,7 @@ def measure(
     as_json: Json = False,
     out: Out = None,
     every_face: Annotated[bool, typer.Option("--all", help="Measure every face, not only the largest.")] = False,
+    landmarks: Landmarks = False,
     points: Points = None,
     mirrored: Mirrored = False,
     iris_mm: IrisMm = None,
@@ -33,10 +46,13 @@ def measure(
     from streamasym.jobs import photo
     from streamasym.jobs.batch import Spread
 
+    require_out(out, landmarks=landmarks)
     known_size = KnownSize(iris_mm, eye_distance_mm)
     paths = [path for name in images for path in photo.photos_in(name)]
     job = photo.PhotoJob(out, every_face, mirrored, _triangle(points, paths, mirrored) if points else None, known_size)
-    results = photo.measure_photos(job, paths, Spread(jobs, scheduler), overwrite=overwrite, reporter=TERMINAL)
+    results = photo.measure_photos(
+        job, paths, Spread(jobs, scheduler), landmarks=landmarks, overwrite=overwrite, reporter=TERMINAL
+    )
     raise typer.Exit(
         show_each(
             results, (lambda each: print_json(photo.as_json(each, every_face=every_face))) if as_json else _print_faces

@@ -15,6 +15,7 @@ Out = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Save the
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in the --out folder.")]
 Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
 Record = Annotated[bool, typer.Option("--record", help="Keep every frame in the --out folder, for streamasym replay.")]
+Landmarks = Annotated[bool, typer.Option("--landmarks", help="Add every named point to the rows that --out saves.")]
 Mirrored = Annotated[bool, typer.Option("--mirrored", help="The input is a mirror image, as many selfies are.")]
 CameraSize = Annotated[
     str | None, typer.Option("--size", metavar="WxH", help="The size to ask of a camera. By default 1280x720.")
@@ -68,6 +69,12 @@ def parse_console(console: ConsoleSettings, serve: bool) -> ConsoleSettings | No
     if console != CONSOLE and not serve:
         raise InputError("--host, --port, --certificate and --key need --serve")
     return console if serve else None
+
+
+def require_out(out: Path | None, **given: bool) -> None:
+    """Refuse any option that only says what to save, if nothing is saved."""
+    if out is None and (name := next((name for name, is_set in given.items() if is_set), None)):
+        raise InputError(f"--{name.replace('_', '-')} needs --out DIR")
 
 
 def parse_rest(rest: str | None, out: Path | None) -> RestTime | None:

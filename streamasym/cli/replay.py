@@ -7,7 +7,7 @@ import typer
 
 from streamasym.cli.console import TERMINAL, complain
 from streamasym.cli.events import JsonEvents, Publish, PublishKeys, open_events
-from streamasym.cli.options import Certificate, Headless, Key, Out, Overwrite, Rest, parse_rest
+from streamasym.cli.options import Certificate, Headless, Key, Landmarks, Out, Overwrite, Rest, parse_rest, require_out
 from streamasym.errors import ExitStatus, InputError
 from streamasym.identity.choices import DEFAULT_MATCHERS
 
@@ -26,6 +26,7 @@ def replay(
     fmr: Annotated[str | None, typer.Option(metavar="RATE", help="Use another false-match rate.")] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use other checkpoint settings, in TOML.")] = None,
     save_video: Annotated[bool, typer.Option("--save-video", help="Save the overlay as overlay.mp4.")] = False,
+    landmarks: Landmarks = False,
     rest: Rest = None,
     overwrite: Overwrite = False,
     json: JsonEvents = False,
@@ -39,8 +40,7 @@ def replay(
     from streamasym.checkpoint.settings_file import read_settings
 
     settings = read_settings(config) if config else CheckpointSettings()
-    if save_video and out is None:
-        raise InputError("--save-video needs --out DIR")
+    require_out(out, save_video=save_video, landmarks=landmarks)
     if (host or certificate or key) and not serve:
         raise InputError("--host, --certificate and --key need --serve")
     rest_time = parse_rest(rest, out)
@@ -59,7 +59,7 @@ def replay(
     )
     given = {"host": host, "port": port, "certificate": certificate, "key": key}
     console = replace(settings.console, **{name: value for name, value in given.items() if value is not None})
-    presentation = Presentation(out, overwrite, headless or serve, save_video)
+    presentation = Presentation(out, overwrite, headless or serve, save_video, landmarks=landmarks)
     viewer = None
     if serve:
         from streamasym.cli.serving import replay_console

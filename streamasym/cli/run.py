@@ -19,6 +19,7 @@ from streamasym.cli.options import (
     IrisMm,
     Jobs,
     Key,
+    Landmarks,
     Matchers,
     Mirrored,
     Out,
@@ -33,6 +34,7 @@ from streamasym.cli.options import (
     parse_console,
     parse_rest,
     parse_size,
+    require_out,
 )
 from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
@@ -60,7 +62,7 @@ def run(
     matchers: Matchers = None,
     fmr: Fmr = str(DEFAULT_FMR),
     save_video: Annotated[bool, typer.Option("--save-video", help="Save the overlay as overlay.mp4.")] = False,
-    landmarks: Annotated[bool, typer.Option("--landmarks", help="Add every named point to frames.csv.")] = False,
+    landmarks: Landmarks = False,
     template: Annotated[bool, typer.Option("--template", help="Draw Kubanek and Bobulski's template.")] = False,
     points: Points = None,
     mirrored: Mirrored = False,
@@ -85,10 +87,7 @@ def run(
     matching, source = MatchSettings.parse(matchers, fmr), sources[0]
     camera_size = parse_size(size, sources)
     known_size = KnownSize(iris_mm, eye_distance_mm)
-    if (save_video or record) and out is None:
-        raise InputError(f"{'--record' if record else '--save-video'} needs --out DIR")
-    if landmarks and out is None:
-        raise InputError("--landmarks needs --out DIR")
+    require_out(out, record=record, save_video=save_video, landmarks=landmarks)
     rest_time = parse_rest(rest, out)
     serve = serve or source == BROWSER
     console = parse_console(ConsoleSettings(host, port, certificate, key), serve)

@@ -45,7 +45,7 @@ class Analyzer:
             known_size=KnownSize(iris_mm, eye_distance_mm),
         )
         self._processor, self._mirrored = FrameProcessor(settings), mirrored
-        self._frame, self._last_s = 0, -math.inf
+        self._frame, self._last_s, self._is_closed = 0, -math.inf, False
 
     def process(self, pixels: Picture, time_s: float) -> FrameResult:
         """The result of the next frame, an RGB array or a Pillow image. It holds a copy, so a buffer can be reused.
@@ -53,6 +53,8 @@ class Analyzer:
         `time_s` may start anywhere and must rise. A frame that is refused leaves the analyzer as it was.
         """
         name = f"frame {self._frame}"
+        if self._is_closed:
+            raise InputError(f"{name}: this Analyzer is closed; make a new one")
         fitted = fit_frame(as_pixels(pixels, name))
         if not isinstance(time_s, Real) or not math.isfinite(time_s):
             given = time_s if isinstance(time_s, Real) else type(time_s).__name__
@@ -66,6 +68,7 @@ class Analyzer:
         return result
 
     def close(self) -> None:
+        self._is_closed = True
         self._processor.close()
 
     def __enter__(self) -> Self:
@@ -79,5 +82,5 @@ def process_frames(analyzer: Analyzer, frames: Frames, fps: float) -> Iterator[F
     """A result for each frame, which is read only when its result is asked for. Closes the analyzer."""
     with analyzer:
         for index, frame in enumerate(frames):
-            photo, time_s = frame if isinstance(frame, tuple) and len(frame) == 2 else (frame, index / fps)
+            photo, time_s = frame if isinstance(frame, tuple | list) and len(frame) == 2 else (frame, index / fps)
             yield analyzer.process(read_image(Path(photo)) if isinstance(photo, str | os.PathLike) else photo, time_s)

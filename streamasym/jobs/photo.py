@@ -15,7 +15,7 @@ from streamasym.documents.base import Provenance
 from streamasym.documents.faces import PhotoDocument, Portrait
 from streamasym.errors import InputError, NoFaceError, Status
 from streamasym.face import models
-from streamasym.face.landmarks.by_hand import check_triangle, face_from_triangle
+from streamasym.face.landmarks.by_hand import as_triangle, check_triangle, face_from_triangle
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.still import Measurement, find_faces, measure_face, read_photo
@@ -26,7 +26,7 @@ from streamasym.media.images import require_images
 from streamasym.media.in_memory import UNNAMED
 from streamasym.outputs.documents import REPORT_FILES, save_report
 from streamasym.outputs.folder import report_name
-from streamasym.outputs.rows import FACE_COLUMNS, face_fields, template_fields
+from streamasym.outputs.rows import FACE_COLUMNS, LANDMARK_COLUMNS, face_fields, landmark_fields, template_fields
 from streamasym.pipeline.settings import Triangle
 from streamasym.result import Result
 from streamasym.views.face_findings import difference_findings
@@ -52,9 +52,7 @@ def measure_photo(
         faces = find_faces(pixels, every_face=every_face)[: None if every_face else 1]
     else:
         try:
-            check_triangle(triangle := np.array(points, float), pixels.shape[1], pixels.shape[0])
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{name}: three points are needed, each as x and y") from error
+            check_triangle(triangle := as_triangle(points), pixels.shape[1], pixels.shape[0])
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         faces = [face_from_triangle(triangle)]
@@ -102,14 +100,21 @@ class PhotoJob:
 
 
 def measure_photos(
-    job: PhotoJob, paths: Sequence[str], spread: Spread, *, overwrite: bool = False, reporter: Reporter = SILENT
+    job: PhotoJob,
+    paths: Sequence[str],
+    spread: Spread,
+    *,
+    landmarks: bool = False,
+    overwrite: bool = False,
+    reporter: Reporter = SILENT,
 ) -> Iterator[Result[Faces]]:
-    """A result for each path, in order."""
+    """A result for each path, in order. With `landmarks`, each row of the table ends with its face's named points."""
     batch = Batch(job, paths, job.folder, spread, worth_a_worker=12, reporter=reporter)
     if job.points is None:
         models.fetch_mediapipe_models(models.models_folder())
+    layout = replace(LAYOUT, columns=(*LAYOUT.columns, *LANDMARK_COLUMNS)) if landmarks else LAYOUT
     return batch.tabulated(
-        LAYOUT, lambda folder: batch.results("photos", replace(job, folder=folder)), overwrite=overwrite
+        layout, lambda folder: batch.results("photos", replace(job, folder=folder)), overwrite=overwrite
     )
 
 
@@ -131,7 +136,8 @@ def as_json(result: Result[Faces], *, every_face: bool) -> dict[str, Any]:
 
 def _rows(result: Result[Faces]) -> Faces:
     head = {"path": result.source, "status": result.status, "error": result.error}
-    return [{**head, "face": number, **fields} for number, fields in enumerate(result.value or ())] or [head]
+    faces = enumerate(result.value or ())
+    return [{**head, "face": number, **each, **landmark_fields(each["landmarks"])} for number, each in faces] or [head]
 
 
 LAYOUT = Layout(

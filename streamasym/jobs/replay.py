@@ -71,7 +71,9 @@ def replay_recording(
         viewer = stack.enter_context(closing(open_viewer(setup.settings, player) if open_viewer else Sink()))
 
         stop = signals.enter_context(stopping)
-        saver = _Saver(recording, out, reporter, setup.settings.rest, save_video=presentation.save_video)
+        if events:
+            events.wait_for_reader(stop)
+        saver = _Saver(recording, out, reporter, setup.settings.rest, presentation)
         results = stack.enter_context(closing(saver.save(itertools.chain([first], steps), events)))
         if has_window or open_viewer:
             folder = out.path if out else None
@@ -105,22 +107,22 @@ class _Saver:
         out: OutputFolder | None,
         reporter: Reporter,
         rest: RestTime | None,
-        *,
-        save_video: bool,
+        presentation: Presentation,
     ) -> None:
         self.complete, self._rest = False, rest
-        self._recording, self._out, self._reporter, self._save_video = recording, out, reporter, save_video
+        self._recording, self._out, self._reporter, self._presentation = recording, out, reporter, presentation
         self._folder = out.begin() if out else None
 
     def save(self, steps: Iterator[Replayed], events: EventStream | None) -> Generator[FrameResult, None, None]:
         recording, opening, folder = self._recording, self._recording.opening, self._folder
         changes = ChangeFiles(has_door=opening.door is not None)
-        video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._save_video else []
+        video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._presentation.save_video else []
         files = RunFiles(
             mirrored=opening.mirrored,
             known_size=opening.known_size,
             rest=self._rest,
             cut_short_by=recording.ended.cut_short_by(is_endless=opening.is_endless),
+            landmarks=self._presentation.landmarks,
         )
         exam = ExamSession(opening.exam, recording.requests) if opening.exam else None
         sinks = SinkGroup([files, changes, *video, exam or Sink(), events or Sink()])

@@ -22,6 +22,8 @@ from streamasym.outputs.rows import (
     landmark_fields,
 )
 from streamasym.outputs.tables import plain
+from streamasym.outputs.track_files import TrackRecord
+from streamasym.pipeline.events import TrackEnded, TrackStarted
 from streamasym.pipeline.results import FrameResult
 
 Tabular: TypeAlias = FrameResult | Observation | Document
@@ -32,8 +34,15 @@ def rows(results: Tabular | Iterable[Tabular], *, landmarks: bool = False) -> li
 
     `landmarks` adds each named point's x and y to the row of a face.
     """
-    listed = results if isinstance(results, Iterable) else [results]
-    return [row for result in listed for row in _rows_of(result, landmarks)]
+    table: list[dict[str, Any]] = []
+    tracks: dict[int, TrackRecord] = {}
+    for result in results if isinstance(results, Iterable) else [results]:
+        table += (new := list(_rows_of(result, landmarks)))
+        if isinstance(result, FrameResult):
+            _withdraw_doubtful_names(tracks, result, new)
+    for row in table:
+        row.update({column: _cell(value) for column, value in row.items()})
+    return table
 
 
 def as_dict(result: Document) -> dict[str, Any]:
@@ -49,12 +58,24 @@ def as_dict(result: Document) -> dict[str, Any]:
     return plain(comparison_fields(result))
 
 
+def _withdraw_doubtful_names(tracks: dict[int, TrackRecord], result: FrameResult, new: list[dict[str, Any]]) -> None:
+    """As in frames.csv, rows lose their name if they turn out to show either of two people."""
+    for event in result.events:
+        if isinstance(event, TrackStarted | TrackEnded) and (track := tracks.pop(event.track, None)):
+            track.end(face_changed=isinstance(event, TrackEnded) and event.face_changed)
+    for face, row in zip(result.faces, new, strict=False):
+        if face.verdict:
+            if face.track not in tracks:
+                tracks[face.track] = TrackRecord(face.track, result.frame, is_saved=False, has_history=False)
+            tracks[face.track].add(face, result, row)
+
+
 def _rows_of(result: object, landmarks: bool) -> Iterator[dict[str, Any]]:
     more = LANDMARK_COLUMNS if landmarks else ()
     if isinstance(result, FrameResult):
         return _filled(frame_rows(result, landmarks=landmarks), (*FRAME_COLUMNS, *more))
     if isinstance(result, Observation):
-        return _filled([face_fields(result) | landmark_fields(result)], (*FACE_COLUMNS, *more))
+        return _filled([face_fields(result) | landmark_fields(result.landmarks)], (*FACE_COLUMNS, *more))
     if isinstance(result, ExamDocument):
         return _filled([exam_row(exam_fields(result))], EXAM_COLUMNS)
     from streamasym.documents.comparison import ComparisonDocument
@@ -66,7 +87,7 @@ def _rows_of(result: object, landmarks: bool) -> Iterator[dict[str, Any]]:
 
 
 def _filled(given: Iterable[dict[str, Any]], columns: Sequence[str]) -> Iterator[dict[str, Any]]:
-    return ({column: _cell(row.get(column)) for column in columns} for row in given)
+    return ({column: row.get(column) for column in columns} for row in given)
 
 
 def _cell(value: Any) -> Any:

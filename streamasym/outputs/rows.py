@@ -40,18 +40,16 @@ def face_fields(face: Observation) -> dict[str, Any]:
         *(getattr(quality, reason) for reason in QUALITY_REASONS),
         quality.hint,
         *((face.size.width_mm, face.size.error) if face.size else (math.nan, math.nan)),
-        *_side_cells(face.sides),
+        *_cells([face.sides.get(column, _NOT_STORED) for column in SIDE_VALUES]),
         *origin_fields(face.origin, face.placed).values(),
     )
     return dict(zip(FACE_COLUMNS, values, strict=True))
 
 
-def landmark_fields(face: Observation) -> dict[str, float]:
+def landmark_fields(landmarks: Mapping[str, Sequence[float]]) -> dict[str, float]:
     """The values of `LANDMARK_COLUMNS`, for the points that are known."""
     return {
-        f"{name}_{axis}_px": value
-        for name, place in face.landmarks.items()
-        for axis, value in zip("xy", place, strict=True)
+        f"{name}_{axis}_px": value for name, place in landmarks.items() for axis, value in zip("xy", place, strict=True)
     }
 
 
@@ -63,15 +61,6 @@ def origin_fields(origin: PointOrigin, placed: Sequence[Point]) -> dict[str, str
 def difference_fields(differences: Mapping[str, Difference]) -> dict[str, Any]:
     """The values of `DIFFERENCE_COLUMNS`. `withheld` lists why any are missing."""
     return dict(zip(DIFFERENCE_COLUMNS, _cells([differences[metric.name] for metric in METRICS]), strict=True))
-
-
-def side_fields(sides: Mapping[str, Difference]) -> dict[str, Any]:
-    """The values of `SIDE_COLUMNS`. `sides_withheld` lists why any are missing."""
-    return dict(zip(SIDE_COLUMNS, _side_cells(sides), strict=True))
-
-
-def _side_cells(sides: Mapping[str, Difference]) -> list[Any]:
-    return _cells([sides.get(column, _NOT_STORED) for column in SIDE_VALUES])
 
 
 def _cells(ordered: Sequence[Difference]) -> list[Any]:
@@ -87,7 +76,7 @@ def frame_rows(result: FrameResult, *, landmarks: bool = False) -> list[dict[str
         row = {**when, "track": face.track, "status": Status.OK, **face_fields(face)}
         if face.verdict:
             row.update(verdict=face.verdict.state, name=face.verdict.name, score=face.verdict.score)
-        rows.append(row | landmark_fields(face) if landmarks else row)
+        rows.append(row | landmark_fields(face.landmarks) if landmarks else row)
     return rows or [{**when, "status": Status.NO_FACE}]
 
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from streamasym.core.arrays import Pixels
+from streamasym.face.landmarks.by_hand import as_triangle
 from streamasym.face.observation import Observation
 from streamasym.face.tracking.point_tracker import PointTracker
 from streamasym.face.tracking.tracker import Tracker
@@ -18,7 +17,7 @@ def open_tracker(settings: RunSettings) -> Tracker | PointTracker:
     tracker = (
         Tracker(both_ways=settings.both_ways, small_faces=settings.at_door)
         if points is None
-        else PointTracker(np.array(points, float))
+        else PointTracker(as_triangle(points))
     )
     tracker.warm_up()
     return tracker

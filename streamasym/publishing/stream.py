@@ -19,7 +19,7 @@ from streamasym.outputs.tables import plain
 from streamasym.pipeline.events import Ending, Identified, NewBestFrame, RunEnded, TrackEnded, TrackEvent
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
-from streamasym.pipeline.supervisor import Pipeline
+from streamasym.pipeline.supervisor import Pipeline, Stop
 from streamasym.publishing.address import FORMAT_VERSION
 from streamasym.publishing.printer import Printer
 from streamasym.publishing.publisher import Publisher
@@ -38,8 +38,13 @@ class EventStream(Outlet):
         self._names: dict[str | None, str | None] = {}
 
     def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
+        if pipeline and not ready.live:
+            self.wait_for_reader(pipeline.stop)
+
+    def wait_for_reader(self, until: Stop) -> None:
+        """No printed line is lost, unless the run is asked to stop."""
         if self._printer:
-            self._printer.is_patient = not ready.live
+            self._printer.wait_for_reader(until)
 
     def add(self, result: FrameResult) -> None:
         self._now, self._frames = {"frame": result.frame, "time_s": result.time_s}, self._frames + 1
@@ -66,8 +71,6 @@ class EventStream(Outlet):
     def end(self, ended: RunEnded) -> None:
         if self._has_ended:
             return
-        if self._printer and ended.how is Ending.STOPPED:
-            self._printer.is_patient = False
         try:
             for event in ended.events:
                 self._tell_track(event)

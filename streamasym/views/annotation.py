@@ -20,11 +20,11 @@ def draw(result: FrameResult | Measurement, *, width: int | None = None) -> Pixe
     """
     if not isinstance(result, FrameResult | Measurement):
         raise InputError(f"draw takes a FrameResult or a Measurement, not {type(result).__name__}")
-    if width is not None and not (isinstance(width, int) and width > 0):
+    if width is not None and not (isinstance(width, int | np.integer) and width > 0):
         raise InputError(f"width must be a whole number of pixels above 0, not {width!r}")
     frame = result if isinstance(result, FrameResult) else _as_frame(result)
     (scene := Scene()).update(frame)
-    viewport = _viewport(frame.pixels, width or frame.pixels.shape[1])
+    viewport = _viewport(frame.pixels, int(width or frame.pixels.shape[1]))
     for layer in (layers.face_geometry, layers.measured_points, layers.side_marks):
         layer(viewport, scene)
     if frame is result:

@@ -15,7 +15,9 @@ def test_each_input_gets_its_own_status_and_the_worst_is_returned(portrait, tmp_
     write_image(tmp_path / "=Zoë.png", portrait)
     write_image(tmp_path / "wall.png", scene([]))
     (tmp_path / "text.jpg").write_text("no picture")
-    done = streamasym("measure", "text.jpg", "=Zoë.png", "wall.png", "--json", "--out", "out", cwd=tmp_path)
+    done = streamasym(
+        "measure", "text.jpg", "=Zoë.png", "wall.png", "--json", "--out", "out", "--landmarks", cwd=tmp_path
+    )
     records = json_lines(done)
     assert done.returncode == 3
     assert [(record["path"], record["status"]) for record in records] == [
@@ -26,11 +28,9 @@ def test_each_input_gets_its_own_status_and_the_worst_is_returned(portrait, tmp_
     expected = api.measure(portrait)
     assert records[1]["s_mean"] == pytest.approx(expected.s_mean)
     assert records[1]["landmarks"]["mouth_right"][0] < records[1]["landmarks"]["mouth_left"][0]
-    assert [row["path"] for row in read_rows(tmp_path / "out/measurements.csv")] == [
-        "text.jpg",
-        "'=Zoë.png",
-        "wall.png",
-    ]
+    rows = read_rows(tmp_path / "out/measurements.csv")
+    assert [row["path"] for row in rows] == ["text.jpg", "'=Zoë.png", "wall.png"]
+    assert float(rows[1]["chin_y_px"]) == pytest.approx(expected.landmarks["chin"][1], abs=1e-3)
 
 
 def test_a_symmetric_picture_gives_zero_for_every_difference(portrait):

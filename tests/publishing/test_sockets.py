@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from streamasym import InputError, subscribe
+from streamasym.pipeline.supervisor import Stop
 from streamasym.publishing import printer, publisher, subscriber
 from streamasym.publishing.address import Address
 from streamasym.publishing.keys import admit_listener
@@ -109,6 +110,25 @@ def test_keys_are_never_replaced_and_damage_is_named(tmp_path, path):
     (tmp_path / "admitted/laptop.key").write_text('public-key = "short"')
     with pytest.raises(InputError, match=r"laptop\.key: the key is damaged"):
         Publisher(f"ipc://{path}", tmp_path)
+
+
+def test_a_file_waits_for_its_reader_until_the_run_is_stopped(monkeypatch, caplog):
+    monkeypatch.setattr(printer, "MAX_WAITING", 2)
+    monkeypatch.setattr(printer, "CLOSE_WAIT_S", 0.05)
+    reading, writing = os.pipe()
+    (lines := printer.Printer(writing)).wait_for_reader(stop := Stop())
+    (run := threading.Thread(target=lambda: [lines.send(b"x" * 10**6) for _ in range(5)], daemon=True)).start()
+    run.join(0.2)
+    assert run.is_alive()
+    stop.ask()
+    run.join(20)
+    assert not run.is_alive()
+    lines.close()
+    assert "5 of 5 events were not printed" in caplog.text
+    os.close(reading)
+    with pytest.raises(BrokenPipeError):
+        lines._writer.close()
+    os.close(writing)
 
 
 def test_output_that_nobody_reads_holds_up_no_live_run(monkeypatch, caplog):

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import tempfile
 from pathlib import Path
 from unittest.mock import Mock
@@ -11,12 +12,13 @@ from streamasym.checkpoint.events import Decision
 from streamasym.checkpoint.outlet import Notice
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Difference
-from streamasym.outputs.rows import FRAME_COLUMNS
+from streamasym.identity.verdict import Verdict
+from streamasym.outputs.rows import FRAME_COLUMNS, LANDMARK_COLUMNS
 from streamasym.pipeline.events import Ending, RunEnded, TrackEnded
 from streamasym.pipeline.results import ResultBuilder, observations, warm_up_result
 from streamasym.publishing.printer import Printer
 from streamasym.publishing.stream import open_stream
-from tests.support.commands import json_lines, read_rows, streamasym
+from tests.support.commands import COMMAND, json_lines, read_rows, streamasym
 from tests.support.scenes import drifting, write_clip
 
 
@@ -42,6 +44,28 @@ def test_a_blink_is_told_once_and_before_its_track_ends(frames):
     assert (blink["frame"], blink["left_closure"], blink["right_closure"]) == (10, 1, 1)
     assert events[1]["faces"][0]["d_mean"] is None
     assert [event["type"] for event in events[-2:]] == ["track_ended", "run_ended"]
+
+
+def test_each_new_match_is_told_once_after_its_frame_and_names_a_replayed_decision():
+    seen, builder = warm_up_result(), ResultBuilder()
+    ada, bo = Verdict("match", "Ada", 9.0, "a"), Verdict("match", "Bo", 7.0, "b")
+    faces, normalised = observations(seen.faces), [seen.faces[0].normalised]
+    with open_stream(printer := Mock(Printer), None) as stream:
+        for frame, verdict in enumerate([Verdict("waiting"), ada, ada, bo]):
+            stream.add(builder.build(frame, frame / 10, seen.pixels, faces, normalised, [verdict]))
+        stream.announce_replayed(Decision(3, 0.3, True, "granted", "a", False, 9.0))
+    events = [event for event in printed(printer) if event["type"] in ("frame", "identified", "decision")]
+    assert [event.get("name") for event in events] == [None, None, "Ada", None, None, "Bo", "Ada"]
+    fields = {"type": "identified", "frame": 1, "time_s": 0.1, "track": 0, "person": "a", "name": "Ada", "score": 9.0}
+    assert fields.items() <= events[2].items()
+
+
+def test_with_standard_output_closed_a_replay_saves_its_rows_and_no_event(tmp_path):
+    recording = Path(__file__).parents[1] / "recording/format-1.bin"
+    command = [*COMMAND, "replay", recording, "--headless", "--json", "--landmarks", "--out", tmp_path]
+    assert subprocess.run(["sh", "-c", '"$@" >&-', "sh", *command], check=False, timeout=300).returncode == 0
+    rows = read_rows(tmp_path / "frames.csv")
+    assert list(rows[0]) == [*FRAME_COLUMNS, *LANDMARK_COLUMNS] and any(row["chin_y_px"] for row in rows)
 
 
 def test_a_replayed_decision_has_the_fields_of_a_door_and_says_what_it_is():

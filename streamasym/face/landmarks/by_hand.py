@@ -1,8 +1,10 @@
 """A face known only by the three points that its user gave: the inner eye corners and the philtrum."""
 
+import contextlib
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from streamasym.core.arrays import Floats
 from streamasym.core.asymfaces import AsymFaces
@@ -22,11 +24,17 @@ SHARPNESS_WEIGHT = 0.3
 SYMMETRY_POWER = 3
 
 
+def as_triangle(points: ArrayLike) -> Floats:
+    """The points as a (3, 2) array, or InputError."""
+    with contextlib.suppress(ValueError, TypeError):
+        if (triangle := np.array(points, float)).shape == (3, 2) and np.isfinite(triangle).all():
+            return triangle
+    raise InputError("three points are needed, each as x and y: the two inner eye corners, then the philtrum")
+
+
 def check_triangle(triangle: Floats, width: int, height: int) -> None:
-    """Raise InputError unless the (3, 2) points can be those of a face in a picture of this size."""
-    triangle = np.asarray(triangle, float)
-    if triangle.shape != (3, 2) or not np.isfinite(triangle).all():
-        raise InputError("three points are needed, each as x and y: the two inner eye corners, then the philtrum")
+    """Raise InputError unless the points can be those of a face in a picture of this size."""
+    triangle = as_triangle(triangle)
     for x, y in triangle:
         if not (-0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5):
             raise InputError(f"the point ({x:g}, {y:g}) lies outside the picture, which is {width} x {height} pixels")
