@@ -61,6 +61,15 @@ def measure_photo(
     return [measure_face(pixels, face, size) for face in faces]
 
 
+def fields_of(face: Measurement) -> dict[str, Any]:
+    """For a photo's JSON and its row."""
+    return face_fields(face) | {
+        "landmarks": face.landmarks,
+        "template": template_fields(face.template),
+        "findings": difference_findings(face.differences),
+    }
+
+
 @dataclass(frozen=True)
 class PhotoJob:
     """Measures one photo, and saves its faces in `folder` if there is one."""
@@ -87,8 +96,7 @@ class PhotoJob:
         options = {"mirrored": self.mirrored, "points": self.points is not None, **self.known_size.options}
         provenance, described, files = Provenance(source=printable(path), options={**options}), [], []
         for index, face in enumerate(faces):
-            fields = {**face_fields(face), "landmarks": face.landmarks, "template": template_fields(face.template)}
-            fields["findings"] = difference_findings(face.differences)
+            fields = fields_of(face)
             if self.folder:
                 suffix = f" face {index}" if len(faces) > 1 else ""
                 fields["report"] = report_name("photo", number, Path(path).stem + suffix)
