@@ -18,7 +18,7 @@ from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.media.files import printable, read_text, writing
 from streamasym.media.sources import open_source, path_of, refuse_photo
 from streamasym.outputs.exam_rows import MOVEMENT_COLUMNS, exam_row
-from streamasym.outputs.folder import OutputFolder, plain_name
+from streamasym.outputs.folder import OutputFolder, plain_name, stage_of
 from streamasym.outputs.rows import DIFFERENCE_COLUMNS
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
@@ -167,10 +167,10 @@ def run_clips(
 
 
 def _earlier_folders(out: Path) -> set[str]:
-    """Those that an earlier batch marked, or listed in its table."""
-    names = set()
+    """Those that an earlier batch marked, also in its stage, or listed in its table."""
+    names, stage_marks = set(), out.glob(f"{stage_of(out, '*').name}/*/{MARK_FILE}")
     with contextlib.suppress(InputError, OSError, csv.Error):
-        names |= {mark.parent.name for mark in out.glob(f"*/{MARK_FILE}")}
+        names |= {mark.parent.name for mark in (*out.glob(f"*/{MARK_FILE}"), *stage_marks)}
         rows = csv.DictReader(io.StringIO(read_text(out / TABLE_FILE, MAX_TABLE_BYTES)))
         names |= {row.get("folder") or "" for row in rows}
     return {name for name in names if re.fullmatch(r"\d+-[\w-]*", name)}

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from streamasym.errors import InputError
 from streamasym.media.files import writing
+from streamasym.outputs.journal import remove_journals
 
 _STAGE = r"unfinished-[0-9a-f]{16}"
 
@@ -69,14 +70,15 @@ class OutputFolder:
         if not self.is_staged:
             return
         with writing(self.path):
-            earlier, stages = set(self._files_in(self.path)), self._stages()
+            earlier, stages = {*self._files_in(self.path), *self.abandoned()}, self._stages()
             for file in self._files_in(self._stage):
                 place = self.path / file.relative_to(self._stage)
                 place.parent.mkdir(0o700, parents=True, exist_ok=True)
                 earlier.discard(file.replace(place))
             self._remove(earlier)
-            for stage in {self._stage, *stages}:
-                shutil.rmtree(stage)
+            shutil.rmtree(self._stage)
+            for stage in stages:
+                _remove_empty_stage(stage)
 
     def discard(self) -> None:
         """The command has come to no result, so the earlier ones stay."""
@@ -131,6 +133,15 @@ class OutputFolder:
             with suppress(OSError):
                 for folder in file.relative_to(self.path).parents[:-1]:
                     (self.path / folder).rmdir()
+
+
+def _remove_empty_stage(stage: Path) -> None:
+    """With its journal. The user was sent there for the results so far, and any file of their own stays."""
+    if not stage.is_symlink():
+        remove_journals(stage)
+        for folder, _, _ in os.walk(stage, topdown=False):
+            with suppress(OSError):
+                Path(folder).rmdir()
 
 
 def refuse_unwritable(folder: Path) -> None:

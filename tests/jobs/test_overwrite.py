@@ -73,6 +73,26 @@ def test_an_interrupted_batch_keeps_the_earlier_results_and_replaces_them_when_r
     assert not list(out.rglob("*unfinished*")) and (out / "scans.csv").exists()
 
 
+@pytest.mark.parametrize("own_files", [[], ["notes.txt", "reports/mine.html"]])
+@pytest.mark.parametrize("command", [photos, clips])
+def test_a_result_removes_what_another_attempt_left_but_not_the_user_s_files_among_it(
+    out, tmp_path, portrait, command, own_files
+):
+    write_image(photo := tmp_path / "a.png", next(drifting(portrait, 1)))
+    new = photo if command is photos else write_clip(tmp_path / "a.mp4", drifting(portrait, 2))
+    results = command(out, [shutil.copy(new, new.with_stem(stem)) for stem in "bc"])
+    next(results)
+    results.close()
+    (stage,) = out.glob("unfinished-*")
+    for name in own_files:
+        (stage / name).parent.mkdir(exist_ok=True)
+        (stage / name).write_text("mine")
+
+    list(command(out, [new]))
+    assert sorted(name for name, content in contents(stage).items() if content is not False) == own_files
+    assert stage.exists() == bool(own_files)
+
+
 def test_a_batch_of_clips_leaves_no_earlier_folder_but_the_user_s_own(tmp_path, portrait):
     out, clip = tmp_path / "out", write_clip(tmp_path / "new.mp4", drifting(portrait, 2))
     list(clips(out, [shutil.copy(clip, tmp_path / "old.mp4")]))
