@@ -37,7 +37,6 @@ def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
 
     OutputFolder(out, RUN_FILES, overwrite=overwrite)
     say("The demo's clip is synthetic: a public-domain portrait, turned by its own 3D mesh.")
-    say("The very first start fetches the models and compiles the kernels, which can take a minute.")
     with demo_clip(realtime=not headless and display_available()) as settings:
         return run_pipeline(settings, Presentation(out, overwrite, headless, save_video=True, note="Synthetic clip"))
 
@@ -51,7 +50,6 @@ def _exam_demo(out: Path, overwrite: bool) -> int:
     from streamasym.views.findings import SYNTHETIC
 
     say(SYNTHETIC)
-    say("The very first start fetches the models and compiles the kernels, which can take a minute.")
     document = demo_exam(out, overwrite=overwrite, reporter=TERMINAL)
     print_findings(document.provenance.source, document.analysis)
     typer.echo(f"Planted: the left side makes {100 * WEAK_SHARE:.0f} % of each of the right's movements.")

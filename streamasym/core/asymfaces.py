@@ -3,17 +3,21 @@
 The kept half is the normalised image's left, which is the subject's right.
 """
 
-import math
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from streamasym.core.arrays import Array, Element, Floats
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
+from streamasym.core.lanes import LANES, absolute, greater, lesser, load, reverse, root, spread, store, sum_of
+from streamasym.core.normalise import FACE_PX
 
 # An edge of this many grey levels per pixel counts half; flat skin, whose direction is noise, hardly at all.
 HALF_WEIGHT_GRADIENT = 2.0
 PROFILE_SIGMA_PX = 2.0
+EVEN_WEIGHTS = np.ones((FACE_PX, FACE_PX // 2), np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +65,11 @@ class AsymFaces:
 
 
 def asymfaces(face: Floats) -> AsymFaces:
-    """Every AsymFace of a normalised face (float32, with an even number of columns)."""
+    """Every AsymFace of a normalised face."""
+    face = np.ascontiguousarray(face, np.float32).reshape(FACE_PX, FACE_PX)  # The kernels would refuse no other size.
     dh = d_face_half(face)
     sh, edge_weight = s_face_half(face)
-    dhx, dhy, _, d_mean = weighted_means(dh, np.ones_like(dh))
+    dhx, dhy, _, d_mean = weighted_means(dh, EVEN_WEIGHTS)
     shx, shy, s_mean, _ = weighted_means(sh, edge_weight)
     return AsymFaces(dh, sh, edge_weight, dhx, dhy, shx, shy, d_mean, s_mean)
 
@@ -97,90 +102,69 @@ def s_face_half(face: Floats) -> tuple[Floats, Floats]:
     Where either side has no edge at all, both are zero.
     """
     height, width = face.shape
-    half = width // 2
-    own, mirrored = _padded_halves(face)
-    sh, weight = np.empty((height, half), np.float32), np.empty((height, half), np.float32)
-    half_weight, tiny, one = np.float32(HALF_WEIGHT_GRADIENT), np.float32(1e-12), np.float32(1)
+    half, padded = width // 2, np.empty((height, width + 2), np.float32)
     for row in range(height):
-        for column in range(half):
-            x, y = _sobel(own, row, column)
-            mirror_x, mirror_y = _sobel(mirrored, row, column)
-            lengths = np.sqrt((x * x + y * y) * (mirror_x * mirror_x + mirror_y * mirror_y))
-            cosine = (x * mirror_x + y * mirror_y) / (lengths + tiny)
-            sh[row, column] = one if cosine > one else -one if cosine < -one else cosine
-            weight[row, column] = lengths / (lengths + half_weight * half_weight)
+        for column in range(0, width, LANES):
+            store(padded, row * (width + 2) + column + 1, load(face, row * width + column))
+        padded[row, 0], padded[row, width + 1] = face[row, 0], face[row, width - 1]
+    sh, weight = np.empty((height, half), np.float32), np.empty((height, half), np.float32)
+    for row in range(height):
+        up, down = (width + 2) * (row > 0), (width + 2) * (row < height - 1)
+        for column in range(0, half, LANES):
+            x, y = _sobel(padded, row * (width + 2) + 1 + column, up, down)
+            other_x, other_y = _sobel(padded, row * (width + 2) + 1 + width - LANES - column, up, down)
+            other_x, other_y = reverse(other_x), reverse(other_y)
+            lengths = root((x * x + y * y) * (other_x * other_x + other_y * other_y))
+            cosine = (y * other_y - x * other_x) / (lengths + 1e-12)
+            store(sh, row * half + column, greater(lesser(cosine, spread(1.0)), spread(-1.0)))
+            store(weight, row * half + column, lengths / (lengths + HALF_WEIGHT_GRADIENT**2))
     return sh, weight
 
 
-@kernel
-def _padded_halves(face: Floats) -> tuple[Floats, Floats]:
-    """The kept half of the face and of its mirror image, each with a pixel more all round."""
-    height, width = face.shape
-    own, mirrored = (
-        np.empty((height + 2, width // 2 + 2), np.float32),
-        np.empty((height + 2, width // 2 + 2), np.float32),
-    )
-    for row in range(height + 2):
-        source = np.uint64(min(max(row - 1, 0), height - 1))
-        for column in range(width // 2):
-            own[row, column + 1] = face[source, column]
-        for column in range(width // 2):
-            mirrored[row, column + 1] = face[source, np.uint64(width - 1 - column)]
-        own[row, 0], own[row, -1], mirrored[row, 0], mirrored[row, -1] = (
-            own[row, 1],
-            mirrored[row, -2],
-            mirrored[row, 1],
-            own[row, -2],
-        )
-    return own, mirrored
-
-
-@kernel
-def _sobel(padded: Floats, row: int, column: int) -> tuple[np.float32, np.float32]:
+@inner
+def _sobel(padded: Floats, at: int, up: int, down: int) -> Any:
     """The gradient across and down, in grey levels per pixel."""
-    top, level, bottom = np.uint64(row), np.uint64(row + 1), np.uint64(row + 2)
-    left, middle, right = np.uint64(column), np.uint64(column + 1), np.uint64(column + 2)
-    falling, rising = padded[bottom, right] - padded[top, left], padded[top, right] - padded[bottom, left]
-    across, down = padded[level, right] - padded[level, left], padded[bottom, middle] - padded[top, middle]
-    return (falling + rising + across + across) * np.float32(1 / 8), (falling - rising + down + down) * np.float32(
-        1 / 8
-    )
+    falling = load(padded, at + down + 1) - load(padded, at - up - 1)
+    rising = load(padded, at - up + 1) - load(padded, at + down - 1)
+    across, downward = load(padded, at + 1) - load(padded, at - 1), load(padded, at + down) - load(padded, at - up)
+    return (falling + rising + across + across) / 8, (falling - rising + downward + downward) / 8
 
 
 @kernel
 def weighted_means(values: Floats, weights: Floats) -> tuple[Floats, Floats, float, float]:
     """Section 4.2: the column means, the row means, the mean, and the mean size. Zero where nothing has weight."""
     height, width = values.shape
-    columns, column_weights = np.zeros(width, np.float32), np.zeros(width, np.float32)
-    rows = np.empty(height, np.float32)
+    columns, rows = np.empty(width, np.float32), np.empty(height, np.float32)
     total = size = weight = 0.0
     for row in range(height):
-        row_total = row_size = row_weight = np.float32(0)
-        for column in range(width):
-            term = values[row, column] * weights[row, column]
-            columns[column] += term
-            column_weights[column] += weights[row, column]
-            row_total += term
-            row_size += abs(term)
-            row_weight += weights[row, column]
-        rows[row] = float(row_total) / max(float(row_weight), 1e-12)
-        total, size, weight = total + float(row_total), size + float(row_size), weight + float(row_weight)
-    for column in range(width):
-        columns[column] /= max(column_weights[column], 1e-12)
-    return columns, rows, total / max(weight, 1e-12), size / max(weight, 1e-12)
+        row_total = row_size = row_weight = spread(0.0)
+        for at in range(row * width, (row + 1) * width, LANES):
+            term = load(values, at) * load(weights, at)
+            row_total, row_size, row_weight = (
+                row_total + term,
+                row_size + absolute(term),
+                row_weight + load(weights, at),
+            )
+        rows[row] = sum_of(row_total) / (sum_of(row_weight) + 1e-12)
+        total, size, weight = total + sum_of(row_total), size + sum_of(row_size), weight + sum_of(row_weight)
+    for column in range(0, width, LANES):
+        column_total = column_weight = spread(0.0)
+        for at in range(column, height * width, width):
+            column_total += load(values, at) * load(weights, at)
+            column_weight += load(weights, at)
+        store(columns, column, column_total / (column_weight + 1e-12))
+    return columns, rows, total / (weight + 1e-12), size / (weight + 1e-12)
 
 
-@kernel
 def smooth(profile: Floats) -> Floats:
     """The "smoothed" forms of Table 1: a Gaussian of two pixels, with the end values repeated."""
-    radius = int(3 * PROFILE_SIGMA_PX)
-    out, padded = np.zeros(len(profile), np.float32), np.empty(len(profile) + 2 * radius, np.float32)
-    for index in range(len(padded)):
-        padded[index] = profile[min(max(index - radius, 0), len(profile) - 1)]
-    total = 0.0
-    for tap in range(2 * radius + 1):
-        weight = math.exp(-0.5 * ((tap - radius) / PROFILE_SIGMA_PX) ** 2)
-        total += weight
-        for index in range(len(profile)):
-            out[index] += np.float32(weight) * padded[np.uint64(index + tap)]
-    return out / np.float32(total)
+    return _smoothing(len(profile)) @ profile
+
+
+@cache
+def _smoothing(length: int) -> Floats:
+    offsets = np.arange(-(radius := int(3 * PROFILE_SIGMA_PX)), radius + 1)
+    taps, rows = np.exp(-0.5 * (offsets / PROFILE_SIGMA_PX) ** 2), np.arange(length)[:, None]
+    matrix = np.zeros((length, length), np.float32)
+    np.add.at(matrix, (rows, np.clip(rows + offsets, 0, length - 1)), taps / taps.sum())
+    return matrix

@@ -8,8 +8,6 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 
-HALVE_FROM_SHRINK = 1.8
-
 
 @dataclass(frozen=True, slots=True)
 class Crop:
@@ -59,29 +57,6 @@ def warp_filtered(
     fine = matrix @ np.array([[1 / samples, 0, first], [0, 1 / samples, first], [0, 0, 1]])
     large = warp(image, fine, (size[0] * samples, size[1] * samples), border)
     return cv2.resize(large, size, interpolation=cv2.INTER_AREA)
-
-
-def warp_quickly(image: Pixels, matrix: Floats, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Pixels:
-    """`warp` with little aliasing, for every frame of a video: the part in view is halved first, as often as needed.
-
-    Unlike `warp_filtered`, it does not treat an image and its mirror image exactly alike.
-    """
-    (xx, xy, x), (yx, yy, y) = matrix.tolist()
-    if abs(xx * yy - xy * yx) < HALVE_FROM_SHRINK**2:
-        return warp(image, matrix, size, border)
-    left, width = _even_span(x, xx * size[0], xy * size[1], image.shape[1])
-    top, height = _even_span(y, yx * size[0], yy * size[1], image.shape[0])
-    if min(width, height) < 2:
-        return warp(image, matrix, size, border)
-    half = cv2.resize(image[top : top + height, left : left + width], (width // 2, height // 2))
-    return warp_quickly(half, np.array([[xx, xy, x - left - 0.5], [yx, yy, y - top - 0.5]]) / 2, size, border)
-
-
-def _even_span(start: float, reach: float, other_reach: float, size: int) -> tuple[int, int]:
-    """It starts on an even pixel, so that a still face keeps the same halved pixels as its crop drifts."""
-    low = min(max(int(start + min(reach, 0) + min(other_reach, 0)) - 4, 0), size) // 2 * 2
-    high = min(int(start + max(reach, 0) + max(other_reach, 0)) + 6, size)
-    return low, (high - low) // 2 * 2
 
 
 def transform(points: Floats, matrix: Floats) -> Floats:

@@ -1,36 +1,58 @@
 """Compiles the package's kernels with numba, and keeps their machine code on disk.
 
-numba's cache does not notice edits in other files, so a kernel calls only kernels of its own file. Our cache starts
-sooner than numba's and outlives a full disk, but rests on names that numba does not publish. Where those fail, kernels
-use numba's public cache, or none.
+numba's cache does not notice edits in other files, so a kernel calls only what is in its own file and in
+`_SHARED_FILES`. Our cache notices those, starts sooner than numba's and outlives a full disk, but rests on names that
+numba does not publish. Where those fail, kernels use numba's public cache, or none.
 """
 
 import contextlib
 import functools
 import importlib
 import sys
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
+_SHARED_FILES = ("jit.py", "lanes.py", "sampling.py")
+
+KERNELS: list[Any] = []
+"""Those that have been defined so far and have our cache."""
+before_compiling: Callable[[str], None] | None = None
+"""It is told the module of a kernel that has no code on disk, and may put some there."""
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, with the machine code cached on disk wherever a folder is writable."""
+    import numba
+
     # No fast math: with it, freshly compiled and cached code round differently, and a first run would not repeat.
-    jit: Any = functools.partial(numba.njit, function, nogil=True, error_model="numpy")
+    jit: Any = functools.partial(numba.njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with contextlib.suppress(Exception):
         compiled = jit()
         if isinstance(compiled._cache, importlib.import_module("numba.core.caching").NullCache):
             compiled._cache = _quick_cache()(function)
+            KERNELS.append(compiled)
             return cast(Function, compiled)
     try:
         return cast(Function, jit(cache=True))
     except RuntimeError:  # A read-only install with a read-only home has nowhere to cache.
         return cast(Function, jit())
+
+
+def inner(function: Function) -> Function:
+    """A part of kernels. It compiles sooner, and once for all constants. Called from Python, it runs as Python."""
+    from numba.extending import register_jitable
+
+    register_jitable(error_model="numpy", forceinline=True)(function)
+    return function
+
+
+def is_on_disk(compiled: Any) -> bool:
+    """Whether one of `KERNELS` has code for its present source."""
+    return compiled._cache.has_code()
 
 
 @functools.cache
@@ -39,8 +61,24 @@ def _quick_cache() -> Any:
     from numba.core.caching import FunctionCache
     from numba.core.runtime import rtsys
 
+    shared = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
+
     class QuickCache(FunctionCache):
+        def _index_key(self, sig: Any, codegen: Any) -> Any:
+            return super()._index_key(sig, codegen), shared
+
+        def has_code(self) -> bool:
+            with contextlib.suppress(Exception):
+                return any(key[-1] == shared for key in self._cache_file._load_index())
+            return False
+
         def load_overload(self, sig: Any, target_context: Any) -> Any:
+            if (code := self._load(sig, target_context)) is None and before_compiling and not self.has_code():
+                before_compiling(self._py_func.__module__)
+                return self._load(sig, target_context)
+            return code
+
+        def _load(self, sig: Any, target_context: Any) -> Any:
             """numba would first load its whole compiler, which machine code does not need."""
             with contextlib.suppress(Exception):
                 rtsys.initialize(target_context)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 
 FACE_PX = 128
 LUMA = (77, 150, 29)
@@ -74,28 +74,32 @@ def _filter_and_sample(rows: Pixels, matrix: Floats, face: Floats) -> None:
             face[row, column] = (near + down[column] * (far - near)) * np.float32(1 / 256)
 
 
-@kernel
+@inner
 def _pair(levels: _Levels, index: np.uint64) -> np.uint32:
     """A level and the next, which compiles to one load."""
     return np.uint32(levels[index]) | np.uint32(np.uint32(levels[index + U(1)]) << np.uint32(16))
 
 
-@kernel
+@inner
 def _between(pair: np.uint32, share: np.float32) -> np.float32:
     first, second = np.float32(np.int32(pair & np.uint32(0xFFFF))), np.float32(np.int32(pair >> np.uint32(16)))
     return first + share * (second - first)
 
 
-@kernel
+@inner
 def low_pass_taps(shrink: float) -> Floats:
     """The Gaussian that widens a pixel's own blur of 0.5 to 0.5 of a pixel `shrink` times as large."""
     sigma = 0.5 * math.sqrt(max(shrink * shrink - 1, 1e-6))
     radius = int(2.5 * sigma + 0.5)
-    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
-    return (taps / taps.sum()).astype(np.float32)
+    taps, total = np.empty(2 * radius + 1, np.float32), 0.0
+    for offset in range(-radius, radius + 1):
+        total += math.exp(-0.5 * offset * offset / (sigma * sigma))
+    for offset in range(-radius, radius + 1):
+        taps[radius + offset] = math.exp(-0.5 * offset * offset / (sigma * sigma)) / total
+    return taps
 
 
-@kernel
+@inner
 def _span(axis: Floats, size: int) -> tuple[int, int]:
     """The first pixel and the count that the face covers along an axis, with one to spare at the end."""
     reach_x, reach_y = axis[0] * (FACE_PX - 1), axis[1] * (FACE_PX - 1)
@@ -104,7 +108,7 @@ def _span(axis: Floats, size: int) -> tuple[int, int]:
     return int(low), math.ceil(high) - int(low) + 2
 
 
-@kernel
+@inner
 def _grey_window(rows: Pixels, left: int, top: int, width: int, height: int) -> _Levels:
     """Rec. 601 luma of a window that may reach past the image."""
     grey, colours = np.empty(height * width, np.uint16), rows.reshape(-1)
@@ -122,26 +126,29 @@ def _grey_window(rows: Pixels, left: int, top: int, width: int, height: int) -> 
     return grey
 
 
-@kernel
+@inner
 def _convolve(levels: _Levels, taps: Floats, step: int, count: int) -> _Levels:
     """For each of the first `count` levels, the weighted mean of those from it on, `step` apart."""
     radius = len(taps) // 2
     if not radius:
         return levels
     # Two levels that share a tap are averaged first, so the weights are doubled.
-    weights = (taps[:radius] * 131072).astype(np.uint16)
-    middle = np.uint16(min(65536 - int(weights.sum()), 65535))
+    weights, rest = np.empty(radius, np.uint16), np.int64(65536)
+    for tap in range(radius):
+        weights[tap] = taps[tap] * 131072
+        rest -= np.int64(weights[tap])
+    middle = np.uint16(rest if rest < 65536 else 65535)
     smooth, centre = np.empty(count, np.uint16), levels[radius * step :]
     for index in range(count):
         # Each product is rounded down, by half a step on average.
         smooth[index] = _share(centre[index], middle) + radius // 2
-    for tap, weight in enumerate(weights):
-        near, far = levels[tap * step :], levels[(2 * radius - tap) * step :]
+    for tap in range(radius):
+        weight, near, far = weights[tap], levels[tap * step :], levels[(2 * radius - tap) * step :]
         for index in range(count):
             smooth[index] += _share(np.uint16((np.uint32(near[index]) + np.uint32(far[index]) + 1) >> 1), weight)
     return smooth
 
 
-@kernel
+@inner
 def _share(level: np.uint16, weight: np.uint16) -> np.uint16:
     return np.uint16(np.uint32(np.uint32(level) * np.uint32(weight)) >> np.uint32(16))

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamasym.core.jit import skip_blas_probe
+from streamasym.face import models
 from streamasym.face.measurement import expression
 from streamasym.jobs.delivery import Presentation, conclude, deliver
 from streamasym.jobs.reporting import Reporter
+from streamasym.media.sources import require_file
 from streamasym.outputs.run_files import VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.results import warm_up_result
-from streamasym.pipeline.settings import RunSettings
+from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.sink import Sink, SinkGroup
 from streamasym.pipeline.supervisor import Pipeline, Stop
 from streamasym.views.screen import Screen
@@ -46,6 +48,10 @@ def run_source(
     with ExitStack() as signals, ExitStack() as stack:
         stack.callback((given := SinkGroup(sinks)).close)
         out = presentation.folder(str(settings.source))
+        # Both come before the first kernel, which on the very first start is the time to compile them all.
+        if settings.source != BROWSER:
+            require_file(settings.source)
+        models.fetch_mediapipe_models(models.models_folder())
         screen, files = (
             _open_screen(settings, presentation),
             RunFiles(

@@ -11,7 +11,7 @@ import cv2
 
 from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
-from streamasym.media.frame import Frame, FrameClock, Size, fit_frame
+from streamasym.media.frame import Frame, FrameClock, Size, fit_frame, rgb_in
 from streamasym.media.source import Source
 
 RETRY_S = 2.0
@@ -65,7 +65,9 @@ class Camera(Source):
                 bgr, stamp_s = self._grab(index)
             if not index and not self._probing:
                 self._say_granted((bgr.shape[1], bgr.shape[0]))
-            yield Frame(index, clock.time_s(stamp_s), cv2.cvtColor(fit_frame(bgr), cv2.COLOR_BGR2RGB))
+            bgr = fit_frame(bgr)
+            rgb = cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, rgb_in(self.room, *bgr.shape[:2]))
+            yield Frame(index, clock.time_s(stamp_s), rgb)
 
     def _say_granted(self, size: Size) -> None:
         """By a real frame's size, since some drivers report whatever they were asked for."""

@@ -12,6 +12,7 @@ from av.format import Flags
 from av.stream import Disposition
 
 from streamasym.errors import InputError
+from streamasym.media import yuv
 from streamasym.media.files import File, printable, require_content
 from streamasym.media.frame import NOMINAL_FPS, Frame, FrameClock
 from streamasym.media.pictures import Deinterlacer, PictureConverter
@@ -60,6 +61,9 @@ class ContainerSource(Source):
         self._container = container
         self._stream = videos[0]
         self._stream.codec_context.thread_count = 1
+        self._is_avi = container.format.name == "avi"
+        # Each stream's unit of time as a ratio of integers. PyAV would make a new Fraction each time it is asked.
+        self._ticks = {s.index: s.time_base.as_integer_ratio() if s.time_base else None for s in container.streams}
         rate = self._stream.average_rate or self._stream.guessed_rate
         if Flags.no_timestamps in Flags(container.format.flags):
             # FFmpeg assumes 25 frames a second for a bare stream, whose own rate is in the codec's header.
@@ -68,6 +72,7 @@ class ContainerSource(Source):
         fps = float(rate) if rate and not (live and rate > _MAX_LIVE_FPS) else None
         self.timed_by_arrival = live and container.format.name in _UNTIMED_FORMATS
         """Whether the pictures carry no time of their own."""
+        yuv.warm_up()
         estimate = self._stream.frames or round((container.duration or 0) / av.time_base * (fps or 0))
         super().__init__(name, live=live, fps=fps, frame_count=None if live else estimate or None)
 
@@ -103,9 +108,8 @@ class ContainerSource(Source):
 
     def _stamp_s(self, picture: av.VideoFrame) -> float | None:
         # AVI stores no presentation stamps: its pictures are shown in the slots of the decoding stamps.
-        stamp = picture.dts if self._container.format.name == "avi" else picture.pts
-        time_base = self._stream.time_base
-        return None if stamp is None or time_base is None else float(stamp * time_base)
+        stamp, tick = picture.dts if self._is_avi else picture.pts, self._ticks[self._stream.index]
+        return None if stamp is None or tick is None else stamp * tick[0] / tick[1]
 
     def _pictures(self) -> Iterator[av.VideoFrame]:
         """Every picture up to the end or a break, with those that the decoder still holds."""
@@ -122,8 +126,8 @@ class ContainerSource(Source):
                     cause = "no picture in time"
                     break
                 stamp = packet.dts if packet.pts is None else packet.pts
-                if stamp is not None and packet.time_base:
-                    end_s = max(end_s, (stamp + (packet.duration or 0)) * float(packet.time_base))
+                if stamp is not None and (tick := self._ticks.get(packet.stream_index)):
+                    end_s = max(end_s, (stamp + (packet.duration or 0)) * tick[0] / tick[1])
                 if packet.stream_index != self._stream.index or not packet.size:
                     continue
                 keyed = keyed or packet.is_keyframe

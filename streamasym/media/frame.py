@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from streamasym.core.arrays import Pixels
 
@@ -22,6 +23,14 @@ class Frame:
     index: int
     time_s: float
     pixels: Pixels
+
+
+def rgb_in(room: Pixels | None, height: int, width: int) -> Pixels:
+    """Memory for a picture: the start of the flat `room` if it fits there, or else new."""
+    size = 3 * height * width
+    return (room[:size] if room is not None and size <= len(room) else np.empty(size, np.uint8)).reshape(
+        height, width, 3
+    )
 
 
 def fit_frame(pixels: Pixels, sample_aspect: float = 1.0) -> Pixels:

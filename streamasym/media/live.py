@@ -3,7 +3,7 @@
 import threading
 import time
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 from streamasym.media.frame import Frame
 from streamasym.media.source import Source
@@ -13,10 +13,19 @@ _JOIN_S = 0.2
 
 @dataclass(frozen=True, slots=True)
 class TimedFrame:
-    """A frame, and `time.perf_counter()` at the moment it became available."""
+    """A frame, and `time.perf_counter()` at the moment it became available. `slot` was lent for it."""
 
     frame: Frame
     read_at_s: float
+    slot: int | None = None
+
+
+class Lender(Protocol):
+    """Sets the source's `room` before each read, and takes that slot back if the frame is never taken."""
+
+    def lend(self) -> int | None: ...
+
+    def give_back(self, slot: int) -> None: ...
 
 
 class LatestFrame:
@@ -26,11 +35,11 @@ class LatestFrame:
     Frames before `skip_s` are passed over.
     """
 
-    def __init__(self, source: Source, *, paced: bool, skip_s: float = 0.0) -> None:
+    def __init__(self, source: Source, *, paced: bool, skip_s: float = 0.0, lender: Lender | None = None) -> None:
         self.frames_read = 0
         self.frames_dropped = 0
         """Frames replaced by a newer one before they were taken."""
-        self._source = source
+        self._source, self._lender = source, lender
         self._paced, self._skip_s = paced, skip_s
         self._changed = threading.Condition()
         self._closing = threading.Event()
@@ -65,7 +74,7 @@ class LatestFrame:
         self.close()
 
     def _drain(self) -> None:
-        start_s = None
+        start_s, slot = None, self._lender.lend() if self._lender else None
         try:
             for frame in self._source:
                 if frame.time_s < self._skip_s:
@@ -78,9 +87,13 @@ class LatestFrame:
                     if self._closing.is_set():
                         return
                     self.frames_read += 1
-                    self.frames_dropped += self._newest is not None
-                    self._newest = TimedFrame(frame, time.perf_counter())
+                    dropped, self._newest = self._newest, TimedFrame(frame, time.perf_counter(), slot)
+                    self.frames_dropped += dropped is not None
                     self._changed.notify_all()
+                if self._lender:
+                    if dropped and dropped.slot is not None:
+                        self._lender.give_back(dropped.slot)
+                    slot = self._lender.lend()
         except Exception as error:
             self._end(error)
         else:

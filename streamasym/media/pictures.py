@@ -9,12 +9,12 @@ import av
 import cv2
 import numpy as np
 from av.filter import Graph
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from streamasym.core.arrays import Pixels
+from streamasym.media import yuv
 from streamasym.media.frame import fit_frame, fitted_size
 
-_BT601_OR_UNTAGGED = (2, 5, 6)  # Matrix codes of ITU-T H.273.
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG.
 _TO_SDR = "out_transfer=bt709:out_primaries=bt709:intent=relative_colorimetric"
 _MAX_SAMPLE_ASPECT = 8.0
@@ -129,16 +129,8 @@ class PictureConverter:
                 shrink = "{}:{}:flags=area".format(*fitted_size(picture.width, picture.height))
                 self._to_sdr = _Filter(picture, ("scale", shrink), ("scale", _TO_SDR), ("format", "rgb24"))
             return np.asarray(self._to_sdr.run(picture)[0].to_ndarray(), np.uint8)
-        # OpenCV is the faster of the two, but knows only limited-range BT.601 at even sizes.
-        if (
-            picture.format.name == "yuv420p"
-            and picture.colorspace in _BT601_OR_UNTAGGED
-            and picture.color_range != ColorRange.JPEG
-            and picture.width % 2 == picture.height % 2 == 0
-        ):
-            size = 3 * picture.height * picture.width
-            out = room[:size].reshape(picture.height, -1, 3) if room is not None and size <= len(room) else None
-            return cv2.cvtColor(picture.to_ndarray(), cv2.COLOR_YUV2RGB_I420, out)
+        if (pixels := yuv.to_rgb(picture, room)) is not None:
+            return pixels
         rgb = self._reformatter.reformat(picture, format="rgb24", src_color_range=picture.color_range, threads=1)
         # A picture that needed no conversion is the decoder's own, and later ones may be built on it.
         return np.array(rgb.to_ndarray(), np.uint8, copy=True if rgb is picture else None)

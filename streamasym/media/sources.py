@@ -43,6 +43,12 @@ def refuse_photo(spec: str | int | Path) -> None:
             raise InputError(f"{printable(path)}: this is a photo, not a video; give it to 'streamasym measure'")
 
 
+def require_file(spec: str | int | Path) -> None:
+    """Raise InputError if a file is named that cannot be read, without opening it as a video."""
+    if (path := path_of(spec)) and not os.path.isdir(path):  # noqa: PTH112
+        require_content(path)
+
+
 def path_of(spec: str | int | Path) -> Path | None:
     """The file or folder that is named; None for a camera, a stream, or a mistyped URL."""
     if isinstance(spec, Path):

@@ -30,7 +30,7 @@ class Table:
 
     def add(self, rows: Iterable[Mapping[str, Any]]) -> None:
         with writing(self._path):
-            self._writer.writerows([as_cell(row.get(column)) for column in self._columns] for row in rows)
+            self._writer.writerows(map(as_cell, map(row.get, self._columns)) for row in rows)
 
     @property
     def size_bytes(self) -> int:

@@ -17,6 +17,7 @@ from streamasym.pipeline.addresses import Addresses
 from streamasym.pipeline.ring import MAX_SLOTS
 
 LARGEST_MESSAGE_BYTES = 1_500_000  # Room for an uncompressed 720p `Upload`.
+BATCH = 4
 
 
 class Bus:
@@ -24,7 +25,8 @@ class Bus:
 
     def __init__(self, process: str, addresses: Addresses, slots: int = MAX_SLOTS) -> None:
         self._process, self._slots = process, slots
-        self._restart = 0
+        self._restart, self._batch = 0, 1
+        self._unsent: list[bytes] = []
         self._held: messages.Flush | None = None
         self._context = zmq.Context()
         self._context.linger = 0
@@ -46,7 +48,16 @@ class Bus:
         self._decode = messages.decoder(topics.read_by(process).kinds).decode
 
     def send(self, message: messages.Message) -> None:
-        self._outbox.send(self._encode(message))
+        self._unsent.append(self._encode(message))
+        if len(self._unsent) >= self._batch:
+            self._send_unsent()
+
+    def send_in_batches(self) -> None:
+        """From now on, messages leave `BATCH` at a time, or when this process is about to wait.
+
+        The next process then wakes less often, and handles most frames with its code still in the processor's cache.
+        """
+        self._batch = BATCH
 
     def receive(self, timeout_s: float | None = None) -> Any:
         """The next message, or None if none comes in time.
@@ -73,7 +84,20 @@ class Bus:
             raise PipelineError(f"the {self._process} process received a damaged message")
         return message
 
+    def _send_unsent(self) -> None:
+        """As the parts of one message, which arrive together."""
+        *firsts, last = self._unsent
+        self._unsent = []
+        for content in firsts:
+            self._outbox.send(content, zmq.SNDMORE)
+        self._outbox.send(last)
+
     def _read(self, timeout_s: float | None) -> Any:
+        if self._unsent:
+            try:
+                return self.decode(self._inbox.recv(zmq.DONTWAIT))
+            except zmq.Again:
+                self._send_unsent()
         timeout_ms = -1 if timeout_s is None else round(timeout_s * 1000)
         if timeout_ms != self._timeout_ms:
             self._inbox.rcvtimeo = self._timeout_ms = timeout_ms

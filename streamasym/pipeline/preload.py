@@ -19,7 +19,7 @@ def _preload() -> None:
         importlib.import_module(f"streamasym.pipeline.stages.{stage}")
     importlib.import_module("streamasym.media.container")
     importlib.import_module("streamasym.core.jit").skip_blas_probe()
-    importlib.import_module("streamasym.core.normalise").low_pass_taps(1.0)
+    importlib.import_module("streamasym.media.yuv").warm_up()
     # What is frozen is never walked, and so stays shared between the stages.
     gc.freeze()
     gc.enable()

@@ -19,7 +19,7 @@ from streamasym.pipeline.messages import Header
 FACES_SHAPE = (MAX_FACES, FACE_PX, FACE_PX)
 FACES_BYTES = 4 * math.prod(FACES_SHAPE)
 SLOT_BYTES = FACES_BYTES + 3 * MAX_FRAME_PIXELS
-MIN_SLOTS, MAX_SLOTS = 3, 10
+MIN_SLOTS, MAX_SLOTS = 3, 18
 SHARED_MEMORY = Path("/dev/shm")
 
 

@@ -21,10 +21,6 @@ from streamasym.pipeline.results import FrameResult, ResultBuilder
 from streamasym.pipeline.settings import Resumption, RunSettings
 from streamasym.pipeline.worker import STAGES
 
-# Any more frames under way, and a live one would grow stale in a queue.
-LIVE_SLOTS = 3
-# The first frames bring the search for faces and the opening of files, so these many more slots are each used once.
-SPARE_SLOTS = 4
 POLL_S = 0.05
 LIVE_PATIENCE_S, FILE_PATIENCE_S = 0.8, 10.0
 MAX_FRUITLESS_RESTARTS = 8
@@ -127,6 +123,8 @@ class Pipeline:
         """The results in order. A result's pixels and normalised faces are good until the next is asked for."""
         self._started_s = time.perf_counter()
         self._free_all_slots()
+        if not self._live:
+            self._bus.send_in_batches()
         results, resumed = ResultBuilder(self._settings.known_size), False
         while (message := self._receive()) is not None and not isinstance(message, Ended):
             if isinstance(message, Flush) and self._flushing and message.restart == self._restarts:
@@ -149,8 +147,7 @@ class Pipeline:
                 self._next_track = max(self._next_track, results.splitter.next_track)
                 self._fruitless_restarts, resumed = 0, False
                 yield result
-                if header.slot < LIVE_SLOTS or not self._live:
-                    self._bus.send(FreeSlot(header.slot))
+                self._bus.send(FreeSlot(header.slot))
         if message and message.error:
             raise InputError(message.error)
 
@@ -159,7 +156,7 @@ class Pipeline:
         return self._ready is not None and self._ready.live
 
     def _free_all_slots(self) -> None:
-        for slot in range(min(LIVE_SLOTS + SPARE_SLOTS, len(self._ring)) if self._live else len(self._ring)):
+        for slot in range(len(self._ring)):
             self._bus.send(FreeSlot(slot))
 
     def _receive(self) -> Any:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from streamasym.core.arrays import Floats, Indices
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 from streamasym.errors import InputError
 from streamasym.scan.formats.parsing import distinct_rows
 from streamasym.scan.surface import Surface
@@ -95,7 +95,7 @@ def tangent_fans(points: Floats, near: Indices, reach: Floats) -> tuple[Indices,
     return triangles[:found].copy(), radii[:found].copy(), settled
 
 
-@kernel
+@inner
 def _tangent_axes(offsets: Floats, axes: Floats) -> None:
     """Two unit vectors in the plane of least squares."""
     sx = sy = sz = xx = xy = xz = yy = yz = zz = 0.0
@@ -129,7 +129,7 @@ def _tangent_axes(offsets: Floats, axes: Floats) -> None:
     axes[1, 0], axes[1, 1], axes[1, 2] = y * r - z * q, z * p - x * r, x * q - y * p
 
 
-@kernel
+@inner
 def _cut_cell(offsets: Floats, axes: Floats, cell: Floats, spare: Floats) -> int:
     """Fills `cell` with corners and returns their number.
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from streamasym.core.crop import Crop, transform, warp_filtered, warp_quickly
+from streamasym.core.crop import Crop, transform, warp, warp_filtered
+from streamasym.core.halving import halved
 from streamasym.core.normalise import CANONICAL_TRIANGLE, low_pass_taps, normalise, normalising_matrix
 
 
@@ -48,6 +49,8 @@ def test_fine_stripes_do_not_alias_when_shrunk():
 @pytest.mark.parametrize("seed", range(8))
 def test_the_quick_warp_puts_every_pixel_where_the_filtered_one_does(seed):
     rng = np.random.default_rng(seed)
-    image = ndimage.gaussian_filter(rng.normal(128, 900, (601, 803)), 12).astype(np.float32)
+    image = ndimage.gaussian_filter(rng.normal(128, 900, (601, 803)), 12).clip(0, 255).astype(np.uint8)
+    image = np.dstack([image] * 3)
     matrix = Crop(*rng.uniform(200, 500, 2), rng.uniform(100, 900), rng.uniform(-3, 3)).matrix(128)
-    assert np.median(np.abs(warp_quickly(image, matrix, (128, 128)) - warp_filtered(image, matrix, (128, 128)))) < 0.3
+    quickly = warp(*halved(image, matrix, (128, 128)), (128, 128))
+    assert np.percentile(np.abs(quickly.astype(int) - warp_filtered(image, matrix, (128, 128))), 80) <= 1

@@ -1,4 +1,5 @@
 import threading
+from unittest.mock import Mock
 
 import pytest
 
@@ -55,3 +56,12 @@ def test_close_does_not_free_a_source_under_a_blocked_read():
     assert not source.released.is_set()
     source.go_on.set()
     assert source.released.wait(10)
+
+
+def test_each_frame_has_its_lent_slot_and_a_dropped_one_gives_it_back():
+    lender = Mock(lend=Mock(side_effect=[7, None, 8, 9, 10]))
+    with LatestFrame(source := Scripted([0, 1, 2, 3]), paced=False, lender=lender) as latest:
+        source.drained.wait(10)
+        assert latest.take(0).slot == 9
+        source.go_on.set()
+    assert [call.args for call in lender.give_back.call_args_list] == [(7,), (8,)]

@@ -15,7 +15,7 @@ from streamasym.face.observation import TrackedFace
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline import messages, topics
 from streamasym.pipeline.addresses import Addresses
-from streamasym.pipeline.bus import Bus
+from streamasym.pipeline.bus import BATCH, Bus
 from streamasym.pipeline.ring import SLOT_BYTES, Ring
 from streamasym.pipeline.worker import STAGES
 
@@ -115,3 +115,16 @@ def test_a_mutated_message_is_usable_or_refused_in_one_line(addresses):
             assert (message.faces[0].points.shape, message.faces[0].anatomy.shape) == ((478, 3), face.anatomy.shape)
     assert refusals == {"the supervisor process received a damaged message"}
     assert accepted > 100
+
+
+def test_batches_leave_in_order_when_they_are_full_or_the_sender_waits():
+    addresses = Addresses.create(PROCESSES)
+    with closing(Bus("supervisor", addresses)) as supervisor, closing(Bus("capture", addresses)) as capture:
+        supervisor.send_in_batches()
+        for slot in range(BATCH + 1):
+            supervisor.send(messages.FreeSlot(slot))
+        assert [capture.receive(10).slot for _ in range(BATCH)] == list(range(BATCH))
+        assert capture.receive(0.05) is None
+        assert supervisor.receive(0) is None
+        assert capture.receive(10).slot == BATCH
+    addresses.remove()

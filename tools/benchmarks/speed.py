@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 import timeit
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -30,14 +30,16 @@ from websockets.sync.client import connect
 import streamasym
 from streamasym.core.asymfaces import HALF_WEIGHT_GRADIENT, d_face_half, s_face_half
 from streamasym.core.normalise import FACE_PX, low_pass_taps, normalise, normalising_matrix
+from streamasym.face.landmarks.network import CUT_NETWORK_FILE
 from streamasym.face.landmarks.points import TRIANGLE
+from streamasym.face.models import models_folder
 from streamasym.media.images import write_image
 from tools.benchmarks.clips import FPS, real_frames, write_h264
 from tools.benchmarks.peer import run_peer
 from tools.models import with_embedding_model
 
-ROUNDS = 5
-VGA, HD = (640, 480), (1280, 720)
+ROUNDS, FRAMES, FEW_FRAMES = 5, 900, 30
+VGA, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)
 
 
 def command(clip: Path, out: Path, *options: str | Path) -> list[str | Path]:
@@ -49,7 +51,7 @@ def run_ours(clip: Path, out: Path, *options: str | Path) -> dict:
     return json.loads((out / "summary.json").read_text())
 
 
-def clip_of(scratch: Path, size: tuple[int, int], frames: int = 900, faces: int = 1) -> Path:
+def clip_of(scratch: Path, size: tuple[int, int], frames: int = FRAMES, faces: int = 1) -> Path:
     path = scratch / f"{size[0]}-{frames}-{faces}.mp4"
     return path if path.exists() else write_h264(path, real_frames(size, frames, faces))
 
@@ -69,22 +71,40 @@ def compare(label: str, rounds: list[tuple[float, float]]) -> None:
     print(f"{label}: {ours:.3g}, peer {peer:.3g}, ratio {statistics.median(ratios):.2f} ({spread})", flush=True)
 
 
+def busy_s() -> float:
+    """The whole machine's processor time, which no process of a run can escape."""
+    times = psutil.cpu_times()
+    return times.user + times.system
+
+
+def timed(run: Callable[[Path], dict], clip: Path, short: Path) -> tuple[float, float]:
+    """Frames a second, and the milliseconds of processor time that each frame beyond the short clip's adds."""
+    before_s = busy_s()
+    run(short)
+    between_s = busy_s()
+    fps = run(clip)["fps"]
+    return fps, 1000 * (busy_s() - between_s - (between_s - before_s)) / (FRAMES - FEW_FRAMES)
+
+
 def throughput(scratch: Path) -> None:
     for size in (VGA, HD):
-        clip = clip_of(scratch, size)
-        rounds = [(run_ours(clip, scratch)["fps"], run_peer("video", clip)["fps"]) for _ in range(ROUNDS)]
-        compare(f"frames a second at {size[0]}x{size[1]}", rounds)
+        clips = clip_of(scratch, size), clip_of(scratch, size, FEW_FRAMES)
+        runs = partial(run_ours, out=scratch), partial(run_peer, "video")
+        run_ours(clips[1], scratch)
+        rounds = np.array([[timed(run, *clips) for run in runs] for _ in range(ROUNDS)])
+        compare(f"frames a second at {size[0]}x{size[1]}", rounds[..., 0].tolist())
+        compare("  milliseconds of processor time a frame", rounds[..., 1].tolist())
 
 
 def live(scratch: Path) -> None:
     """The overlay is drawn, and encoded, for every frame."""
-    for faces in (1, 4):
+    for size, faces in ((HD, 1), (HD, 4), (FULL_HD, 1)):
         options = "--realtime", "--gallery", gallery_in(scratch), "--save-video"
-        summary = run_ours(clip_of(scratch, HD, 900 if faces == 1 else 450, faces), scratch, *options)
+        summary = run_ours(clip_of(scratch, size, FRAMES if faces == 1 else FRAMES // 2, faces), scratch, *options)
         with (scratch / "frames.csv").open() as file:
             rows = [row for row in csv.DictReader(file) if row["status"] == "ok"]
         print(
-            f"720p at 30 fps, gallery and overlay, {faces} face(s): {summary['fps']:.1f} fps, "
+            f"{size[1]}p at 30 fps, gallery and overlay, {faces} face(s): {summary['fps']:.1f} fps, "
             f"{summary['frames_dropped']} of {summary['frames_read']} dropped, latency {summary['latency_ms']} ms, "
             f"p99 {summary['latency_ms']['p99'] * FPS / 1000:.2f} frame periods; {len(rows)} face rows, "
             f"{len({row['score'] for row in rows})} different scores",
@@ -153,18 +173,33 @@ def kernels(_: Path) -> None:
         compare(f"normalisations with D- and S-face a second at {size[0]}x{size[1]}; the peer is OpenCV", rates)
 
 
+def first_row_s(scratch: Path, **environment: str) -> float:
+    """From launching the command to its first row on disk."""
+    clip, out = clip_of(scratch, VGA, FEW_FRAMES), Path(tempfile.mkdtemp(dir=scratch))
+    began_s, table = time.time(), out / "frames.csv"
+    with subprocess.Popen(command(clip, out), stderr=subprocess.DEVNULL, env=os.environ | environment) as process:
+        while process.poll() is None and not (table.exists() and table.stat().st_size):
+            time.sleep(0.005)
+        return time.time() - began_s
+
+
 def start(scratch: Path) -> None:
-    """From launching the command to its first row on disk, or the peer's first result."""
-    clip, rounds = clip_of(scratch, VGA, 30), []
+    """A warm start, against the peer's first result."""
+    clip, rounds = clip_of(scratch, VGA, FEW_FRAMES), []
     for _ in range(ROUNDS + 1):
-        out, began_s = Path(tempfile.mkdtemp(dir=scratch)), time.time()
-        with subprocess.Popen(command(clip, out), stderr=subprocess.DEVNULL) as process:
-            while process.poll() is None and not ((table := out / "frames.csv").exists() and table.stat().st_size):
-                time.sleep(0.005)
-            ours_s = time.time() - began_s
-        began_s = time.time()
+        ours_s, began_s = first_row_s(scratch), time.time()
         rounds.append((ours_s, run_peer("video", clip)["first_result_s"] - began_s))
     compare("seconds to the first result", rounds[1:])
+
+
+def first_start(scratch: Path) -> None:
+    """With the models at hand, but no kernel compiled and the network not yet cut."""
+    rounds = []
+    for _ in range(3):
+        (models_folder() / CUT_NETWORK_FILE).unlink(missing_ok=True)
+        with tempfile.TemporaryDirectory() as cache:
+            rounds.append(tuple(first_row_s(scratch, NUMBA_CACHE_DIR=cache) for _ in range(2)))
+    compare("seconds to the first result on the very first start; the peer is the second start", rounds)
 
 
 def memory(scratch: Path) -> None:
@@ -211,7 +246,7 @@ def _ticks() -> Iterator[None]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (throughput, live, stuck, kernels, start, footprint, memory)}
+    parts = {part.__name__: part for part in (throughput, live, stuck, kernels, start, first_start, footprint, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the clips between runs")

@@ -15,6 +15,7 @@ from unittest import mock
 import cv2
 import numpy as np
 
+from streamasym.core.sampling import for_sampling
 from streamasym.face.landmarks import anatomy, refinement
 from streamasym.face.landmarks.anatomy import HALFWAY_SITES, SITES, AnatomyFit, Site, face_axes, place, side_axes
 from streamasym.face.landmarks.network import crop_around
@@ -81,7 +82,9 @@ def fit_site(site: Site, lesson: Lesson) -> tuple[np.ndarray, np.ndarray, np.nda
         # Slightly wrong sizes and slants stand in for other faces and poses.
         askew = (np.eye(2) + rng.normal(0, 0.05, (len(at), 2, 2))) @ axes
         looks = zip(example, shaken, askew, strict=True)
-        inputs = np.array([refinement.look(made.planes[one], places, own, cell_mm)[0] for one, places, own in looks])
+        inputs = np.array(
+            [refinement.look(for_sampling(made.planes[one]), places, own, cell_mm)[0] for one, places, own in looks]
+        )
         wanted = (truth - shaken[..., :2]) @ np.linalg.inv(askew[..., :2]) * ways / cell_mm
         weights = np.where(made.by_hand[example], HAND_WEIGHT, MODEL_WEIGHT)
         hidden, output = _fit_step(inputs, wanted.reshape(len(at), -1), group, weights)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from streamasym.core.sampling import for_sampling
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.lid_network import COLUMNS, ROWS
 from streamasym.face.landmarks.lids import CORNERS, eye_frames, eye_patches
@@ -91,7 +92,7 @@ def make_examples(eyes: list[tuple[str, Eye]], count: int, seed: int = 0) -> Exa
         eye = _changed(by_kind[kind][random.integers(len(by_kind[kind]))], KINDS[kind][1], random)
         rows = slice(index * PATCHES_PER_EYE, (index + 1) * PATCHES_PER_EYE)
         frames = np.array([_misplaced_frame(random) for _ in range(PATCHES_PER_EYE)])
-        made.patches[rows] = eye_patches(eyelids.photographed(eye, random), frames)
+        made.patches[rows] = eye_patches(for_sampling(eyelids.photographed(eye, random)), frames)
         lids_px = np.array([eye.upper_mm[MIDDLE], eye.lower_mm[MIDDLE]]) / eyelids.MM_PER_PX + eyelids.ORIGIN_PX[1]
         for row, frame in enumerate(frames, rows.start):
             offsets = np.array([[eyelids.ORIGIN_PX[0]] * 2, lids_px]) - frame[0, :2, None]

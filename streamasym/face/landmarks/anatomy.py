@@ -12,13 +12,16 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices, Pixels
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
+from streamasym.core.lanes import packed
+from streamasym.core.sampling import for_sampling
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.face.landmarks.refinement import refine
 
 FIT_FILE = Path(__file__).with_name("anatomy.npz")
 EYE_SPAN_MM = 63.0
+_SIDE_SIGNS = np.array([[[-1.0], [1]], [[1], [1]]])
 
 ANCHORS = np.array(
     [
@@ -99,6 +102,14 @@ class AnatomyFit:
     iris: Floats
     cascades: dict[str, tuple[Floats, Floats, Floats]]
 
+    @cached_property
+    def packed_cascades(self) -> dict[str, tuple[Floats, Floats, Floats]]:
+        """As `refine` takes them."""
+        return {
+            name: (cells_mm, packed(hidden), packed(output.swapaxes(1, 2).astype(np.float32)))
+            for name, (cells_mm, hidden, output) in self.cascades.items()
+        }
+
 
 @cache
 def shipped_fit() -> AnatomyFit:
@@ -113,7 +124,7 @@ def fit_checksum() -> int:
 def load_fit(path: Path) -> AnatomyFit:
     with np.load(path) as file:
         cascades = {
-            name: (np.array(site.cells_mm), file[f"{name}_hidden"].astype(np.float32), file[f"{name}_output"])
+            name: (np.array(site.cells_mm), file[f"{name}_hidden"], file[f"{name}_output"])
             for name, site in (SITES | HALFWAY_SITES).items()
         }
         return AnatomyFit(file["offsets_mm"], file["iris"], cascades)
@@ -124,19 +135,14 @@ def locate_anatomy(image: Pixels, points: Floats, fit: AnatomyFit | None = None)
     fit = fit or shipped_fit()
     axes = face_axes(points)
     start = place(points, axes, fit.offsets_mm, fit.iris)
-    anatomy, plane, sides = start.copy(), green_plane(image), side_axes(axes)
-    trust = _trust(anatomy, points, axes, plane.shape[1], plane.shape[0])
+    anatomy, pixels, sides = start.copy(), for_sampling(image), side_axes(axes)
+    trust = _trust(anatomy, points, axes, image.shape[1], image.shape[0])
     for name, site in SITES.items():
-        refine(plane, anatomy, site.rows, sides, trust, site.furthest_mm, *fit.cascades[name])
+        refine(pixels, anatomy, site.rows, sides, trust, site.furthest_mm, *fit.packed_cascades[name])
     follow(anatomy, start, points, axes)
     for name, site in HALFWAY_SITES.items():
-        refine(plane, anatomy, site.rows, sides, trust, site.furthest_mm, *fit.cascades[name])
+        refine(pixels, anatomy, site.rows, sides, trust, site.furthest_mm, *fit.packed_cascades[name])
     return anatomy.astype(np.float32)
-
-
-def green_plane(image: Pixels) -> Pixels:
-    """Green shows lips against skin best, and costs no conversion."""
-    return image[..., 1] if image.ndim == 3 else image
 
 
 @kernel
@@ -146,36 +152,42 @@ def face_axes(points: Floats) -> Floats:
     for axis in range(3):
         axes[0, axis] = (points[263, axis] - points[33, axis] + points[362, axis] - points[133, axis]) / 2
         axes[1, axis] = points[mesh.PHILTRUM, axis] - points[9, axis]
-    span = (axes[0] ** 2).sum() + 1e-12
-    axes[1] -= axes[0] * ((axes[0] * axes[1]).sum() / span)
-    axes[1] *= math.sqrt(span / ((axes[1] ** 2).sum() + 1e-12))
-    return axes / EYE_SPAN_MM
+    span = _squared_length(axes, 0)
+    along = (axes[0, 0] * axes[1, 0] + axes[0, 1] * axes[1, 1] + axes[0, 2] * axes[1, 2]) / span
+    for axis in range(3):
+        axes[1, axis] -= axes[0, axis] * along
+    stretch = math.sqrt(span / _squared_length(axes, 1))
+    for axis in range(3):
+        axes[0, axis], axes[1, axis] = axes[0, axis] / EYE_SPAN_MM, axes[1, axis] * stretch / EYE_SPAN_MM
+    return axes
 
 
-@kernel
+@inner
+def _squared_length(axes: Floats, row: int) -> float:
+    return axes[row, 0] * axes[row, 0] + axes[row, 1] * axes[row, 1] + axes[row, 2] * axes[row, 2] + 1e-12
+
+
 def side_axes(axes: Floats) -> Floats:
     """The axes of the right side and of the left, each with x pointing outward."""
-    sides = np.stack((axes, axes))
-    sides[0, 0] *= -1
-    return sides
+    return _SIDE_SIGNS * axes
 
 
-@kernel
+@inner
 def network_iris_mm(points: Floats, axes: Floats, side: int) -> float:
     """The network's iris diameter on the right (0) or left (1)."""
     first = 469 + 5 * side
     width = math.hypot(points[first, 0] - points[first + 2, 0], points[first, 1] - points[first + 2, 1])
-    return width / math.sqrt((axes[0] ** 2).sum() + 1e-12)
+    return width / math.sqrt(_squared_length(axes, 0))
 
 
-@kernel
+@inner
 def _opening_mm(points: Floats, axes: Floats, side: int) -> float:
     upper = points[mesh.LID_UPPER_LEFT if side else mesh.LID_UPPER_RIGHT]
     lower = points[mesh.LID_LOWER_LEFT if side else mesh.LID_LOWER_RIGHT]
-    return math.hypot(upper[0] - lower[0], upper[1] - lower[1]) / math.sqrt((axes[0] ** 2).sum() + 1e-12)
+    return math.hypot(upper[0] - lower[0], upper[1] - lower[1]) / math.sqrt(_squared_length(axes, 0))
 
 
-@kernel
+@inner
 def anchored(points: Floats, axes: Floats) -> Floats:
     """The mean of each point's anchors. A brow has no mark along it, so it is slid to the middle of its eye."""
     rows = np.zeros((len(ANCHORS), 3))
@@ -191,13 +203,12 @@ def anchored(points: Floats, axes: Floats) -> Floats:
     return rows
 
 
-@kernel
+@inner
 def _slide_between(rows: Floats, row: int, first: int, second: int, axes: Floats) -> None:
     """Move a point sideways until it is halfway between two others."""
-    along, length = 0.0, 1e-12
+    along, length = 0.0, _squared_length(axes, 0)
     for axis in range(3):
         along += ((rows[first, axis] + rows[second, axis]) / 2 - rows[row, axis]) * axes[0, axis]
-        length += axes[0, axis] ** 2
     for axis in range(3):
         rows[row, axis] += axes[0, axis] * along / length
 
@@ -220,7 +231,7 @@ def place(points: Floats, axes: Floats, offsets_mm: Floats, iris: Floats) -> Flo
     return anatomy
 
 
-@kernel
+@inner
 def _ramp(value: float, none_at: float, full_at: float) -> float:
     return min(max((value - none_at) / (full_at - none_at), 0.0), 1.0)
 
@@ -228,7 +239,7 @@ def _ramp(value: float, none_at: float, full_at: float) -> float:
 @kernel
 def _trust(anatomy: Floats, points: Floats, axes: Floats, width: int, height: int) -> Floats:
     """How far the image counts at each point, 0 to 1: not in a strong turn, at the frame's edge or on a shut eye."""
-    px_per_mm = math.sqrt((axes[0] ** 2).sum() + 1e-12)
+    px_per_mm = math.sqrt(_squared_length(axes, 0))
     facing = abs(axes[0, 0] * axes[1, 1] - axes[0, 1] * axes[1, 0]) / px_per_mm**2
     trust = np.empty(len(anatomy))
     for row in range(len(anatomy)):
@@ -258,21 +269,25 @@ def follow(anatomy: Floats, start: Floats, points: Floats, axes: Floats) -> None
             for axis in range(3):
                 anatomy[row, axis] += HALFWAY_SHARE * (anatomy[corner, axis] - start[corner, axis])
             _slide_between(anatomy, row, corner, Point.UPPER_LIP_OUTER_MIDDLE.value + border, axes)
-    _centre_philtrum(anatomy, points, axes[0])
-    chin, left = anatomy[Point.CHIN.value], axes[0]
-    aside_mm = ((chin - start[Point.CHIN.value]) * left).sum() / ((left**2).sum() + 1e-12)
-    chin += left * (aside_mm * CHIN_GAIN * _ramp(abs(aside_mm), CHIN_NOISE_MM, CHIN_CLEAR_MM))
+    _centre_philtrum(anatomy, points, axes)
+    chin, aside_mm = Point.CHIN.value, 0.0
+    for axis in range(3):
+        aside_mm += (anatomy[chin, axis] - start[chin, axis]) * axes[0, axis] / _squared_length(axes, 0)
+    for axis in range(3):
+        anatomy[chin, axis] += axes[0, axis] * aside_mm * CHIN_GAIN * _ramp(abs(aside_mm), CHIN_NOISE_MM, CHIN_CLEAR_MM)
 
 
-@kernel
-def _centre_philtrum(anatomy: Floats, points: Floats, left: Floats) -> None:
+@inner
+def _centre_philtrum(anatomy: Floats, points: Floats, axes: Floats) -> None:
     """Slide it sideways to halfway between the nose wings' middle and the upper lip's.
 
     The network's own philtrum wavers by 0.3 mm with the crop, which would skew the normalised face.
     """
-    philtrum, wings = anatomy[Point.PHILTRUM.value], anatomy[Point.NOSE_WING_RIGHT.value :]
-    along = 0.0
+    philtrum, wing, along = Point.PHILTRUM.value, Point.NOSE_WING_RIGHT.value, 0.0
     for axis in range(3):
         lip = (points[0, axis] + points[37, axis] + points[267, axis] + points[mesh.PHILTRUM, axis]) / 4
-        along += ((wings[0, axis] + wings[1, axis]) / 4 + lip / 2 - philtrum[axis]) * left[axis]
-    philtrum += left * (along / ((left**2).sum() + 1e-12))
+        along += ((anatomy[wing, axis] + anatomy[wing + 1, axis]) / 4 + lip / 2 - anatomy[philtrum, axis]) * axes[
+            0, axis
+        ]
+    for axis in range(3):
+        anatomy[philtrum, axis] += axes[0, axis] * along / _squared_length(axes, 0)

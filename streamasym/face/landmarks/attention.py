@@ -6,10 +6,12 @@ import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
+from streamasym.core.lanes import LANES, load, spread, store
 from streamasym.face.landmarks.mesh import IRIS_LEFT, IRIS_RIGHT
 
-PATCH_CELLS = 16
+CROP_PX = 192
+PATCH_CELLS, FEATURE_CHANNELS = 16, 2 * LANES
 CROP_PX_PER_FEATURE = 4.0
 REGION_MARGIN = 1.5
 # An eye's region starts with the points around the eye.
@@ -27,27 +29,37 @@ class Region(msgspec.Struct, frozen=True):
     level_to: int
 
 
-class CutNetwork(msgspec.Struct, frozen=True):
-    """The network without its custom operators. Regions are the lips, the right eye and the left eye.
+class Layer(msgspec.Struct, frozen=True):
+    """A convolution whose windows lie side by side, or a block: depthwise 3x3, pointwise, and a shortcut around both.
 
-    `stem` holds the weights of the first layers, and `stem_graph` the same layers for LiteRT.
+    `side` and `inputs` are those of the map that it takes. `weights` are float16, in rows of 16 channels. A block
+    starts with 9 taps and a bias for each 16 inputs. For each 16 outputs follow a bias, the taps, and a PReLU's slopes.
     """
 
-    stem: list[bytes]
-    stem_graph: bytes
-    trunk: bytes
-    heads: bytes
+    side: int
+    inputs: int
+    outputs: int
+    stride: int
+    is_block: bool
+    weights: bytes
+
+
+class CutNetwork(msgspec.Struct, frozen=True):
+    """The network without its custom operators. Regions are the lips, the right eye and the left eye."""
+
+    first: Layer
+    chains: dict[str, list[Layer]]
     regions: list[Region]
 
 
 @kernel
-def cut_patches(features: Floats, mesh: Floats, regions: Regions, patches: tuple[Floats, ...]) -> Floats:
+def cut_patches(features: Floats, mesh: Floats, regions: Regions, patches: Floats) -> Floats:
     """Fill the heads' inputs, and return the matrix of each."""
     matrices = np.empty((len(regions), 2, 3))
     for index in range(len(regions)):
         points, level_from, level_to = regions[index]
         matrix = landmarks_to_transform_matrix(mesh, points, level_from, level_to)
-        transform_tensor_bilinear(features[0], matrix, patches[index][0])
+        transform_tensor_bilinear(features, matrix, patches[index])
         for row in range(2):
             for column in range(3):
                 matrices[index, row, column] = matrix[row, column]
@@ -69,7 +81,7 @@ def place_refined(found: tuple[Floats, ...], matrices: Floats, regions: Regions,
             mesh[point, 2] = depth
 
 
-@kernel
+@inner
 def landmarks_to_transform_matrix(mesh: Floats, points: Indices, level_from: int, level_to: int) -> Floats:
     """The 2x3 map from a patch's cells to the feature map, for the box around `points` of the mesh."""
     angle = math.atan2(mesh[level_to, 1] - mesh[level_from, 1], mesh[level_to, 0] - mesh[level_from, 0])
@@ -96,24 +108,23 @@ def transform_tensor_bilinear(features: Floats, matrix: Floats, patch: Floats) -
 
     The matrix counts from the edges of both grids, so each cell is sampled at its centre.
     """
-    height, width, channels = features.shape
-    for row in range(patch.shape[0]):
-        for column in range(patch.shape[1]):
+    height, width = features.shape[:2]
+    for row in range(PATCH_CELLS):
+        for column in range(PATCH_CELLS):
             x = matrix[0, 0] * (column + 0.5) + matrix[0, 1] * (row + 0.5) + matrix[0, 2] - 0.5
             y = matrix[1, 0] * (column + 0.5) + matrix[1, 1] * (row + 0.5) + matrix[1, 2] - 0.5
-            cell = patch[row, column]
-            cell[:] = 0
-            if not (-1 < x < width and -1 < y < height):
-                continue
-            for near_y in range(max(math.floor(y), 0), min(math.floor(y) + 2, height)):
-                for near_x in range(max(math.floor(x), 0), min(math.floor(x) + 2, width)):
-                    weight = np.float32((1 - abs(x - near_x)) * (1 - abs(y - near_y)))
-                    source = features[near_y, near_x]
-                    for channel in range(channels):
-                        cell[channel] += weight * source[channel]
+            low = high = spread(0.0)
+            if -1 < x < width and -1 < y < height:
+                for corner in range(4):
+                    near_x, near_y = math.floor(x) + (corner & 1), math.floor(y) + (corner >> 1)
+                    if 0 <= near_x < width and 0 <= near_y < height:
+                        weight, at = (1 - abs(x - near_x)) * (1 - abs(y - near_y)), near_y * width + near_x
+                        low += load(features, at * FEATURE_CHANNELS) * weight
+                        high += load(features, at * FEATURE_CHANNELS + LANES) * weight
+            store(patch, (row * PATCH_CELLS + column) * FEATURE_CHANNELS, (low, high))
 
 
-@kernel
+@inner
 def transform_landmarks(found: Floats, matrix: Floats, points: Indices, mesh: Floats) -> None:
     """Write a head's flat (x, y) list into `points` of the mesh.
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.crop import Crop, transform, warp_filtered, warp_quickly
+from streamasym.core.crop import Crop, transform, warp, warp_filtered
+from streamasym.core.halving import halved
 from streamasym.face import models
 from streamasym.face.landmarks.network import CROP_MARGIN
 from streamasym.face.landmarks.runtime import Graph
@@ -54,8 +54,10 @@ class Detector:
         return found
 
     def _picture(self, image: Pixels, view: Crop, thorough: bool) -> Pixels:
-        sample = partial(warp_filtered, most=6) if thorough else warp_quickly
-        return sample(image, view.matrix(self._size), (self._size, self._size), cv2.BORDER_CONSTANT)
+        matrix, size = view.matrix(self._size), (self._size, self._size)
+        if thorough:
+            return warp_filtered(image, matrix, size, cv2.BORDER_CONSTANT, most=6)
+        return warp(*halved(image, matrix, size), size, cv2.BORDER_CONSTANT)
 
     def _detections(self, picture: Pixels, view: Crop, thorough: bool) -> list[Detection]:
         matrix = view.matrix(self._size)

@@ -1,91 +1,85 @@
-"""Cuts the attention network into the stem's weights and the graphs that LiteRT runs.
+"""Cuts the attention network into the chains of layers that `layers.py` runs.
 
 The published graph has three custom operators between its trunk and its heads. `attention.py`
 stands in for them.
 """
 
-import copy
 from pathlib import Path
 
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from flatbuffers import flexbuffers
 
 from streamasym.core.arrays import Floats
-from streamasym.face.landmarks.attention import CutNetwork, Region
+from streamasym.core.lanes import LANES
+from streamasym.face.landmarks.attention import CutNetwork, Layer, Region
 
-IMAGE, FEATURES, MESH, FACE_LOGIT = 0, 35, 186, 710
-# The outputs of a convolution and its PReLU; and of each block's depthwise and pointwise convolution and PReLU.
-STEM_CONVOLUTION, STEM_BLOCKS = (3, 5), ((8, 11, 14), (17, 20, 23), (26, 30, FEATURES))
-STEM_CHANNELS = 16
-PATCHES = (199, 200, 201)
-LIPS, RIGHT_EYE, RIGHT_IRIS, LEFT_EYE, LEFT_IRIS = 684, 687, 690, 693, 696
+FIRST = 0, 5
+CHAINS = {
+    "stem": (5, 35),
+    "trunk": (35, 183),
+    "surface": (183, 186),
+    "logit": (183, 710),
+    "lips": (199, 684),
+    "right": (200, 379),
+    "right_eye": (379, 687),
+    "right_iris": (379, 690),
+    "left": (201, 381),
+    "left_eye": (381, 693),
+    "left_iris": (381, 696),
+}
+"""The tensor that each chain takes, and the one that it gives."""
 
 
-def cut_network(path: Path) -> CutNetwork:
-    """The stem, the trunk, the heads, and the regions that the heads refine."""
-    model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
+def read_model(path: Path) -> schema.ModelT:
+    return schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
+
+
+def cut_network(model: schema.ModelT) -> CutNetwork:
+    """The layers of each chain, and the regions that the heads refine."""
     regions = []
     for operator in model.subgraphs[0].operators:
         if model.operatorCodes[operator.opcodeIndex].customCode == b"Landmarks2TransformMatrix":
             options = flexbuffers.Loads(bytes(operator.customOptions))
             regions.append(Region(options["subset_idxs"], options["left_rotation_idx"], options["right_rotation_idx"]))
     return CutNetwork(
-        stem=_stem_weights(model),
-        stem_graph=extract(model, [IMAGE], [FEATURES]),
-        trunk=extract(model, [FEATURES], [MESH, FACE_LOGIT]),
-        heads=extract(model, list(PATCHES), [LIPS, RIGHT_EYE, LEFT_EYE, RIGHT_IRIS, LEFT_IRIS]),
-        regions=regions,
+        _layers(model, *FIRST)[0], {name: _layers(model, *ends) for name, ends in CHAINS.items()}, regions
     )
 
 
-def _stem_weights(model: schema.ModelT) -> list[bytes]:
-    """As `stem.py` reads them. The graph holds each as float16, and an operator of its own widens it."""
-    graph = model.subgraphs[0]
+def _layers(model: schema.ModelT, start: int, end: int) -> list[Layer]:
+    """They are found from the last to the first."""
+    graph, codes = model.subgraphs[0], schema.BuiltinOperator
     makers = {operator.outputs[0]: operator for operator in graph.operators}
 
-    def constants(output: int) -> list[Floats]:
-        tensors = (graph.tensors[makers[index].inputs[0]] for index in makers[output].inputs[1:])
-        return [model.buffers[tensor.buffer].data.view("<f2").reshape(-1, STEM_CHANNELS) for tensor in tensors]
+    def is_made_by(tensor: int, code: int) -> bool:
+        return tensor != start and model.operatorCodes[makers[tensor].opcodeIndex].deprecatedBuiltinCode == code
 
-    def convolution(output: int, activation: int) -> list[Floats]:
-        (taps, biases), (slopes,) = constants(output), constants(activation)
-        groups = taps.reshape(len(biases), STEM_CHANNELS, -1)
-        return [np.vstack([group.T, bias, slope]) for group, bias, slope in zip(groups, biases, slopes, strict=True)]
+    def constants(tensor: int) -> list[Floats]:
+        """The graph holds each as float16, and an operator of its own widens it."""
+        held = (graph.tensors[makers[index].inputs[0]] for index in makers[tensor].inputs[1:])
+        return [model.buffers[each.buffer].data.view("<f2").reshape(-1, each.shape[-1]) for each in held]
 
-    blocks = [[*constants(depthwise), *convolution(*pointwise)] for depthwise, *pointwise in STEM_BLOCKS]
-    return [np.vstack(layer).astype("<f4").tobytes() for layer in (convolution(*STEM_CONVOLUTION), *blocks)]
+    layers: list[Layer] = []
+    while end != start:
+        slopes = None
+        if is_made_by(end, codes.PRELU):
+            (slopes,), end = constants(end), makers[end].inputs[0]
+        if is_block := is_made_by(end, codes.ADD):
+            end = next(tensor for tensor in makers[end].inputs if is_made_by(tensor, codes.CONV_2D))
+        taps, bias = constants(end)
+        mixing = [bias, taps.reshape(bias.size, -1).T, np.ones_like(bias) if slopes is None else slopes]
+        if is_block:
+            end = makers[end].inputs[0]
+        weights = (_in_rows(constants(end)) if is_block else b"") + _in_rows(mixing)
+        stride, end = makers[end].builtinOptions.strideW, makers[end].inputs[0]
+        _, side, _, inputs = graph.tensors[end].shape.tolist()
+        layers.insert(0, Layer(side, inputs, bias.size, stride, is_block, weights))
+    return layers
 
 
-def extract(model: schema.ModelT, inputs: list[int], outputs: list[int]) -> bytes:
-    """The smallest model that computes the output tensors from the input tensors."""
-    source = model.subgraphs[0]
-    wanted, operators = set(outputs), []
-    for operator in reversed(source.operators):
-        if wanted.intersection(operator.outputs) - set(inputs):
-            operators.append(copy.copy(operator))
-            wanted.update(operator.inputs)
-    operators.reverse()
-
-    tensors = {old: new for new, old in enumerate(sorted(wanted))}
-    codes = {old: new for new, old in enumerate(sorted({operator.opcodeIndex for operator in operators}))}
-    for operator in operators:
-        operator.inputs = [tensors[index] for index in operator.inputs]
-        operator.outputs = [tensors[index] for index in operator.outputs]
-        operator.opcodeIndex = codes[operator.opcodeIndex]
-
-    part, graph = schema.ModelT(), schema.SubGraphT()
-    part.version, part.subgraphs, part.buffers = model.version, [graph], [schema.BufferT()]
-    part.operatorCodes = [model.operatorCodes[index] for index in codes]
-    graph.operators = operators
-    graph.inputs = [tensors[index] for index in inputs]
-    graph.outputs = [tensors[index] for index in outputs]
-    graph.tensors = [copy.copy(source.tensors[index]) for index in tensors]
-    for tensor in graph.tensors:
-        part.buffers.append(model.buffers[tensor.buffer])
-        tensor.buffer = len(part.buffers) - 1
-
-    builder = flatbuffers.Builder()
-    builder.Finish(part.Pack(builder), file_identifier=b"TFL3")
-    return bytes(builder.Output())
+def _in_rows(parts: list[Floats]) -> bytes:
+    """All the rows of the first `LANES` channels, then those of the next."""
+    rows = np.vstack(parts)
+    padded = np.pad(rows, [(0, 0), (0, -rows.shape[1] % LANES)])
+    return padded.reshape(len(rows), -1, LANES).swapaxes(0, 1).tobytes()

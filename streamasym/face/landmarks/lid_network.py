@@ -4,48 +4,46 @@ No layer pads its input, and all but the last end in a ReLU. A layer's weights l
 channel, output channel), followed by its biases.
 """
 
+from typing import Any
+
 import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.core.jit import kernel
-from streamasym.core.lanes import LANES, load, multiply_add, repeat, store
+from streamasym.core.lanes import LANES, greater, load, mix, spread, store, tile_of
 
 ROWS = COLUMNS = 32
 LAYERS = ((4, 2, 32), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (1, 1, 32))
 """The window, the stride and the output channels, which are a multiple of twice `LANES`."""
 OUTPUTS = 3
 """How many of the last layer's channels mean something."""
+_PATCHES = tuple(range(4))
 
 
 @kernel
-def run_network(patches: Floats, weights: Floats) -> Floats:
-    """The outputs for a pair of patches, which are worked on side by side so that each weight is loaded once."""
-    values, side, channels, start = patches.reshape(-1), ROWS, 1, 0
+def run_network(patches: Floats, weights: Any) -> Floats:
+    """The outputs for four patches, which are worked on side by side so that each weight is loaded once."""
+    values, side, channels, start, zero = patches.reshape(-1), ROWS, 1, 0, spread(0.0)
     for layer in range(len(LAYERS)):
         window, stride, outputs = LAYERS[layer]
         new_side, run = (side - window) // stride + 1, window * channels
-        second, new_second = side * side * channels, new_side * new_side * outputs
+        size, new_size = side * side * channels, new_side * new_side * outputs
         biases = start + window * run * outputs
-        result = np.empty(2 * new_second, np.float32)
+        result = np.empty(len(_PATCHES) * new_size, np.float32)
         for pixel in range(new_side * new_side):
             corner = (pixel // new_side * side + pixel % new_side) * stride * channels
             for first in range(0, outputs, 2 * LANES):
-                a = c = load(weights, biases + first)
-                b = d = load(weights, biases + first + LANES)
+                low = tile_of(load(weights, biases + first), _PATCHES)
+                high = tile_of(load(weights, biases + first + LANES), _PATCHES)
                 for row in range(window):
                     for tap in range(run):
                         at, weight = corner + row * side * channels + tap, start + (row * run + tap) * outputs + first
-                        low, high = load(weights, weight), load(weights, weight + LANES)
-                        one, other = repeat(values, at), repeat(values, at + second)
-                        a, b = multiply_add(one, low, a), multiply_add(one, high, b)
-                        c, d = multiply_add(other, low, c), multiply_add(other, high, d)
-                at = pixel * outputs + first
-                store(result, at, a)
-                store(result, at + LANES, b)
-                store(result, at + new_second, c)
-                store(result, at + new_second + LANES, d)
-        if layer < len(LAYERS) - 1:
-            for index in range(len(result)):
-                result[index] = max(result[index], np.float32(0))
+                        low = mix(values, at, size, load(weights, weight), low)
+                        high = mix(values, at, size, load(weights, weight + LANES), high)
+                for patch in range(len(_PATCHES)):
+                    sums = low[patch], high[patch]
+                    if layer < len(LAYERS) - 1:
+                        sums = greater(sums[0], zero), greater(sums[1], zero)
+                    store(result, patch * new_size + pixel * outputs + first, sums)
         values, side, channels, start = result, new_side, outputs, biases + outputs
-    return values.reshape(2, -1)[:, :OUTPUTS]
+    return values.reshape(len(_PATCHES), -1)[:, :OUTPUTS]

@@ -14,7 +14,8 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Indices, Pixels
 from streamasym.core.jit import kernel
-from streamasym.core.lanes import aligned
+from streamasym.core.lanes import LANES, absolute, count_from, load, packed, root, spread, store, sum_of
+from streamasym.core.sampling import for_sampling, green_at
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.lid_network import COLUMNS, ROWS, run_network
 from streamasym.face.landmarks.points import Point
@@ -45,7 +46,7 @@ BETWEEN_BROWS = 9
 def shipped_weights() -> Floats:
     """What tools/fitting/lids.py learns."""
     with np.load(WEIGHTS_FILE) as file:
-        return aligned(file["weights"])
+        return packed(file["weights"])
 
 
 def place_lids(image: Pixels, points: Floats, anatomy: Floats) -> tuple[float, float]:
@@ -54,10 +55,9 @@ def place_lids(image: Pixels, points: Floats, anatomy: Floats) -> tuple[float, f
     Each patch is read as it is and flipped, since a fold or a shadow seldom misleads both readings alike. Gives the
     doubt about the right and the left gap in mm: how much further apart the two readings are than usual.
     """
-    plane = image[..., 1] if image.ndim == 3 else image
     frames = eye_frames(points, CORNERS)
-    patches, weights = eye_patches(plane, frames), shipped_weights()
-    plain, flipped = run_network(patches, weights), run_network(patches[..., ::-1].copy(), weights)
+    patches = eye_patches(for_sampling(image), frames)
+    plain, flipped = run_network(np.concatenate([patches, patches[..., ::-1]]), shipped_weights()).reshape(2, 2, -1)
     right, left = (
         math.sqrt(max((lower - upper) ** 2 - USUAL_DISAGREEMENT_MM**2, 0.0))
         for upper, lower, _ in (plain - flipped).tolist()
@@ -65,7 +65,7 @@ def place_lids(image: Pixels, points: Floats, anatomy: Floats) -> tuple[float, f
     for side, doubt_mm in enumerate((right, left)):
         if doubt_mm:
             plain[side] += min(doubt_mm / EVEN_DOUBT_MM, 1.0) / 2 * (flipped[side] - plain[side])
-    move_lids(anatomy, points, frames, plain, plane.shape[1], plane.shape[0])
+    move_lids(anatomy, points, frames, plain, image.shape[1], image.shape[0])
     return right, left
 
 
@@ -92,44 +92,28 @@ def eye_frames(points: Floats, corners: Indices) -> Floats:
 
 
 @kernel
-def eye_patches(plane: Pixels, frames: Floats) -> Floats:
+def eye_patches(image: Pixels, frames: Floats) -> Floats:
     """A patch in each of `frames`, with its brightness and contrast taken out. A cell is the mean of four samples."""
-    patches = np.zeros((len(frames), ROWS, COLUMNS), np.float32)
-    last_x, last_y = plane.shape[1] - 1.0, plane.shape[0] - 1.0
-    lefts, tops = np.empty(2 * COLUMNS, np.uint32), np.empty(2 * COLUMNS, np.uint32)
-    alongs, downs = np.empty(2 * COLUMNS, np.float32), np.empty(2 * COLUMNS, np.float32)
+    size = ROWS * COLUMNS
+    patches = np.empty((len(frames), ROWS, COLUMNS), np.float32)
     for eye in range(len(frames)):
-        step_x, step_y = frames[eye, 1, 0] * CELL_ACROSS_MM / 2, frames[eye, 1, 1] * CELL_ACROSS_MM / 2
-        for row in range(2 * ROWS):
-            down_mm = (row + 0.5 - ROWS) * CELL_DOWN_MM / 2 - PATCH_RISE_MM
-            first_x = frames[eye, 0, 0] + down_mm * frames[eye, 2, 0] + (0.5 - COLUMNS) * step_x
-            first_y = frames[eye, 0, 1] + down_mm * frames[eye, 2, 1] + (0.5 - COLUMNS) * step_y
-            # The places are worked out in a loop of their own, which the compiler can vectorise.
-            for column in range(2 * COLUMNS):
-                x, y = first_x + column * step_x, first_y + column * step_y
-                # The border is repeated, and the comparisons send NaN to the first pixel.
-                x, y = x if x > 0 else 0.0, y if y > 0 else 0.0
-                x, y = x if x < last_x else last_x, y if y < last_y else last_y
-                lefts[column], tops[column] = np.int32(x), np.int32(y)
-                alongs[column], downs[column] = x - np.int32(x), y - np.int32(y)
-            for column in range(2 * COLUMNS):
-                left, top, along = lefts[column], tops[column], alongs[column]
-                right, bottom = np.uint32(left + (along > 0)), np.uint32(top + (downs[column] > 0))
-                upper, lower = np.float32(plane[top, left]), np.float32(plane[bottom, left])
-                upper += (np.float32(plane[top, right]) - upper) * along
-                lower += (np.float32(plane[bottom, right]) - lower) * along
-                patches[eye, row >> 1, column >> 1] += upper + (lower - upper) * downs[column]
-        total = squares = 0.0
-        for row in range(ROWS):
-            for column in range(COLUMNS):
-                root = math.sqrt(abs(patches[eye, row, column]) / 4)
-                patches[eye, row, column] = root
-                total, squares = total + root, squares + root * root
-        mean = total / (ROWS * COLUMNS)
-        gain = 1 / math.sqrt(squares / (ROWS * COLUMNS) - mean * mean + FAINT_CONTRAST**2)
-        for row in range(ROWS):
-            for column in range(COLUMNS):
-                patches[eye, row, column] = (patches[eye, row, column] - mean) * gain
+        frame, total, squares = frames[eye], spread(0.0), spread(0.0)
+        for cell in range(0, size, LANES):
+            levels = spread(0.0)
+            for sample in range(4):
+                across = count_from(cell % COLUMNS + (sample % 2 + 0.5 - COLUMNS) / 2) * CELL_ACROSS_MM
+                down = (cell // COLUMNS + (sample // 2 + 0.5 - ROWS) / 2) * CELL_DOWN_MM - PATCH_RISE_MM
+                x, y = across * frame[1, 0] + down * frame[2, 0], across * frame[1, 1] + down * frame[2, 1]
+                levels += green_at(image, frame[0, 0], frame[0, 1], x, y)
+            roots = root(absolute(levels) / 4)
+            store(patches, eye * size + cell, roots)
+            total += roots
+        mean = sum_of(total) / size
+        for at in range(eye * size, (eye + 1) * size, LANES):
+            squares += (load(patches, at) - mean) * (load(patches, at) - mean)
+        gain = 1 / math.sqrt(sum_of(squares) / size + FAINT_CONTRAST**2)
+        for at in range(eye * size, (eye + 1) * size, LANES):
+            store(patches, at, (load(patches, at) - mean) * gain)
     return patches
 
 

@@ -1,32 +1,36 @@
 """The attention landmark network: a crop in, 478 points out."""
 
 import contextlib
-import logging
 import math
 import zlib
-from collections.abc import Callable
 
-import cv2
 import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.core.crop import Crop, warp_filtered, warp_quickly
+from streamasym.core.crop import Crop, warp_filtered
+from streamasym.core.halving import halved
 from streamasym.core.jit import kernel
+from streamasym.core.lanes import aligned_zeros
 from streamasym.face import models
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.attention import CutNetwork, cut_patches, place_refined
-from streamasym.face.landmarks.runtime import Graph
+from streamasym.face.landmarks.attention import (
+    CROP_PX,
+    FEATURE_CHANNELS,
+    PATCH_CELLS,
+    CutNetwork,
+    cut_patches,
+    place_refined,
+)
+from streamasym.face.landmarks.layers import Chain, FirstLayer, Workspace
 
-CROP_PX = 192
 CROP_MARGIN = 1.5
-CUT_NETWORK_FILE = "face_landmark_with_attention.cut-2"
+CUT_NETWORK_FILE = "face_landmark_with_attention.cut-3"
 # The network's answer for the centre of the crop's first pixel. MediaPipe takes it to be 0, and the edge
 # convention gives 0.5; at 0.25 a straight and a flipped pass agree on average.
 ORIGIN_PX = 0.25
-STEM_TOLERANCE = 1e-3
 
-_log = logging.getLogger(__name__)
+_SIZE, _FLIP = (CROP_PX, CROP_PX), np.array([[-1.0, 0, CROP_PX - 1], [0, 1, 0], [0, 0, 1]])
 
 
 class Landmarks(msgspec.Struct, frozen=True):
@@ -48,16 +52,20 @@ class LandmarkNetwork:
     """Not to be shared between threads."""
 
     def __init__(self) -> None:
-        network = _load_cut_network()
-        self._stem, self._trunk, self._heads = _choose_stem(network), Graph(network.trunk), Graph(network.heads)
-        self._patches = tuple(np.empty(shape, np.float32) for shape in self._heads.input_shapes)
+        network, workspace = _load_cut_network(), Workspace()
+        self._first = FirstLayer(network.first, workspace)
+        self._chains = {name: Chain(layers, workspace) for name, layers in network.chains.items()}
         self._regions = tuple((np.array(part.points), part.level_from, part.level_to) for part in network.regions)
+        self._patches = aligned_zeros((len(self._regions), PATCH_CELLS, PATCH_CELLS, FEATURE_CHANNELS))
 
     def infer(self, image: Pixels, crop: Crop, *, flipped: bool = False, quick: bool = False) -> Landmarks:
         """One pass. With `flipped` the network sees the crop's mirror image, and its answer is mirrored back."""
         matrix = crop.matrix(CROP_PX)
-        picture = (warp_quickly if quick else warp_filtered)(image, matrix, (CROP_PX, CROP_PX))
-        points, logit = self._run(cv2.flip(picture, 1) if flipped else picture)
+        if quick:
+            source, to_source = halved(image, matrix, _SIZE)
+        else:
+            source, to_source = warp_filtered(image, matrix, _SIZE), np.eye(2, 3)
+        points, logit = self._run(source, to_source @ _FLIP if flipped else to_source)
         if flipped:
             points = points[mesh.mirror_partners()]
             points[:, 0] = CROP_PX - 1 + 2 * ORIGIN_PX - points[:, 0]
@@ -69,16 +77,23 @@ class LandmarkNetwork:
         straight, flipped = self.infer(image, crop), self.infer(image, crop, flipped=True)
         return Landmarks((straight.points + flipped.points) / 2, (straight.logit + flipped.logit) / 2)
 
-    def _run(self, picture: Pixels) -> tuple[Floats, float]:
-        features = self._stem(picture)
-        surface, logit = self._trunk.run(features)
+    def _run(self, image: Pixels, matrix: Floats) -> tuple[Floats, float]:
+        chains, patches = self._chains, self._patches
+        features = chains["stem"](self._first(image, matrix))
+        summary = chains["trunk"](features)
         points = np.empty((mesh.POINT_COUNT, 3), np.float32)
-        points[: mesh.SURFACE_POINTS] = surface.reshape(-1, 3)
-        matrices = cut_patches(features, points, self._regions, self._patches)
-        place_refined(
-            tuple(found.ravel() for found in self._heads.run(*self._patches)), matrices, self._regions, points
+        points[: mesh.SURFACE_POINTS] = chains["surface"](summary).reshape(-1, 3)
+        matrices = cut_patches(features, points, self._regions, patches)
+        right, left = chains["right"](patches[1]), chains["left"](patches[2])
+        heads = (
+            ("lips", patches[0]),
+            ("right_eye", right),
+            ("left_eye", left),
+            ("right_iris", right),
+            ("left_iris", left),
         )
-        return points, logit.item()
+        place_refined(tuple(chains[name](values).ravel() for name, values in heads), matrices, self._regions, points)
+        return points, chains["logit"](summary).item()
 
 
 def crop_around(points: Floats) -> Crop:
@@ -110,27 +125,6 @@ def _to_image(points: Floats, matrix: Floats) -> None:
         point[2] *= scale
 
 
-def _choose_stem(network: CutNetwork) -> Callable[[Pixels], Floats]:
-    """What runs the first layers: our vector code, or the slower LiteRT where that fails or disagrees with it."""
-    graph = Graph(network.stem_graph)
-
-    def in_litert(picture: Pixels) -> Floats:
-        return graph.run(picture[None] / np.float32(255))[0]
-
-    trial = (np.arange(CROP_PX * CROP_PX * 3, dtype=np.uint32) ** 2 % 251).astype(np.uint8).reshape(CROP_PX, CROP_PX, 3)
-    try:
-        from streamasym.face.landmarks.stem import Stem
-
-        stem = Stem(network.stem)
-        if np.abs(stem.run(trial) - in_litert(trial)).max() < STEM_TOLERANCE:
-            return stem.run
-        cause = "its numbers are wrong"
-    except Exception as error:
-        cause = type(error).__name__
-    _log.warning("the fast landmark code does not work here (%s), so a slower route gives the same results", cause)
-    return in_litert
-
-
 def _load_cut_network() -> CutNetwork:
     """Cutting takes a second, so the result is kept beside the model where that folder is writable."""
     original = models.model_path(models.LANDMARKS)
@@ -140,9 +134,9 @@ def _load_cut_network() -> CutNetwork:
         if checksum == zlib.crc32(content):
             return msgspec.msgpack.decode(content, type=CutNetwork)
 
-    from streamasym.face.landmarks.graph_cut import cut_network
+    from streamasym.face.landmarks import graph_cut
 
-    network = cut_network(original)
+    network = graph_cut.cut_network(graph_cut.read_model(original))
     content = msgspec.msgpack.encode(network)
     with contextlib.suppress(OSError):
         models.write_atomically(kept, msgspec.msgpack.encode((zlib.crc32(content), content)))

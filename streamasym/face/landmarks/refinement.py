@@ -5,18 +5,38 @@ A patch on the left is read along a mirrored x axis, so both sides share one set
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices, Pixels
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
+from streamasym.core.lanes import (
+    LANES,
+    absolute,
+    load,
+    mix,
+    multiply_add,
+    prefetch,
+    root,
+    spread,
+    store,
+    sum_of,
+    tile_of,
+)
+from streamasym.core.sampling import green_at
 
 NODES = 6
 NODE_SPACING = 3
 SIDE = (NODES - 1) * NODE_SPACING + 1
-CELLS = (SIDE + 2) ** 2
-GRID = np.indices((SIDE + 2, SIDE + 2)).reshape(2, CELLS) - (SIDE + 1) / 2
-"""The row and the column of each cell, from the patch's middle."""
+"""A row of edges fills the lanes."""
+CELLS = -(-((SIDE + 2) ** 2) // LANES) * LANES
+GRID = (np.array(np.divmod(np.arange(CELLS), SIDE + 2)) - (SIDE + 1) / 2).astype(np.float32)
+"""The row and the column of each cell, from the patch's middle. A few more cells fill the last lanes."""
+POOLING = np.maximum(1 - abs(np.arange(SIDE)[:, None] / NODE_SPACING - np.arange(LANES)), 0).astype(np.float32)
+"""The share of each row, or column, that each node takes."""
+POOLING[:, NODES:] = 0
+_FIRST_POOLED = np.clip((np.arange(NODES) - 1) * NODE_SPACING + 1, 0, SIDE - 2 * NODE_SPACING + 1)
 CHANNELS = 6
 FEATURES = NODES * NODES * CHANNELS
 FAINT_EDGE = 6.0
@@ -30,152 +50,144 @@ SAMPLES = np.array([[-0.25, -0.25], [0.25, 0.25], [-0.25, 0.25], [0.25, -0.25]])
 MAX_GROUP = 3
 INPUTS = FEATURES + MAX_GROUP + 1
 """The edges, how far each point of the group lies below its centre, and a constant."""
-UNITS, LINEAR_UNITS = 64, 8
+UNITS, LINEAR_UNITS = 4 * LANES, 8
+_CHANNELS = tuple(range(CHANNELS))
+# The scratch memory holds the cells and then the pooled rows, and after those the edges.
+_EDGES = NODES * CHANNELS * SIDE
+_SCRATCH = _EDGES + SIDE * CHANNELS * SIDE
 
 
-@kernel
-def _add_levels(plane: Pixels, xs: Floats, ys: Floats, patch: Floats) -> None:
-    """Bilinear, with the border repeated. Only the middle loop cannot work on many places at a time."""
-    last_x, last_y = plane.shape[1] - 1, plane.shape[0] - 1
-    pixels, shares = np.empty((4, CELLS), np.uint32), np.empty((2, CELLS), np.float32)
-    for cell in range(CELLS):
-        # The comparisons send NaN to the first pixel.
-        x, y = xs[cell] if xs[cell] > 0 else 0.0, ys[cell] if ys[cell] > 0 else 0.0
-        x, y = x if x < last_x else float(last_x), y if y < last_y else float(last_y)
-        left, top = np.int32(x), np.int32(y)
-        pixels[0, cell], pixels[1, cell] = left, np.int32(left + (x < last_x))
-        pixels[2, cell], pixels[3, cell] = top, np.int32(top + (y < last_y))
-        shares[0, cell], shares[1, cell] = x - left, y - top
-    levels = np.empty((4, CELLS), np.uint8)
-    for cell in range(CELLS):
-        first, second, upper, lower = pixels[0, cell], pixels[1, cell], pixels[2, cell], pixels[3, cell]
-        around = plane[upper, first], plane[upper, second], plane[lower, first], plane[lower, second]
-        levels[0, cell], levels[1, cell], levels[2, cell], levels[3, cell] = around
-    for cell in range(CELLS):
-        along, rest = shares[0, cell], np.float32(1) - shares[0, cell]
-        above = np.float32(levels[0, cell]) * rest + np.float32(levels[1, cell]) * along
-        below = np.float32(levels[2, cell]) * rest + np.float32(levels[3, cell]) * along
-        patch[cell] += above + (below - above) * shares[1, cell]
-
-
-@kernel
-def _pool(rows: Floats) -> Floats:
-    """`SIDE` rows as `NODES`, each row shared between the two nodes beside it."""
-    pooled = np.zeros((NODES, rows.shape[1]), np.float32)
-    for node in range(NODES):
-        for row in range(max((node - 1) * NODE_SPACING + 1, 0), min((node + 1) * NODE_SPACING, SIDE)):
-            share = np.float32(1 - abs(row / NODE_SPACING - node))
-            for column in range(rows.shape[1]):
-                pooled[node, column] += share * rows[row, column]
-    return pooled
-
-
-@kernel
-def describe(plane: Pixels, x: float, y: float, axes: Floats, cell_mm: float, features: Floats) -> float:
+@inner
+def _describe(
+    image: Pixels, x: float, y: float, axes: Floats, cell_mm: float, scratch: Floats, features: Floats
+) -> float:
     """Fill `features` with the edges around (x, y), pooled on a grid, and give their length, which is under 1."""
     across_x, across_y = axes[0, 0] * cell_mm, axes[0, 1] * cell_mm
     down_x, down_y = axes[1, 0] * cell_mm, axes[1, 1] * cell_mm
-    cells, xs, ys = np.zeros(CELLS, np.float32), np.empty(CELLS), np.empty(CELLS)
     samples = 4 if cell_mm >= FOUR_SAMPLES_FROM_MM else 2
-    for sample in range(samples):
-        for cell in range(CELLS):
-            u, v = GRID[1, cell] + SAMPLES[sample, 0], GRID[0, cell] + SAMPLES[sample, 1]
-            xs[cell], ys[cell] = x + u * across_x + v * down_x, y + u * across_y + v * down_y
-        _add_levels(plane, xs, ys, cells)
-    patch = cells.reshape(SIDE + 2, SIDE + 2)
+    for cell in range(0, CELLS, LANES):
+        total = spread(0.0)
+        for sample in range(samples):
+            u, v = load(GRID, CELLS + cell) + SAMPLES[sample, 0], load(GRID, cell) + SAMPLES[sample, 1]
+            total += green_at(image, x, y, u * across_x + v * down_x, u * across_y + v * down_y)
+        store(scratch, cell, total)
 
-    edges = np.empty((SIDE, CHANNELS, SIDE), np.float32)
     for row in range(SIDE):
-        for column in range(SIDE):
-            before, after = patch[row + 1, column], patch[row + 1, column + 2]
-            above, below = patch[row, column + 1], patch[row + 2, column + 1]
-            # As a share of the level, an edge is the same in a shadow as in the light.
-            gain = np.float32(4 * MID_GREY) / (before + after + above + below + np.float32(4 * BLACK_LEVEL * samples))
-            across, down = (after - before) * gain, (below - above) * gain
-            # A square root of the strength keeps glints and spectacle rims from drowning the rest.
-            damping = np.float32(1) / np.sqrt(np.sqrt(across * across + down * down + np.float32(FAINT_EDGE**2)))
-            across, down = across * damping, down * damping
-            edges[row, 0, column], edges[row, 1, column] = across, down
-            edges[row, 2, column], edges[row, 3, column] = abs(across), abs(down)
-            edges[row, 4, column], edges[row, 5, column] = abs(across + down), abs(across - down)
+        at = (row + 1) * (SIDE + 2) + 1
+        before, after = load(scratch, at - 1), load(scratch, at + 1)
+        above, below = load(scratch, at - SIDE - 2), load(scratch, at + SIDE + 2)
+        # As a share of the level, an edge is the same in a shadow as in the light.
+        gain = spread(4 * MID_GREY) / (before + after + above + below + 4 * BLACK_LEVEL * samples)
+        across, down = (after - before) * gain, (below - above) * gain
+        # A square root of the strength keeps glints and spectacle rims from drowning the rest.
+        damping = spread(1.0) / root(root(across * across + down * down + FAINT_EDGE**2))
+        across, down = across * damping, down * damping
+        edges = across, down, absolute(across), absolute(down), absolute(across + down), absolute(across - down)
+        store(scratch, _EDGES + row * CHANNELS * SIDE, edges)
 
-    bands = _pool(edges.reshape(SIDE, CHANNELS * SIDE)).reshape(NODES * CHANNELS, SIDE)
-    pooled, energy = _pool(bands.T.copy()), 0.0
-    for band in range(NODES * CHANNELS):
-        for node in range(NODES):
-            features[band * NODES + node] = pooled[node, band]
-            energy += pooled[node, band] * pooled[node, band]
+    for node in range(NODES):
+        for channel in range(CHANNELS):
+            total = spread(0.0)
+            for row in range(_FIRST_POOLED[node], _FIRST_POOLED[node] + 2 * NODE_SPACING - 1):
+                total += load(scratch, _EDGES + (row * CHANNELS + channel) * SIDE) * POOLING[row, node]
+            store(scratch, (node * CHANNELS + channel) * SIDE, total)
+    for node in range(NODES):
+        pooled = tile_of(spread(0.0), _CHANNELS)
+        for column in range(SIDE):
+            pooled = mix(scratch, node * CHANNELS * SIDE + column, SIDE, load(POOLING, column * LANES), pooled)
+        # Each writes over the zeros with which the one before ends.
+        for channel in range(CHANNELS):
+            store(features, (node * CHANNELS + channel) * NODES, pooled[channel])
+
+    squares = spread(0.0)
+    for index in range(0, FEATURES, LANES):
+        squares += load(features, index) * load(features, index)
+    energy = float(sum_of(squares))
     scale = 1 / math.sqrt(energy + FEATURES * FAINT_EDGE**2)
-    for index in range(FEATURES):
-        features[index] *= np.float32(scale)
+    for index in range(0, FEATURES, LANES):
+        store(features, index, load(features, index) * scale)
     return scale * math.sqrt(energy)
 
 
-@kernel
-def look(plane: Pixels, places: Floats, axes: Floats, cell_mm: float) -> tuple[Floats, float]:
-    """A step's `INPUTS` for a group of (x, y, z) places, and from 0 to 1 how much the patch around them shows."""
+@inner
+def _look(image: Pixels, places: Floats, axes: Floats, cell_mm: float, scratch: Floats, inputs: Floats) -> float:
     x = y = z = 0.0
-    for place in places:
-        x, y, z = x + place[0] / len(places), y + place[1] / len(places), z + place[2] / len(places)
-    inputs = np.zeros(INPUTS, np.float32)
-    strength = describe(plane, x, y, axes, cell_mm, inputs)
+    count = len(places)
+    for index in range(count):
+        x, y, z = x + places[index, 0] / count, y + places[index, 1] / count, z + places[index, 2] / count
+    strength = _describe(image, x, y, axes, cell_mm, scratch, inputs)
     cell = cell_mm * (axes[1, 0] ** 2 + axes[1, 1] ** 2 + axes[1, 2] ** 2) + 1e-9
-    for index, place in enumerate(places):
-        below = ((place[0] - x) * axes[1, 0] + (place[1] - y) * axes[1, 1] + (place[2] - z) * axes[1, 2]) / cell
-        inputs[FEATURES + index] = min(max(below / SIDE, -0.5), 0.5)
-    inputs[-1] = 1
-    return inputs, min(strength / FULL_STRENGTH, 1.0)
+    for index in range(count):
+        below = (places[index, 0] - x) * axes[1, 0] + (places[index, 1] - y) * axes[1, 1]
+        below += (places[index, 2] - z) * axes[1, 2]
+        inputs[FEATURES + index] = min(max(below / cell / SIDE, -0.5), 0.5)
+    inputs[INPUTS - 1] = 1
+    return min(strength / FULL_STRENGTH, 1.0)
 
 
 @kernel
-def descend(plane: Pixels, start: Floats, axes: Floats, cells_mm: Floats, hidden: Floats, output: Floats) -> Floats:
-    """How far each of a group's points moves from `start`, in mm along `axes`, after a step for each cell size.
+def look(image: Pixels, places: Floats, axes: Floats, cell_mm: float) -> tuple[Floats, float]:
+    """A step's `INPUTS` for a group of (x, y, z) places, and from 0 to 1 how much the patch around them shows."""
+    inputs = np.empty(INPUTS + LANES, np.float32)
+    return inputs[:INPUTS], _look(image, places, axes, cell_mm, np.empty(_SCRATCH, np.float32), inputs)
 
-    `hidden` is (steps, INPUTS, UNITS), and `output` (steps, UNITS, 2 * MAX_GROUP).
-    """
-    places, moves = start.copy(), np.zeros((len(start), 2))
-    for step in range(len(cells_mm)):
-        inputs, seen = look(plane, places, axes, cells_mm[step])
-        units = np.zeros(UNITS, np.float32)
-        for index in range(INPUTS):
-            value, weights = inputs[index], hidden[step, index]
-            for unit in range(UNITS):
-                units[unit] += value * weights[unit]
-        for unit in range(LINEAR_UNITS, UNITS):
-            units[unit] = max(units[unit], np.float32(0))
-        for index in range(len(start)):
-            for way in range(2):
-                cells = 0.0
-                for unit in range(UNITS):
-                    cells += units[unit] * output[step, unit, 2 * index + way]
-                move_mm = seen * cells_mm[step] * min(max(cells, -LONGEST_STEP_CELLS), LONGEST_STEP_CELLS)
-                moves[index, way] += move_mm
-                for axis in range(3):
-                    places[index, axis] += move_mm * axes[way, axis]
-    return moves
+
+@inner
+def _weigh(inputs: Floats, hidden: Any, step: int, units: Floats) -> None:
+    a = b = c = d = spread(0.0)
+    for index in range(INPUTS):
+        value, at = spread(inputs[index]), (step * INPUTS + index) * UNITS
+        prefetch(hidden, at + INPUTS * UNITS)
+        prefetch(hidden, at + INPUTS * UNITS + UNITS // 2)
+        a, b = multiply_add(value, load(hidden, at), a), multiply_add(value, load(hidden, at + LANES), b)
+        c, d = (
+            multiply_add(value, load(hidden, at + 2 * LANES), c),
+            multiply_add(value, load(hidden, at + 3 * LANES), d),
+        )
+    store(units, 0, (a, b, c, d))
+    for unit in range(LINEAR_UNITS, UNITS):
+        units[unit] = units[unit] if units[unit] > 0 else 0
 
 
 @kernel
 def refine(
-    plane: Pixels,
+    image: Pixels,
     anatomy: Floats,
     rows: Indices,
     sides: Floats,
     trust: Floats,
     furthest_mm: float,
     cells_mm: Floats,
-    hidden: Floats,
+    hidden: Any,
     output: Floats,
 ) -> None:
-    """Move the (2, n) `rows` of the right and the left in place. A midline point takes the mean of both readings."""
-    before, start = anatomy.copy(), np.empty((rows.shape[1], 3))
+    """Move the (2, n) `rows` of the right and the left in place, by a step for each cell size.
+
+    A midline point takes the mean of both readings. `hidden` is (steps, INPUTS, UNITS) and packed, and `output` is
+    (steps, 2 * MAX_GROUP, UNITS).
+    """
+    count = rows.shape[1]
+    places, moves = np.empty((2, count, 3)), np.zeros((2, count, 2))
+    scratch, inputs = np.empty(_SCRATCH, np.float32), np.empty(INPUTS + LANES, np.float32)
     for side in range(2):
-        for index, row in enumerate(rows[side]):
+        for index in range(count):
             for axis in range(3):
-                start[index, axis] = before[row, axis]
-        moves = descend(plane, start, sides[side], cells_mm, hidden, output)
-        for index, row in enumerate(rows[side]):
-            outward, down = moves[index, 0], moves[index, 1]
+                places[side, index, axis] = anatomy[rows[side, index], axis]
+    for turn in range(2 * len(cells_mm)):
+        step, side = turn >> 1, turn & 1
+        seen = _look(image, places[side], sides[side], cells_mm[step], scratch, inputs)
+        _weigh(inputs, hidden, step, scratch)
+        for way in range(2 * count):
+            cells, at = spread(0.0), (step * 2 * MAX_GROUP + way) * UNITS
+            for unit in range(0, UNITS, LANES):
+                cells += load(scratch, unit) * load(output, at + unit)
+            move_mm = seen * cells_mm[step] * min(max(float(sum_of(cells)), -LONGEST_STEP_CELLS), LONGEST_STEP_CELLS)
+            moves[side, way >> 1, way & 1] += move_mm
+            for axis in range(3):
+                places[side, way >> 1, axis] += move_mm * sides[side, way & 1, axis]
+    for side in range(2):
+        for index in range(count):
+            row, outward, down = rows[side, index], moves[side, index, 0], moves[side, index, 1]
             share = trust[row] * furthest_mm / max(math.hypot(outward, down), furthest_mm)
             share /= 2 if row == rows[1 - side, index] else 1
             for axis in range(3):

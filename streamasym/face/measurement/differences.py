@@ -58,7 +58,7 @@ def measure_differences(
 
     calibration, face_mm = shipped_calibration(), level(anatomy, mm_per_px)
     values, terms = read_metrics(face_mm, math.radians(rigid.yaw_deg), math.radians(rigid.pitch_deg))
-    values -= (terms * calibration.turn_weights).sum(axis=1)
+    values -= np.vecdot(terms, calibration.turn_weights)
     added = calibration.growth * adversities(pose, quality, side_light, mm_per_px)
     reasons = withholding.reasons_by_metric(anatomy, face_mm, mm_per_px, frame_size, occlusion)
     doubts = [math.hypot(*lid_doubts_mm) if Point.LID_UPPER_RIGHT in metric.points else 0.0 for metric in METRICS]

@@ -1,9 +1,7 @@
 """The mean D-face, with what light, hair and blur add to it or take from it left out."""
 
-import numpy as np
-
 from streamasym.core.arrays import Floats
-from streamasym.core.asymfaces import d_face_half
+from streamasym.core.asymfaces import EVEN_WEIGHTS, d_face_half, weighted_means
 from streamasym.core.relight import even_out_light
 from streamasym.face.quality.detail import fine_detail
 
@@ -17,5 +15,5 @@ LEAST_DETAIL = 0.06
 
 def even_d_mean(face: Floats) -> float:
     """In grey levels, from just above the brows down, as a sharp picture in even light would give it."""
-    mean = float(np.abs(d_face_half(even_out_light(face))[FIRST_ROW:]).mean())
+    mean = weighted_means(d_face_half(even_out_light(face))[FIRST_ROW:], EVEN_WEIGHTS[FIRST_ROW:])[3]
     return mean * (STUDIO_DETAIL / max(fine_detail(face), LEAST_DETAIL)) ** DETAIL_POWER

@@ -27,6 +27,7 @@ from streamasym.face.measurement.rest import (
     lips_off_neutral_mm,
 )
 from streamasym.face.measurement.rest_time import RestTime
+from streamasym.face.measurement.scale import face_width_px
 from streamasym.face.observation import Observation
 from streamasym.face.quality.occlusion import UNOCCLUDED
 from streamasym.face.quality.pose import rigid_pose
@@ -53,6 +54,8 @@ def warm_up() -> None:
     """Load the kernels, so that a live run's first `add` does not wait for them."""
     points = mesh.mean_face_mm().astype(np.float32)
     posture_of(points[: len(Point)], points, rigid_pose(points)[0])
+    face_width_px(points, points)
+    np.median(points)  # Its first call imports more of numpy.
 
 
 def posture_mm(face: Observation) -> Floats:

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Direction
 
@@ -19,7 +19,6 @@ OUTER, INNER, IRIS = int(Point.EYE_OUTER_RIGHT), int(Point.EYE_INNER_RIGHT), int
 LINES, LINE_WEIGHTS = (OUTER, INNER, IRIS), (0.4, 0.3, 0.3)
 # Two lines that differ by this much lend each other a quarter of their full support.
 DISAGREEMENT_RAD = math.radians(1.2)
-TURN_TERMS = 4
 # Keeps a profile finite; its metrics are withheld.
 MAX_TURN_RAD = 1.2
 
@@ -39,7 +38,7 @@ def level(anatomy: Floats, mm_per_px: float) -> Floats:
     return face
 
 
-@kernel
+@inner
 def _horizontal_rad(anatomy: Floats) -> float:
     slants = np.empty(len(LINES))
     for line, row in enumerate(LINES):
@@ -67,7 +66,7 @@ def read_metrics(face_mm: Floats, yaw_rad: float, pitch_rad: float) -> tuple[Flo
         Direction.ACROSS: 1 / math.cos(yaw_rad),
         Direction.ANGLE: 1.0,
     }
-    tangent, terms = math.tan(yaw_rad), np.empty((len(METRICS), TURN_TERMS))
-    terms[:, :3] = tangent, tangent**3, tangent * pitch_rad
-    terms[:, 3] = [tangent * (face[each.depth_of[0]][2] + face[each.depth_of[-1]][2]) / 2 for each in METRICS]
+    tangent = math.tan(yaw_rad)
+    depths = [(face[metric.depth_of[0]][2] + face[metric.depth_of[-1]][2]) / 2 for metric in METRICS]
+    terms = np.array([(tangent, tangent**3, tangent * pitch_rad, tangent * depth) for depth in depths])
     return np.array([stretch[metric.direction] * metric.formula(face) for metric in METRICS]), terms

@@ -1,12 +1,13 @@
 """The posture of a face's moving parts: a row of millimetres for each frame."""
 
+import math
 from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from streamasym.core.arrays import Floats, Mask
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point
 from streamasym.face.quality.pose import Pose, rotation_of
@@ -74,7 +75,7 @@ def smile_mm(postures: Floats) -> Floats:
 
     The higher corner speaks for both: the other may droop at rest, or fail to rise in a smile.
     """
-    return postures[..., CURL].max(axis=-1) - _mean_curl_mm()
+    return postures[..., CURL].max(axis=-1) - mean_curl_mm()
 
 
 def running_median(values: Floats, radius: int) -> Floats:
@@ -85,31 +86,38 @@ def running_median(values: Floats, radius: int) -> Floats:
 
 @kernel
 def _posture(anatomy: Floats, points: Floats, turn: Floats, eye_span_mm: float) -> Floats:
-    def offset(start: Floats, end: Floats, axis: int) -> float:
-        x, y, z = end[0] - start[0], end[1] - start[1], end[2] - start[2]
-        return x * turn[0, axis] + y * turn[1, axis] + z * turn[2, axis]
-
-    right, left = points[mesh.EYE_OUTER_RIGHT], points[mesh.EYE_OUTER_LEFT]
-    between_eyes = (points[mesh.EYE_INNER_RIGHT] + points[mesh.EYE_INNER_LEFT]) / 2
-    between_lips = (points[LIP_UPPER] + points[LIP_LOWER]) / 2
-    posture = np.zeros(POSTURE_SIZE, np.float32)
+    posture = np.empty(POSTURE_SIZE, np.float32)
+    eyes_x = (_along(points, mesh.EYE_INNER_RIGHT, turn, 0) + _along(points, mesh.EYE_INNER_LEFT, turn, 0)) / 2
+    eyes_y = (_along(points, mesh.EYE_INNER_RIGHT, turn, 1) + _along(points, mesh.EYE_INNER_LEFT, turn, 1)) / 2
+    upper_y, lower_y = _along(points, LIP_UPPER, turn, 1), _along(points, LIP_LOWER, turn, 1)
+    span = _along(points, mesh.EYE_OUTER_LEFT, turn, 0) - _along(points, mesh.EYE_OUTER_RIGHT, turn, 0)
+    scale, wink, eyes = eye_span_mm / max(abs(span), 1e-6), 0.0, 0.0
     for side in range(2):
-        corner, outward = anatomy[Point.MOUTH_RIGHT.value + side], 2 * side - 1
-        opening = offset(anatomy[Point.LID_UPPER_RIGHT.value + side], anatomy[Point.LID_LOWER_RIGHT.value + side], 1)
-        posture[side] = outward * offset(between_eyes, corner, 0)
-        posture[2 + side] = offset(corner, between_eyes, 1)
+        corner, outward = Point.MOUTH_RIGHT.value + side, 2 * side - 1
+        corner_y = _along(anatomy, corner, turn, 1)
+        posture[side] = scale * outward * (_along(anatomy, corner, turn, 0) - eyes_x)
+        posture[2 + side] = scale * (eyes_y - corner_y)
         # Curl is compared with the mean face, which is made of the network's own points.
-        posture[4 + side] = offset(points[mesh.MOUTH_LEFT if side else mesh.MOUTH_RIGHT], between_lips, 1)
-        posture[6 + side] = offset(anatomy[Point.BROW_RIGHT.value + side], between_eyes, 1)
-        for lip, point in enumerate((Point.UPPER_LIP_OUTER_RIGHT.value, Point.LOWER_LIP_OUTER_RIGHT.value)):
-            above = offset(anatomy[point + side], corner, 1)
+        own_corner_y = _along(points, mesh.MOUTH_LEFT if side else mesh.MOUTH_RIGHT, turn, 1)
+        posture[4 + side] = scale * ((upper_y + lower_y) / 2 - own_corner_y)
+        posture[6 + side] = scale * (eyes_y - _along(anatomy, Point.BROW_RIGHT.value + side, turn, 1))
+        for lip in range(2):
+            point = Point.LOWER_LIP_OUTER_RIGHT.value if lip else Point.UPPER_LIP_OUTER_RIGHT.value
+            above = corner_y - _along(anatomy, point + side, turn, 1)
             # Recordings of format 1 lack these points.
-            posture[9 + 2 * lip + side] = 0 if np.isnan(above) else above
-        posture[WINK] += outward * opening
-        posture[EYES] += opening / 2
-    posture[LIP_GAP] = offset(points[LIP_UPPER], points[LIP_LOWER], 1)
-    posture *= np.float32(eye_span_mm / max(abs(offset(right, left, 0)), 1e-6))
+            posture[9 + 2 * lip + side] = scale * (0 if math.isnan(above) else above)
+        opening = _along(anatomy, Point.LID_LOWER_RIGHT.value + side, turn, 1)
+        opening -= _along(anatomy, Point.LID_UPPER_RIGHT.value + side, turn, 1)
+        wink, eyes = wink + outward * opening, eyes + opening / 2
+    posture[LIP_GAP], posture[WINK], posture[EYES] = scale * (lower_y - upper_y), scale * wink, scale * eyes
+    posture[MOTION] = 0
     return posture
+
+
+@inner
+def _along(points: Floats, row: int, turn: Floats, axis: int) -> float:
+    """A point's place along one of the head's axes."""
+    return points[row, 0] * turn[0, axis] + points[row, 1] * turn[1, axis] + points[row, 2] * turn[2, axis]
 
 
 @cache
@@ -119,6 +127,6 @@ def _mean_eye_span_mm() -> float:
 
 
 @cache
-def _mean_curl_mm() -> float:
+def mean_curl_mm() -> float:
     face = mesh.mean_face_mm()
     return float(face[[LIP_UPPER, LIP_LOWER], 1].mean() - face[mesh.MOUTH_LEFT, 1])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from streamasym.core.arrays import Floats
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point, lid_gaps_px
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
@@ -144,7 +144,7 @@ def _ramp(value: float, none_at: float, full_at: float) -> float:
     return min(share, 1.0) if share > 0 else 0.0
 
 
-@kernel
+@inner
 def _distance(points: Floats, first: int, second: int) -> float:
     total = 0.0
     for axis in range(3):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 from streamasym.face.landmarks.points import PARTNERS, Point
 from streamasym.face.measurement.side_metrics import PUPIL_SEEN_FROM_MM, SIDE_METRICS, Reading
 
@@ -85,12 +85,12 @@ def read_sides(
     return read
 
 
-@kernel
+@inner
 def _gap(face: Floats, side: int) -> float:
     return face[UPPER + side, 1] - face[LOWER + side, 1]
 
 
-@kernel
+@inner
 def _set_rise(face: Floats, right: int, rise_mm: float) -> None:
     """Move a pair apart, so that the left one is this much higher."""
     if math.isfinite(rise_mm):
@@ -98,7 +98,7 @@ def _set_rise(face: Floats, right: int, rise_mm: float) -> None:
         face[right, 1], face[right + 1, 1] = middle - rise_mm / 2, middle + rise_mm / 2
 
 
-@kernel
+@inner
 def _agree_at_eyes(face: Floats, brow_height_mm: float, eye_opening_mm: float) -> None:
     """The gaps share their correction by their size, so a shut eye stays shut. A hidden pupil takes the usual place."""
     _set_rise(face, BROW, brow_height_mm)
@@ -113,7 +113,7 @@ def _agree_at_eyes(face: Floats, brow_height_mm: float, eye_opening_mm: float) -
         face[IRIS + side, 1] += hidden * (usual - pupil)
 
 
-@kernel
+@inner
 def _agree_at_mouth(face: Floats, height_mm: float, reach_mm: float) -> None:
     """The lower lip's border follows the corners sideways. Its middle then slides along it to the midline."""
     _set_rise(face, MOUTH, height_mm)

@@ -1,9 +1,8 @@
 """How much fine detail a normalised face holds."""
 
-import numpy as np
-
 from streamasym.core.arrays import Floats
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
+from streamasym.core.lanes import LANES, load, spread, sum_of
 
 TOP, BOTTOM, MARGIN = 32, 112, 16
 # The normalisation squeezes a face from top to bottom, which makes its edges that much finer.
@@ -24,22 +23,21 @@ def fine_detail(face: Floats) -> float:
     return min(across, down / DOWN_PER_ACROSS)
 
 
-@kernel
+@inner
 def _excess(one_apart: float, two_apart: float, six_apart: float) -> float:
     return max(12 * (two_apart - one_apart) / (six_apart + FLAT_ENERGY) - 1, 0.0)
 
 
-@kernel
+@inner
 def _energy(face: Floats, down: int, across: int) -> float:
     """Over pairs centred on the window, so that a mirrored face gives the same."""
-    left, width = MARGIN - (across + 1) // 2, face.shape[1] - 2 * MARGIN + across % 2
-    columns = np.zeros(width, np.float32)
+    stride, squares, extra = face.shape[1], spread(0.0), 0.0
+    left, width = MARGIN - (across + 1) // 2, stride - 2 * MARGIN
     for row in range(TOP - down // 2, BOTTOM - down // 2):
-        first, second = face[row, left : left + width], face[row + down, left + across :]
-        for column in range(width):
-            step = second[column] - first[column]
-            columns[column] += step * step
-    total = 0.0
-    for column in range(width):
-        total += columns[column]
-    return total / ((BOTTOM - TOP) * width)
+        for at in range(row * stride + left, row * stride + left + width, LANES):
+            step = load(face, at + down * stride + across) - load(face, at)
+            squares += step * step
+        if across % 2:
+            last = face[row + down, left + width + across] - face[row, left + width]
+            extra += last * last
+    return (sum_of(squares) + extra) / ((BOTTOM - TOP) * (width + across % 2))

@@ -3,7 +3,7 @@
 import math
 
 from streamasym.core.arrays import Floats
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 from streamasym.face.landmarks import mesh
 
 RIGHT_EYE = (mesh.EYE_OUTER_RIGHT, mesh.EYE_INNER_RIGHT, mesh.LID_UPPER_RIGHT, mesh.LID_LOWER_RIGHT)
@@ -24,8 +24,8 @@ def eye_span_px(points: Floats) -> float:
 def eye_opening(points: Floats) -> float:
     """The gap between the lids over the eye's width. Of the wider eye, as not everyone can open both."""
     widest = 0.0
-    for outer, inner, upper, lower in (RIGHT_EYE, LEFT_EYE):
-        widest = max(widest, _distance(points, upper, lower) / (_distance(points, outer, inner) + 1e-6))
+    for first, second, upper, lower in (RIGHT_EYE, LEFT_EYE):
+        widest = max(widest, _distance(points, upper, lower) / (_distance(points, first, second) + 1e-6))
     return widest
 
 
@@ -42,7 +42,7 @@ def glance_deg(points: Floats, yaw_deg: float) -> float:
     return math.degrees(shift / EYEBALL_RADIUS) if abs(shift) < math.inf else 0.0
 
 
-@kernel
+@inner
 def _distance(points: Floats, first: int, second: int) -> float:
     """Zero if either point is not finite."""
     total = 0.0

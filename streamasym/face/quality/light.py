@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 
 CELL_PX = 8
 # The first rows of cells on the forehead and upper cheeks: clear of the eyes, and above a beard.
@@ -41,7 +41,10 @@ def side_light(face: Floats) -> float:
                 left += columns[len(columns) - 1 - column]
             _insert_in_order(ratios, count, (left - right) / (left + right))
             count += 1
-    return ratios[count // 4 : count - count // 4].mean()
+    total = 0.0
+    for index in range(count // 4, count - count // 4):
+        total += ratios[index]
+    return total / (count - 2 * (count // 4))
 
 
 @kernel
@@ -54,7 +57,7 @@ def highlight_and_clipping(face: Floats) -> tuple[float, float]:
     for row in range(TOP, BOTTOM, 2):
         for column in range(MARGIN, face.shape[1] - MARGIN):
             counts[min(max(int(face[row, column] + np.float32(0.5)), 0), 255)] += 1
-    total = counts.sum()
+    total = (BOTTOM - TOP) // 2 * (face.shape[1] - 2 * MARGIN)
     wanted = HIGHLIGHT_SHARE * total
     highlight = clipped = 0.0
     for level in range(255, -1, -1):
@@ -65,7 +68,7 @@ def highlight_and_clipping(face: Floats) -> tuple[float, float]:
     return highlight / (HIGHLIGHT_SHARE * total), clipped / total
 
 
-@kernel
+@inner
 def _insert_in_order(values: Floats, count: int, value: float) -> None:
     """numba's own sort takes seconds to compile."""
     while count and values[count - 1] > value:

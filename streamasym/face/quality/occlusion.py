@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 from streamasym.core.normalise import CANONICAL_TRIANGLE, FACE_PX
 from streamasym.face.landmarks.points import Point
 
@@ -94,11 +94,12 @@ def describe_parts(normalised: Floats, anatomy: Floats) -> Floats:
     return edges
 
 
-@kernel
+@inner
 def _place_px(anatomy: Floats, row: int, side: int) -> tuple[float, float]:
     """A point in the normalised face, with x counted from the edge on its own side."""
     near, far = Point.EYE_INNER_RIGHT.value + side, Point.EYE_INNER_LEFT.value - side
-    across, down = anatomy[far] - anatomy[near], anatomy[Point.PHILTRUM.value] - anatomy[near]
+    across = anatomy[far, 0] - anatomy[near, 0], anatomy[far, 1] - anatomy[near, 1]
+    down = anatomy[Point.PHILTRUM.value, 0] - anatomy[near, 0], anatomy[Point.PHILTRUM.value, 1] - anatomy[near, 1]
     x, y = anatomy[row, 0] - anatomy[near, 0], anatomy[row, 1] - anatomy[near, 1]
     area = across[0] * down[1] - across[1] * down[0]
     to_far, to_philtrum = (x * down[1] - y * down[0]) / area, (across[0] * y - across[1] * x) / area
@@ -109,13 +110,13 @@ def _place_px(anatomy: Floats, row: int, side: int) -> tuple[float, float]:
     )
 
 
-@kernel
+@inner
 def _whole(px: float) -> int:
     """The comparison keeps NaN from becoming an index."""
     return int(np.floor(px)) if abs(px) < 2 * FACE_PX else 0
 
 
-@kernel
+@inner
 def _cells(normalised: Floats, left: int, top: int, side: int) -> Floats:
     """Mean grey levels. A cell that would cross the face's edge stops there."""
     cells = np.empty((CELLS, CELLS), np.float32)
@@ -131,7 +132,7 @@ def _cells(normalised: Floats, left: int, top: int, side: int) -> Floats:
     return cells
 
 
-@kernel
+@inner
 def _pool_edges(cells: Floats, edges: Floats) -> None:
     """Signed and unsigned edges, summed over squares of four. Their overall strength is divided out."""
     edges[:] = 0
@@ -148,7 +149,8 @@ def _pool_edges(cells: Floats, edges: Floats) -> None:
     energy = np.float32(FEATURES * FAINT_EDGE**2)
     for index in range(FEATURES):
         energy += edges[index] * edges[index]
-    edges *= np.float32(1) / np.sqrt(energy)
+    for index in range(FEATURES):
+        edges[index] *= np.float32(1) / np.sqrt(energy)
 
 
 @kernel

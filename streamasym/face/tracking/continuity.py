@@ -10,7 +10,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import Crop
-from streamasym.core.jit import kernel
+from streamasym.core.jit import inner, kernel
 from streamasym.face.quality.pose import rigid_pose
 from streamasym.face.tracking.smoother import shape_distance
 
@@ -184,7 +184,7 @@ def _sample(image: Pixels, points: Floats, head: Floats, reach_px: float) -> tup
     return skin, scene, tones, hues
 
 
-@kernel
+@inner
 def _add_patch(image: Pixels, x: float, y: float, reach_px: float, colours: Floats, index: int) -> None:
     for row in (_clamp(y - reach_px, image.shape[0]), _clamp(y + reach_px, image.shape[0])):
         for column in (_clamp(x - reach_px, image.shape[1]), _clamp(x + reach_px, image.shape[1])):
@@ -192,6 +192,6 @@ def _add_patch(image: Pixels, x: float, y: float, reach_px: float, colours: Floa
                 colours[index, channel] += image[row, column, channel] / (4 * 255)
 
 
-@kernel
+@inner
 def _clamp(position: float, size: int) -> int:
     return min(max(int(position), 0), size - 1)

@@ -48,7 +48,8 @@ class Smoother:
 
     def smooth(self, straight: Floats, crop: Crop) -> Floats:
         """The track's points for this frame, from a straight pass in `crop`."""
-        points = straight + self._bias @ _axes(crop)
+        points = self._bias.dot(_axes(crop))
+        points += straight
         if self._points is not None:
             follow(self._points, points, JITTER_SHARE * crop.side_px)
         self._points = points
@@ -67,16 +68,18 @@ def _axes(crop: Crop) -> Floats:
 @kernel
 def shape_distance(first: Floats, second: Floats) -> float:
     """What no shift, turn or scaling in the picture's plane removes, as a share of the points' spread."""
-    mean_a = mean_b = product = 0j
-    spread_a = spread_b = 0.0
-    for index in range(len(first)):
-        a = complex(float(first[index, 0]), float(first[index, 1]))
-        b = complex(float(second[index, 0]), float(second[index, 1]))
-        mean_a, mean_b, product = mean_a + a / len(first), mean_b + b / len(first), product + a * b.conjugate()
-        spread_a, spread_b = spread_a + a.real**2 + a.imag**2, spread_b + b.real**2 + b.imag**2
-    product -= len(first) * mean_a * mean_b.conjugate()
-    spreads = (spread_a - len(first) * abs(mean_a) ** 2) * (spread_b - len(first) * abs(mean_b) ** 2)
-    return math.sqrt(max(1 - abs(product) ** 2 / spreads, 0))
+    count = len(first)
+    sum_x = sum_y = sum_u = sum_v = squares = other_squares = dot = cross = 0.0
+    for index in range(count):
+        x, y = np.float64(first[index, 0]), np.float64(first[index, 1])
+        u, v = np.float64(second[index, 0]), np.float64(second[index, 1])
+        sum_x, sum_y, sum_u, sum_v = sum_x + x, sum_y + y, sum_u + u, sum_v + v
+        squares, other_squares = squares + x * x + y * y, other_squares + u * u + v * v
+        dot, cross = dot + x * u + y * v, cross + y * u - x * v
+    dot, cross = dot - (sum_x * sum_u + sum_y * sum_v) / count, cross - (sum_y * sum_u - sum_x * sum_v) / count
+    squares -= (sum_x * sum_x + sum_y * sum_y) / count
+    other_squares -= (sum_u * sum_u + sum_v * sum_v) / count
+    return math.sqrt(max(1 - (dot * dot + cross * cross) / (squares * other_squares), 0.0))
 
 
 @kernel

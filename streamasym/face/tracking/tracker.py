@@ -1,7 +1,6 @@
 """Follows up to four faces through a video, running the detector only now and then."""
 
 import itertools
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,14 +8,14 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.crop import Crop
 from streamasym.face.landmarks.finder import FaceFinder, tiles
-from streamasym.face.landmarks.mesh import MAX_FACES
+from streamasym.face.landmarks.mesh import MAX_FACES, mean_face_mm
 from streamasym.face.landmarks.network import Landmarks, crop_around
 from streamasym.face.observation import TrackedFace
 from streamasym.face.quality.pose import rigid_pose
 from streamasym.face.tracking.continuity import Continuity, appearance_of
+from streamasym.face.tracking.lookout import Lookout
 from streamasym.face.tracking.smoother import Smoother
 
-DETECT_EVERY_S = 0.5
 # The network looks again when the face lay further than this share of its crop from the middle.
 OFF_CENTRE = 0.04
 MAX_INFERENCES = 3
@@ -57,22 +56,20 @@ class Tracker:
         self._finder = FaceFinder()
         self._tracks: list[_Track] = []
         self._numbers = itertools.count()
-        self._detected_s = -math.inf
+        self._lookout = Lookout(strict=small_faces)
         self.left_faces_out = False
 
     def warm_up(self) -> None:
         """Load the networks and every kernel, so that the first face costs no more than the next."""
         blank = np.zeros((64, 64, 3), np.uint8)
         self._detect(blank, thoroughly=True)
-        inference = self._infer(blank, Crop(32.0, 32.0, 48.0))
-        track = _Track(-1, inference.crop, Continuity(appearance_of(blank, inference.landmarks.points, inference.crop)))
-        self._advance(track, blank, inference)
-        self._continue(track, blank, inference)
-        rigid_pose(inference.landmarks.points)
+        rigid_pose(self._infer(blank, Crop(32.0, 32.0, 400.0)).landmarks.points)
+        warm_up_following()
 
     def start_afresh(self, next_track: int) -> None:
         """End every track, and give the next this number."""
         self._tracks, self._numbers = [], itertools.count(next_track)
+        self._lookout = Lookout(strict=self._small_faces)
 
     def step(self, image: Pixels, time_s: float) -> list[TrackedFace]:
         """The faces in the next frame, oldest track first."""
@@ -84,17 +81,17 @@ class Tracker:
             found = inference.landmarks.logit > 0 and not _is_taken(inference.crop, followed)
             (followed if found and self._continue(track, image, inference) else lost).append(track)
 
-        due = not 0 <= time_s - self._detected_s < DETECT_EVERY_S
-        if lost or not followed or due:
-            self._detected_s = time_s
-            self._search(image, followed, lost)
+        if self._lookout.is_due(image, time_s, [track.crop for track in followed]) or lost:
+            crops = self._detect(image, thoroughly=not followed)
+            self._search(image, crops, followed, lost)
+            self._lookout.note_search(image, time_s, [track.crop for track in followed], saw_something=bool(crops))
         self._tracks = sorted(followed, key=lambda track: track.number)
         return [TrackedFace(track.number, track.points) for track in self._tracks]
 
-    def _search(self, image: Pixels, followed: list[_Track], lost: list[_Track]) -> None:
+    def _search(self, image: Pixels, crops: list[Crop], followed: list[_Track], lost: list[_Track]) -> None:
         """Add the detector's faces to `followed`: as a track that jumped out of its crop, or as a new one."""
         self.left_faces_out = False
-        for crop in self._detect(image, thoroughly=not followed):
+        for crop in crops:
             if _is_taken(crop, followed):
                 continue
             inference = self._infer(image, crop)
@@ -157,6 +154,17 @@ class Tracker:
             track.smoother.learn_bias(straight, flipped.points, inference.shown)
         track.points = track.smoother.smooth(straight, inference.shown)
         track.crop = crop_around(track.points)
+
+
+def warm_up_following() -> None:
+    """Load the kernels that follow a face from one frame to the next."""
+    points, smoother = mean_face_mm().astype(np.float32), Smoother()
+    crop = crop_around(points)
+    appearance = appearance_of(np.zeros((64, 64, 3), np.uint8), points, crop)
+    Continuity(appearance).continues(appearance)
+    for _ in range(2):
+        smoother.learn_bias(points, points, crop)
+        smoother.smooth(points, crop)
 
 
 def _is_taken(crop: Crop, tracks: list[_Track]) -> bool:

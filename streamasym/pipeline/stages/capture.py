@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from collections import deque
 
 from streamasym.errors import InputError
 from streamasym.media.frame import Frame
@@ -12,7 +11,8 @@ from streamasym.media.sources import open_source
 from streamasym.media.uploads import UploadSource
 from streamasym.pipeline.messages import Captured, Ended, Flush, FreeSlot, Header, Ready, Upload
 from streamasym.pipeline.settings import BROWSER
-from streamasym.pipeline.stages.relay import StageContext, give_way
+from streamasym.pipeline.slots import Slots
+from streamasym.pipeline.stages.relay import StageContext, announce
 
 POLL_S = 0.1
 UPLOAD_POLL_S = 0.002
@@ -27,8 +27,7 @@ def run(context: StageContext) -> None:
         source.mirrored = settings.mirrored
         live = source.live or settings.realtime
         with context.pulse:
-            context.bus.send(ready := Ready(source.name, live, source.fps, source.frame_count))
-            give_way(ready)
+            announce(context, Ready(source.name, live, source.fps, source.frame_count))
         capture, error = _Capture(context, source), None
         try:
             capture.send_newest() if live else capture.send_all()
@@ -44,21 +43,29 @@ def run(context: StageContext) -> None:
 class _Capture:
     def __init__(self, context: StageContext, source: Source) -> None:
         self._context, self._source = context, source
-        self._slots: deque[int] = deque()
+        self._slots = Slots(len(context.ring))
         self._first_index, self._first_s = 0, 0.0
 
     def send_all(self) -> None:
         while True:
-            while not self._slots:
+            while (slot := self.lend(spare=0)) is None:
                 self._listen(None)
-            self._source.room = self._context.ring.room(self._slots[0])
             if (frame := next(self._source, None)) is None:
                 return
-            self._send(frame, time.perf_counter())
+            self._send(frame, time.perf_counter(), slot)
+
+    def lend(self, spare: int = 1) -> int | None:
+        """Have the source's next frame written straight into a slot. One is spared for a frame that got none."""
+        slot = self._slots.hold(spare=spare)
+        self._source.room = None if slot is None else self._context.ring.room(slot)
+        return slot
+
+    def give_back(self, slot: int) -> None:
+        self._slots.give_back(slot)
 
     def send_newest(self) -> None:
         # The first free slot says that every stage is ready; a paced file must not start before it.
-        while not self._slots:
+        while not self._slots.has_free:
             self._listen(None)
         skip_s = 0.0
         if earlier := self._context.resumption:
@@ -71,31 +78,34 @@ class _Capture:
                 skip_s = earlier.time_s + gap_s
         wait_s = UPLOAD_POLL_S if isinstance(self._source, UploadSource) else POLL_S
         with (
-            LatestFrame(self._source, paced=not self._source.live, skip_s=skip_s) as latest,
+            LatestFrame(self._source, paced=not self._source.live, skip_s=skip_s, lender=self) as latest,
             contextlib.suppress(EOFError),
         ):
             while True:
-                self._listen(0 if self._slots else None)
-                if self._slots and (newest := latest.take(wait_s)):
-                    self._send(newest.frame, newest.read_at_s)
+                self._listen(0 if self._slots.may_send_live else None)
+                if self._slots.may_send_live and (newest := latest.take(wait_s)):
+                    slot = self._slots.hold() if newest.slot is None else newest.slot
+                    assert slot is not None
+                    self._send(newest.frame, newest.read_at_s, slot)
 
     def _listen(self, timeout_s: float | None) -> None:
         """Wait that long for a message, then take all that have come."""
         while message := self._context.bus.receive(timeout_s):
             timeout_s = 0
             if isinstance(message, FreeSlot):
-                self._slots.append(message.slot)
+                self._slots.free(message.slot)
             elif isinstance(message, Flush):
-                self._slots.clear()
+                self._slots.flush()
                 self._context.bus.send(message)
             elif isinstance(message, Upload) and isinstance(self._source, UploadSource):
                 self._source.put(message.picture)
 
-    def _send(self, frame: Frame, read_at_s: float) -> None:
+    def _send(self, frame: Frame, read_at_s: float, slot: int) -> None:
         with self._context.pulse:
             height, width = frame.pixels.shape[:2]
             index, time_s = self._first_index + frame.index, self._first_s + frame.time_s
-            header = Header(index, time_s, read_at_s, self._slots.popleft(), width, height)
+            header = Header(index, time_s, read_at_s, slot, width, height)
+            self._slots.note_sent(slot)
             # numpy sees when a frame was decoded in place, and copies nothing.
             self._context.ring.pixels(header)[:] = frame.pixels
             self._context.bus.send(Captured(header))

@@ -29,9 +29,16 @@ class StageContext:
     resumption: Resumption | None
 
 
-def give_way(ready: Ready) -> None:
-    """On a file only throughput counts, so a stage that wakes waits its turn and pushes no other off its core."""
-    if sys.platform == "linux" and not ready.live and os.sched_getscheduler(0) == os.SCHED_OTHER:
+def announce(context: StageContext, ready: Ready) -> None:
+    """Tell the next stage that this one is ready.
+
+    On a file only throughput counts. So frames go on in batches, and a stage that wakes pushes no other off its core.
+    """
+    context.bus.send(ready)
+    if ready.live:
+        return
+    context.bus.send_in_batches()
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
         with contextlib.suppress(OSError):
             for thread in Path("/proc/self/task").iterdir():  # ZeroMQ's too.
                 os.sched_setscheduler(int(thread.name), os.SCHED_BATCH, os.sched_param(0))
@@ -46,8 +53,9 @@ def relay(
     while True:
         message = context.bus.receive()
         with context.pulse:
-            if isinstance(message, Ready):
-                give_way(message)
             if flush and isinstance(message, Flush):
                 flush(message)
-            context.bus.send(message if isinstance(message, Ready | Flush | Ended) else handle(message))
+            if isinstance(message, Ready):
+                announce(context, message)
+            else:
+                context.bus.send(message if isinstance(message, (Flush, Ended)) else handle(message))

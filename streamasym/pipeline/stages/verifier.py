@@ -4,7 +4,7 @@ import time
 from contextlib import closing
 
 from streamasym.pipeline.messages import Estimated, Ready, Verified
-from streamasym.pipeline.stages.relay import StageContext, give_way, relay
+from streamasym.pipeline.stages.relay import StageContext, announce, relay
 from streamasym.pipeline.steps import OptionalVerifier
 
 
@@ -18,7 +18,6 @@ def run(context: StageContext) -> None:
             return Verified(header, message.faces, verdicts, 1000 * (time.perf_counter() - header.read_at_s), step)
 
         if ready:
-            give_way(ready)
             with context.pulse:
-                context.bus.send(ready)
+                announce(context, ready)
         relay(context, verify)

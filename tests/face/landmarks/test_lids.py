@@ -41,7 +41,7 @@ def test_the_frames_and_patches_equal_numpy(face):
     rows, columns = np.mgrid[: 2 * ROWS, : 2 * COLUMNS][..., None] + 0.5
     x_mm, y_mm = (columns - COLUMNS) * lids.CELL_ACROSS_MM / 2, (rows - ROWS) * lids.CELL_DOWN_MM / 2
     plane = face.image[..., 1]
-    for frame, patch in zip(frames, lids.eye_patches(plane, frames), strict=True):
+    for frame, patch in zip(frames, lids.eye_patches(face.image, frames), strict=True):
         x, y, _ = np.moveaxis(frame[0] + x_mm * frame[1] + (y_mm - lids.PATCH_RISE_MM) * frame[2], -1, 0)
         roots = np.sqrt(map_coordinates(plane, [y, x], float, 1).reshape(ROWS, 2, COLUMNS, 2).mean(axis=(1, 3)))
         np.testing.assert_allclose(
@@ -50,8 +50,8 @@ def test_the_frames_and_patches_equal_numpy(face):
 
 
 def test_the_network_equals_numpy():
-    patches = np.random.default_rng(0).standard_normal((2, ROWS, COLUMNS), np.float32)
-    values, rest = patches[..., None], lids.shipped_weights().astype(float)
+    patches = np.random.default_rng(0).standard_normal((4, ROWS, COLUMNS), np.float32)
+    values, rest = patches[..., None], np.load(lids.WEIGHTS_FILE)["weights"].astype(float)
     for window, stride, outputs in LAYERS:
         weights, biases, rest = np.split(rest, np.cumsum([window**2 * values.shape[-1] * outputs, outputs]))
         windows = sliding_window_view(values, (window, window), (1, 2))[:, ::stride, ::stride]

@@ -1,0 +1,61 @@
+"""Capture's account of the ring's slots, which it shares with the thread that reads a live source."""
+
+import threading
+
+# Any more frames under way, and a live one would grow stale in a queue.
+LIVE_UNDER_WAY = 3
+# The first frames bring the search for faces and the opening of files, so these many may all be under way.
+FIRST_FRAMES = 7
+
+
+class Slots:
+    """A slot is free, held for a frame that has not been sent, or under way. At first all count as under way."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._sent, self._is_flushed = count, 0, True
+        self._free: list[int] = []
+        self._held: set[int] = set()
+        self._lock = threading.Lock()
+
+    @property
+    def has_free(self) -> bool:
+        return bool(self._free)
+
+    @property
+    def may_send_live(self) -> bool:
+        """Whether another frame may set out, and there is a slot for it."""
+        with self._lock:
+            under_way = self._count - len(self._free) - len(self._held)
+            most = FIRST_FRAMES if self._sent < FIRST_FRAMES else LIVE_UNDER_WAY
+            return bool(self._free) and not self._is_flushed and under_way < most
+
+    def hold(self, *, spare: int = 0) -> int | None:
+        """A free slot, if that leaves `spare` others. The last to be freed is the likeliest to be in the cache."""
+        with self._lock:
+            if len(self._free) <= spare:
+                return None
+            self._held.add(slot := self._free.pop())
+            return slot
+
+    def give_back(self, slot: int) -> None:
+        """A held slot's frame will not be sent."""
+        with self._lock:
+            self._held.remove(slot)
+            self._free.append(slot)
+
+    def note_sent(self, slot: int) -> None:
+        with self._lock:
+            self._held.remove(slot)
+            self._sent += 1
+
+    def free(self, slot: int) -> None:
+        """After a flush the supervisor frees every slot, also one that is held."""
+        with self._lock:
+            self._is_flushed = False
+            if slot not in self._held and slot not in self._free:
+                self._free.append(slot)
+
+    def flush(self) -> None:
+        """No frame may set out until the supervisor has freed the slots again."""
+        with self._lock:
+            self._free, self._sent, self._is_flushed = [], 0, True

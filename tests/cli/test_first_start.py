@@ -1,0 +1,38 @@
+import os
+import re
+import subprocess
+
+import pytest
+
+from streamasym.face import models
+from streamasym.jobs.first_start import LABEL
+from streamasym.media.images import write_image
+from tests.support.commands import COMMAND, environment, streamasym
+
+
+def on_a_terminal(arguments, env):
+    """What the command shows on standard error."""
+    ours, theirs = os.openpty()
+    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL, stderr=theirs, env=env) as command:
+        os.close(theirs)
+        shown = subprocess.run(["cat"], stdin=ours, capture_output=True, check=False).stdout
+    os.close(ours)
+    assert command.returncode == 0
+    return re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode())
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")
+def test_the_very_first_start_compiles_nearly_every_kernel_under_a_bar_and_the_next_none(portrait, tmp_path):
+    models.fetch_mediapipe_models(models.models_folder())
+    write_image(photo := tmp_path / "photo.png", portrait)
+    env = environment(NUMBA_CACHE_DIR=str(tmp_path / "cache"), TERM="xterm", COLUMNS="120")
+    counts = re.findall(rf"{LABEL}\D+(\d+)/(\d+)", on_a_terminal(["measure", photo], env))
+    assert int(counts[0][0]) < 10
+    assert int(counts[-1][0]) >= 0.8 * int(counts[-1][1])
+    assert LABEL not in on_a_terminal(["measure", photo], env)
+
+
+def test_a_missing_file_is_refused_before_anything_is_compiled(tmp_path):
+    done = streamasym("run", tmp_path / "gone.mp4", env=environment(NUMBA_CACHE_DIR=str(tmp_path / "cache")))
+    assert "gone.mp4: no such file" in done.stderr
+    assert not list(tmp_path.rglob("refinement*.nbc"))
