@@ -38,7 +38,7 @@ from tools.benchmarks.clips import FPS, real_frames, write_h264
 from tools.benchmarks.peer import run_peer
 from tools.models import with_embedding_model
 
-ROUNDS, FRAMES, FEW_FRAMES = 5, 900, 30
+ROUNDS, FRAMES, FEW_FRAMES = 9, 900, 30
 VGA, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)
 
 

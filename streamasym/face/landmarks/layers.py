@@ -26,6 +26,8 @@ HEADROOM = 32 * FIRST_SIDE * LANES
 # The most numbers that a strip holds, which is in the layer that gives the mesh.
 STRIP_SIZE = 1408 * len(TILE)
 LEVELS = CROP_PX + LANES
+# Another core has written the picture, and a gather waits for each cache line in turn. So they are asked for early.
+ROWS_AHEAD = 8
 
 
 class Workspace:
@@ -95,6 +97,12 @@ def _run_first_layer(image: Pixels, matrix: Floats, weights: Any, levels: Floats
             scale = 1 / 255 if row < CROP_PX else 0.0
             start_x, start_y = matrix[0, 1] * row + matrix[0, 2], matrix[1, 1] * row + matrix[1, 2]
             for x in range(0, CROP_PX, LANES):
+                ahead_x, ahead_y = (
+                    int(start_x + matrix[0, 0] * x + matrix[0, 1] * ROWS_AHEAD),
+                    int(start_y + matrix[1, 0] * x + matrix[1, 1] * ROWS_AHEAD),
+                )
+                for below in range(2):
+                    lanes.prefetch(image, 3 * ((ahead_y + below) * image.shape[1] + ahead_x))
                 columns = lanes.count_from(x)
                 colours = colours_at(image, start_x, start_y, columns * matrix[0, 0], columns * matrix[1, 0])
                 for colour in range(3):
