@@ -58,12 +58,30 @@ def is_on_disk(compiled: Any) -> bool:
 @functools.cache
 def _quick_cache() -> Any:
     """The class of our cache. Whatever goes wrong in it costs the time to compile, and no more."""
-    from numba.core.caching import FunctionCache
+    from numba.core.caching import FunctionCache, IndexDataCacheFile
     from numba.core.runtime import rtsys
 
     shared = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 
+    class LabelledFiles(IndexDataCacheFile):
+        """The index is written first and names are reused, so after a kill or a race it can point to other code."""
+
+        def save(self, key: Any, data: Any) -> None:
+            super().save(key, (self._label(key), data))
+
+        def load(self, key: Any) -> Any:
+            held = super().load(key)
+            return held[1] if held and held[0] == self._label(key) else None
+
+        def _label(self, key: Any) -> Any:
+            return self._version, self._source_stamp, key
+
     class QuickCache(FunctionCache):
+        def __init__(self, function: Any) -> None:
+            super().__init__(function)
+            stamp = self._impl.locator.get_source_stamp()
+            self._cache_file = LabelledFiles(self.cache_path, self._impl.filename_base, stamp)
+
         def _index_key(self, sig: Any, codegen: Any) -> Any:
             return super()._index_key(sig, codegen), shared
 
@@ -90,7 +108,7 @@ def _quick_cache() -> Any:
             try:
                 super().save_overload(sig, data)
             except Exception:
-                # The index is written first, and could now point to the code of an older source.
+                # A damaged index would fail every later save too.
                 with contextlib.suppress(OSError, AttributeError):
                     Path(self._cache_file._index_path).unlink()
 

@@ -43,3 +43,29 @@ def test_a_kernel_runs_though_its_cache_can_neither_load_nor_save(fresh_kernel, 
     for name in ("_load_overload", "_save_overload"):
         monkeypatch.setattr(caching.FunctionCache, name, Mock(side_effect=TypeError))
     assert cache_hits(fresh_kernel) == [0, 0]
+
+
+def test_a_start_that_is_killed_while_it_saves_a_changed_kernel_does_not_bring_back_the_old_one(
+    fresh_kernel, tmp_path, monkeypatch
+):
+    assert fresh_kernel()(21) == 42
+    (tmp_path / "twice.py").write_text(SOURCE.replace("2 * x", "200 * x"))
+    with monkeypatch.context() as killed, pytest.raises(SystemExit):
+        killed.setattr(caching.IndexDataCacheFile, "_save_data", Mock(side_effect=SystemExit))
+        fresh_kernel()(21)
+    kernels = [fresh_kernel(), fresh_kernel()]
+    assert [(kernel(21), len(kernel.stats.cache_hits)) for kernel in kernels] == [(4200, 0), (4200, 1)]
+
+
+def test_two_workers_that_save_a_kernel_for_other_types_at_once_do_not_swap_their_code(fresh_kernel, monkeypatch):
+    save_code = caching.IndexDataCacheFile._save_data
+
+    def after_the_other_worker(file, name, code):
+        monkeypatch.setattr(caching.IndexDataCacheFile, "_save_data", save_code)
+        file.flush()  # The other read the index before this one wrote it.
+        fresh_kernel()(0.75)
+        save_code(file, name, code)
+
+    monkeypatch.setattr(caching.IndexDataCacheFile, "_save_data", after_the_other_worker)
+    fresh_kernel()(21)
+    assert fresh_kernel()(0.75) == 1.5
