@@ -9,6 +9,7 @@ import typer
 
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import say
+from streamasym.cli.first_start import compile_ahead_if_needed
 from streamasym.cli.options import CONSOLE, Certificate, Host, Key, Port
 
 DEFAULT_FOLDER = Path("streamasym-results")
@@ -35,6 +36,7 @@ def app(
 
     refuse_unwritable(folder)
     with stop_on_signals() as stop, closing(App(folder, ConsoleSettings(host, port, certificate, key))) as served:
+        compile_ahead_if_needed(lambda: stop.asked)
         say(f"app: {served.url}/#{served.tokens.operator}")
         say(f"what you save goes into {folder.absolute()}; press Ctrl-C to end the app")
         if not no_browser:

@@ -26,8 +26,8 @@ from streamasym.cli import (
     verify,
 )
 from streamasym.cli.app import app as open_app
-from streamasym.cli.console import TERMINAL, complain
-from streamasym.core import jit
+from streamasym.cli.console import complain
+from streamasym.cli.first_start import compile_ahead_if_needed
 from streamasym.errors import ExitStatus, StreamasymError
 from streamasym.threads import use_one_thread
 
@@ -66,18 +66,10 @@ def _options(
     """Measure facial asymmetry in live video, photos and 3D scans. Start with 'streamasym app'."""
 
 
-def _compile_ahead(module: str) -> None:
-    from streamasym.jobs import first_start
-
-    if module.startswith(first_start.PACKAGES):
-        jit.before_compiling = None
-        first_start.compile_ahead(TERMINAL)
-
-
 def run_command() -> None:
     """Run what the arguments ask for, and exit."""
     use_one_thread()
-    jit.before_compiling = _compile_ahead
+    compile_ahead_if_needed()
     if sys.stdout is None:  # It was closed. The next file to be opened would take its descriptor, and get the events.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         sys.stdout = os.fdopen(1, "w")

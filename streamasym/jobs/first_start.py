@@ -25,7 +25,7 @@ MOST_WORKERS = 4
 POLL_S = 0.3
 
 
-def compile_ahead(reporter: Reporter) -> None:
+def compile_ahead(reporter: Reporter, is_stopped: Callable[[], bool]) -> None:
     """What the workers leave undone, for whatever reason, is compiled when it is first called."""
     kernels = [each for each in jit.KERNELS if each.__module__.startswith(PACKAGES)]
     with (
@@ -34,7 +34,7 @@ def compile_ahead(reporter: Reporter) -> None:
         local_pool(min(usable_cores(), MOST_WORKERS)) as pool,
     ):
         work = [pool.executor.submit(_compile, part) for part in PARTS]
-        while wait(work, POLL_S).not_done:
+        while wait(work, POLL_S).not_done and not is_stopped():
             advance(sum(map(jit.is_on_disk, kernels)))
 
 

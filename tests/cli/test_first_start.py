@@ -1,13 +1,15 @@
 import os
 import re
+import signal
 import subprocess
+import urllib.request
 
 import pytest
 
 from streamasym.face import models
 from streamasym.jobs.first_start import LABEL
 from streamasym.media.images import write_image
-from tests.support.commands import COMMAND, environment, streamasym
+from tests.support.commands import COMMAND, environment, start, streamasym, wait_until
 
 
 def on_a_terminal(arguments, env):
@@ -36,3 +38,20 @@ def test_a_missing_file_is_refused_before_anything_is_compiled(tmp_path):
     done = streamasym("run", tmp_path / "gone.mp4", env=environment(NUMBA_CACHE_DIR=str(tmp_path / "cache")))
     assert "gone.mp4: no such file" in done.stderr
     assert not list(tmp_path.rglob("refinement*.nbc"))
+
+
+@pytest.mark.skipif(not hasattr(os, "killpg"), reason="needs process groups")
+def test_ctrl_c_ends_the_app_without_waiting_for_the_kernels_of_its_first_camera(tmp_path):
+    cache = tmp_path / "cache"
+    with start("app", tmp_path, "--no-browser", "--port", 0, env=environment(NUMBA_CACHE_DIR=str(cache))) as app:
+        try:
+            url, token = app.stderr.readline().split()[1].split("/#")
+            headers = {"Authorization": f"Bearer {token}", "Origin": url}
+            request = urllib.request.Request(f"{url}/api/camera/start", b'{"source": "browser"}', headers)
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
+            wait_until(lambda: any(cache.rglob("*.nbc")))
+        finally:
+            os.killpg(app.pid, signal.SIGINT)
+        assert "Traceback" not in app.communicate(timeout=120)[1]
+    assert app.returncode == 0
+    assert not list(cache.rglob("layers*.nbc"))
