@@ -66,7 +66,7 @@ class AsymFaces:
 
 def asymfaces(face: Floats) -> AsymFaces:
     """Every AsymFace of a normalised face."""
-    face = np.ascontiguousarray(face, np.float32).reshape(FACE_PX, FACE_PX)  # The kernels would refuse no other size.
+    face = np.ascontiguousarray(face, np.float32).reshape(FACE_PX, FACE_PX)  # The kernels check no size.
     dh = d_face_half(face)
     sh, edge_weight = s_face_half(face)
     dhx, dhy, _, d_mean = weighted_means(dh, EVEN_WEIGHTS)

@@ -1,6 +1,6 @@
 """Anatomical points, from the network's points and the image. docs/reference/landmarks.md has the method.
 
-Lengths here are nominal millimetres: those of a face whose eyes lie `EYE_SPAN_MM` apart.
+Lengths here are nominal millimetres: those of a face whose eyes lie `mesh.EYE_SPAN_MM` apart.
 """
 
 import math
@@ -20,7 +20,6 @@ from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.face.landmarks.refinement import refine
 
 FIT_FILE = Path(__file__).with_name("anatomy.npz")
-EYE_SPAN_MM = 63.0
 _SIDE_SIGNS = np.array([[[-1.0], [1]], [[1], [1]]])
 
 ANCHORS = np.array(
@@ -151,14 +150,15 @@ def face_axes(points: Floats) -> Floats:
     axes = np.empty((2, 3))
     for axis in range(3):
         axes[0, axis] = (points[263, axis] - points[33, axis] + points[362, axis] - points[133, axis]) / 2
-        axes[1, axis] = points[mesh.PHILTRUM, axis] - points[9, axis]
+        axes[1, axis] = points[mesh.PHILTRUM, axis] - points[mesh.BETWEEN_BROWS, axis]
     span = _squared_length(axes, 0)
     along = (axes[0, 0] * axes[1, 0] + axes[0, 1] * axes[1, 1] + axes[0, 2] * axes[1, 2]) / span
     for axis in range(3):
         axes[1, axis] -= axes[0, axis] * along
     stretch = math.sqrt(span / _squared_length(axes, 1))
     for axis in range(3):
-        axes[0, axis], axes[1, axis] = axes[0, axis] / EYE_SPAN_MM, axes[1, axis] * stretch / EYE_SPAN_MM
+        axes[0, axis] /= mesh.EYE_SPAN_MM
+        axes[1, axis] = axes[1, axis] * stretch / mesh.EYE_SPAN_MM
     return axes
 
 
@@ -286,8 +286,7 @@ def _centre_philtrum(anatomy: Floats, points: Floats, axes: Floats) -> None:
     philtrum, wing, along = Point.PHILTRUM.value, Point.NOSE_WING_RIGHT.value, 0.0
     for axis in range(3):
         lip = (points[0, axis] + points[37, axis] + points[267, axis] + points[mesh.PHILTRUM, axis]) / 4
-        along += ((anatomy[wing, axis] + anatomy[wing + 1, axis]) / 4 + lip / 2 - anatomy[philtrum, axis]) * axes[
-            0, axis
-        ]
+        halfway = (anatomy[wing, axis] + anatomy[wing + 1, axis]) / 4 + lip / 2
+        along += (halfway - anatomy[philtrum, axis]) * axes[0, axis]
     for axis in range(3):
         anatomy[philtrum, axis] += axes[0, axis] * along / _squared_length(axes, 0)

@@ -1,8 +1,8 @@
 """Runs the landmark network's layers, each in one pass down its rows.
 
-LiteRT walks the whole map for each of a block's five operators, and reads the weights as float32. Here a strip of rows
-goes through all five while it is in the processor's cache, each map is written over the last, and the weights stay
-float16, as they were published. A map is (row, column, channel), and its channels are worked on `LANES` at a time.
+A strip of rows goes through all five of a block's operators while it is in the processor's cache, each map is written
+over the last, and the weights stay float16, as they were published. A map is (row, column, channel), and its channels
+are worked on `LANES` at a time.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ STRIP_PIXELS = 64
 TILE, SMALL_TILE = tuple(range(8 if HAS_WIDE_REGISTERS else 6)), tuple(range(4))
 # Each map starts one of its input's rows before that input. This is room for the rows of the longest chain.
 HEADROOM = 32 * FIRST_SIDE * LANES
-# The most numbers that a strip holds, which is in the layer that gives the mesh.
+# A tile of the widest layer, which gives the mesh. No strip holds more numbers.
 STRIP_SIZE = 1408 * len(TILE)
 LEVELS = CROP_PX + LANES
 # Another core has written the picture, and a gather waits for each cache line in turn. So they are asked for early.

@@ -2,7 +2,7 @@
 
 The landmark network reads a shut eye as 2 to 4 mm open, and lets one eye follow the other. So a small convolutional
 network of our own looks at a patch around each eye. The left patch is read along a mirrored axis, so both eyes share
-the weights. Lengths are nominal millimetres: those of a face whose eyes lie `EYE_SPAN_MM` apart.
+the weights. Lengths are nominal millimetres: those of a face whose eyes lie `mesh.EYE_SPAN_MM` apart.
 docs/reference/eyelids.md has the method.
 """
 
@@ -21,7 +21,6 @@ from streamasym.face.landmarks.lid_network import COLUMNS, ROWS, run_network
 from streamasym.face.landmarks.points import Point
 
 WEIGHTS_FILE = Path(__file__).with_name("lids.npz")
-EYE_SPAN_MM = 63.0
 CELL_ACROSS_MM, CELL_DOWN_MM = 1.1, 0.8
 PATCH_RISE_MM = 1.5
 """How far above the eye's corners the patch has its middle."""
@@ -39,7 +38,6 @@ EVEN_DOUBT_MM = 2.0
 """The flipped reading is the less exact on a clear eye. It counts as doubt grows, and from here on equally."""
 CORNERS = np.array([[mesh.EYE_OUTER_RIGHT, mesh.EYE_INNER_RIGHT], [mesh.EYE_OUTER_LEFT, mesh.EYE_INNER_LEFT]])
 MESH_LIDS = ((mesh.LID_UPPER_RIGHT, mesh.LID_LOWER_RIGHT), (mesh.LID_UPPER_LEFT, mesh.LID_LOWER_LEFT))
-BETWEEN_BROWS = 9
 
 
 @cache
@@ -78,15 +76,15 @@ def eye_frames(points: Floats, corners: Indices) -> Floats:
         for side in range(2):
             frames[side, 0, axis] = (float(points[corners[side, 0], axis]) + points[corners[side, 1], axis]) / 2
         frames[1, 1, axis] = frames[1, 0, axis] - frames[0, 0, axis]
-        frames[1, 2, axis] = float(points[mesh.PHILTRUM, axis]) - points[BETWEEN_BROWS, axis]
+        frames[1, 2, axis] = float(points[mesh.PHILTRUM, axis]) - points[mesh.BETWEEN_BROWS, axis]
         span += frames[1, 1, axis] ** 2
         along += frames[1, 1, axis] * frames[1, 2, axis]
     for axis in range(3):
         frames[1, 2, axis] -= frames[1, 1, axis] * along / span
         height += frames[1, 2, axis] ** 2
     for axis in range(3):
-        frames[1, 1, axis] /= EYE_SPAN_MM
-        frames[1, 2, axis] *= math.sqrt(span / height) / EYE_SPAN_MM
+        frames[1, 1, axis] /= mesh.EYE_SPAN_MM
+        frames[1, 2, axis] *= math.sqrt(span / height) / mesh.EYE_SPAN_MM
         frames[0, 1, axis], frames[0, 2, axis] = -frames[1, 1, axis], frames[1, 2, axis]
     return frames
 

@@ -18,7 +18,9 @@ LID_UPPER_RIGHT, LID_UPPER_LEFT = 159, 386
 LID_LOWER_RIGHT, LID_LOWER_LEFT = 145, 374
 NOSE_WING_RIGHT, NOSE_WING_LEFT = 129, 358
 MOUTH_RIGHT, MOUTH_LEFT = 61, 291
-FOREHEAD, NOSE_TIP, PHILTRUM, CHIN = 10, 1, 164, 152
+FOREHEAD, BETWEEN_BROWS, NOSE_TIP, PHILTRUM, CHIN = 10, 9, 1, 164, 152
+EYE_SPAN_MM = 63.0
+"""Between the eyes' middles, on the face by which nominal millimetres are measured."""
 
 # Each iris is its centre, then its edge toward the image's right, top, left and bottom.
 IRIS_RIGHT, IRIS_LEFT = np.arange(468, 473), np.arange(473, 478)

@@ -79,7 +79,7 @@ def plain_descend(plane, start, axes, cascade):
 def plain_anatomy(image, points, fit):
     """The numpy twin of every kernel behind `locate_anatomy`."""
     points = points.astype(float)
-    left = (points[[263, 362]] - points[[33, 133]]).mean(axis=0) / anatomy.EYE_SPAN_MM
+    left = (points[[263, 362]] - points[[33, 133]]).mean(axis=0) / mesh.EYE_SPAN_MM
     px_per_mm, down = np.linalg.norm(left), points[164] - points[9]
     down -= left * (down @ left) / px_per_mm**2
     down *= px_per_mm / np.linalg.norm(down)

@@ -32,9 +32,9 @@ def gaps(face):
 
 def test_the_frames_and_patches_equal_numpy(face):
     middles = face.points[lids.CORNERS].astype(float).mean(axis=1)
-    left, down = middles[1] - middles[0], face.points[mesh.PHILTRUM] - face.points[lids.BETWEEN_BROWS]
+    left, down = middles[1] - middles[0], face.points[mesh.PHILTRUM] - face.points[mesh.BETWEEN_BROWS]
     down = down - left * (down @ left) / (left @ left)
-    left, down = left / lids.EYE_SPAN_MM, down * np.linalg.norm(left) / np.linalg.norm(down) / lids.EYE_SPAN_MM
+    left, down = left / mesh.EYE_SPAN_MM, down * np.linalg.norm(left) / np.linalg.norm(down) / mesh.EYE_SPAN_MM
     frames = np.array([[middles[0], -left, down], [middles[1], left, down]])
     np.testing.assert_allclose(lids.eye_frames(face.points, lids.CORNERS), frames, atol=1e-4)
 
