@@ -5,7 +5,6 @@ JSON has no NaN, so an unknown number is the text "nan".
 """
 
 import json
-import math
 import zipfile
 from collections.abc import Callable
 from importlib import import_module
@@ -20,6 +19,7 @@ from streamasym.errors import InputError
 from streamasym.media.files import printable, read_text
 from streamasym.media.images import encode_image, read_image
 from streamasym.outputs.folder import whole_file, write_page
+from streamasym.outputs.tables import replace_non_finite
 
 MAX_DOCUMENT_BYTES = 20 * 10**6
 REPORT_FILES = r"(\.html|\.json|\.npz|\.\d+\.png)"
@@ -65,7 +65,7 @@ def save_document(path: Path, document: Document) -> list[Path]:
             file.write(encode_image(array, "png"))
         return {"picture": len(pictures)}
 
-    content = _with_finite_numbers(msgspec.to_builtins(document, enc_hook=put_aside))
+    content = replace_non_finite(msgspec.to_builtins(document, enc_hook=put_aside), str)
     with whole_file(path.with_suffix(".npz")) as file:
         np.savez_compressed(file, **arrays)
     with whole_file(path) as file:
@@ -98,11 +98,3 @@ def load_document(path: Path) -> Document:
 def _named(package: str, name: str) -> Any:
     module, member = name.split(".")
     return getattr(import_module(f"streamasym.{package}.{module}"), member)
-
-
-def _with_finite_numbers(content: Any) -> Any:
-    if isinstance(content, dict):
-        return {key: _with_finite_numbers(value) for key, value in content.items()}
-    if isinstance(content, list | tuple):
-        return [_with_finite_numbers(value) for value in content]
-    return str(content) if isinstance(content, float) and not math.isfinite(content) else content

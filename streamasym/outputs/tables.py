@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -54,15 +54,16 @@ def table_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str
 
 def plain(content: Any) -> Any:
     """Structs, arrays and NaN as the lists, objects and nulls of JSON."""
-    return _without_nan(msgspec.to_builtins(content, enc_hook=lambda array: array.tolist()))
+    return replace_non_finite(msgspec.to_builtins(content, enc_hook=lambda array: array.tolist()), lambda _: None)
 
 
-def _without_nan(content: Any) -> Any:
+def replace_non_finite(content: Any, stand_in: Callable[[float], Any]) -> Any:
+    """JSON has neither NaN nor infinity."""
     if isinstance(content, dict):
-        return {key: _without_nan(value) for key, value in content.items()}
+        return {key: replace_non_finite(value, stand_in) for key, value in content.items()}
     if isinstance(content, list | tuple):
-        return [_without_nan(value) for value in content]
-    return None if isinstance(content, float) and not math.isfinite(content) else content
+        return [replace_non_finite(value, stand_in) for value in content]
+    return stand_in(content) if isinstance(content, float) and not math.isfinite(content) else content
 
 
 def write_json(path: Path, content: Any) -> None:
