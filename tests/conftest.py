@@ -26,6 +26,22 @@ def portrait():
     return np.array(Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)))
 
 
+@pytest.fixture(scope="session")
+def portrait_points(portrait):
+    from streamasym.face.landmarks.finder import FaceFinder
+
+    return FaceFinder().find(portrait)[0].points
+
+
+@pytest.fixture
+def broker(tmp_path):
+    from tests.support.broker import Broker
+
+    broker = Broker(tmp_path)
+    yield broker
+    broker.close()
+
+
 def pytest_addoption(parser):
     parser.addoption("--forbid-skips", action="store_true", help="fail the run if any test is skipped")
 

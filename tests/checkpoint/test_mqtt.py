@@ -12,7 +12,7 @@ from streamasym.checkpoint.events import DoorStatus
 from streamasym.checkpoint.outlet import Notice
 from streamasym.checkpoint.settings import MqttSettings
 from streamasym.errors import InputError
-from tests.support.broker import HOST, PASSWORD, USER, Broker
+from tests.support.broker import HOST, PASSWORD, USER
 from tests.support.commands import wait_until
 
 CLAIM = "streamasym/door/claim"
@@ -20,13 +20,6 @@ CLAIM = "streamasym/door/claim"
 
 def notice(entry, granted=True):
     return Notice(entry, "2030-01-01T00:00:00.000Z", granted, "why", "id", "Ada", False, 9.0, 1, 0.1)
-
-
-@pytest.fixture
-def broker(tmp_path):
-    broker = Broker(tmp_path)
-    yield broker
-    broker.close()
 
 
 @pytest.fixture

@@ -8,12 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import ProxyHandler, Request, build_opener
 
 import cv2
-import pytest
 
 from streamasym.checkpoint import reasons
 from streamasym.checkpoint.door import NO_FRAMES
 from streamasym.checkpoint.events import DoorStatus
-from tests.support.broker import HOST, PASSWORD, USER, Broker
+from tests.support.broker import HOST, PASSWORD, USER
 from tests.support.commands import COMMAND, environment, streamasym, wait_until
 from tests.support.visitor import FlatPhoto, Visitor, empty_frame
 
@@ -91,13 +90,6 @@ class Checkpoint:
                 break
         self._camera.subject = None
         return decision
-
-
-@pytest.fixture
-def broker(tmp_path):
-    broker = Broker(tmp_path)
-    yield broker
-    broker.close()
 
 
 def test_the_enrolled_person_is_let_in_and_a_stranger_and_a_photo_are_not(data, tmp_path, broker):

@@ -3,20 +3,14 @@ import pytest
 
 from streamasym.demo.turning import TurningHead
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.quality.pose import estimate_pose
 
 FEATURES = [*mesh.FACE_TRIANGLE, mesh.MOUTH_RIGHT, mesh.MOUTH_LEFT, mesh.NOSE_TIP]
 
 
 @pytest.fixture(scope="module")
-def points(portrait):
-    return FaceFinder().find(portrait)[0].points
-
-
-@pytest.fixture(scope="module")
-def head(portrait, points):
-    return TurningHead(portrait, points)
+def head(portrait, portrait_points):
+    return TurningHead(portrait, portrait_points)
 
 
 def test_no_turn_gives_the_portrait(head, portrait):
@@ -36,12 +30,12 @@ def test_signs_are_those_of_the_pose(head, angle):
     assert getattr(after, angle) - getattr(before, angle) > 8
 
 
-def test_features_land_where_the_turned_mesh_puts_them(portrait, points):
+def test_features_land_where_the_turned_mesh_puts_them(portrait, portrait_points):
     rows, columns = np.indices(portrait.shape[:2], np.float32)
-    head = TurningHead(np.dstack([columns, rows]), points)
+    head = TurningHead(np.dstack([columns, rows]), portrait_points)
     for turn in np.random.default_rng(0).uniform(-1, 1, (12, 3)) * [25, 12, 15]:
         origins = head.render(*turn)
-        for origin, expected in zip(points[FEATURES, :2], head.points(*turn)[FEATURES, :2], strict=True):
+        for origin, expected in zip(portrait_points[FEATURES, :2], head.points(*turn)[FEATURES, :2], strict=True):
             y, x = np.unravel_index(
                 np.hypot(origins[..., 0] - origin[0], origins[..., 1] - origin[1]).argmin(), rows.shape
             )

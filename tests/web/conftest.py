@@ -9,7 +9,6 @@ from websockets.sync.client import connect
 
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.serving import make_gallery_if_new, open_console
-from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.sample import take_sample
 from streamasym.pipeline.settings import RunSettings
@@ -68,11 +67,6 @@ def serve():
 def empty_gallery(tmp_path):
     make_gallery_if_new(tmp_path / "people.db")
     return Gallery(tmp_path / "people.db")
-
-
-@pytest.fixture(scope="session")
-def portrait_points(portrait):
-    return FaceFinder().find(portrait)[0].points
 
 
 @pytest.fixture(scope="session")

@@ -83,8 +83,8 @@ def eyes_of(
             yield "london" if name.startswith("london") else "small", eye
 
 
-def make_examples(eyes: list[tuple[str, Eye]], count: int, seed: int = 0) -> Examples:
-    random = np.random.default_rng(seed)
+def make_examples(eyes: list[tuple[str, Eye]], count: int) -> Examples:
+    random = np.random.default_rng(0)
     by_kind = {kind: [eye for its_kind, eye in eyes if its_kind == kind] for kind in KINDS}
     made = Examples(np.empty((count, ROWS, COLUMNS), np.float16), np.empty((count, 2)), np.empty(count))
     kinds = random.choice(list(KINDS), count // PATCHES_PER_EYE, p=[share for share, _, _ in KINDS.values()])

@@ -157,9 +157,9 @@ class Takes:
             person, condition = path.stem.split(".")
             yield from self._photo(path, person, person, condition)
 
-    def changed(self, take: Take, condition: str, image: Pixels, near: Floats | None = None) -> Take:
-        """A take of a changed picture, whose face lies where it did or else `near` these points."""
-        settle = partial(self._settle, image, take.points if near is None else near)
+    def changed(self, take: Take, condition: str, image: Pixels) -> Take:
+        """A take of a changed picture, whose face lies where it did."""
+        settle = partial(self._settle, image, take.points)
         points = self._points(f"{take.sitting} {condition} {zlib.crc32(image.tobytes()):x}", settle)
         return Take(take.person, take.sitting, condition, image, points)
 
