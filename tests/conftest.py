@@ -27,10 +27,15 @@ def portrait():
 
 
 @pytest.fixture(scope="session")
-def portrait_points(portrait):
+def finder():
     from streamasym.face.landmarks.finder import FaceFinder
 
-    return FaceFinder().find(portrait)[0].points
+    return FaceFinder()
+
+
+@pytest.fixture(scope="session")
+def portrait_points(finder, portrait):
+    return finder.find(portrait)[0].points
 
 
 @pytest.fixture

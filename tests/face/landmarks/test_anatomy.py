@@ -14,17 +14,11 @@ from streamasym.face.landmarks.anatomy import (
     place,
     shipped_fit,
 )
-from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.media.images import read_image
 from tools.data import hand_anatomy, hand_placed_points, iris_mm_per_px, london, true_anatomy
 from tools.synthetic.warps import Warp
 from tools.synthetic.weakness import held_halves
-
-
-@pytest.fixture(scope="module")
-def finder():
-    return FaceFinder()
 
 
 @pytest.fixture(scope="module")

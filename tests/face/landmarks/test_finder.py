@@ -12,11 +12,6 @@ from tools.benchmarks.finding import deep_copy
 from tools.data import hand_placed_points
 
 
-@pytest.fixture(scope="module")
-def finder():
-    return FaceFinder()
-
-
 def test_a_mirror_image_gives_the_same_points_mirrored(finder, portrait):
     (face,), (mirrored,) = finder.find(portrait), finder.find(portrait[:, ::-1].copy())
     back = mirrored.points[mesh.mirror_partners()] * [-1, 1, 1] + [portrait.shape[1] - 1, 0, 0]

@@ -6,7 +6,6 @@ from msgspec.structs import astuple
 from streamasym.core.asymfaces import asymfaces
 from streamasym.face.estimator import observe_still
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.quality.detail import fine_detail
 from streamasym.face.quality.eyes import eye_opening, eye_span_px, glance_deg
@@ -18,11 +17,6 @@ from streamasym.media.images import read_image
 POINTS = mesh.mean_face_mm() * 2
 FRONTAL = Pose(0, 0, 0)
 TOWARD_LEFT = np.linspace(-1, 1, 128, dtype=np.float32)
-
-
-@pytest.fixture(scope="module")
-def finder():
-    return FaceFinder()
 
 
 @pytest.fixture(scope="module")

@@ -11,14 +11,8 @@ from streamasym.demo.turning import TurningHead
 from streamasym.errors import InputError
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.by_hand import judge_by_hand
-from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.tracking.point_tracker import PointTracker
 from streamasym.media.images import read_image
-
-
-@pytest.fixture(scope="module")
-def finder():
-    return FaceFinder()
 
 
 @pytest.fixture(scope="module")
