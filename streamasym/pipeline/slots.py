@@ -12,7 +12,8 @@ class Slots:
     """A slot is free, held for a frame that has not been sent, or under way. At first all count as under way."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._sent, self._is_flushed = count, 0, True
+        self._count, self._sent = count, 0
+        self._awaited = set(range(count))
         self._free: list[int] = []
         self._held: set[int] = set()
         self._lock = threading.Lock()
@@ -27,7 +28,7 @@ class Slots:
         with self._lock:
             under_way = self._count - len(self._free) - len(self._held)
             most = FIRST_FRAMES if self._sent < FIRST_FRAMES else LIVE_UNDER_WAY
-            return bool(self._free) and not self._is_flushed and under_way < most
+            return bool(self._free) and not self._awaited and under_way < most
 
     def hold(self, *, spare: int = 0) -> int | None:
         """A free slot, if that leaves `spare` others. The last to be freed is the likeliest to be in the cache."""
@@ -51,11 +52,11 @@ class Slots:
     def free(self, slot: int) -> None:
         """After a flush the supervisor frees every slot, also one that is held."""
         with self._lock:
-            self._is_flushed = False
+            self._awaited.discard(slot)
             if slot not in self._held and slot not in self._free:
                 self._free.append(slot)
 
     def flush(self) -> None:
-        """No frame may set out until the supervisor has freed the slots again."""
+        """No frame may set out until the supervisor has freed every slot again."""
         with self._lock:
-            self._free, self._sent, self._is_flushed = [], 0, True
+            self._free, self._sent, self._awaited = [], 0, set(range(self._count))

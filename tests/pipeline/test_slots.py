@@ -34,8 +34,8 @@ def test_nothing_sets_out_between_a_flush_and_the_freeing_of_the_slots():
     held = slots.hold()
     slots.flush()
     slots.give_back(held)
-    assert not slots.may_send_live
     for slot in range(3):
+        assert not slots.may_send_live
         slots.free(slot)
     assert sorted(send_all(slots)) == [0, 1, 2]
 
