@@ -13,12 +13,11 @@ from av.video.reformatter import ColorRange
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from streamasym.core.arrays import Pixels
 from streamasym.core.jit import kernel
-from streamasym.core.lanes import prefetch
+from streamasym.core.lanes import operation, prefetch
 from streamasym.media.frame import rgb_in
 
 RUN_PX = 32
@@ -73,7 +72,8 @@ def _convert(luma: Pixels, blue: Pixels, red: Pixels, factors: NDArray[np.int16]
             _convert_run(lines, start if start + RUN_PX < width else width - RUN_PX, held)
 
 
-def _convert_run_type(_: Any, lines: Any, x: Any, factors: Any) -> Any:
+@operation
+def _convert_run(_: Any, lines: Any, x: Any, factors: Any) -> Any:
     return types.void(lines, types.intp, factors), _emit_run
 
 
@@ -120,6 +120,3 @@ def _emit_run(context: Any, builder: Any, signature: Any, arguments: Any) -> Non
     first, second = (builder.bitcast(each, ir.VectorType(ir.IntType(8), 2 * RUN_PX)) for each in pairs)
     order = [2 * x + byte for x in range(RUN_PX) for byte in (0, 1, 2 * RUN_PX)]
     builder.store(pick(first, second, order), address(3, 3 * RUN_PX), align=1)
-
-
-_convert_run: Any = intrinsic(_convert_run_type)
