@@ -132,6 +132,10 @@ class Batch(Generic[Value]):
         under_way: dict[Future[Result[Value]], _Task] = {}
         done: dict[int, Result[Value]] = {}
         with self._pool() as pool, self._reporter.progress(label, len(self._paths)) as advance:
+            if pool and not self._spread.scheduler:
+                from streamasym.jobs.first_start import compile_for_workers
+
+                compile_for_workers()
             for number in range(1, len(self._paths) + 1):
                 while number not in done:
                     while waiting and len(under_way) < (pool.depth if pool else 1):

@@ -4,6 +4,7 @@ import contextlib
 import gc
 from collections.abc import Callable
 from concurrent.futures import wait
+from typing import Any
 
 from streamasym.core import jit
 from streamasym.core.crop import Crop
@@ -27,7 +28,7 @@ POLL_S = 0.3
 
 def compile_ahead(reporter: Reporter, is_stopped: Callable[[], bool]) -> None:
     """What the workers leave undone, for whatever reason, is compiled when it is first called."""
-    kernels = [each for each in jit.KERNELS if each.__module__.startswith(PACKAGES)]
+    kernels = _kernels()
     with (
         reporter.progress(LABEL, len(kernels)) as advance,
         contextlib.suppress(StreamasymError),
@@ -36,6 +37,19 @@ def compile_ahead(reporter: Reporter, is_stopped: Callable[[], bool]) -> None:
         work = [pool.executor.submit(_compile, part) for part in PARTS]
         while wait(work, POLL_S).not_done and not is_stopped():
             advance(sum(map(jit.is_on_disk, kernels)))
+
+
+def compile_for_workers() -> None:
+    """A batch's workers call the kernels in place of the command, and would each compile them all, with no bar."""
+    kernels = _kernels()
+    missing = [each for each in kernels if not jit.is_on_disk(each)]
+    # A few serve rare inputs only, and are missing on later starts too.
+    if jit.before_compiling and len(missing) > len(kernels) / 2:
+        jit.before_compiling(missing[0].__module__)
+
+
+def _kernels() -> list[Any]:
+    return [each for each in jit.KERNELS if each.__module__.startswith(PACKAGES)]
 
 
 def _compile(part: Callable[[], object]) -> None:
