@@ -91,5 +91,5 @@ def checkpoint(
         presentation = Presentation(
             out, overwrite, headless=not window, save_video=False, max_bytes=max_bytes, landmarks=landmarks
         )
-        status = run_pipeline(run, presentation, sinks, unattended=True)
+        status = run_pipeline(run, presentation, sinks, unattended=True, prints_events=True)
     raise typer.Exit(status)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli.console import TERMINAL, print_json, say
+from streamasym.cli.console import TERMINAL, print_json, print_result, say
 from streamasym.cli.options import EyeDistanceMm, IrisMm, Out, Overwrite
 from streamasym.cli.scan import Unit
 from streamasym.errors import InputError, NoFaceError
@@ -57,6 +57,6 @@ def compare(
         print_json(comparison_fields(document))
     else:
         for line in (*sentences(document), *map(" ".join, cautions(document).items())):
-            typer.echo(printable(line))
+            print_result(printable(line))
     if out:
         say(f"the report is {out / REPORT_FILE}")

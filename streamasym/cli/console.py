@@ -1,11 +1,12 @@
 """What commands say. Results go to standard output; everything else goes to standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 
@@ -16,7 +17,19 @@ from streamasym.result import Result, Value
 
 
 def say(message: str) -> None:
-    typer.echo(printable(message), err=True)
+    _write_line(printable(message), sys.stderr)
+
+
+def print_result(text: str) -> None:
+    _write_line(text, sys.stdout)
+
+
+def _write_line(text: str, stream: TextIO) -> None:
+    """On the terminal that shows a bar, the line goes above the bar."""
+    if _has_bars() and os.path.sameopenfile(stream.fileno(), sys.stderr.fileno()):
+        _bars().console.out(text, highlight=False)
+    else:
+        typer.echo(text, err=stream is sys.stderr)
 
 
 def complain(error: Exception | str) -> None:
@@ -27,13 +40,13 @@ def print_json(content: Any) -> None:
     """One object on one line."""
     from streamasym.outputs.tables import plain
 
-    typer.echo(json.dumps(plain(content)))
+    print_result(json.dumps(plain(content)))
 
 
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, and nothing elsewhere. Yields a function that takes the count done so far."""
-    if not sys.stderr.isatty():
+    if not (_has_bars() or sys.stderr.isatty()):
         yield lambda _: None
         return
 
@@ -48,6 +61,10 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
             bars.stop()
 
 
+def _has_bars() -> bool:
+    return bool(_bars.cache_info().currsize and _bars().tasks)
+
+
 @cache
 def _bars() -> Any:
     """One display for all, since a job may begin while another has a bar."""
@@ -58,13 +75,21 @@ def _bars() -> Any:
     return Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=5, redirect_stdout=False)
 
 
-class _Terminal(Reporter):
+class _Lines(Reporter):
     say = staticmethod(say)
     complain = staticmethod(complain)
+
+
+class _Terminal(_Lines):
     progress = staticmethod(progress)
 
 
 TERMINAL: Reporter = _Terminal()
+
+
+def run_reporter(*, prints_events: bool) -> Reporter:
+    """Events and decisions are written straight to standard output, so on a terminal they would run into a bar."""
+    return _Lines() if prints_events and sys.stdout.isatty() else TERMINAL
 
 
 def show_each(results: Iterable[Result[Value]], show: Callable[[Result[Value]], None]) -> ExitStatus:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli.console import say
+from streamasym.cli.console import print_result, say
 from streamasym.cli.options import Headless, Out, Overwrite
 from streamasym.errors import InputError
 
@@ -52,7 +52,7 @@ def _exam_demo(out: Path, overwrite: bool) -> int:
     say(SYNTHETIC)
     document = demo_exam(out, overwrite=overwrite, reporter=TERMINAL)
     print_findings(document.provenance.source, document.analysis)
-    typer.echo(f"Planted: the left side makes {100 * WEAK_SHARE:.0f} % of each of the right's movements.")
+    print_result(f"Planted: the left side makes {100 * WEAK_SHARE:.0f} % of each of the right's movements.")
     say(f"open {out / REPORT_FILE}")
     return exam_status(document)[0].exit_status
 
@@ -87,7 +87,7 @@ def _scan_demo(out: Path, overwrite: bool) -> int:
         room.discard()
     print_scan(result)
     if result.value and (found := result.value.figures.greatest):
-        typer.echo(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")
+        print_result(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")
         say(f"open {out / result.value.saved['report']}")
     return result.status.exit_status
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import say, show_each
+from streamasym.cli.console import print_result, say, show_each
 from streamasym.cli.doctor import warn_if_missing
 from streamasym.cli.options import CameraSize, Mirrored, parse_size
 from streamasym.cli.prompting import prompter
@@ -64,4 +64,4 @@ def _report_result(result: "Result[Person]") -> None:
 
 
 def _report(person: "Person") -> None:
-    typer.echo(f"enrolled {person.name}: {person.sample_count} sample{'s' * (person.sample_count != 1)} in all")
+    print_result(f"enrolled {person.name}: {person.sample_count} sample{'s' * (person.sample_count != 1)} in all")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamasym.checkpoint.settings import ConsoleSettings
-from streamasym.cli.console import TERMINAL, print_json, say, show_each
+from streamasym.cli.console import TERMINAL, print_json, print_result, say, show_each
 from streamasym.cli.options import (
     CONSOLE,
     CameraSize,
@@ -147,4 +147,4 @@ def run_exams(job: "ExamJob", sources: list[str], spread: "Spread", overwrite: b
 def print_findings(source: str, analysis: "MovementAnalysis") -> None:
     from streamasym.views.findings import findings
 
-    typer.echo("\n  ".join([printable(source), *findings(analysis), "Left and right are the subject's."]))
+    print_result("\n  ".join([printable(source), *findings(analysis), "Left and right are the subject's."]))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import TERMINAL, print_json, show_each
+from streamasym.cli.console import TERMINAL, print_json, print_result, show_each
 from streamasym.cli.options import (
     EyeDistanceMm,
     IrisMm,
@@ -74,17 +74,17 @@ def _print_faces(result: Result["Faces"]) -> None:
 
     faces = result.value or []
     for number, face in enumerate(faces):
-        typer.echo(printable(result.source) + (f", face {number}" if len(faces) > 1 else ""))
+        print_result(printable(result.source) + (f", face {number}" if len(faces) > 1 else ""))
         for sentence in face["findings"]:
-            typer.echo(f"  {sentence}")
+            print_result(f"  {sentence}")
         for metric in METRICS:
             value, error = face[metric.name], face[f"{metric.name}_error"]
             shown = "withheld" if value is None else f"{value:+z5.1f} ± {error:.1f} {metric.unit}"
-            typer.echo(f"  {metric.label:20} {shown}")
-        typer.echo(
+            print_result(f"  {metric.label:20} {shown}")
+        print_result(
             f"  Positive: more on the subject's left. {face['withheld'] and 'Withheld: '}{face['withheld']}".rstrip()
         )
-        typer.echo(
+        print_result(
             f"  D-face {face['d_mean']:.1f} ({face['d_even_mean']:.1f} in even light), S-face {face['s_mean']:.2f}, "
             f"quality {face['quality']:.2f}"
         )

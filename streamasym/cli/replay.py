@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli.console import TERMINAL, complain
+from streamasym.cli.console import complain, run_reporter
 from streamasym.cli.events import JsonEvents, Publish, PublishKeys, open_events
 from streamasym.cli.options import Certificate, Headless, Key, Landmarks, Out, Overwrite, Rest, parse_rest, require_out
 from streamasym.errors import ExitStatus, InputError
@@ -66,7 +66,8 @@ def replay(
 
         viewer = replay_console(console)
     with open_events(json, publish, publish_keys) as events:
-        outcome = replay_recording(recording, overrides, presentation, viewer, TERMINAL, stop_on_signals(), events)
+        reporter = run_reporter(prints_events=json)
+        outcome = replay_recording(recording, overrides, presentation, viewer, reporter, stop_on_signals(), events)
     if outcome.flaw:
         complain(f"{outcome.flaw}; only the frames up to there can be replayed")
         raise typer.Exit(ExitStatus.BAD_INPUT)

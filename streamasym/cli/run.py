@@ -149,7 +149,7 @@ def run(
             sinks.append(open_console(settings, console, template=template))
             if gallery:
                 make_gallery_if_new(gallery)
-        status = run_pipeline(settings, presentation, sinks)
+        status = run_pipeline(settings, presentation, sinks, prints_events=json)
     raise typer.Exit(status)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from streamasym.cli.console import TERMINAL, say
+from streamasym.cli.console import run_reporter, say
 from streamasym.errors import ExitStatus, NoFaceError
 from streamasym.jobs.delivery import Presentation, missed_rests
 from streamasym.jobs.run import run_source
@@ -15,13 +15,18 @@ MAX_TRACKS_LISTED = 8
 
 
 def run_pipeline(
-    settings: RunSettings, presentation: Presentation, sinks: Sequence[Sink] = (), *, unattended: bool = False
+    settings: RunSettings,
+    presentation: Presentation,
+    sinks: Sequence[Sink] = (),
+    *,
+    unattended: bool = False,
+    prints_events: bool = False,
 ) -> int:
     """Run to the end, or until stopped, and return the exit status.
 
     For an `unattended` service, seeing no face is no error, and no names are printed: they would stay in its log.
     """
-    outcome = run_source(settings, presentation, sinks, TERMINAL, stop_on_signals())
+    outcome = run_source(settings, presentation, sinks, run_reporter(prints_events=prints_events), stop_on_signals())
     summary, stop = outcome.summary, outcome.stop
     if summary is None:
         return ExitStatus.OK if outcome.live else 128 + stop.signal_number

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import TERMINAL, print_json, show_each
+from streamasym.cli.console import TERMINAL, print_json, print_result, show_each
 from streamasym.cli.options import Jobs, Json, Out, Overwrite, Scheduler
 from streamasym.errors import InputError
 from streamasym.media.files import printable
@@ -76,7 +76,7 @@ def scan(
 def print_scan(result: Result["Scanned"]) -> None:
     if scanned := result.value:
         changes = _change_lines(scanned.change) if scanned.change else ()
-        typer.echo("\n".join((printable(result.source), *_scan_lines(scanned.figures), *changes)))
+        print_result("\n".join((printable(result.source), *_scan_lines(scanned.figures), *changes)))
 
 
 def _scan_lines(figures: "ScanFigures") -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamasym.cli.console import TERMINAL, print_json, say
+from streamasym.cli.console import TERMINAL, print_json, print_result, say
 from streamasym.cli.options import Fmr, Jobs, Matchers, Overwrite, Scheduler
 from streamasym.cli.scan import Unit
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
@@ -51,14 +51,14 @@ def _print_summary(summary: "Summary") -> None:
     from streamasym.views.report.evaluation_cells import counted, percent
     from streamasym.views.report.evaluation_findings import MATCHERS, evaluation_findings
 
-    typer.echo(printable(" ".join(evaluation_findings(summary))))
-    typer.echo(f"{summary.people} people; failure to acquire {counted(summary.failure_to_acquire)}")
+    print_result(printable(" ".join(evaluation_findings(summary))))
+    print_result(f"{summary.people} people; failure to acquire {counted(summary.failure_to_acquire)}")
     for name, result in summary.matchers.items():
-        typer.echo(f"{name}: {MATCHERS[name]}")
-        typer.echo(f"  EER            {percent(result.eer.rate)} (at most {percent(result.eer.upper)})")
-        typer.echo(f"  rank-1 error   {counted(result.rank1_error)}")
-        typer.echo(f"  false matches  {counted(result.shipped.fmr)}")
-        typer.echo(f"  false rejects  {counted(result.shipped.fnmr)}")
+        print_result(f"{name}: {MATCHERS[name]}")
+        print_result(f"  EER            {percent(result.eer.rate)} (at most {percent(result.eer.upper)})")
+        print_result(f"  rank-1 error   {counted(result.rank1_error)}")
+        print_result(f"  false matches  {counted(result.shipped.fmr)}")
+        print_result(f"  false rejects  {counted(result.shipped.fnmr)}")
 
 
 Members = Annotated[
@@ -100,8 +100,8 @@ def cohort(
         print_json(found.fields)
     else:
         what = "visits" if found.fields["kind"] == "paired" else found.fields["kind"]
-        typer.echo(f"{found.fields['measured']} of {len(found.statuses)} {what} measured")
+        print_result(f"{found.fields['measured']} of {len(found.statuses)} {what} measured")
         for headline, text in found.findings.items():
-            typer.echo(printable(f"{headline} {text}"))
+            print_result(printable(f"{headline} {text}"))
     say(f"the report is {out / REPORT_FILE}")
     raise typer.Exit(max(status.exit_status for status in found.statuses))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli.console import complain, print_json
+from streamasym.cli.console import complain, print_json, print_result
 from streamasym.cli.options import CameraSize, Fmr, GalleryFile, Json, Matchers, Mirrored, parse_size
 from streamasym.cli.prompting import prompter
 from streamasym.errors import ExitStatus, Status
@@ -39,7 +39,7 @@ def verify(
         print_json(result)
     elif result.score is not None:
         outcome = "accepted" if result.accepted else "rejected"
-        typer.echo(f"{outcome} as {result.name} (score {result.score:.1f}, threshold {result.verify_threshold:.1f})")
+        print_result(f"{outcome} as {result.name} (score {result.score:.1f}, threshold {result.verify_threshold:.1f})")
     raise typer.Exit(result.status.exit_status or (ExitStatus.OK if result.accepted else ExitStatus.REJECTED))
 
 
@@ -66,6 +66,6 @@ def identify(
             elif result.status == Status.OK:
                 best = f"best score {max(result.scores.values()):.1f}" if result.scores else "nobody is enrolled"
                 threshold = f"threshold {result.identify_threshold:.1f}"
-                typer.echo(f"{printable(result.source)}: {result.name or 'unknown'} ({best}, {threshold})")
+                print_result(f"{printable(result.source)}: {result.name or 'unknown'} ({best}, {threshold})")
             status = max(status, result.status.exit_status)
     raise typer.Exit(status)
