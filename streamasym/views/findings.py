@@ -145,7 +145,8 @@ def blink_sentence(left: EyeBlinks | None, right: EyeBlinks | None, count: int) 
     if not (count and left and right):
         return None
     if left.complete == right.complete == count:
-        return f"Both eyes shut fully in {'the one blink' if count == 1 else f'all {count} blinks'}."
+        blinks = {1: "the one blink", 2: "both blinks"}.get(count, f"all {count} blinks")
+        return f"Both eyes shut fully in {blinks}."
     first, second = (number(100 * (eye.closure or 0), 0) for eye in (left, right))
     if count == 1:
         return f"In the one blink, the left eye closes by {first} % and the right by {second} %."

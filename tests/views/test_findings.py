@@ -32,6 +32,10 @@ HELD_LID = {
     "left_blinks": EyeBlinks(count=0, complete=0, closure=0.04),
     "right_blinks": EyeBlinks(count=1, complete=1, closure=1),
 }
+SHUT_TWICE = {
+    "blinks": [Blink(frame=n, time_s=n, duration_s=None, left_closure=1, right_closure=1) for n in (1, 2)],
+    **dict.fromkeys(("left_blinks", "right_blinks"), EyeBlinks(count=2, complete=2, closure=1)),
+}
 WINKING = Synkinesis(expression=SMILE, companion=Companion.EYE_NARROWING, left_mm=4, right_mm=1, greater=Side.LEFT)
 COVERED = Movement(expression=SMILE, frame=1, withheld=Withheld.MOUTH_OCCLUDED)
 CASES = [
@@ -51,6 +55,7 @@ CASES = [
         {"movements": moved(SMILE, 8, 9), "synkinesis": {SMILE: WINKING}},
         "the left eye narrows by 4.0 mm and the right 1.0 mm.",
     ),
+    (SHUT_TWICE, "Both eyes shut fully in both blinks."),
     ({"movements": {SMILE: COVERED}}, "No movement is measured. Smile is not measured: the mouth is covered."),
     ({"withheld": Withheld.NEVER_AT_REST}, "No movement is measured: the face is never at rest."),
 ]
