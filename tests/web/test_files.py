@@ -91,6 +91,7 @@ def test_files_are_measured_saved_compared_and_deleted(app_page, app, client, pe
     button("Save").click()
     page.keyboard.type(LABEL)
     page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_have_text(f"“{LABEL}” is saved.")
     expect(page.locator(".result-head h2")).to_have_text(LABEL)
     expect(page.locator(".result-head h2")).to_be_focused()
     expect(report.locator("h1")).to_have_text(LABEL)

@@ -31,7 +31,9 @@ export async function save({ id, label }) {
   const input = element("input", { required: true, maxLength: 120, pattern: ".*\\S.*", dir: "auto", autocomplete: "off", value, onfocus: () => input.select() });
   const note = element("small", {}, "This stores the figures and pictures of the face on the computer that runs streamasym, until you delete them.");
   if (!(await ask("Save this result", [element("label", {}, "Label, such as a name and a date", input), note], "Save"))) return null;
-  return post("save", { id, label: input.value });
+  const saved = await post("save", { id, label: input.value });
+  if (saved) toast(`“${input.value}” is saved.`, "good");
+  return saved;
 }
 
 // Resolves to whether it is gone.

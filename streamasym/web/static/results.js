@@ -50,7 +50,7 @@ function drawResult(result, address) {
   const actions = [
     !isSaved && button("Save", async () => {
       const saved = await save(entry);
-      if (saved) (toast(`The result of “${entry.label}” is saved.`, "good"), showResult(saved));
+      if (saved) showResult(saved);
     }, { className: "primary" }),
     can_correct && button("Correct a point", () => correct(result)),
     button("Print", () => frame.contentWindow.print()),
