@@ -15,6 +15,7 @@ from tests.support.commands import wait_until
 def test_the_operator_claims_lifts_a_lock_and_marks_the_zone(page, serve, empty_gallery, sample, portrait, tmp_path):
     ada = empty_gallery.add("<b>Ada</b>", [sample])
     door = Door(empty_gallery.path, DoorSettings(lockout_after=1, lockout_s=600))
+    door.audit.append(Decision(0, 0.0, False, "zone changed", ada.id, False, 9.0))
     door.audit.append(Decision(0, 0.0, False, "face lost", ada.id, True, 9.0))
     door.begin(None)
     client = serve("0", gallery=empty_gallery.path, door=door)
@@ -32,6 +33,8 @@ def test_the_operator_claims_lifts_a_lock_and_marks_the_zone(page, serve, empty_
     page.locator("#door").screenshot(path=tmp_path / "door.png")
     page.click("text=Lift the lock")
     expect(page.locator("#entries")).to_contain_text("lock lifted")
+    expect(page.locator("#entries tr", has_text="lock lifted")).to_contain_text("Operator")
+    expect(page.locator("#entries tr", has_text="zone changed")).to_contain_text("Denied")
 
     frame = FrameResult(0, 0.0, camera_view(portrait), [], 0.0, 0)
     while not page.locator(".live[data-frame]").count():

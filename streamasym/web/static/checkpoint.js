@@ -31,7 +31,7 @@ const refreshAudit = refresher(() => (pageEnds.length ? `audit?before=${pageEnds
 export const refreshLists = () => refreshPeople().then(() => state && refreshAudit());
 
 function entryRow({ id, time_utc, granted, reason, person, claimed, score, has_picture }) {
-  const name = person && nameOf(person), isNote = NOTES.includes(reason) && !claimed;
+  const name = person && nameOf(person), isNote = NOTES.includes(reason) && !claimed && score === null;
   const nobody = isNote ? "–" : claimed ? "unknown name" : "unknown";
   const who = name ? element("bdi", {}, name) : element("span", { className: "muted" }, person ? whyNameless() : nobody);
   return element("tr", {},
