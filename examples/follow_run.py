@@ -4,6 +4,9 @@ import sys
 
 import streamasym
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
+
 for event in streamasym.subscribe(sys.argv[1]):
     if event["type"] == "frame":
         for face in event["faces"]:

@@ -7,6 +7,9 @@ from PIL import Image
 
 import streamasym
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
+
 with av.open(sys.argv[1]) as video, streamasym.Analyzer() as analyzer:
     for frame in video.decode(video=0):
         result = analyzer.process(frame.to_ndarray(format="rgb24"), frame.time)

@@ -35,6 +35,12 @@ def run(monkeypatch, capsys):
     return printed
 
 
+@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("examples/*.py")))
+def test_without_arguments_an_example_says_how_to_call_it(run, name):
+    with pytest.raises(SystemExit, match=f"python {name} [A-Z]"):
+        run(name)
+
+
 def test_own_frames(run, clip, tmp_path):
     assert len(run("own_frames.py", clip, tmp_path / "best.png").splitlines()) == 4
     with Image.open(tmp_path / "best.png") as picture:
