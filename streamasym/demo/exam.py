@@ -97,7 +97,7 @@ class MovingFace:
         y -= float(shift[1]) * weights
 
     def _lower_lid(self, image: Pixels, side: int, closure: float) -> None:
-        """Paint the upper lid down over the eye, with the skin from beneath it and a line of lashes."""
+        """Paint the upper lid down over the eye, with the skin from beneath it and lashes that spread as it falls."""
         rows = [Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT, Point.LID_UPPER_RIGHT, Point.LID_LOWER_RIGHT]
         outer, inner, upper, lower = self._places[np.add(rows, side)]
         margin = self._px_per_mm
@@ -115,6 +115,6 @@ class MovingFace:
             cv2.blur(beneath.mean(axis=0, keepdims=True), (9, 1))
             * np.clip(0.76 + (y - top) / (30 * margin), 0, 1)[..., None]
         )
-        lashes = np.exp2(-(((y - edge + 0.5 * margin) / (0.8 * margin)) ** 2))[..., None]
+        lashes = np.exp2(-(((y - edge + 0.5 * margin) / ((0.8 + 1.2 * closure) * margin)) ** 2))[..., None]
         lid = skin + lashes * (LASHES - skin)
         image[box] = image[box] + covered[..., None] * (lid - image[box])
