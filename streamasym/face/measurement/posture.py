@@ -75,7 +75,7 @@ def smile_mm(postures: Floats) -> Floats:
 
     The higher corner speaks for both: the other may droop at rest, or fail to rise in a smile.
     """
-    return postures[..., CURL].max(axis=-1) - mean_curl_mm()
+    return postures[..., CURL].max(axis=-1) - _mean_curl_mm()
 
 
 def running_median(values: Floats, radius: int) -> Floats:
@@ -127,6 +127,6 @@ def _mean_eye_span_mm() -> float:
 
 
 @cache
-def mean_curl_mm() -> float:
+def _mean_curl_mm() -> float:
     face = mesh.mean_face_mm()
     return float(face[[LIP_UPPER, LIP_LOWER], 1].mean() - face[mesh.MOUTH_LEFT, 1])

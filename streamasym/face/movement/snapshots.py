@@ -49,15 +49,10 @@ def face_box(points: Floats, width: int, height: int) -> tuple[int, int, int, in
 
 def snapshot_of(sample: Sample, pixels: Pixels) -> Snapshot:
     """It shares no memory with `pixels`."""
-    view = _view_of(sample, pixels)
-    return msgspec.structs.replace(view, image=view.image.copy())
-
-
-def _view_of(sample: Sample, pixels: Pixels) -> Snapshot:
     left, top, right, bottom = face_box(sample.points, pixels.shape[1], pixels.shape[0])
     image, zoom = pixels[top:bottom, left:right], min(MAX_SIDE_PX / max(right - left, bottom - top), 1.0)
     size = max(round(zoom * (right - left)), 1), max(round(zoom * (bottom - top)), 1)
-    return Snapshot(sample.frame, cv2.resize(image, size) if zoom < 1 else image, (left, top), zoom, sample.anatomy)
+    return Snapshot(sample.frame, np.asarray(cv2.resize(image, size)), (left, top), zoom, sample.anatomy)
 
 
 class Album:
@@ -81,7 +76,7 @@ class Album:
             return
         if self._last and since_s < LATEST_S and np.abs(sample.posture_mm - self._last.posture_mm).max() < CHANGE_MM:
             return
-        whole, self._last = _view_of(sample, pixels), sample
+        whole, self._last = snapshot_of(sample, pixels), sample
         # The colours come back in the order in which they go in.
         packed = cv2.imencode(".jpg", whole.image, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]
         self._packed[sample.frame] = msgspec.structs.replace(whole, image=packed)

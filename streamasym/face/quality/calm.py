@@ -1,7 +1,7 @@
 """How calm a face looks, as a factor of its quality score."""
 
 from streamasym.core.arrays import Floats
-from streamasym.face.measurement.posture import BROW, CURL, EYES, LIP_GAP, REACH, WINK, mean_curl_mm
+from streamasym.face.measurement.posture import BROW, EYES, LIP_GAP, REACH, WINK, smile_mm
 
 # An expression takes at most this share off the score, and half of that at this size.
 EXPRESSION_WEIGHT, HALF_EXPRESSION_MM = 0.4, 4.0
@@ -31,7 +31,7 @@ class CalmJudge:
         self._gap_mm = min(max(GAP_FADING * self._gap_mm, _above(row[LIP_GAP], 0)), MAX_GAP_MM)
         expression_mm = (
             GAP_WEIGHT * self._gap_mm
-            + _above(max(row[CURL]) - mean_curl_mm(), FREE_SMILE_MM)
+            + _above(float(smile_mm(posture)), FREE_SMILE_MM)
             + _above(PURSED_BELOW_MM, sum(row[REACH]) / 2)
             + BROW_WEIGHT * _above(max(row[BROW]), FREE_BROW_MM)
         )
