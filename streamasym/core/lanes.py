@@ -59,9 +59,14 @@ def packed(weights: Floats) -> Any:
     return copy.view(np.uint16) if stays_half else copy
 
 
-def emit_spread(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(number.type, LANES)(None), number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, WHOLE_VECTOR(None))
+def emit_spread(builder: Any, number: Any, count: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, count)(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, count)(None))
+
+
+def emit_choice(builder: Any, comparison: str, first: Any, second: Any) -> Any:
+    """The first where the comparison holds, and else the second, as also for NaN."""
+    return builder.select(builder.fcmp_ordered(comparison, first, second), first, second)
 
 
 def emit_call(builder: Any, name: str, *vectors: Any) -> Any:
@@ -199,18 +204,12 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 @operation
 def greater(_: Any, a: Any, b: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
-
-    return Lanes(Lanes, Lanes), emit
+    return Lanes(Lanes, Lanes), lambda _, builder, __, arguments: emit_choice(builder, ">", *arguments)
 
 
 @operation
 def lesser(_: Any, a: Any, b: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", *arguments), *arguments)
-
-    return Lanes(Lanes, Lanes), emit
+    return Lanes(Lanes, Lanes), lambda _, builder, __, arguments: emit_choice(builder, "<", *arguments)
 
 
 @operation

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 
 from streamasym.core.arrays import Pixels
-from streamasym.core.lanes import LANES, VECTOR, WHOLE_VECTOR, Lanes, emit_call, emit_spread, operation
+from streamasym.core.lanes import LANES, VECTOR, WHOLE_VECTOR, Lanes, emit_call, emit_choice, emit_spread, operation
 
 _RGB = types.Array(types.uint8, 3, "C")
 
@@ -106,8 +106,7 @@ def _cell_and_share(builder: Any, middle: Any, offsets: Any, size: Any) -> tuple
 
 
 def _clamp(builder: Any, value: Any, least: Any, most: Any) -> Any:
-    value = builder.select(builder.fcmp_ordered(">", value, least), value, least)
-    return builder.select(builder.fcmp_ordered("<", value, most), value, most)
+    return emit_choice(builder, "<", emit_choice(builder, ">", value, least), most)
 
 
 def _level(builder: Any, words: Any, byte: int) -> Any:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from streamasym.core.arrays import Pixels
 from streamasym.core.jit import kernel
-from streamasym.core.lanes import operation, prefetch
+from streamasym.core.lanes import emit_spread, operation, prefetch
 from streamasym.media.frame import rgb_in
 
 RUN_PX = 32
@@ -90,10 +90,6 @@ def _emit_run(context: Any, builder: Any, signature: Any, arguments: Any) -> Non
     def pick(first: Any, second: Any, order: list[int]) -> Any:
         return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, len(order))(order))
 
-    def spread(number: Any) -> Any:
-        first = builder.insert_element(shorts(None), number, cgutils.int32_t(0))
-        return pick(first, first, [0] * RUN_PX)
-
     def times(values: Any, factor: Any) -> Any:
         product = builder.mul(builder.sext(values, longs), builder.sext(factor, longs))
         return builder.trunc(builder.ashr(product, longs(16)), shorts)
@@ -109,8 +105,8 @@ def _emit_run(context: Any, builder: Any, signature: Any, arguments: Any) -> Non
             value = builder.select(builder.icmp_signed(comparison, value, limit), limit, value)
         return value
 
-    gain, to_red, blue_to_green, red_to_green, to_blue, offset = map(
-        spread, cgutils.unpack_tuple(builder, arguments[2])
+    gain, to_red, blue_to_green, red_to_green, to_blue, offset = (
+        emit_spread(builder, factor, RUN_PX) for factor in cgutils.unpack_tuple(builder, arguments[2])
     )
     luma = builder.shl(builder.zext(builder.load(address(0, RUN_PX), align=1), shorts), shorts(7))
     grey, cb, cr = builder.add(times(luma, gain), offset), chroma(1), chroma(2)
