@@ -14,7 +14,7 @@ from streamasym.documents.exam import ExamDocument
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.face.measurement.rest_time import RestTime
-from streamasym.face.still import Measurement
+from streamasym.face.still import Measurement, PhotoMeasurement
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.identity.names import clean_name
 from streamasym.jobs import exam
@@ -49,12 +49,13 @@ def analyze(
     matchers: str | Sequence[str] | None = None,
     fmr: float = DEFAULT_FMR,
     realtime: bool = False,
-    mirrored: bool = False,
+    mirrored: bool | None = None,
     points: Triangle | None = None,
     size: tuple[int, int] | None = None,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
     fps: float | None = None,
+    capture_fps: float | None = None,
 ) -> Iterator[FrameResult]:
     """A result for each frame of a camera (by index), a video, an image folder, a stream URL or an iterable.
 
@@ -62,8 +63,11 @@ def analyze(
     `points` are the inner eye corners and the philtrum on the first frame, for a face that the network cannot find.
     `size` is the width and height to ask of a camera.
     `iris_mm` or `eye_distance_mm` (between the pupils) is a size measured on the person, which sets the scale.
+    `mirrored` and `capture_fps` override a file's mirror tag and its slow-motion tag.
     """
     if not isinstance(source, str | int | os.PathLike):
+        if capture_fps is not None:
+            raise InputError("capture_fps is for a file; give the rate of an iterable of frames as fps")
         if realtime or size:
             raise InputError("realtime and size are for a camera or a file; frames are taken as they are given")
         if fps is not None and not (isinstance(fps, Real) and 0 < fps < math.inf):
@@ -94,6 +98,7 @@ def analyze(
             points,
             size=size,
             known_size=KnownSize(iris_mm, eye_distance_mm),
+            capture_fps=capture_fps,
         )
     )
 
@@ -105,7 +110,7 @@ def verify(
     *,
     matchers: str | Sequence[str] | None = None,
     fmr: float = DEFAULT_FMR,
-    mirrored: bool = False,
+    mirrored: bool | None = None,
 ) -> Verification:
     """Whether a photo, clip or camera shows an enrolled person. Act on the result's `accepted`."""
     claimed, given = clean_name(name), source_or_pixels(source)
@@ -118,7 +123,7 @@ def identify(
     *,
     matchers: str | Sequence[str] | None = None,
     fmr: float = DEFAULT_FMR,
-    mirrored: bool = False,
+    mirrored: bool | None = None,
 ) -> Identification:
     """Who in the gallery a photo, clip or camera shows, if anyone."""
     given = source_or_pixels(source)
@@ -133,11 +138,11 @@ def forget(name: str, gallery: str | Path) -> None:
 def measure(
     image: Photo,
     *,
-    mirrored: bool = False,
+    mirrored: bool | None = None,
     points: Triangle | None = None,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
-) -> Measurement:
+) -> PhotoMeasurement:
     """The largest face in a file, an array or a Pillow image, or the one at `points`. Raises `NoFaceError` for none."""
     size = KnownSize(iris_mm, eye_distance_mm)
     if points is not None:
@@ -148,10 +153,10 @@ def measure(
 def measure_all(
     image: Photo,
     *,
-    mirrored: bool = False,
+    mirrored: bool | None = None,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
-) -> list[Measurement]:
+) -> list[PhotoMeasurement]:
     """Every face in a file, an array or a Pillow image, largest first."""
     try:
         return measure_photo(
@@ -180,7 +185,8 @@ def measure_scan(
 def examine(
     source: str | Path | Mapping[str, Photo],
     *,
-    mirrored: bool = False,
+    mirrored: bool | None = None,
+    capture_fps: float | None = None,
     rest: float | tuple[float, float] | None = None,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
@@ -191,7 +197,7 @@ def examine(
 
     With `out`, an exam that has any numbers is saved there as the `exam` command saves it.
     """
-    options = ExamOptions(mirrored, KnownSize(iris_mm, eye_distance_mm), RestTime.parse(rest))
+    options = ExamOptions(mirrored, KnownSize(iris_mm, eye_distance_mm), RestTime.parse(rest), capture_fps)
     if not (isinstance(source, Mapping) or (isinstance(source, str | Path) and path_of(source))):
         raise InputError('examine takes the path of a video or a folder, or photos as {"rest": ..., "smile": ...}')
     inputs = [] if isinstance(source, Mapping) else [source]
@@ -208,7 +214,7 @@ def compare(
     visits: Iterable[Photo | Mapping[str, Photo] | Measurement | ExamDocument],
     *,
     same_person: bool = False,
-    mirrored: bool = False,
+    mirrored: bool | None = None,
     iris_mm: float | None = None,
     eye_distance_mm: float | None = None,
     units: str = "auto",

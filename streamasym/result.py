@@ -13,6 +13,7 @@ class Result(Generic[Value]):
     """`value` is what was found, if anything, and `error` says why the `status` is not ok.
 
     `files` are what the job saved for this input, as paths within its output folder.
+    `notes` say how the input was read, where the value does not.
     """
 
     source: str
@@ -20,6 +21,7 @@ class Result(Generic[Value]):
     value: Value | None = None
     error: str | None = None
     files: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def failed(cls, source: str, error: StreamasymError) -> Self:

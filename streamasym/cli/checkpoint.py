@@ -33,7 +33,7 @@ def checkpoint(
     matchers: Matchers = None,
     fmr: Annotated[str | None, typer.Option(metavar="RATE", help="The false-match rate; 0.001 by default.")] = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="The console's port; 0 is any free one.")] = None,
-    mirrored: Mirrored = False,
+    mirrored: Mirrored = None,
     size: CameraSize = None,
     overwrite: Overwrite = False,
     json: JsonEvents = False,

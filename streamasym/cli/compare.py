@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from streamasym.cli.console import TERMINAL, print_json, print_result, say
-from streamasym.cli.options import EyeDistanceMm, IrisMm, Out, Overwrite
+from streamasym.cli.options import EyeDistanceMm, IrisMm, Mirrored, Out, Overwrite
 from streamasym.cli.scan import Unit
 from streamasym.errors import InputError, NoFaceError
 from streamasym.face.measurement.known_size import KnownSize
@@ -28,7 +28,7 @@ def compare(
     same_person: Annotated[
         bool, typer.Option("--same-person", help="Do not check that the visits show one person.")
     ] = False,
-    mirrored: Annotated[bool, typer.Option("--mirrored", help="The clips and photos are mirror images.")] = False,
+    mirrored: Mirrored = None,
     iris_mm: IrisMm = None,
     eye_distance_mm: EyeDistanceMm = None,
     units: Annotated[

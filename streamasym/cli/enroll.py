@@ -29,7 +29,7 @@ def enroll(
     force: Annotated[
         bool, typer.Option("--force", help="Enrol even if the faces seem to differ, or are known under another name.")
     ] = False,
-    mirrored: Mirrored = False,
+    mirrored: Mirrored = None,
     size: CameraSize = None,
 ) -> None:
     """Store a person's face in a gallery."""

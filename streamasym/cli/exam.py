@@ -1,6 +1,7 @@
 """`streamasym exam`."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,7 @@ from streamasym.cli.console import TERMINAL, print_json, print_result, say, show
 from streamasym.cli.options import (
     CONSOLE,
     CameraSize,
+    CaptureFps,
     Certificate,
     EyeDistanceMm,
     Headless,
@@ -56,7 +58,8 @@ def exam(
     ],
     as_json: Json = False,
     out: Out = None,
-    mirrored: Mirrored = False,
+    mirrored: Mirrored = None,
+    capture_fps: CaptureFps = None,
     rest: Rest = None,
     iris_mm: IrisMm = None,
     eye_distance_mm: EyeDistanceMm = None,
@@ -90,14 +93,18 @@ def exam(
         from streamasym.jobs.delivery import Presentation
 
         refuse_photo(source)
-        settings = RunSettings(source, realtime, mirrored, size=camera_size, known_size=known_size)
+        settings = RunSettings(
+            source, realtime, mirrored, size=camera_size, known_size=known_size, capture_fps=capture_fps
+        )
         presentation = Presentation(out, overwrite, headless or console is not None, save_video=False)
         raise typer.Exit(guide(settings, presentation, console, record=record, as_json=as_json))
     if record or console:
         raise InputError("--record and --serve are for a guided exam: name a camera, or add --realtime")
     if len(sources) == 1 and (recording := _recording_at(Path(source))):
-        if mirrored or rest or iris_mm or eye_distance_mm:
-            raise InputError(f"{printable(recording)}: holds its own --mirrored, rest and size, so it takes none")
+        if mirrored is not None or capture_fps is not None or rest or iris_mm or eye_distance_mm:
+            raise InputError(
+                f"{printable(recording)}: holds its own --mirrored, times, rest and size, so it takes none"
+            )
         from streamasym.cli.guided_exam import replay
         from streamasym.jobs.delivery import Presentation
 
@@ -107,7 +114,7 @@ def exam(
     from streamasym.jobs.exam import ExamJob
     from streamasym.jobs.sitting import ExamOptions
 
-    options = ExamOptions(mirrored, known_size, RestTime.parse(rest))
+    options = ExamOptions(mirrored, known_size, RestTime.parse(rest), capture_fps)
     raise typer.Exit(run_exams(ExamJob(out, options), sources, Spread(jobs, scheduler), overwrite, as_json=as_json))
 
 
@@ -136,7 +143,7 @@ def run_exams(job: "ExamJob", sources: list[str], spread: "Spread", overwrite: b
         if as_json:
             print_json(result.value.fields)
         elif result.value.analysis:
-            print_findings(result.source, result.value.analysis)
+            print_findings(result.source, result.value.analysis, result.value.fields["notes"])
 
     status = show_each(measure_exams(job, sources, spread, overwrite=overwrite, reporter=TERMINAL), show)
     for report in reports:
@@ -144,7 +151,7 @@ def run_exams(job: "ExamJob", sources: list[str], spread: "Spread", overwrite: b
     return status
 
 
-def print_findings(source: str, analysis: "MovementAnalysis") -> None:
+def print_findings(source: str, analysis: "MovementAnalysis", notes: Sequence[str] = ()) -> None:
     from streamasym.views.findings import findings
 
-    print_result("\n  ".join([printable(source), *findings(analysis), "Left and right are the subject's."]))
+    print_result("\n  ".join([printable(source), *findings(analysis), *notes, "Left and right are the subject's."]))

@@ -63,7 +63,7 @@ def _tell(outcome: GuidedOutcome, *, as_json: bool) -> None:
     if as_json:
         print_json(fields | ({"report": outcome.report.name} if outcome.report else {}))
     elif has_numbers(document.analysis):
-        print_findings(fields["source"], document.analysis)
+        print_findings(fields["source"], document.analysis, fields["notes"])
     say(outcome.whereabouts)
     if outcome.report:
         say(f"open {outcome.report}")

@@ -35,7 +35,7 @@ def measure(
     every_face: Annotated[bool, typer.Option("--all", help="Measure every face, not only the largest.")] = False,
     landmarks: Landmarks = False,
     points: Points = None,
-    mirrored: Mirrored = False,
+    mirrored: Mirrored = None,
     iris_mm: IrisMm = None,
     eye_distance_mm: EyeDistanceMm = None,
     overwrite: Overwrite = False,
@@ -60,7 +60,7 @@ def measure(
     )
 
 
-def _triangle(points: str, paths: list[str], mirrored: bool) -> Triangle:
+def _triangle(points: str, paths: list[str], mirrored: bool | None) -> Triangle:
     from streamasym.cli.points import read_points
     from streamasym.face.still import read_photo
 
@@ -75,7 +75,7 @@ def _print_faces(result: Result["Faces"]) -> None:
     faces = result.value or []
     for number, face in enumerate(faces):
         print_result(printable(result.source) + (f", face {number}" if len(faces) > 1 else ""))
-        for sentence in face["findings"]:
+        for sentence in (*face["findings"], *face["notes"]):
             print_result(f"  {sentence}")
         for metric in METRICS:
             value, error = face[metric.name], face[f"{metric.name}_error"]

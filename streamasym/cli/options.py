@@ -16,7 +16,20 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier re
 Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
 Record = Annotated[bool, typer.Option("--record", help="Keep every frame in the --out folder, for streamasym replay.")]
 Landmarks = Annotated[bool, typer.Option("--landmarks", help="Add every named point to the rows that --out saves.")]
-Mirrored = Annotated[bool, typer.Option("--mirrored", help="The input is a mirror image, as many selfies are.")]
+Mirrored = Annotated[
+    bool | None,
+    typer.Option(
+        "--mirrored/--no-mirrored",
+        help="Whether the input is a mirror image, as many selfies are. By default its tag says.",
+        show_default=False,
+    ),
+]
+CaptureFps = Annotated[
+    float | None,
+    typer.Option(
+        "--capture-fps", metavar="N", help="The rate at which slow motion was filmed. By default its tag says."
+    ),
+]
 CameraSize = Annotated[
     str | None, typer.Option("--size", metavar="WxH", help="The size to ask of a camera. By default 1280x720.")
 ]

@@ -29,7 +29,9 @@ def read_points(text: str, picture: Callable[[], "Pixels"]) -> Triangle:
     return [numbers[:2], numbers[2:4], numbers[4:]]
 
 
-def points_on_first_frame(text: str, source: str, *, mirrored: bool, size: tuple[int, int] | None = None) -> Triangle:
+def points_on_first_frame(
+    text: str, source: str, *, mirrored: bool | None, size: tuple[int, int] | None = None
+) -> Triangle:
     """The points for a video."""
     from streamasym.media.sources import open_source
 

@@ -11,6 +11,7 @@ from streamasym.cli.events import JsonEvents, Publish, PublishKeys, open_events
 from streamasym.cli.options import (
     CONSOLE,
     CameraSize,
+    CaptureFps,
     Certificate,
     EyeDistanceMm,
     Fmr,
@@ -65,7 +66,8 @@ def run(
     landmarks: Landmarks = False,
     template: Annotated[bool, typer.Option("--template", help="Draw Kubanek and Bobulski's template.")] = False,
     points: Points = None,
-    mirrored: Mirrored = False,
+    mirrored: Mirrored = None,
+    capture_fps: CaptureFps = None,
     size: CameraSize = None,
     iris_mm: IrisMm = None,
     eye_distance_mm: EyeDistanceMm = None,
@@ -103,7 +105,16 @@ def run(
 
         job = ClipJob(
             out,
-            RunSettings(source, False, mirrored, gallery, matching, known_size=known_size, rest=rest_time),
+            RunSettings(
+                source,
+                False,
+                mirrored,
+                gallery,
+                matching,
+                known_size=known_size,
+                rest=rest_time,
+                capture_fps=capture_fps,
+            ),
             save_video,
             template,
             landmarks=landmarks,
@@ -137,6 +148,7 @@ def run(
             size=camera_size,
             known_size=known_size,
             rest=rest_time,
+            capture_fps=capture_fps,
         )
         sinks: list[Sink] = [events] if events else []
         if record:

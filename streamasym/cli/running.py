@@ -41,7 +41,7 @@ def run_pipeline(
 
 
 def _tell(summary: RunSummary) -> None:
-    for finding in summary.findings[:MAX_TRACKS_LISTED]:
+    for finding in (*summary.findings[:MAX_TRACKS_LISTED], *summary.notes):
         say(finding)
     say(f"{summary.frames_read} frames at {summary.fps:.0f} a second, {summary.frames_dropped} dropped")
     for track in summary.tracks[:MAX_TRACKS_LISTED]:

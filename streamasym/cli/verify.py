@@ -21,7 +21,7 @@ def verify(
     matchers: Matchers = None,
     fmr: Fmr = str(DEFAULT_FMR),
     as_json: Json = False,
-    mirrored: Mirrored = False,
+    mirrored: Mirrored = None,
     size: CameraSize = None,
 ) -> None:
     """Check a face against one enrolled person. Exit status 0 accepts, 1 rejects."""
@@ -49,7 +49,7 @@ def identify(
     matchers: Matchers = None,
     fmr: Fmr = str(DEFAULT_FMR),
     as_json: Json = False,
-    mirrored: Mirrored = False,
+    mirrored: Mirrored = None,
     size: CameraSize = None,
 ) -> None:
     """Name the face in each source, or answer "unknown"."""

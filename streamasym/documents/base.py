@@ -6,6 +6,7 @@ from importlib.metadata import version
 import msgspec
 
 from streamasym.core.display import html_of
+from streamasym.media.interpretation import Interpretation
 
 FORMAT_VERSION = 1
 
@@ -22,6 +23,10 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     ended_early: str | None = None
     made_utc: str = msgspec.field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
     made_by: str = msgspec.field(default_factory=lambda: f"streamasym {version('streamasym')}")
+
+    @property
+    def interpretation(self) -> Interpretation:
+        return Interpretation.of(self.options)
 
 
 class Document(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):

@@ -26,7 +26,8 @@ class VisitRecord(msgspec.Struct, frozen=True, kw_only=True):
 
     `left_out` are the keys of its measures that no other visit has. `surface_mm` is a later scan's distance from the
     first, on the pixels of the document's `first_scan`.
-    `correction` is what the visit's report says of points that a person placed.
+    `correction` is what the visit's report says of points that a person placed, and `notes` what it says of how its
+    input was read.
     """
 
     source: str
@@ -38,6 +39,8 @@ class VisitRecord(msgspec.Struct, frozen=True, kw_only=True):
     picture: Snapshot | None = None
     surface_mm: Floats | None = None
     correction: str | None = None
+    mirrored: bool | None = None
+    notes: tuple[str, ...] = ()
 
 
 class ComparisonDocument(Document, frozen=True, kw_only=True, tag="comparison"):

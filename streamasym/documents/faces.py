@@ -5,12 +5,12 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from streamasym.documents.base import Document
+from streamasym.documents.base import Document, Provenance
 from streamasym.face.history import TimeSeries
 from streamasym.face.movement.results import MovementAnalysis
 from streamasym.face.movement.snapshots import MovementPictures, face_box
 from streamasym.face.observation import PicturedFace
-from streamasym.face.still import Measurement
+from streamasym.face.still import Measurement, PhotoMeasurement
 
 
 class Portrait(msgspec.Struct, frozen=True):
@@ -30,7 +30,8 @@ class Portrait(msgspec.Struct, frozen=True):
         height, width = face.image.shape[:2]
         left, top, right, bottom = face_box(face.points, width, height)
         shift, image = np.array([left, top, 0], np.float32), face.image[top:bottom, left:right].copy()
-        moved = msgspec.structs.replace(face, image=image, points=face.points - shift, anatomy=face.anatomy - shift)
+        plain = Measurement(**{name: getattr(face, name) for name in Measurement.__struct_fields__})
+        moved = msgspec.structs.replace(plain, image=image, points=face.points - shift, anatomy=face.anatomy - shift)
         return cls(moved, (left, top), (width, height))
 
     @property
@@ -48,9 +49,25 @@ class Portrait(msgspec.Struct, frozen=True):
 
 
 class PhotoDocument(Document, frozen=True, kw_only=True, tag="photo"):
-    """One face of a photo."""
+    """One face of a photo: `face_number` of `faces_found`, from 0 and largest first, if they were counted."""
 
     portrait: Portrait
+    faces_found: int | None = None
+    face_number: int = 0
+
+    @classmethod
+    def of(cls, face: Measurement, title: str, provenance: Provenance | None = None) -> Self:
+        """How the photo was read is added to the provenance's options."""
+        provenance = provenance or Provenance(source=title)
+        if not isinstance(face, PhotoMeasurement):
+            return cls(title=title, provenance=provenance, portrait=Portrait.of(face))
+        return cls(
+            title=title,
+            provenance=msgspec.structs.replace(provenance, options=face.interpretation.options | provenance.options),
+            portrait=Portrait.of(face),
+            faces_found=face.faces_found,
+            face_number=face.face_number,
+        )
 
 
 class TrackDocument(Document, frozen=True, kw_only=True, tag="track"):

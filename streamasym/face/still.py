@@ -16,8 +16,9 @@ from streamasym.face.measurement.template_points import template_points
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import PicturedFace, PointOrigin, TrackedFace
 from streamasym.media.files import File
-from streamasym.media.images import read_image
-from streamasym.media.in_memory import as_pixels
+from streamasym.media.images import ShownImage, read_shown
+from streamasym.media.in_memory import as_shown
+from streamasym.media.interpretation import Interpretation
 
 
 class Measurement(PicturedFace, frozen=True, kw_only=True):
@@ -31,6 +32,22 @@ class Measurement(PicturedFace, frozen=True, kw_only=True):
         return build_template(template_points(self, (self.image.shape[1], self.image.shape[0])))
 
 
+class PhotoMeasurement(Measurement, frozen=True, kw_only=True):
+    """With how its photo was read. It is `face_number` of `faces_found`, from 0 and largest first.
+
+    Where the face was pointed out, none is searched for, and the count is unknown.
+    """
+
+    interpretation: Interpretation
+    faces_found: int | None
+    face_number: int
+
+    @property
+    def mirrored(self) -> bool:
+        """Whether the photo was read as a mirror image."""
+        return self.interpretation.mirrored
+
+
 def measure_face(image: Pixels, face: TrackedFace, size: KnownSize | FaceSize = UNKNOWN_SIZE) -> Measurement:
     """Measure a face whose points are mirror-exact, or were placed by hand. A `FaceSize` is held as it is."""
     located = locate(image, face)
@@ -39,14 +56,18 @@ def measure_face(image: Pixels, face: TrackedFace, size: KnownSize | FaceSize = 
     return Measurement(**msgspec.structs.asdict(seen), normalised=normalised, image=image)
 
 
-def read_photo(photo: str | File | Pixels, *, mirrored: bool = False) -> Pixels:
+def open_photo(photo: str | File | Pixels | ShownImage) -> ShownImage:
+    """A file or an array, with its mirror tag."""
+    return as_shown(photo) if isinstance(photo, np.ndarray | ShownImage) else read_shown(photo)
+
+
+def read_photo(photo: str | File | Pixels | ShownImage, *, mirrored: bool | None = None) -> Pixels:
     """The upright RGB pixels of a file or an array, as the subject's observer would see them."""
-    pixels = as_pixels(photo) if isinstance(photo, np.ndarray) else read_image(photo)
-    return np.require(pixels[:, ::-1] if mirrored else pixels, requirements=["C", "W"])
+    return open_photo(photo).unmirrored(mirrored)
 
 
-def find_faces(image: Pixels, *, every_face: bool = False) -> list[TrackedFace]:
-    """The faces in a photo, largest first. Without `every_face`, lesser ones may be left out.
+def find_faces(image: Pixels, *, every_face: bool = False, counting: bool = False) -> list[TrackedFace]:
+    """The faces in a photo, largest first. Without `every_face`, lesser ones may be left out; fewer if `counting`.
 
     Heat shows no irises or lids, so a thermal face is known by three points only.
     """
@@ -54,5 +75,5 @@ def find_faces(image: Pixels, *, every_face: bool = False) -> list[TrackedFace]:
         face_from_triangle(found.points[mesh.FACE_TRIANGLE, :2], number, PointOrigin.THERMAL)
         if is_thermal(image, found.points)
         else TrackedFace(number, found.points)
-        for number, found in enumerate(thread_finder().find(image, every_face=every_face))
+        for number, found in enumerate(thread_finder().find(image, every_face=every_face, counting=counting))
     ]

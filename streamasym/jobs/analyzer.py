@@ -13,13 +13,14 @@ from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.media.frame import fit_frame
-from streamasym.media.images import read_image
-from streamasym.media.in_memory import Photo, Picture, as_pixels
+from streamasym.media.images import ShownImage, read_shown
+from streamasym.media.in_memory import Photo, Picture, as_shown
+from streamasym.media.interpretation import is_mirrored
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings, Triangle
 
-Frames: TypeAlias = Iterable[Photo | tuple[Photo, float]]
+Frames: TypeAlias = Iterable[Photo | ShownImage | tuple[Photo, float]]
 """Pictures, each alone or with its time in seconds."""
 
 
@@ -32,7 +33,7 @@ class Analyzer:
         gallery: str | Path | None = None,
         matchers: str | Sequence[str] | None = None,
         fmr: float = DEFAULT_FMR,
-        mirrored: bool = False,
+        mirrored: bool | None = None,
         points: Triangle | None = None,
         iris_mm: float | None = None,
         eye_distance_mm: float | None = None,
@@ -47,7 +48,7 @@ class Analyzer:
         self._processor, self._mirrored = FrameProcessor(settings), mirrored
         self._frame, self._last_s, self._is_closed = 0, -math.inf, False
 
-    def process(self, pixels: Picture, time_s: float) -> FrameResult:
+    def process(self, pixels: Picture | ShownImage, time_s: float) -> FrameResult:
         """The result of the next frame, an RGB array or a Pillow image. It holds a copy, so a buffer can be reused.
 
         `time_s` may start anywhere and must rise. A frame that is refused leaves the analyzer as it was.
@@ -55,7 +56,8 @@ class Analyzer:
         name = f"frame {self._frame}"
         if self._is_closed:
             raise InputError(f"{name}: this Analyzer is closed; make a new one")
-        fitted = fit_frame(as_pixels(pixels, name))
+        shown = as_shown(pixels, name)
+        fitted, flip = fit_frame(shown.pixels), is_mirrored(self._mirrored, shown.mirror_tag)
         if not isinstance(time_s, Real) or not math.isfinite(time_s):
             given = time_s if isinstance(time_s, Real) else type(time_s).__name__
             raise InputError(f"{name}: time_s must be a finite number of seconds, not {given}")
@@ -63,7 +65,7 @@ class Analyzer:
             raise InputError(
                 f"{name}: time_s must rise, but {now_s} follows {self._last_s}; another video needs a new Analyzer"
             )
-        result = self._processor.process(cv2.flip(fitted, 1) if self._mirrored else fitted.copy(), now_s)
+        result = self._processor.process(cv2.flip(fitted, 1) if flip else fitted.copy(), now_s)
         self._frame, self._last_s = self._frame + 1, now_s
         return result
 
@@ -83,4 +85,4 @@ def process_frames(analyzer: Analyzer, frames: Frames, fps: float) -> Iterator[F
     with analyzer:
         for index, frame in enumerate(frames):
             photo, time_s = frame if isinstance(frame, tuple | list) and len(frame) == 2 else (frame, index / fps)
-            yield analyzer.process(read_image(Path(photo)) if isinstance(photo, str | os.PathLike) else photo, time_s)
+            yield analyzer.process(read_shown(Path(photo)) if isinstance(photo, str | os.PathLike) else photo, time_s)

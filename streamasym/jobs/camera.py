@@ -12,6 +12,7 @@ from streamasym.exam.session import ExamSession
 from streamasym.face.measurement import expression
 from streamasym.jobs.guided_document import guided_document
 from streamasym.pipeline.events import Ending, RunEnded
+from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.supervisor import Pipeline, Stop
@@ -63,7 +64,7 @@ class Camera:
             self._exam = session
 
     def _run(self, settings: RunSettings, viewer: Sink) -> None:
-        source, ending = "", Ending.FAILED
+        source, ending = Ready("", True, None, None), Ending.FAILED
         try:
             skip_blas_probe()
             expression.warm_up()
@@ -71,7 +72,7 @@ class Camera:
                 try:
                     pipeline.launch()
                     if ready := pipeline.wait_until_ready():
-                        source = ready.source_name
+                        source = ready
                         viewer.connect(pipeline, ready)
                         self._follow(pipeline, viewer, source, settings)
                 finally:
@@ -88,7 +89,7 @@ class Camera:
                 finally:
                     self.state = CameraState.OFF
 
-    def _follow(self, pipeline: Pipeline, viewer: Sink, source: str, settings: RunSettings) -> None:
+    def _follow(self, pipeline: Pipeline, viewer: Sink, source: Ready, settings: RunSettings) -> None:
         def idle() -> None:
             viewer.idle()
             if self._exam:
@@ -102,9 +103,13 @@ class Camera:
                 self._exam.add(result)
                 self._conclude_exam(source, settings)
 
-    def _conclude_exam(self, source: str, settings: RunSettings) -> None:
+    def _conclude_exam(self, source: Ready, settings: RunSettings) -> None:
         if (exam := self._exam) and exam.is_over:
             try:
-                self._on_exam(guided_document(exam, source, settings, self.problem or None))
+                self._on_exam(
+                    guided_document(
+                        exam, source.source_name, source.interpretation, settings.known_size, self.problem or None
+                    )
+                )
             finally:
                 self._exam = None

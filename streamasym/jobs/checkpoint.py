@@ -21,7 +21,7 @@ def open_door(
     matching: MatchSettings,
     settings: CheckpointSettings,
     *,
-    mirrored: bool,
+    mirrored: bool | None,
     record: bool,
     size: Size | None = None,
     events: Outlet | None = None,

@@ -56,6 +56,8 @@ class SavedClip:
     remark: str | None = None
     findings: tuple[str, ...] = ()
     measures: dict[str, Any] = field(default_factory=dict)
+    mirrored: bool | None = None
+    capture_fps: float | None = None
 
 
 def _measures(summary: RunSummary) -> dict[str, Any]:
@@ -82,7 +84,18 @@ def _rows(result: Result[SavedClip]) -> list[dict[str, Any]]:
 
 LAYOUT = Layout(
     TABLE_FILE,
-    ("source", "status", "folder", "frames_read", "tracks", "error", "remark", *MEASURE_COLUMNS),
+    (
+        "source",
+        "status",
+        "folder",
+        "frames_read",
+        "tracks",
+        "error",
+        "remark",
+        *MEASURE_COLUMNS,
+        "mirrored",
+        "capture_fps",
+    ),
     _rows,
     [re.escape(TABLE_FILE)],
 )
@@ -106,17 +119,15 @@ class ClipJob:
         """
         try:
             refuse_photo(path)
-            with open_source(path) as source:
-                ready = Ready(printable(path), False, source.fps, source.frame_count)
+            with open_source(path, mirrored=self.settings.mirrored, capture_fps=self.settings.capture_fps) as source:
+                ready = Ready(printable(path), False, source.fps, source.frame_count, source.interpretation())
         except InputError as error:
             return Result.failed(path, error)
         folder = OutputFolder(self.out / _folder_name(number, path), RUN_FILES, overwrite=True).clear()
         with writing(folder):
             (folder / MARK_FILE).touch()
         settings, ended = self.settings, RunEnded(Ending.COMPLETE)
-        files = RunFiles(
-            mirrored=settings.mirrored, known_size=settings.known_size, rest=settings.rest, landmarks=self.landmarks
-        )
+        files = RunFiles(known_size=settings.known_size, rest=settings.rest, landmarks=self.landmarks)
         video = [Screen(Overlay(template=self.template), video_file=VIDEO_FILE)] if self.save_video else []
 
         def until_it_breaks() -> Iterator[FrameResult]:
@@ -135,8 +146,10 @@ class ClipJob:
             summary.frames_read,
             len(summary.tracks),
             summary.remark,
-            tuple(summary.findings),
+            (*summary.findings, *summary.notes),
             _measures(summary),
+            summary.mirrored,
+            summary.capture_fps,
         )
         status, cause = Status.UNREADABLE if ended.error else Status.OK, ended.error
         if not cause and not clip.tracks:

@@ -111,7 +111,7 @@ def comparison_of(visits: Sequence[Visit], options: VisitOptions, *, same_person
         title=" → ".join(names if len(names) == 2 else (names[0], "…", names[-1])),
         provenance=Provenance(
             source=", ".join(visit.source for visit in visits),
-            options={"mirrored": options.mirrored, "same_person": same_person, **options.known_size.options},
+            options={"mirrored": bool(options.mirrored), "same_person": same_person, **options.known_size.options},
         ),
         visits=[
             VisitRecord(
@@ -121,6 +121,8 @@ def comparison_of(visits: Sequence[Visit], options: VisitOptions, *, same_person
                 ended_early=visit.ended_early,
                 synthetic=visit.synthetic,
                 correction=visit.correction,
+                mirrored=visit.mirrored,
+                notes=visit.notes,
                 left_out=[key for key in own if key not in shared],
                 picture=visit.picture,
                 surface_mm=change.surface_mm if change else None,
@@ -145,7 +147,17 @@ def comparison_fields(document: ComparisonDocument) -> dict[str, Any]:
         "visits": [
             {
                 name: getattr(visit, name)
-                for name in ("source", "kind", "scale", "ended_early", "synthetic", "left_out", "correction")
+                for name in (
+                    "source",
+                    "kind",
+                    "scale",
+                    "ended_early",
+                    "synthetic",
+                    "left_out",
+                    "correction",
+                    "mirrored",
+                    "notes",
+                )
             }
             for visit in document.visits
         ],

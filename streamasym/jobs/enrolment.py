@@ -26,7 +26,7 @@ from streamasym.jobs.sampling import (
 )
 from streamasym.media.files import printable, visible_entries
 from streamasym.media.frame import Size
-from streamasym.media.images import CLIP_SUFFIXES, IMAGE_SUFFIXES
+from streamasym.media.images import CLIP_SUFFIXES, IMAGE_SUFFIXES, ShownImage
 from streamasym.media.in_memory import Photo, is_many, source_or_pixels
 from streamasym.media.sources import path_of
 from streamasym.result import Result
@@ -46,7 +46,7 @@ def enroll(
     sources: Iterable[Photo | int] | Photo | int,
     gallery: str | Path,
     *,
-    mirrored: bool = False,
+    mirrored: bool | None = None,
     force: bool = False,
 ) -> Person:
     """Add the face in every source to a person, or raise and write nothing.
@@ -83,7 +83,7 @@ class Enroller:
         self,
         gallery: str | Path,
         *,
-        mirrored: bool = False,
+        mirrored: bool | None = None,
         force: bool = False,
         watcher: Watcher | None = None,
         matchers: tuple[str, ...] | None = None,
@@ -145,7 +145,7 @@ class Enroller:
 
     def _sample(self, source: SourceSpec) -> list[SampleSet]:
         """Of a folder's files, those with no usable face are passed over, as long as one has."""
-        folder = None if isinstance(source, np.ndarray) else path_of(source)
+        folder = None if isinstance(source, ShownImage) else path_of(source)
         if not folder or not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on an overlong path)
             return [self._sampler.sample(source)]
         paths = [path for path in visible_entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES | CLIP_SUFFIXES]

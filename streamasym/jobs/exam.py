@@ -113,6 +113,7 @@ class ExamJob:
             reason = error.reason if isinstance(error, RefusedError) else None
             nothing = ExamDocument(title=source, provenance=Provenance(source=source), analysis=MovementAnalysis())
             fields = {**exam_fields(nothing), "status": error.status, "error": str(error), "withheld": reason}
+            fields |= {"mirrored": None, "mirror_tag": None}
             return Result(source, error.status, Examined(fields), str(error))
         document = sitting_document(source, sitting, self.options)
         fields, files = {**exam_fields(document), "source": source}, tuple[str, ...]()
@@ -195,7 +196,9 @@ def sitting_document(source: str, sitting: Sitting, options: ExamOptions) -> Exa
     """The exam of what was found in `source`."""
     return ExamDocument(
         title=printable(Path(source).absolute().name or source),
-        provenance=Provenance(source=printable(source), options=options.options, ended_early=sitting.ended_early),
+        provenance=Provenance(
+            source=printable(source), options=options.named(sitting.interpretation), ended_early=sitting.ended_early
+        ),
         analysis=sitting.analysis,
         size=sitting.size,
         differences=dict(sitting.differences),

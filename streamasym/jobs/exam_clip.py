@@ -1,6 +1,7 @@
 """The exam of a video, in which the movements are found."""
 
 import contextlib
+import dataclasses
 
 from msgspec.structs import replace
 
@@ -35,10 +36,11 @@ def examine_clip(clip: str | MemoryFile, options: ExamOptions, reporter: Reporte
     subject, damage = _Subject(source, options), None
     settings = RunSettings(source, known_size=options.known_size, both_ways=True)
     with (
-        open_source(clip, mirrored=options.mirrored) as frames,
+        open_source(clip, mirrored=options.mirrored, capture_fps=options.capture_fps) as frames,
         contextlib.closing(FrameProcessor(settings)) as processor,
         reporter.progress(printable(source), frames.frame_count) as advance,
     ):
+        interpretation = frames.interpretation()
         try:
             for frame in frames:
                 subject.add(processor.process(frame.pixels, frame.time_s, frame=frame.index))
@@ -47,7 +49,7 @@ def examine_clip(clip: str | MemoryFile, options: ExamOptions, reporter: Reporte
             if not subject.is_found:
                 raise
             damage = str(error).removeprefix(f"{printable(source)}: ")
-    return subject.sitting(damage)
+    return dataclasses.replace(subject.sitting(damage), interpretation=interpretation)
 
 
 class _Subject:
@@ -57,6 +59,7 @@ class _Subject:
         self._source = source
         self._history = TrackHistory(options.rest)
         self._frames, self._now_s, self._seen_s, self._company_s = 0, 0.0, 0.0, 0.0
+        self._crowded_s = 0.0
         self._track: int | None = None
         self._first_track, self._size_px = 0, 0.0
         self._size: FaceSize | None = None
@@ -77,6 +80,7 @@ class _Subject:
         self._company_s += step_s * has_company(face, result.faces)
         if self._company_s > MAX_COMPANY_S:
             raise RefusedError(self._source, Refusal.SECOND_PERSON, f" at {result.time_s:.1f} s; film one face alone")
+        self._crowded_s += step_s * (len(result.faces) > 1)
         if face.track != self._track:
             self._begin_track(face.track)
         if face.quality.score > self._look_score + BETTER_LOOK_BY:
@@ -103,6 +107,8 @@ class _Subject:
         pictures = self._history.movement.pictures(analysis)
         self._check_peaks(analysis, pictures)
         at_rest = self._history.course().rest if analysis.rest else {}
+        if self._crowded_s > MAX_COMPANY_S:
+            self._remarks.append("a smaller face is in view too; the largest was measured")
         return Sitting(analysis, pictures, self._size, at_rest, (), self._remarks, ended_early, damage is not None)
 
     def _among(self, faces: list[FaceResult]) -> FaceResult | None:

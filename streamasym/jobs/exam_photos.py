@@ -1,5 +1,6 @@
 """The exam of a folder of photos, each named for what it shows."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -18,11 +19,13 @@ from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.results import Expression, Movement, MovementAnalysis
 from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
 from streamasym.face.movement.snapshots import MovementPictures, Snapshot, snapshot_of
-from streamasym.face.still import Measurement, find_faces, measure_face, read_photo
+from streamasym.face.still import Measurement, find_faces, measure_face
 from streamasym.identity.sitting import Kinship, Look
 from streamasym.jobs.reporting import Reporter
 from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError, Sitting, has_company
 from streamasym.media.files import File, printable
+from streamasym.media.images import read_shown
+from streamasym.media.interpretation import interpret_photos
 
 MAX_PHOTOS = 40
 _REST_WORDS = ("rest", "neutral", "resting", "repose")
@@ -46,16 +49,33 @@ def examine_photos(source: str, paths: Sequence[File], options: ExamOptions, rep
     """A photo's frame is its place in the sitting's `photos`. The first resting one gives the size to all."""
     if options.rest:
         raise InputError(f"{printable(source)}: --rest names a time in a video; in a folder, name a photo 'rest'")
+    if options.capture_fps:
+        raise InputError(f"{printable(source)}: --capture-fps is for a video; named photos have no frame rate")
     named = named_photos(source, paths)
     remarks = [f"left out {printable(path.name)}, which names no expression" for path in paths if path not in named]
     first, *others = named
-    resting = _face_in(first, options.mirrored, options.known_size)
+    tags: dict[str, bool] = {}
+
+    def face_in(path: File, size: KnownSize | FaceSize) -> Measurement | None:
+        """A thermal face has no points that could move."""
+        shown, name = read_shown(path), printable(path.name)
+        pixels, tags[name] = shown.unmirrored(options.mirrored), shown.mirror_tag
+        faces = find_faces(pixels, every_face=True)
+        if not faces or faces[0].has_three_points:
+            return None
+        if has_company(faces[0], faces):
+            raise RefusedError(str(path), Refusal.SECOND_PERSON, "; crop the photo to one face")
+        if len(faces) > 1:
+            remarks.append(f"the photo {name} has {len(faces)} faces; the largest was measured")
+        return measure_face(pixels, faces[0], size)
+
+    resting = face_in(first, options.known_size)
     if resting is None:
         raise RefusedError(source, Refusal.NO_FACE, f" in {first.name}")
     look, portraits = Look(resting.image, resting.points), {0: Portrait.of(resting)}
     with reporter.progress(Path(source).name, len(others)) as advance:
         for frame, path in enumerate(others, start=1):
-            if (face := _face_in(path, options.mirrored, resting.size or options.known_size)) is None:
+            if (face := face_in(path, resting.size or options.known_size)) is None:
                 remarks.append(f"no face found in {printable(path.name)}")
                 continue
             other = Look(face.image, face.points)
@@ -64,7 +84,8 @@ def examine_photos(source: str, paths: Sequence[File], options: ExamOptions, rep
             portraits[frame] = Portrait.of(face)
             advance(frame)
     stills = [Still(expression, portraits.get(frame)) for frame, expression in enumerate(named.values())]
-    return sitting_of(stills, [printable(path.name) for path in named], remarks)
+    sitting = sitting_of(stills, [printable(path.name) for path in named], remarks)
+    return dataclasses.replace(sitting, interpretation=interpret_photos(options.mirrored, tags))
 
 
 def sitting_of(stills: Sequence[Still], photos: Sequence[str], remarks: Sequence[str]) -> Sitting:
@@ -121,17 +142,6 @@ def expressions_named(source: str, paths: Sequence[File]) -> dict[File, Expressi
 def _words_of(name: str) -> list[str]:
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
     return [word for word in words if word not in _FILLER_WORDS]
-
-
-def _face_in(path: File, mirrored: bool, size: KnownSize | FaceSize) -> Measurement | None:
-    """A thermal face has no points that could move."""
-    pixels = read_photo(path, mirrored=mirrored)
-    faces = find_faces(pixels, every_face=True)
-    if not faces or faces[0].has_three_points:
-        return None
-    if has_company(faces[0], faces):
-        raise RefusedError(str(path), Refusal.SECOND_PERSON, "; crop the photo to one face")
-    return measure_face(pixels, faces[0], size)
 
 
 def _analysed(samples: list[Sample], shown: list[Expression | None]) -> MovementAnalysis:

@@ -79,7 +79,7 @@ def guide_exam(
             sinks.append(recorder := Recorder(settings, exam=session.protocol))
             session.on_request = recorder.note_request
         ready, folder, failure = _follow(settings, session, SinkGroup(sinks), SinkGroup(shown), out, stop)
-        document = guided_document(session, ready.source_name, settings, failure)
+        document = guided_document(session, ready.source_name, ready.interpretation, settings.known_size, failure)
         outcome = _conclude(document, out, folder, stop)
         on_saved(outcome)
         report = render(document) if has_numbers(document.analysis) else ""
@@ -109,7 +109,9 @@ def replay_exam(
                 if stop.asked:
                     break
             session.end(RunEnded(Ending.STOPPED) if stop.asked else recording.ended)
-            document = guided_document(session, opening.source_name, opening, recording.ended.error)
+            document = guided_document(
+                session, opening.source_name, opening.interpreted, opening.known_size, recording.ended.error
+            )
             return _conclude(document, out, out.begin() if out else None, stop)
 
 

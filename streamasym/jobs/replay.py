@@ -118,7 +118,6 @@ class _Saver:
         changes = ChangeFiles(has_door=opening.door is not None)
         video = [Screen(Overlay(note=NOTE), video_file=VIDEO_FILE)] if self._presentation.save_video else []
         files = RunFiles(
-            mirrored=opening.mirrored,
             known_size=opening.known_size,
             rest=self._rest,
             cut_short_by=recording.ended.cut_short_by(is_endless=opening.is_endless),
@@ -128,7 +127,7 @@ class _Saver:
         sinks = SinkGroup([files, changes, *video, exam or Sink(), events or Sink()])
         if events:
             steps = _announcing(steps, events)
-        sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording)))
+        sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording), opening.interpreted))
 
         def release() -> RunEnded:
             """The exam ends as it did then. The replay itself is complete if the recording is whole."""
@@ -145,6 +144,7 @@ class _Saver:
             except GeneratorExit:
                 self._reporter.say(f"stopped at frame {result.frame}, before the end of the recording")
         remarks = [*changes.summary(), *missed_rests(files.summary), files.summary.remark]
+        remarks += [] if exam else files.summary.notes
         remarks += [*(self._save_exam(exam) if exam else ()), conclude(self._out, files)]
         for line in filter(None, remarks):
             self._reporter.say(line)
@@ -154,7 +154,9 @@ class _Saver:
     def _save_exam(self, exam: ExamSession) -> list[str]:
         """Returns the findings."""
         opening = self._recording.opening
-        document = guided_document(exam, opening.source_name, opening, self._recording.ended.error)
+        document = guided_document(
+            exam, opening.source_name, opening.interpreted, opening.known_size, self._recording.ended.error
+        )
         if self._folder and has_numbers(document.analysis):
             save_exam(self._folder, document)
         return sentences_of(document)

@@ -55,7 +55,6 @@ def run_source(
         screen, files = (
             _open_screen(settings, presentation),
             RunFiles(
-                mirrored=settings.mirrored,
                 known_size=settings.known_size,
                 rest=settings.rest,
                 max_bytes=presentation.max_bytes,

@@ -1,6 +1,7 @@
 """Takes samples from a photo, a folder, a clip or a camera."""
 
 import contextlib
+import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
@@ -9,20 +10,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
-
-from streamasym.core.arrays import Pixels
 from streamasym.errors import NoFaceError
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
-from streamasym.face.still import find_faces, read_photo
+from streamasym.face.still import find_faces, open_photo
 from streamasym.identity.guidance import ENROLMENT_STEPS, NOBODY, Guide, PoseStep
 from streamasym.identity.sample import Sample, face_size_px, flaw, take_sample
 from streamasym.identity.selection import BestViews
 from streamasym.media.files import printable
 from streamasym.media.frame import Frame, Size
-from streamasym.media.images import is_photo
+from streamasym.media.images import ShownImage, is_photo
 from streamasym.media.in_memory import UNNAMED
+from streamasym.media.interpretation import Interpretation
 from streamasym.media.live import LatestFrame
 from streamasym.media.source import Source
 from streamasym.media.sources import open_source, path_of
@@ -33,7 +32,9 @@ from streamasym.pipeline.settings import RunSettings
 SAMPLES_PER_TRACK = 5
 LONGEST_LIVE_S, LONGEST_ENROLMENT_S = 30.0, 60.0
 
-SourceSpec: TypeAlias = str | int | Path | Pixels
+_log = logging.getLogger(__name__)
+
+SourceSpec: TypeAlias = str | int | Path | ShownImage
 Watcher = Callable[[FrameResult, str], None]
 """Is shown the result of each frame of a live source, and what the person should do."""
 
@@ -134,7 +135,7 @@ class SourceSampler:
         self,
         steps: Sequence[PoseStep],
         *,
-        mirrored: bool = False,
+        mirrored: bool | None = None,
         watcher: Watcher | None = None,
         size: Size | None = None,
     ) -> None:
@@ -147,17 +148,26 @@ class SourceSampler:
 
     def sample(self, spec: SourceSpec) -> SampleSet:
         """A folder is taken as the frames of a clip. Raises InputError for a source that cannot be read."""
-        if isinstance(spec, np.ndarray):
+        if isinstance(spec, ShownImage):
             return self._from_photo(spec, UNNAMED)
         path = path_of(spec)
         if path and is_photo(path):
             return self._from_photo(path, printable(path))
         with open_source(spec, mirrored=self._mirrored, size=self._size) as source:
+            self._tell_of_tags(source.name, source.interpretation())
             is_enrolment = source.live and self._steps == ENROLMENT_STEPS
             return self._from_enrolment(source) if is_enrolment else self._from_clip(source)
 
-    def _from_photo(self, photo: Path | Pixels, name: str) -> SampleSet:
-        image = read_photo(photo, mirrored=self._mirrored)
+    def _tell_of_tags(self, name: str, interpretation: Interpretation) -> None:
+        """Enrolling and matching leave no report that could say it."""
+        if self._mirrored is None:
+            for note in interpretation.notes:
+                _log.warning("%s: %s", name, note)
+
+    def _from_photo(self, photo: Path | ShownImage, name: str) -> SampleSet:
+        shown = open_photo(photo)
+        image = shown.unmirrored(self._mirrored)
+        self._tell_of_tags(name, shown.interpretation(self._mirrored))
         faces, sampled = find_faces(image, every_face=True), SampleSet(name)
         if len(faces) > 1:
             sampled.crowd = f"shows {len(faces)} faces"

@@ -59,7 +59,7 @@ def _table_of(draft: Draft) -> tuple[str, Sequence[str], Iterable[Mapping[str, A
     source = draft.document.provenance.source
     match document := draft.document:
         case PhotoDocument():
-            faces = Result(source, Status.OK, [photo.fields_of(document.portrait.face)])
+            faces = Result(source, Status.OK, [photo.fields_of(document, document.portrait.face)])
             return photo.LAYOUT.table, photo.LAYOUT.columns, photo.LAYOUT.rows(faces)
         case ScanDocument():
             scanned = Result(source, Status.OK, scan.Scanned(document.figures))

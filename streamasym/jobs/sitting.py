@@ -16,20 +16,24 @@ from streamasym.face.movement.snapshots import MovementPictures
 from streamasym.face.observation import TrackedFace
 from streamasym.identity.sample import face_size_px
 from streamasym.media.files import printable
+from streamasym.media.interpretation import AS_SHOWN, Interpretation, check_capture_fps
 
 
 @dataclass(frozen=True)
 class ExamOptions:
     """How a source is to be read."""
 
-    mirrored: bool = False
+    mirrored: bool | None = None
     known_size: KnownSize = UNKNOWN_SIZE
     rest: RestTime | None = None
+    capture_fps: float | None = None
 
-    @property
-    def options(self) -> dict[str, str | bool | float | None]:
-        """As a document's options name them."""
-        return {"mirrored": self.mirrored, **self.known_size.options, **(self.rest.options if self.rest else {})}
+    def __post_init__(self) -> None:
+        check_capture_fps(self.capture_fps)
+
+    def named(self, interpretation: Interpretation) -> dict[str, str | bool | float | None]:
+        """As a document's options name them, once the source's tags are known."""
+        return {**interpretation.options, **self.known_size.options, **(self.rest.options if self.rest else {})}
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Sitting:
     ended_early: str | None = None
     is_damaged: bool = False
     stills: Sequence[Still] = ()
+    interpretation: Interpretation = AS_SHOWN
 
 
 class Refusal(StrEnum):

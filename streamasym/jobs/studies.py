@@ -72,9 +72,11 @@ class MeasureVisit:
     def __call__(self, path: Path) -> Result[Figures]:
         if self.kind:
             found = MeasureMember(self.kind, self.units)(path)
-            return Result(found.source, found.status, found.value.figures if found.value else None, found.error)
+            figures = found.value.figures if found.value else None
+            return Result(found.source, found.status, figures, found.error, notes=found.notes)
         try:
-            return Result(str(path), Status.OK, open_visit(path, VisitOptions(units=self.units)).figures)
+            visit = open_visit(path, VisitOptions(units=self.units))
+            return Result(str(path), Status.OK, visit.figures, notes=visit.notes)
         except (InputError, NoFaceError, RefusedError) as error:
             return Result.failed(str(path), error)
 
@@ -102,6 +104,9 @@ def describe_cohort(
         outcomes = list(batch.results(kind.name if kind else "visits"))
         for error in filter(None, (outcome.error for outcome in outcomes)):
             reporter.complain(error)
+        for outcome in outcomes:
+            for note in outcome.notes:
+                reporter.say(f"{printable(outcome.source)}: {note}")
         with _concluding(batch, room, manifest), reporter.progress("statistics", None):
             yield outcomes, room
 

@@ -44,7 +44,7 @@ class Task:
 
     kind: Kind
     name: str
-    mirrored: bool
+    mirrored: bool | None
     files: Sequence[MemoryFile]
     state: State = State.WAITING
     progress: Progress | None = None
@@ -183,7 +183,7 @@ def _serve(pipe: Connection) -> None:
             _answer(pipe, *pipe.recv())
 
 
-def _answer(pipe: Connection, kind: Kind, name: str, files: Sequence[MemoryFile], mirrored: bool) -> None:
+def _answer(pipe: Connection, kind: Kind, name: str, files: Sequence[MemoryFile], mirrored: bool | None) -> None:
     """Sends the progress, each result, each problem as text, and then None."""
     from streamasym.jobs.uploads import measure_upload
 

@@ -8,21 +8,21 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from streamasym.documents.base import Provenance
-from streamasym.documents.faces import PhotoDocument, Portrait
+from streamasym.documents.faces import PhotoDocument
 from streamasym.documents.scans import ScanDocument
 from streamasym.errors import InputError, NoFaceError, StreamasymError
 from streamasym.face.landmarks.finder import thread_finder
-from streamasym.face.still import find_faces, measure_face, read_photo
 from streamasym.jobs.drafts import Draft, MissedPhoto, TrackRows
 from streamasym.jobs.exam import has_numbers, sitting_document
 from streamasym.jobs.exam_clip import examine_clip
 from streamasym.jobs.exam_photos import examine_photos
+from streamasym.jobs.photo import measure_photo
 from streamasym.jobs.reporting import Reporter
 from streamasym.jobs.scan import geometry_of
 from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError
 from streamasym.jobs.upload_groups import Kind, groups_of, require_within_limits
 from streamasym.media.files import MemoryFile, printable
-from streamasym.media.images import is_photo, read_image
+from streamasym.media.images import is_photo, read_image, read_shown
 from streamasym.media.sources import open_source
 from streamasym.outputs.rows import frame_rows
 from streamasym.outputs.summary import RunCounter
@@ -40,7 +40,7 @@ UploadOutcome: TypeAlias = Draft | MissedPhoto | StreamasymError
 
 
 def measure_upload(
-    kind: Kind, name: str, files: Sequence[MemoryFile], mirrored: bool, reporter: Reporter
+    kind: Kind, name: str, files: Sequence[MemoryFile], mirrored: bool | None, reporter: Reporter
 ) -> Iterator[UploadOutcome]:
     """What comes of one group: a result for each face, exam or scan in it."""
     try:
@@ -60,17 +60,21 @@ def measure_upload(
         yield InputError(f"{printable(name)}: there is not enough memory to measure it")
 
 
-def _photo(file: MemoryFile, mirrored: bool) -> Iterator[UploadOutcome]:
-    pixels, title = read_photo(file, mirrored=mirrored), printable(file.name)
-    provenance = Provenance(source=printable(file), options={"mirrored": mirrored, "points": False})
-    if not (faces := find_faces(pixels, every_face=True)):
-        yield MissedPhoto(title, provenance, pixels)
+def _photo(file: MemoryFile, mirrored: bool | None) -> Iterator[UploadOutcome]:
+    shown, title = read_shown(file), printable(file.name)
+    provenance = Provenance(source=printable(file), options={**shown.interpretation(mirrored).options, "points": False})
+    try:
+        faces = measure_photo(shown, every_face=True, mirrored=mirrored)
+    except NoFaceError:
+        yield MissedPhoto(title, provenance, shown.unmirrored(mirrored))
+        return
     for number, face in enumerate(faces, start=1):
-        portrait, suffix = Portrait.of(measure_face(pixels, face)), f" face {number}" if len(faces) > 1 else ""
-        yield Draft(PhotoDocument(title=title + suffix, provenance=provenance, portrait=portrait))
+        yield Draft(PhotoDocument.of(face, f"{title} face {number}" if len(faces) > 1 else title, provenance))
 
 
-def _photo_exam(name: str, files: Sequence[MemoryFile], mirrored: bool, reporter: Reporter) -> Iterator[UploadOutcome]:
+def _photo_exam(
+    name: str, files: Sequence[MemoryFile], mirrored: bool | None, reporter: Reporter
+) -> Iterator[UploadOutcome]:
     """Photos that make no exam are measured one by one."""
     readable, options = [], ExamOptions(mirrored)
     for file in files:
@@ -96,7 +100,7 @@ def _scan(file: MemoryFile) -> Draft:
     return Draft(ScanDocument.of(scan, printable(file.name), provenance), geometry=geometry_of(scan))
 
 
-def _clip(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[UploadOutcome]:
+def _clip(file: MemoryFile, mirrored: bool | None, reporter: Reporter) -> Iterator[UploadOutcome]:
     """One person who moves gives an exam. Any other clip gives each face's track, as `run` does."""
     options = ExamOptions(mirrored)
     _require_clip(file)
@@ -125,7 +129,7 @@ def _require_clip(file: MemoryFile) -> None:
             raise InputError(f"{printable(file)}: longer than {MAX_CLIP_FRAMES:,} frames, which is the limit here")
 
 
-def _tracks(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[UploadOutcome]:
+def _tracks(file: MemoryFile, mirrored: bool | None, reporter: Reporter) -> Iterator[UploadOutcome]:
     name, counter, damage = printable(file), RunCounter(), None
     tracks: dict[int, tuple[TrackRecord, list[dict[str, Any]]]] = {}
     left_out = 0
@@ -134,6 +138,7 @@ def _tracks(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Up
         contextlib.closing(FrameProcessor(RunSettings(name))) as processor,
         reporter.progress(f"{name}, each face", frames.frame_count) as advance,
     ):
+        interpretation = frames.interpretation()
         try:
             for frame in frames:
                 if frame.index >= MAX_CLIP_FRAMES:
@@ -154,9 +159,9 @@ def _tracks(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Up
     for track, rows in tracks.values():
         track.end()
         ended_early = str(damage) if damage and track.summary.track in result.open_tracks else None
-        provenance = Provenance(source=name, options={"mirrored": mirrored}, ended_early=ended_early)
+        provenance = Provenance(source=name, options=interpretation.options, ended_early=ended_early)
         document = track_document(track, provenance, thread_finder())
-        summary = counter.summarise(name, str(damage or Ending.COMPLETE.value), [track.summary])
+        summary = counter.summarise(name, str(damage or Ending.COMPLETE.value), [track.summary], interpretation)
         yield Draft(document, track=TrackRows(summary, rows))
     if left_out:
         yield InputError(f"{name}: only the longest sightings of a face are kept, and {left_out} were left out")
@@ -164,7 +169,7 @@ def _tracks(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[Up
         yield damage or NoFaceError(f"{name}: no face found")
 
 
-def _archive(file: MemoryFile, mirrored: bool, reporter: Reporter) -> Iterator[UploadOutcome]:
+def _archive(file: MemoryFile, mirrored: bool | None, reporter: Reporter) -> Iterator[UploadOutcome]:
     """Only one group is unpacked at a time, and never beyond the size that the archive states."""
     try:
         archive = zipfile.ZipFile(file.open("rb"))

@@ -15,6 +15,7 @@ from streamasym.identity.guidance import VERIFICATION_STEPS
 from streamasym.identity.recogniser import Recogniser
 from streamasym.jobs.sampling import SourceSampler, SourceSpec, Watcher
 from streamasym.media.frame import Size
+from streamasym.media.images import ShownImage
 from streamasym.media.in_memory import UNNAMED
 from streamasym.media.sources import shown_name
 
@@ -63,7 +64,7 @@ class Examiner:
         settings: MatchSettings,
         *,
         only: str | None = None,
-        mirrored: bool = False,
+        mirrored: bool | None = None,
         watcher: Watcher | None = None,
         size: Size | None = None,
     ) -> None:
@@ -95,7 +96,7 @@ class Examiner:
 
     def _score(self, source: SourceSpec) -> _Scored:
         """The most prominent face alone is judged, by the mean over its different views."""
-        shown = UNNAMED if isinstance(source, np.ndarray) else shown_name(source)
+        shown = UNNAMED if isinstance(source, ShownImage) else shown_name(source)
         try:
             sampled = self._sampler.sample(source)
         except InputError as error:

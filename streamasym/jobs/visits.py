@@ -27,7 +27,7 @@ from streamasym.jobs.photo import measure_photo
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.jobs.sitting import ExamOptions
 from streamasym.media.files import printable, require_content, visible_entries
-from streamasym.media.images import is_photo, list_images
+from streamasym.media.images import ShownImage, is_photo, list_images
 from streamasym.media.in_memory import path_or_pixels
 from streamasym.outputs.documents import load_document
 from streamasym.scan.files import ScanOptions, analyse_file
@@ -36,6 +36,7 @@ from streamasym.scan.revisit import ViewedScan
 from streamasym.studies.visits.places import documents_in
 from streamasym.studies.visits.readings import Figures, face_figures, scan_figures
 from streamasym.views.corrections import correction_notice
+from streamasym.views.input_notes import input_notes
 
 # A track with less than this share of the longest one's frames is a passer-by's.
 PASSING_SHARE = 0.25
@@ -67,7 +68,7 @@ class IncomparableError(InputError):
 class VisitOptions:
     """How inputs are read. A saved result was read when it was made."""
 
-    mirrored: bool = False
+    mirrored: bool | None = None
     known_size: KnownSize = UNKNOWN_SIZE
     units: str = "auto"
 
@@ -84,6 +85,8 @@ class Visit:
     ended_early: str | None = None
     synthetic: bool = False
     correction: str | None = None
+    mirrored: bool = False
+    notes: tuple[str, ...] = ()
 
 
 def open_visit(path: Path, options: VisitOptions, reporter: Reporter = SILENT) -> Visit:
@@ -98,13 +101,13 @@ def given_visit(given: object, name: str, options: VisitOptions) -> str | Path |
     if isinstance(given, Document):
         return visit_of(name, given)
     if not isinstance(given, Measurement):
-        if not isinstance(photo := path_or_pixels(given, name), np.ndarray):
+        if not isinstance(photo := path_or_pixels(given, name), ShownImage):
             return photo
         try:
             given = measure_photo(photo, mirrored=options.mirrored, size=options.known_size)[0]
         except NoFaceError as error:
             raise NoFaceError(f"{name}: no face found") from error
-    return visit_of(name, PhotoDocument(title=name, provenance=Provenance(source=name), portrait=Portrait.of(given)))
+    return visit_of(name, PhotoDocument.of(given, name))
 
 
 def _saved(path: Path) -> Document | None:
@@ -149,7 +152,7 @@ def _measured(path: Path, options: VisitOptions, reporter: Reporter) -> Document
         return ScanDocument.of(analyse_file(path, ScanOptions(options.units)), provenance.source, provenance)
     if is_photo(path):
         face = measure_photo(path, mirrored=options.mirrored, size=options.known_size)[0]
-        return PhotoDocument(title=provenance.source, provenance=provenance, portrait=Portrait.of(face))
+        return PhotoDocument.of(face, provenance.source)
     return examine(path, ExamOptions(options.mirrored, options.known_size), reporter)
 
 
@@ -164,7 +167,12 @@ def _still_in(folder: Path) -> Path | None:
 def visit_of(source: str, document: Document) -> Visit:
     """`source` is what the comparison calls it."""
     notice = correction_notice(document)
-    return replace(_figures_and_picture(source, document), correction=" ".join(notice) if notice else None)
+    return replace(
+        _figures_and_picture(source, document),
+        correction=" ".join(notice) if notice else None,
+        mirrored=document.provenance.interpretation.mirrored,
+        notes=tuple(input_notes(document)),
+    )
 
 
 def _figures_and_picture(source: str, document: Document) -> Visit:

@@ -1,9 +1,10 @@
 """Frames from an FFmpeg container, be it a file or a stream, and the checks that it is whole."""
 
+import contextlib
 import os
 import time
 from collections.abc import Generator, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import av
@@ -15,7 +16,8 @@ from streamasym.errors import InputError
 from streamasym.media import yuv
 from streamasym.media.files import File, printable, require_content
 from streamasym.media.frame import NOMINAL_FPS, Frame, FrameClock
-from streamasym.media.pictures import Deinterlacer, PictureConverter
+from streamasym.media.interpretation import MAX_CAPTURE_FPS
+from streamasym.media.pictures import Deinterlacer, Orientation, PictureConverter
 from streamasym.media.source import Source
 
 PICTURE_TIMEOUT_S = 15.0
@@ -31,6 +33,9 @@ _FORMATS = (
     "yuv4mpegpipe,h264,hevc,m4v,mjpeg,mpjpeg,jpeg_pipe,wav,mp3,flac,aac"
 )
 _GIF_TRAILER = b"\x00;"
+_CAPTURE_FPS_TAG = "com.android.capture.fps"
+# Ordinary clips have that tag too, and fall short of it where the camera slowed down in dim light.
+_SLOW_MOTION_FROM_FPS, _LEAST_SLOWING = 48, 1.5
 
 
 class _BreakError(Exception):
@@ -73,16 +78,36 @@ class ContainerSource(Source):
         self.timed_by_arrival = live and container.format.name in _UNTIMED_FORMATS
         """Whether the pictures carry no time of their own."""
         yuv.warm_up()
+        self._decoded = self._whole_pictures()
+        self._break: Exception | None = None
         estimate = self._stream.frames or round((container.duration or 0) / av.time_base * (fps or 0))
         super().__init__(name, live=live, fps=fps, frame_count=None if live else estimate or None)
+        self.tagged_fps = None if live else _slow_motion_fps(container.metadata | self._stream.metadata, fps)
+
+    def _has_mirror_tag(self) -> bool:
+        """PyAV shows a track's matrix only on a decoded picture, so the first is decoded ahead of its turn."""
+        if self.live:
+            return False
+        try:
+            first = next(self._decoded, None)
+        except (_BreakError, av.FFmpegError) as error:
+            self._break = error
+            return False
+        if first is None:
+            return False
+        self._decoded = chain([first], self._decoded)
+        return Orientation.of(first[0]).mirrors
 
     def _read(self) -> Generator[Frame, None, None]:
         converter = PictureConverter(self._stream)
-        clock = FrameClock(self.fps)
+        clock = FrameClock(self.stored_fps)
         index = 0
         try:
-            for picture, stamp_s in self._whole_pictures():
-                yield Frame(index, clock.time_s(stamp_s), converter.convert(picture, self.room))
+            if self._break:
+                raise self._break
+            for picture, stamp_s in self._decoded:
+                pixels = converter.convert(picture, self.room)
+                yield Frame(index, clock.time_s(stamp_s), pixels, converter.orientation.mirrors)
                 index += 1
         except (_BreakError, av.FFmpegError) as error:
             cause = describe(error) if isinstance(error, av.FFmpegError) else error
@@ -162,10 +187,11 @@ class ContainerSource(Source):
             promised_s = (self._container.duration or 0) / av.time_base
         else:
             return False
-        return promised_s - end_s > max(0.25, 2 / (self.fps or NOMINAL_FPS))
+        return promised_s - end_s > max(0.25, 2 / (self.stored_fps or NOMINAL_FPS))
 
     def _release(self) -> None:
         super()._release()
+        self._decoded = iter(())  # The decoding ends before its container goes.
         self._container.close()
 
 
@@ -193,6 +219,15 @@ class VideoFile(ContainerSource):
 
     def _is_cut_short(self, end_s: float) -> bool:
         return self._is_cut_gif or super()._is_cut_short(end_s)
+
+
+def _slow_motion_fps(tags: dict[str, str], stored_fps: float | None) -> float | None:
+    """The rate at which a clip was filmed, if its tag names one well above that at which it is stored."""
+    with contextlib.suppress(KeyError, ValueError):
+        fps = float({name.lower(): value for name, value in tags.items()}[_CAPTURE_FPS_TAG])
+        if stored_fps and max(_SLOW_MOTION_FROM_FPS, _LEAST_SLOWING * stored_fps) <= fps <= MAX_CAPTURE_FPS:
+            return fps
+    return None
 
 
 def _has_gif_trailer(path: File) -> bool:

@@ -18,11 +18,15 @@ Size = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """One upright RGB picture with square pixels. `pixels` may be non-contiguous."""
+    """One upright RGB picture with square pixels. `pixels` may be non-contiguous.
+
+    `mirror_tag` says that a tag of its file has the picture shown as a mirror image.
+    """
 
     index: int
     time_s: float
     pixels: Pixels
+    mirror_tag: bool = False
 
 
 def rgb_in(room: Pixels | None, height: int, width: int) -> Pixels:

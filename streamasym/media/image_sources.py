@@ -1,12 +1,14 @@
 """Image files as sources of frames."""
 
+import contextlib
 from collections.abc import Generator
 from pathlib import Path
 
 from streamasym.errors import InputError
 from streamasym.media.files import File, printable
 from streamasym.media.frame import NOMINAL_FPS, Frame, fit_frame
-from streamasym.media.images import open_image, read_image, require_images, upright_rgb
+from streamasym.media.images import ShownImage, decode, has_mirror_tag, open_image, read_shown, require_images
+from streamasym.media.interpretation import Interpretation, interpret_photos
 from streamasym.media.source import Source
 
 
@@ -19,18 +21,28 @@ class ImageFolder(Source):
 
     def _read(self) -> Generator[Frame, None, None]:
         for index, path in enumerate(self._paths):
-            yield Frame(index, index / NOMINAL_FPS, fit_frame(read_image(path)))
+            yield _frame(index, index / NOMINAL_FPS, read_shown(path))
+
+    def _sides(self) -> Interpretation:
+        tags = {}
+        for path in self._paths:
+            with contextlib.suppress(InputError), open_image(path) as image:  # It is refused when its turn comes.
+                tags[printable(path.name)] = has_mirror_tag(image)
+        return interpret_photos(self.mirrored, tags)
 
 
 class Still(Source):
     """One image as a single frame."""
 
     def __init__(self, path: File) -> None:
-        self._pixels = fit_frame(read_image(path))
+        self._frame = _frame(0, 0.0, read_shown(path))
         super().__init__(printable(path), live=False, fps=None, frame_count=1)
 
     def _read(self) -> Generator[Frame, None, None]:
-        yield Frame(0, 0.0, self._pixels)
+        yield self._frame
+
+    def _has_mirror_tag(self) -> bool:
+        return self._frame.mirror_tag
 
 
 class Animation(Source):
@@ -43,9 +55,13 @@ class Animation(Source):
             self._positions = range(bool(image.info.get("default_image")), getattr(image, "n_frames", 1))
             image.seek(self._positions[0])
             image.load()
+            self._mirror_tag = has_mirror_tag(image)
             first_ms = image.info.get("duration")
         fps = 1000 / first_ms if first_ms else NOMINAL_FPS
         super().__init__(printable(path), live=False, fps=fps, frame_count=len(self._positions))
+
+    def _has_mirror_tag(self) -> bool:
+        return self._mirror_tag
 
     def _read(self) -> Generator[Frame, None, None]:
         index, time_ms = 0, 0.0
@@ -54,8 +70,12 @@ class Animation(Source):
                 for position in self._positions:
                     image.seek(position)
                     # The next frame is drawn over this one, which must therefore stay as it is stored.
-                    yield Frame(index, time_ms / 1000, fit_frame(upright_rgb(image.copy())))
+                    yield _frame(index, time_ms / 1000, decode(image.copy()))
                     index, time_ms = index + 1, time_ms + (image.info.get("duration") or 1000 / NOMINAL_FPS)
         except InputError as error:
             cause = "its data is damaged or cut short"
             raise InputError(f"{self.name}: the video breaks off after {index} frames: {cause}") from error
+
+
+def _frame(index: int, time_s: float, shown: ShownImage) -> Frame:
+    return Frame(index, time_s, fit_frame(shown.pixels), shown.mirror_tag)

@@ -7,17 +7,20 @@ import re
 import struct
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import IO, Literal
 
 import numpy as np
 import pi_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from PIL.AvifImagePlugin import AvifImageFile
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.errors import InputError
+from streamasym.media import heif
 from streamasym.media.files import File, as_file, printable, require_content, visible_entries
+from streamasym.media.interpretation import Interpretation, is_mirrored
 
 MAX_IMAGE_PIXELS = 120_000_000
 IMAGE_SUFFIXES = frozenset(
@@ -34,11 +37,33 @@ _USE_RUN = "this is a video, not a photo; give it to 'streamasym run'"
 _NEUTRAL_GREY = (128, 128, 128)
 _STRETCH_PERCENTILES = (0.5, 99.5)
 _JPEG_QUALITY = 92
+_MIRROR_ORIENTATIONS = (2, 4, 5, 7)
 
 pi_heif.register_heif_opener()
 
 
+@dataclass(frozen=True, eq=False)
+class ShownImage:
+    """Upright RGB pixels as a viewer shows them. With a `mirror_tag`, that is the mirror image of what is stored."""
+
+    pixels: Pixels
+    mirror_tag: bool = False
+
+    def interpretation(self, mirrored: bool | None) -> Interpretation:
+        return Interpretation(is_mirrored(mirrored, self.mirror_tag), self.mirror_tag)
+
+    def unmirrored(self, mirrored: bool | None = None) -> Pixels:
+        """The pixels as the subject's observer would see them."""
+        flip = is_mirrored(mirrored, self.mirror_tag)
+        return np.require(self.pixels[:, ::-1] if flip else self.pixels, requirements=["C", "W"])
+
+
 def read_image(path: str | File) -> Pixels:
+    """The pixels of `read_shown`."""
+    return read_shown(path).pixels
+
+
+def read_shown(path: str | File) -> ShownImage:
     """The photo at full resolution as upright RGB, or InputError, which a video or an animation gets too.
 
     Transparency is laid on neutral grey. Grey deeper than 8 bits, such as thermal, is stretched to 8.
@@ -46,7 +71,7 @@ def read_image(path: str | File) -> Pixels:
     with open_image(path) as image:
         if _moves(image):
             raise InputError(f"{printable(path)}: {_USE_RUN}")
-        return upright_rgb(image)
+        return decode(image)
 
 
 def is_photo(path: File) -> bool:
@@ -66,7 +91,7 @@ def open_image(path: str | File) -> Iterator[Image.Image]:
     too_large = f"{name}: the image has more than {MAX_IMAGE_PIXELS // 1_000_000} megapixels"
     try:
         # Given a path, Pillow maps an uncompressed TIFF into memory, and then turns it wrongly.
-        with path.open("rb") as file, _identify(file) as image:
+        with path.open("rb") as file, identify(file) as image:
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise InputError(too_large)
             yield image
@@ -75,11 +100,13 @@ def open_image(path: str | File) -> Iterator[Image.Image]:
     except UnidentifiedImageError as error:
         cause = _USE_RUN if _is_video(path) else "not an image, or damaged or cut short"
         raise InputError(f"{name}: {cause}") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, IndexError, struct.error) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, struct.error) as error:
         raise InputError(f"{name}: the image is damaged or cut short") from error
 
 
-def _identify(file: BinaryIO) -> Image.Image:
+def identify(file: IO[bytes]) -> Image.Image:
+    """The image in an open file, not yet decoded."""
+    file.seek(0)
     head = file.read(256)
     file.seek(0)
     # AVIF may be any of a file's brands. Pillow looks only at the first, and pi-heif claims some it cannot decode.
@@ -106,14 +133,28 @@ def _is_video(path: File) -> bool:
     return False
 
 
-def upright_rgb(image: Image.Image) -> Pixels:
+def has_mirror_tag(image: Image.Image) -> bool:
+    """By the header alone. Ask before decoding, which drops the tag of a TIFF or a HEIF."""
+    if image.format == "HEIF" and (file := getattr(image, "fp", None)):
+        file.seek(0)
+        return heif.is_shown_mirrored(file.read())
+    with warnings.catch_warnings(action="ignore"):
+        # A PNG's own `getexif` would decode it. The HEIF decoder moves the orientation out of the EXIF data.
+        orientation = image.info.get("original_orientation") or Image.Image.getexif(image).get(
+            ExifTags.Base.Orientation
+        )
+    return orientation in _MIRROR_ORIENTATIONS
+
+
+def decode(image: Image.Image) -> ShownImage:
     """Decode an image, which is turned in place."""
     with warnings.catch_warnings(action="ignore"):
+        image.getexif()  # A PNG's tags may follow its pixels.
+        mirror_tag = has_mirror_tag(image)
         # Pillow would encode the tags anew after turning, which fails on one of a type that it does not expect.
-        image.getexif()
         image.info.pop("exif", None)
         ImageOps.exif_transpose(image, in_place=True)
-        return _to_rgb(image)
+        return ShownImage(_to_rgb(image), mirror_tag)
 
 
 def _to_rgb(image: Image.Image) -> Pixels:

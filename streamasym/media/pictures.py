@@ -91,6 +91,11 @@ class Orientation:
         (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()
         return cls(True, c < 0, b < 0) if abs(b) > abs(a) else cls(False, a < 0, d < 0)
 
+    @property
+    def mirrors(self) -> bool:
+        """Whether the matrix's determinant is negative."""
+        return self.transpose ^ self.flip_x ^ self.flip_y
+
     def apply(self, pixels: Pixels) -> Pixels:
         if self.transpose:
             pixels = cv2.transpose(pixels)
@@ -110,17 +115,17 @@ class PictureConverter:
         self._reformatter = VideoReformatter()
         self._to_sdr: _Filter | None = None
         self._size = (0, 0)
-        self._orientation = Orientation()
+        self.orientation = Orientation()
         self._sample_aspect = 1.0
 
     def convert(self, picture: av.VideoFrame, room: Pixels | None = None) -> Pixels:
         # Reading side data ties a picture into a reference cycle, so it is not done for each one.
         if (picture.width, picture.height) != self._size:
             self._size = (picture.width, picture.height)
-            self._orientation = Orientation.of(picture)
+            self.orientation = Orientation.of(picture)
             aspect = float(self._container_aspect or self._codec.sample_aspect_ratio or 1)
             self._sample_aspect = aspect if 1 / _MAX_SAMPLE_ASPECT <= aspect <= _MAX_SAMPLE_ASPECT else 1.0
-        return self._orientation.apply(fit_frame(self._to_rgb(picture, room), self._sample_aspect))
+        return self.orientation.apply(fit_frame(self._to_rgb(picture, room), self._sample_aspect))
 
     def _to_rgb(self, picture: av.VideoFrame, room: Pixels | None) -> Pixels:
         if picture.color_trc in _HDR_TRANSFERS:

@@ -6,10 +6,12 @@ from collections.abc import Generator, Iterator
 from typing import Self
 
 import cv2
+from msgspec.structs import replace
 
 from streamasym.core.arrays import Pixels
 from streamasym.media.dark_frames import without_dark_frames
-from streamasym.media.frame import Frame
+from streamasym.media.frame import NOMINAL_FPS, Frame
+from streamasym.media.interpretation import Interpretation, is_mirrored
 
 
 class Source(ABC):
@@ -23,11 +25,15 @@ class Source(ABC):
         """Safe to print: holds no password or token."""
         self.live = live
         """Whether frames keep coming when nobody reads them."""
-        self.fps = fps
+        self.stored_fps = fps
+        self.tagged_fps: float | None = None
+        """The rate at which a slow-motion file says that it was filmed."""
+        self.capture_fps: float | None = None
+        """The same as the user gave it."""
         self.frame_count = frame_count
         """An estimate, good enough for a progress bar."""
-        self.mirrored = False
-        """Whether the input is a mirror image, to be flipped back."""
+        self.mirrored: bool | None = False
+        """Whether the input is a mirror image, to be flipped back. With None, each frame's tag decides."""
         self.room: Pixels | None = None
         """Flat memory for the largest frame, which the next frame may be written into, to save a copy."""
         self._frames = without_dark_frames(self._read()) if self.may_flash else self._read()
@@ -35,9 +41,26 @@ class Source(ABC):
         self._reading = False
         self._closed = False
 
+    @property
+    def fps(self) -> float | None:
+        """The rate in real time."""
+        return self.capture_fps or self.tagged_fps or self.stored_fps
+
+    def interpretation(self) -> Interpretation:
+        """How the sides and times are taken. Ask before the first frame is read."""
+        is_tagged = self.tagged_fps is not None and self.capture_fps is None
+        return replace(self._sides(), capture_fps=self.capture_fps or self.tagged_fps, slow_motion_tag=is_tagged)
+
+    def _sides(self) -> Interpretation:
+        mirror_tag = self._has_mirror_tag()
+        return Interpretation(is_mirrored(self.mirrored, mirror_tag), mirror_tag)
+
+    def _has_mirror_tag(self) -> bool:
+        return False
+
     @abstractmethod
     def _read(self) -> Generator[Frame, None, None]:
-        """Produce the frames, unflipped."""
+        """Produce the frames as a player would show and time them."""
 
     def _release(self) -> None:
         """Free what the source holds. Called once, and never during a read."""
@@ -58,9 +81,11 @@ class Source(ABC):
                 self._reading = False
                 if self._closed:
                     self._release()
-        if self.mirrored:
-            return Frame(frame.index, frame.time_s, cv2.flip(frame.pixels, 1))
-        return frame
+        pixels = cv2.flip(frame.pixels, 1) if is_mirrored(self.mirrored, frame.mirror_tag) else frame.pixels
+        slowed_by = (
+            true_fps / (self.stored_fps or NOMINAL_FPS) if (true_fps := self.capture_fps or self.tagged_fps) else 1
+        )
+        return Frame(frame.index, frame.time_s / slowed_by, pixels)
 
     def close(self) -> None:
         """Stop reading. If another thread is in a read, that thread frees the source when it returns."""

@@ -9,22 +9,32 @@ from streamasym.media.files import File, MemoryFile, printable, require_content
 from streamasym.media.frame import Size
 from streamasym.media.source import Source
 
+LIVE_HAS_OWN_TIMES = "--capture-fps is for a file; a camera or a stream keeps its own time"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _MISTYPED_URL = re.compile(r"(?i)\W*(rtsp|rtmp|http)s?(:|//)|[^/\\]{2,}:.*@")
 
 
 def open_source(
-    spec: str | int | File, *, mirrored: bool = False, keep_trying: bool = False, size: Size | None = None
+    spec: str | int | File,
+    *,
+    mirrored: bool | None = None,
+    capture_fps: float | None = None,
+    keep_trying: bool = False,
+    size: Size | None = None,
 ) -> Source:
     """Open a camera index, video, still image, image folder or stream URL, or raise InputError.
 
     A string of digits is a camera; a Path is always a file or folder; `env:NAME` is the URL in that
-    environment variable. `mirrored` says that the input is a mirror image, and flips it back.
+    environment variable. `mirrored` says that the input is a mirror image, and flips it back; by default a
+    file's mirror tag says. `capture_fps` is the rate at which a file was filmed; by default its slow-motion tag says.
     `keep_trying` waits for a live stream to come back even if its server ended it, as a door must.
     `size` is the width and height to ask of a camera.
     """
     source = _open_file(spec) if isinstance(spec, MemoryFile) else _open(spec, keep_trying, size)
-    source.mirrored = mirrored
+    if source.live and capture_fps:
+        source.close()
+        raise InputError(f"{source.name}: {LIVE_HAS_OWN_TIMES}")
+    source.mirrored, source.capture_fps = mirrored, None if capture_fps is None else float(capture_fps)
     return source
 
 

@@ -9,7 +9,8 @@ from streamasym.documents.exam import ExamDocument
 from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.movement.results import Expression, Movement, MovementAnalysis, Side, Synkinesis
 from streamasym.face.observation import PointOrigin
-from streamasym.outputs.rows import ORIGIN_COLUMNS, origin_fields
+from streamasym.outputs.rows import ORIGIN_COLUMNS, interpretation_fields, origin_fields
+from streamasym.views.input_notes import input_notes
 
 # For each field of a side's movement, its name after the side's.
 _SIDE_FIELDS = {
@@ -37,6 +38,7 @@ EXAM_COLUMNS = (
     *(f"rest_{metric.name}{suffix}" for metric in METRICS for suffix in ("", "_error")),
     *("face_width_mm", "scale_error", "synthetic", "withheld", "report", "error"),
     *ORIGIN_COLUMNS,
+    *("mirrored", "capture_fps"),
 )
 
 
@@ -58,7 +60,7 @@ def movement_fields(analysis: MovementAnalysis, at_rest: Mapping[str, Difference
 
 def measured_fields(document: ExamDocument) -> dict[str, Any]:
     """All that was measured, under the names of docs/reference/exam.md."""
-    size = document.size
+    size, interpretation = document.size, document.provenance.interpretation
     return {
         **movement_fields(document.analysis, document.differences),
         "face_width_mm": size and size.width_mm,
@@ -67,6 +69,9 @@ def measured_fields(document: ExamDocument) -> dict[str, Any]:
         "ended_early": document.provenance.ended_early,
         "photos": document.photos,
         "remarks": document.remarks,
+        **interpretation_fields(interpretation),
+        "capture_fps": interpretation.capture_fps,
+        "notes": input_notes(document),
         **origin_fields(PointOrigin.CORRECTED if document.placed else PointOrigin.NETWORK, document.placed),
     }
 

@@ -11,6 +11,7 @@ from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.measurement.side_metrics import SIDE_VALUES
 from streamasym.face.observation import Observation, PointOrigin
+from streamasym.media.interpretation import Interpretation
 from streamasym.pipeline.results import FrameResult
 
 QUALITY_REASONS = ("pose", "sharpness", "size", "exposure", "even_light", "eyes_open")
@@ -51,6 +52,11 @@ def landmark_fields(landmarks: Mapping[str, Sequence[float]]) -> dict[str, float
     return {
         f"{name}_{axis}_px": value for name, place in landmarks.items() for axis, value in zip("xy", place, strict=True)
     }
+
+
+def interpretation_fields(taken: Interpretation) -> dict[str, Any]:
+    """How the input's sides were taken."""
+    return {"mirrored": taken.mirrored, "mirror_tag": taken.mirror_tag}
 
 
 def origin_fields(origin: PointOrigin, placed: Sequence[Point]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from streamasym.documents.base import Provenance
 from streamasym.errors import InputError, StreamasymError
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
+from streamasym.media.interpretation import AS_SHOWN
 from streamasym.outputs.documents import REPORT_FILES
 from streamasym.outputs.retention import Retention
 from streamasym.outputs.rows import FRAME_COLUMNS, LANDMARK_COLUMNS, frame_rows
@@ -57,7 +58,6 @@ class RunFiles(Sink):
     def __init__(
         self,
         *,
-        mirrored: bool = False,
         known_size: KnownSize = UNKNOWN_SIZE,
         rest: RestTime | None = None,
         max_bytes: int | None = None,
@@ -67,8 +67,8 @@ class RunFiles(Sink):
     ) -> None:
         self._cut_short_by = cut_short_by
         self._landmarks, self._columns = landmarks, FRAME_COLUMNS + (LANDMARK_COLUMNS if landmarks else ())
-        self._source, self._is_endless = "", False
-        self._options = {"mirrored": mirrored, **known_size.options, **(rest.options if rest else {})}
+        self._source, self._is_endless, self._interpretation = "", False, AS_SHOWN
+        self._options = {**known_size.options, **(rest.options if rest else {})}
         self._rest, self._max_bytes, self._abandoned = rest, max_bytes, abandoned
         self._retention: Retention | None = None
         self._parts = 0
@@ -84,6 +84,7 @@ class RunFiles(Sink):
 
     def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
         self._source, self._is_endless = ready.source_name, ready.is_endless
+        self._interpretation = ready.interpretation
 
     def begin(self, folder: Path | None) -> None:
         if folder:
@@ -120,7 +121,8 @@ class RunFiles(Sink):
 
     def end(self, ended: RunEnded) -> None:
         """Save whatever can still be saved, even if one part fails."""
-        summary = self.summary = self._counter.summarise(self._source, ended.error or ended.how.value, self._tracks)
+        how = ended.error or ended.how.value
+        summary = self.summary = self._counter.summarise(self._source, how, self._tracks, self._interpretation)
         cut_short_by = ended.cut_short_by(is_endless=self._is_endless)
         self.is_whole = cut_short_by is None
         try:
@@ -172,7 +174,8 @@ class RunFiles(Sink):
 
     def _save(self, track: TrackRecord, ended_early: str | None = None) -> None:
         if self._track_files:
-            provenance = Provenance(source=self._source, options={**self._options}, ended_early=ended_early)
+            options = {**self._interpretation.options, **self._options}
+            provenance = Provenance(source=self._source, options=options, ended_early=ended_early)
             self._saver.submit(self._track_files.save, track, provenance)
             if self._folder and self._retention:
                 self._saver.submit(self._retain, track.summary, self._folder / "tracks", self._retention)

@@ -79,11 +79,11 @@ def figure_fields(study: FigureStudy) -> dict[str, object]:
 
 
 def save_figures(folder: Path, title: str, study: FigureStudy, outcomes: Sequence[Result[Figures]]) -> None:
-    columns = ("member", "path", "group", "subject", "visit", "status", "reason", *study.keys)
+    columns = ("member", "path", "group", "subject", "visit", "status", "reason", *study.keys, "notes")
     with contextlib.closing(Table(folder / MEMBERS_FILE, columns)) as table:
         table.add(
             {**asdict(member), **(values or {}), "member": number, "path": str(member.path)}
-            | {"status": outcome.status, "reason": outcome.error}
+            | {"status": outcome.status, "reason": outcome.error, "notes": " ".join(outcome.notes)}
             for number, (member, outcome, values) in enumerate(
                 zip(study.members, outcomes, study.values, strict=True), 1
             )
@@ -95,7 +95,7 @@ def save_figures(folder: Path, title: str, study: FigureStudy, outcomes: Sequenc
 def save_cohort(folder: Path, title: str, study: Study) -> None:
     keys = [measure.key for measure in study.kind.measures]
     columns = ("member", "path", "group", "status", *keys, "units", "coverage", "outlier_in", "reason", "grid_version")
-    with contextlib.closing(Table(folder / MEMBERS_FILE, (*columns, *study.figures.keys))) as table:
+    with contextlib.closing(Table(folder / MEMBERS_FILE, (*columns, *study.figures.keys, "notes"))) as table:
         table.add(row | {"grid_version": study.kind.grid_version} for row in _rows(study, keys))
     write_json(folder / "summary.json", summary_fields(study))
     arrays = {name: array for name in study.maps.__slots__ if (array := getattr(study.maps, name)) is not None}
@@ -114,4 +114,4 @@ def _rows(study: Study, keys: list[str]) -> Iterator[dict[str, Any]]:
             row |= dict(zip(keys, face.overall.tolist(), strict=True))
             row |= {"units": face.units, "coverage": face.coverage}
             row["outlier_in"] = " ".join(study.summary.outliers.get(number, []))
-        yield row | {"status": outcome.status, "reason": outcome.error}
+        yield row | {"status": outcome.status, "reason": outcome.error, "notes": " ".join(outcome.notes)}

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from streamasym.face.landmarks.mesh import MAX_FACES
+from streamasym.media.interpretation import Interpretation
 from streamasym.pipeline.results import FrameResult
 
 # Latencies are counted in bins 1 % wide, so that a run of any length needs the same memory.
@@ -55,6 +56,11 @@ class RunSummary(msgspec.Struct):
     tracks: list[TrackSummary]
     frames_with_faces_left_out: int = 0
     format_version: int = 1
+    mirrored: bool = False
+    mirror_tag: bool = False
+    capture_fps: float | None = None
+    notes: list[str] = []
+    """Sentences on how the source's sides and times were taken."""
 
     @property
     def findings(self) -> list[str]:
@@ -89,11 +95,24 @@ class RunCounter:
         self._crowded += result.left_faces_out
         self._latencies[round(math.log(max(result.latency_ms, 1e-3), BIN_RATIO))] += 1
 
-    def summarise(self, source: str, ended: str, tracks: list[TrackSummary]) -> RunSummary:
+    def summarise(self, source: str, ended: str, tracks: list[TrackSummary], taken: Interpretation) -> RunSummary:
         span_s = self._last_row_s - self._first_read_s
         fps = (self._read - self._dropped) / span_s if span_s else 0.0
         latency = Latency(self._percentile(0.5), self._percentile(0.99))
-        return RunSummary(source, ended, self._read, self._dropped, round(fps, 2), latency, tracks, self._crowded)
+        return RunSummary(
+            source,
+            ended,
+            self._read,
+            self._dropped,
+            round(fps, 2),
+            latency,
+            tracks,
+            self._crowded,
+            mirrored=taken.mirrored,
+            mirror_tag=taken.mirror_tag,
+            capture_fps=taken.capture_fps,
+            notes=list(taken.notes),
+        )
 
     def _percentile(self, share: float) -> float | None:
         remaining = share * self._latencies.total()

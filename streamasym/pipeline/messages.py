@@ -7,6 +7,7 @@ import numpy as np
 
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
 from streamasym.identity.verdict import Verdict, VerifierStep
+from streamasym.media.interpretation import AS_SHOWN, Interpretation
 
 
 class Message(msgspec.Struct, frozen=True, tag=True, array_like=True):
@@ -23,6 +24,7 @@ class Ready(Message, frozen=True):
     live: bool
     fps: float | None
     frame_count: int | None
+    interpretation: Interpretation = AS_SHOWN
 
     @property
     def is_endless(self) -> bool:
@@ -52,7 +54,7 @@ class Flush(Message, frozen=True):
 
 
 class Upload(Message, frozen=True):
-    """A picture from a browser's camera."""
+    """A picture from a browser's camera, after its capture time if it has one."""
 
     picture: bytes
 

@@ -78,7 +78,9 @@ class FrameProcessor:
 
 def process_source(settings: RunSettings) -> Generator[FrameResult, None, None]:
     """The result of each frame of the settings' source; of a live one, always of the newest frame."""
-    with open_source(settings.source, mirrored=settings.mirrored, size=settings.size) as source:
+    with open_source(
+        settings.source, mirrored=settings.mirrored, capture_fps=settings.capture_fps, size=settings.size
+    ) as source:
         live = source.live or settings.realtime
         with contextlib.closing(FrameProcessor(settings, live=live)) as processor:
             for frame, read_at_s in _newest(source) if live else ((frame, None) for frame in source):

@@ -8,6 +8,8 @@ from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.identity.choices import MatchSettings
+from streamasym.media.interpretation import check_capture_fps
+from streamasym.media.sources import LIVE_HAS_OWN_TIMES, is_camera
 
 Triangle = Sequence[Sequence[float]]
 """(x, y) of the two inner eye corners, then of the philtrum."""
@@ -31,7 +33,8 @@ class RunSettings:
 
     source: str | int | Path
     realtime: bool = False
-    mirrored: bool = False
+    mirrored: bool | None = None
+    """Whether the source is a mirror image. By default its mirror tag says."""
     gallery: Path | None = None
     matching: MatchSettings = field(default_factory=MatchSettings)
     points: Triangle | None = None
@@ -48,9 +51,16 @@ class RunSettings:
     both_ways: bool = False
     """Whether to spend a flipped pass of the network on every frame, which makes the sides exactly alike."""
     at_door: bool = False
-    """Whether to spend what a door needs: a search for small second faces, and every person's score."""
+    """Whether to spend what a door needs: a search for small second faces, every person's score, and
+    times that no visitor can set.
+    """
+    capture_fps: float | None = None
+    """The rate at which a file was filmed, if the user has said."""
 
     def __post_init__(self) -> None:
+        check_capture_fps(self.capture_fps)
+        if self.capture_fps and (self.source == BROWSER or is_camera(self.source)):
+            raise InputError(LIVE_HAS_OWN_TIMES)
         if self.points is not None and self.gallery is not None:
             raise InputError("a face that is followed by --points cannot be matched against a gallery")
         if self.points is not None:

@@ -105,7 +105,7 @@ def opening_of(settings: RunSettings, door: DoorSettings | None, ready: Ready) -
         source_name=ready.source_name,
         live=ready.live,
         fps=ready.fps,
-        mirrored=settings.mirrored,
+        mirrored=ready.interpretation.mirrored,
         gallery=os.fsencode(settings.gallery.absolute()) if settings.gallery else None,
         matchers=settings.matching.matchers,
         fmr=settings.matching.fmr,
@@ -115,6 +115,7 @@ def opening_of(settings: RunSettings, door: DoorSettings | None, ready: Ready) -
         known_size=settings.known_size,
         rest=settings.rest,
         is_endless=ready.is_endless,
+        interpretation=ready.interpretation,
     )
 
 

@@ -12,6 +12,7 @@ from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.observation import Observation
 from streamasym.identity.verdict import Verdict, VerifierStep
+from streamasym.media.interpretation import Interpretation
 from streamasym.pipeline.events import Ending
 
 RECORDING_FILE = "recording.bin"
@@ -41,6 +42,12 @@ class Opening(Record, frozen=True):
     rest: RestTime | None = None
     exam: Protocol | None = None
     is_endless: bool = False
+    interpretation: Interpretation | None = None
+
+    @property
+    def interpreted(self) -> Interpretation:
+        """The first recordings tell only whether they were `mirrored`."""
+        return self.interpretation or Interpretation(self.mirrored)
 
 
 class Shot(Record, frozen=True):

@@ -80,6 +80,8 @@ def cautions(document: ComparisonDocument) -> dict[str, str]:
         said["Cut short."] = " ".join(short)
     if by_hand := [f"Visit {place}: {visit.correction}" for place, visit in visits if visit.correction]:
         said["A person placed points."] = " ".join(by_hand)
+    if notes := [f"Visit {place}: {' '.join(visit.notes)}" for place, visit in visits if visit.notes]:
+        said["How the inputs were read."] = " ".join(notes)
     if document.approximate:
         said["Every length is approximate."] = APPROXIMATE
     if document.first_scan and (missing := missing_regions(document.first_scan.regions)):

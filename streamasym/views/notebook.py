@@ -9,7 +9,7 @@ import cv2
 from streamasym.core.arrays import Pixels
 from streamasym.documents.base import Provenance
 from streamasym.documents.exam import ExamDocument
-from streamasym.documents.faces import Portrait
+from streamasym.documents.faces import PhotoDocument
 from streamasym.face.measurement.metrics import METRICS
 from streamasym.face.movement.results import Movement, Side
 from streamasym.face.observation import Observation
@@ -19,6 +19,7 @@ from streamasym.pipeline.results import FaceResult, FrameResult
 from streamasym.views.annotation import draw
 from streamasym.views.face_findings import difference_findings, size_of, verdict_on
 from streamasym.views.findings import findings, with_error
+from streamasym.views.input_notes import input_notes
 from streamasym.views.report.markup import Content, Markup, tag
 
 if TYPE_CHECKING:
@@ -30,8 +31,11 @@ FRAME_PX, FACE_PX, THUMBNAIL_PX = 640, 360, 160
 
 def measurement_html(face: Measurement) -> str:
     """Only the face is pictured, so that a saved notebook holds no bystander."""
-    picture = _picture(draw(Portrait.of(face).face, width=FACE_PX), "The face, with its measured points")
-    return _output(_sentences(difference_findings(face.differences)), picture, _differences(face))
+    document = PhotoDocument.of(face, "")
+    picture = _picture(draw(document.portrait.face, width=FACE_PX), "The face, with its measured points")
+    return _output(
+        _sentences([*difference_findings(face.differences), *input_notes(document)]), picture, _differences(face)
+    )
 
 
 def face_html(face: FaceResult) -> str:
@@ -52,7 +56,7 @@ def exam_html(document: ExamDocument) -> str:
     shown = [("rest", pictures.rest), *pictures.peaks.items()]
     return _output(
         tag("p", tag("b", document.title)),
-        _sentences([*said, *cautions]),
+        _sentences([*said, *cautions, *input_notes(document)]),
         (_thumbnail(each.image, _words(name)) for name, each in shown if each),
         _table(("Movement", "Left", "Right", "Moves less"), map(_movement, document.analysis.movements.values())),
     )

@@ -57,7 +57,7 @@ class Console(ExamDisplay):
             mirror=is_camera and not player,
             template=template,
             can_pause=player is not None,
-            flipped=run_settings.mirrored,
+            flipped=bool(run_settings.mirrored),
         )
         run = self._run = RunState(run_settings, feed, door, player)
         self.on_started: Callable[[], None] = lambda: None

@@ -49,6 +49,7 @@ class Upload(ApiRequest, frozen=True):
     name: Annotated[str, msgspec.Meta(max_length=MAX_NAME_LENGTH)]
     files: Annotated[list[Listed], msgspec.Meta(min_length=1)]
     mirrored: bool = False
+    ignore_mirror_tags: bool = False
 
 
 class Planned(msgspec.Struct, frozen=True):
@@ -107,7 +108,8 @@ class Files:
                 files = [MemoryFile(file.name, await body.read(file.size)) for file in upload.files]
                 if await body.has_more():
                     raise HTTPException(400, f"{name}: longer than was announced")
-                return JSONResponse({"id": self._queue.add(Task(upload.kind, upload.name, upload.mirrored, files))})
+                mirrored = upload.mirrored or (False if upload.ignore_mirror_tags else None)
+                return JSONResponse({"id": self._queue.add(Task(upload.kind, upload.name, mirrored, files))})
         except InputError as error:
             raise HTTPException(413, str(error)) from error
         except (msgspec.DecodeError, UnicodeError) as error:

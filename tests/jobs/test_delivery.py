@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from streamasym.errors import InputError
 from streamasym.jobs.delivery import deliver
+from streamasym.media.interpretation import Interpretation
 from streamasym.outputs.run_files import RunFiles
 from streamasym.pipeline.events import Ending, RunEnded, TrackEnded
 from streamasym.pipeline.messages import Ready
@@ -45,10 +46,10 @@ def test_to_stop_reading_is_to_stop_the_run():
     ],
 )
 def test_only_a_track_that_was_open_says_that_the_input_ended_early(tmp_path, ended, frame_count, cause):
-    seen, builder, sinks = warm_up_result(), ResultBuilder(), SinkGroup([RunFiles(mirrored=True)])
+    seen, builder, sinks = warm_up_result(), ResultBuilder(), SinkGroup([RunFiles()])
     (face,), pictures = observations(seen.faces), [seen.faces[0].normalised]
     results = [builder.build(n, n / 30, seen.pixels, [replace(face, track=n)], pictures, [None]) for n in range(2)]
-    sinks.connect(None, Ready("clip", frame_count is None, 30.0, frame_count))
+    sinks.connect(None, Ready("clip", frame_count is None, 30.0, frame_count, Interpretation(mirrored=True)))
     list(deliver(results, sinks, tmp_path, lambda: ended))
     saved = [json.loads((tmp_path / f"tracks/track-{n}.json").read_bytes())["provenance"] for n in range(2)]
     assert [one["ended_early"] for one in saved] == [None, cause]

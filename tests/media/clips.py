@@ -25,9 +25,10 @@ def noise(count=40):
     return list(np.random.default_rng(0).integers(0, 256, (count, 64, 96, 3), np.uint8))
 
 
-def write_clip(path, pictures, codec="libx264", pix_fmt="yuv420p", prepare=None, options=None, **colour):
+def write_clip(path, pictures, codec="libx264", pix_fmt="yuv420p", prepare=None, options=None, tags=(), **colour):
     """Ten frames a second. `prepare` may tag the stream; `colour` goes to the conversion."""
     with av.open(str(path), "w", options=options) as container:
+        container.metadata.update(tags)
         stream = container.add_stream(codec, 10)
         stream.height, stream.width = pictures[0].shape[:2]
         stream.pix_fmt = pix_fmt

@@ -1,8 +1,12 @@
+import math
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from streamasym.errors import InputError
-from streamasym.media.uploads import PLANES_HEADER, UploadSource, check_upload
+from streamasym.media.uploads import MAX_SKEW_S, PLANES_HEADER, TIME_HEADER, CaptureClock, UploadSource, check_upload
 
 WIDTH, HEIGHT, COLOUR = 36, 20, (200, 120, 60)
 
@@ -42,8 +46,10 @@ def test_planes_keep_their_colours(layout, is_bt709, is_full_range):
         (PLANES_HEADER.pack(b"I420", 0, 0, False, False), "even sides"),
         (PLANES_HEADER.pack(b"I420", 3, 2, False, False) + bytes(9), "even sides"),
         (PLANES_HEADER.pack(b"I420", 1282, 720, False, False) + bytes(1282 * 1080), "at most 921600 pixels"),
+        (b"TIME\0", "capture time"),
+        (TIME_HEADER.pack(b"TIME", math.nan) + planes(b"I420"), "capture time"),
     ],
-    ids=["no header", "short", "long", "empty", "odd", "large"],
+    ids=["no header", "short", "long", "empty", "odd", "large", "no time", "nan"],
 )
 def test_bad_planes_are_told_why_and_passed_over(picture, cause):
     with pytest.raises(InputError, match=cause):
@@ -52,3 +58,30 @@ def test_bad_planes_are_told_why_and_passed_over(picture, cause):
         source.put(picture)
         source.put(planes(b"I420"))
         assert next(source).pixels.shape == (HEIGHT, WIDTH, 3)
+
+
+def timed(captured_s, arrived_s):
+    clock = CaptureClock()
+    return np.array([clock.time_s(*pair) for pair in zip(captured_s, arrived_s, strict=True)])
+
+
+def test_the_networks_jitter_leaves_the_times_alone():
+    true_s = np.arange(300) / 30
+    arrived_s = 7 + true_s + np.random.default_rng(0).uniform(0, 0.03, 300)
+    assert timed(5000 + true_s, arrived_s) == pytest.approx(true_s)
+
+
+@pytest.mark.parametrize(
+    "captured_s",
+    [[9, 9.1, 0, 0.1, 0.2], [9, 9.1, 900, 900.1, 900.2], [9, 9.1, 9.1, 9.3, 9.4], [9, None, 9.2, 9.3, None], [0] * 5],
+    ids=["reloaded", "leaps", "repeats", "missing", "stands still"],
+)
+def test_a_faulty_capture_time_gives_way_to_the_arrival(captured_s):
+    assert timed(captured_s, 3 + np.arange(5) / 10) == pytest.approx(np.arange(5) / 10)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.none() | st.floats(0, 3) | st.floats(allow_nan=False, allow_infinity=False), min_size=2))
+def test_time_rises_in_bounded_steps_whatever_is_sent(captured_s):
+    steps_s = np.diff(timed(captured_s, np.arange(len(captured_s)) / 30))
+    assert ((steps_s > 0) & (steps_s <= 1 / 30 + 2 * MAX_SKEW_S)).all()

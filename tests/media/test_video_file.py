@@ -8,6 +8,7 @@ from av.codec.context import Flags
 from av.stream import Disposition
 
 from streamasym.errors import InputError
+from streamasym.media.interpretation import Interpretation
 from streamasym.media.sources import open_source
 from tests.media.clips import COLOURS, colour_error, noise, quadrants, read_all, read_to_break, write_clip
 
@@ -60,9 +61,13 @@ def test_display_matrix(tmp_path, turns, flip):
         [quadrants()] * 2,
         prepare=lambda s: s.set_display_rotation(90 * turns, hflip=flip),
     )
-    pixels = read_all(path)[-1].pixels
-    assert pixels.shape == np.rot90(quadrants(), turns).shape
-    assert colour_error(pixels, np.rot90(COLOURS, turns)[:, :: -1 if flip else 1]) <= 5
+    shown = np.rot90(COLOURS, turns)[:, :: -1 if flip else 1]
+    for option, mirrored in ((None, flip), (True, True), (False, False)):
+        with open_source(path, mirrored=option) as source:
+            assert source.interpretation() == Interpretation(mirrored, flip)
+            first, _ = source
+        assert first.pixels.shape == np.rot90(quadrants(), turns).shape
+        assert colour_error(first.pixels, shown[:, :: -1 if mirrored else 1]) <= 5
 
 
 @pytest.mark.parametrize(("matrix", "code"), [("ITU601", 6), ("ITU709", 1)])

@@ -23,6 +23,8 @@ SMALLEST_TILE_PX = 240
 TILE_LEVELS, TURNED_TILE_LEVELS = 3, 2
 # A face whose crop spans this share of a view is found in that view, so no closer one can show a larger face.
 NEVER_MISSED_SHARE = 0.25
+# Two overlapping tiles of this share span a picture.
+GLIMPSE_SHARE = 0.58
 PASSES, AVERAGED_PASSES = 6, 3
 HOPELESS_LOGIT = -3.0
 # Round letters and logos reach a logit of 18; clear frontal faces, 20 to 30.
@@ -51,8 +53,11 @@ class FaceFinder:
     def near(self) -> Detector:
         return Detector(short_range=True)
 
-    def find(self, image: Pixels, *, every_face: bool = False) -> list[Landmarks]:
-        """The faces, at any angle, largest first. Without `every_face`, lesser ones may be left out."""
+    def find(self, image: Pixels, *, every_face: bool = False, counting: bool = False) -> list[Landmarks]:
+        """The faces, at any angle, largest first. Without `every_face`, lesser ones may be left out.
+
+        When `counting`, every face is searched for if a quick look shows more than one.
+        """
         whole = whole_view(image)
         detections = [found for each in (self.far, self.near) for found in each.search(image, whole, ALL_TURNS)]
         faces = self._confirm(image, detections, [])
@@ -62,6 +67,8 @@ class FaceFinder:
         faces = _without_smudges(image, faces)
         if not faces and is_grey(image):
             faces = self._find_thermal(image)
+        if counting and faces and not every_face:
+            every_face = len(faces) > 1 or self._glimpses_another(image, faces[0])
         sides_px = [whole.side_px / 2**level for level in range(1, TILE_LEVELS + 1)]
         sides_px = [side_px for side_px in sides_px if side_px >= SMALLEST_TILE_PX]
         for side_px in sides_px:
@@ -122,6 +129,13 @@ class FaceFinder:
             if faces := [face for face in sure if is_thermal(image, face.points)]:
                 return faces
         return []
+
+    def _glimpses_another(self, image: Pixels, face: Landmarks) -> bool:
+        """One pass of the detector over each of a few tiles, turned as the face is."""
+        angle_rad = round(face.crop.angle_rad / QUARTER_RAD) * QUARTER_RAD
+        views = (replace(tile, angle_rad=angle_rad) for tile in tiles(image, GLIMPSE_SHARE * max(image.shape[:2])))
+        seen = [found for view in views for found in self.far.detect(image, view, thorough=False)]
+        return len(self._confirm(image, seen, [face])) > 1
 
     def _search_tiles(
         self, image: Pixels, side_px: float, turns: Sequence[int], known: list[Landmarks]

@@ -20,14 +20,18 @@ UPLOAD_POLL_S = 0.002
 
 def run(context: StageContext) -> None:
     settings = context.settings
-    spec, keep_trying = settings.source, settings.keep_trying
     with (
-        UploadSource() if spec == BROWSER else open_source(spec, keep_trying=keep_trying, size=settings.size) as source
+        UploadSource(by_arrival=settings.at_door)
+        if settings.source == BROWSER
+        else open_source(
+            settings.source, capture_fps=settings.capture_fps, keep_trying=settings.keep_trying, size=settings.size
+        ) as source
     ):
         source.mirrored = settings.mirrored
         live = source.live or settings.realtime
+        interpretation = source.interpretation()
         with context.pulse:
-            announce(context, Ready(source.name, live, source.fps, source.frame_count))
+            announce(context, Ready(source.name, live, source.fps, source.frame_count, interpretation))
         capture, error = _Capture(context, source), None
         try:
             capture.send_newest() if live else capture.send_all()

@@ -8,7 +8,7 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.core.cylinder import GRID_POINTS
 from streamasym.errors import InputError, NoFaceError, Status
-from streamasym.face.still import find_faces, measure_face, read_photo
+from streamasym.face.still import find_faces, measure_face, open_photo
 from streamasym.identity.sample import face_size_px, flaw
 from streamasym.media.files import printable
 from streamasym.result import Result
@@ -68,8 +68,8 @@ def _measure_scan(path: Path, units: str) -> Result[Face]:
 
 def _measure_photo(path: Path) -> Result[Face]:
     """The D-face has the light evened out. The S-face is turned over, so that it too is zero where sides agree."""
-    name, image = printable(path), read_photo(path)
-    found = find_faces(image)
+    name, shown = printable(path), open_photo(path)
+    found = find_faces(image := shown.unmirrored(), counting=True)
     if not found:
         raise NoFaceError(f"{name}: no face found")
     if len(found) > 1:
@@ -87,4 +87,4 @@ def _measure_photo(path: Path) -> Result[Face]:
     readings = {key: VisitReading(value, 0.0) for key, value in overall.items()}
     figures = Figures({**face_figures(seen.size, seen.differences, seen.sides).readings, **readings}, seen.size)
     face = Face(maps, np.array(list(overall.values())), seen.normalised / 255, figures=figures)
-    return Result(str(path), Status.OK, face)
+    return Result(str(path), Status.OK, face, notes=shown.interpretation(None).notes)

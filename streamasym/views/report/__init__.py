@@ -1,11 +1,10 @@
 """Self-contained HTML reports. Each is a function of a document."""
 
-from streamasym.documents.base import Provenance
-from streamasym.documents.faces import PhotoDocument, Portrait
+from streamasym.documents.faces import PhotoDocument
 from streamasym.face.still import Measurement
 from streamasym.views.report.faces import photo_page
 
 
 def photo_report(face: Measurement, *, title: str) -> str:
     """One self-contained HTML page on a face, to be saved as UTF-8."""
-    return photo_page(PhotoDocument(title=title, provenance=Provenance(source=title), portrait=Portrait.of(face)))
+    return photo_page(PhotoDocument.of(face, title))

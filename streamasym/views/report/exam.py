@@ -4,9 +4,10 @@ from streamasym.documents.exam import ExamDocument
 from streamasym.views.corrections import correction_notice
 from streamasym.views.face_findings import difference_findings
 from streamasym.views.findings import SYNTHETIC, findings
+from streamasym.views.input_notes import input_notices
 from streamasym.views.report import palette
 from streamasym.views.report.differences import Column, difference_table
-from streamasym.views.report.faces import SIDES, scale_note
+from streamasym.views.report.faces import SIDES, UNTAGGED_MIRROR, scale_note
 from streamasym.views.report.markup import Content
 from streamasym.views.report.movement import movement_sections
 from streamasym.views.report.page import note, notice, opening, page, paragraph, section
@@ -20,6 +21,7 @@ def exam_page(document: ExamDocument) -> str:
         opening(*findings(document.analysis, is_cut_short=bool(ended_early))),
         notice("Not a real person's exam.", SYNTHETIC) if document.synthetic else None,
         notice("The exam was cut short:", f"{ended_early}. Only what was finished is shown.") if ended_early else None,
+        [notice(*each) for each in input_notices(document).items()],
         notice(*corrected) if (corrected := correction_notice(document)) else None,
         movement_sections(document.analysis, document.pictures),
         side_section(rest.sides, "Each side at rest") if (rest := document.analysis.rest) else None,
@@ -44,15 +46,10 @@ def _at_rest(document: ExamDocument) -> Content:
 
 
 def _method(document: ExamDocument) -> Content:
-    sides = (
-        "The input was declared a mirror image, and was flipped back."
-        if document.provenance.options.get("mirrored")
-        else "A mirrored picture, as some selfies are, swaps the sides unless it is declared."
-    )
     return (
         note(
             "Each point is compared with its own place at rest, once the head's movement is taken out. "
-            f"{scale_note(document.size)} That leaves the ratio of the sides alone. {sides}"
+            f"{scale_note(document.size)} That leaves the ratio of the sides alone. {UNTAGGED_MIRROR}"
         ),
         note(f"The photos were {', '.join(document.photos)}.") if document.photos else None,
         [note(as_sentence(remark)) for remark in document.remarks],

@@ -12,6 +12,7 @@ from streamasym.face.still import Measurement
 from streamasym.views.corrections import correction_notice
 from streamasym.views.face_findings import difference_findings, track_findings
 from streamasym.views.findings import directed
+from streamasym.views.input_notes import input_notices
 from streamasym.views.report import palette, time_series
 from streamasym.views.report.differences import Column, difference_table
 from streamasym.views.report.maps import maps, row_profile
@@ -27,6 +28,7 @@ KIND = "Facial asymmetry report"
 SIDE_LIGHT_FROM = 0.05
 # The nose is then visibly off centre in the composites.
 TURNED_FROM_DEG = 10.0
+UNTAGGED_MIRROR = "A mirrored picture, as some selfies are, swaps the sides unless it is tagged or declared."
 SIDES = "Left and right are the subject's. This is a measurement, not a diagnosis."
 
 
@@ -35,6 +37,7 @@ def photo_page(document: PhotoDocument) -> str:
     return page(
         opening(*difference_findings(face.differences)),
         _notices(face),
+        [notice(*each) for each in input_notices(document).items()],
         notice(*corrected) if (corrected := correction_notice(document)) else None,
         _portraits(face),
         _differences(face, [Column("Size and side", palette.BLUE, face.differences)]),
@@ -63,6 +66,7 @@ def track_page(document: TrackDocument) -> str:
         opening(*track_findings(best.differences, series, movement, is_cut_short=bool(ended_early))),
         notice("The clip was cut short:", f"{ended_early}. What came later is not known.") if ended_early else None,
         _notices(best),
+        [notice(*each) for each in input_notices(document).items()],
         notice(*corrected) if (corrected := correction_notice(document)) else None,
         _portraits(best, f", in {_moment(series, best_frame)}"),
         movement_sections(movement, document.pictures) if movement else None,
@@ -200,7 +204,7 @@ def _method(face: Measurement) -> Content:
         else "A landmark network locates the face in the picture and in its mirror image, which cancels the "
         "network's own left-right bias, and its points are corrected toward anatomical ones. "
         f"{scale_note(face.size)} Differences are corrected for small head turns, and withheld where the "
-        "picture cannot support them. A mirrored picture, as some selfies are, swaps the sides unless it is declared."
+        f"picture cannot support them. {UNTAGGED_MIRROR}"
     )
     if face.origin is PointOrigin.MARKED:
         landmarks = f"A person placed the points, which tell nothing of the head's turn. {scale_note(face.size)}"

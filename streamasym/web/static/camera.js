@@ -1,5 +1,5 @@
 // Sends this device's camera, unmirrored. The server answers each frame, and only a few may be unanswered.
-import { asJpeg, asPlanes, GIVES_FRAMES, hasPlanes, IS_LOCAL, openFrames } from "./camera-frames.js";
+import { asJpeg, asPlanes, GIVES_FRAMES, hasPlanes, IS_LOCAL, openFrames, withTime } from "./camera-frames.js";
 import { sleep } from "./dom.js";
 import { openSocket } from "./session.js";
 
@@ -69,14 +69,14 @@ export class Camera {
         if (underWay.length >= MOST_UNDER_WAY) await answer();
         const earlyMs = sentMs + SHORTEST_GAP_MS - performance.now();
         if (earlyMs > 0) await sleep(earlyMs);
-        const frame = await nextFrame();
+        const { frame, capturedS } = await nextFrame();
         if (!frame) break;
         sentMs = performance.now();
         const isPlanes = (isFast || sentMs >= planesDueMs) && hasPlanes(frame);
         const bytes = isPlanes ? await asPlanes(frame) : asJpeg(frame);
         underWay.push({ isPlanes, sinceMs: sentMs });
         frame.close?.();
-        if (socket.readyState === WebSocket.OPEN) socket.send(bytes);
+        if (socket.readyState === WebSocket.OPEN) socket.send(withTime(bytes, capturedS));
       }
       return socket.readyState === WebSocket.OPEN ? "" : closed;
     };

@@ -11,6 +11,9 @@ export function mount(panel, session) {
   let limits, queue = Promise.resolve();
   const picker = element("input", { id: "files-input", type: "file", multiple: true, hidden: true });
   const mirrored = element("input", { id: "files-mirrored", type: "checkbox" });
+  const ignoreTags = element("input", { id: "files-ignore-tags", type: "checkbox" });
+  mirrored.onchange = () => (ignoreTags.checked = false);
+  ignoreTags.onchange = () => (mirrored.checked = false);
   const limitsNote = element("small", {});
   const problem = element("p", { className: "bad", role: "alert" });
   const list = element("ul", { id: "files-list", className: "entries", ariaLabel: "Your files" });
@@ -20,7 +23,9 @@ export function mount(panel, session) {
     element("p", { className: "muted" }, "Drop files here, or choose them. Nothing is stored until you save a result."),
     element("button", { className: "primary", onclick: () => picker.click() }, "Choose files"), picker,
     element("label", { className: "tick" }, mirrored, "My pictures are mirror images, as some selfies are"),
-    element("small", {}, "In a mirror image, writing reads backwards. If yours are, tick the box before you add them."),
+    element("small", {}, "In a mirror image, writing reads backwards. If yours are, tick the box before you add them. " +
+      "A file that is tagged as a mirror image needs no tick, and its result says so."),
+    element("label", { className: "tick" }, ignoreTags, "Ignore mirror tags: my pictures show the true sides"),
     element("small", {}, "For an exam, add photos named rest, smile, brow raise, eye closure, pucker, snarl or lower lip together."),
     limitsNote, problem);
   panel.append(zone, cancelAll, list);
@@ -31,12 +36,12 @@ export function mount(panel, session) {
     write(problem, "");
     if (!chosen.length) return;
     if (chosen.length > limits?.files) return write(problem, `The limit is ${limits.files} files at a time. Choose fewer.`);
-    const isMirrored = mirrored.checked;
+    const sides = { mirrored: mirrored.checked, ignore_mirror_tags: ignoreTags.checked };
     const listing = { files: chosen.map(listed), materials: await materialsAmong(chosen) };
     const plan = await (await session.request("files/plan", listing))?.json();
     if (plan?.length === 0) write(problem, "These are hidden or system files, with nothing to measure.");
     const added = (plan ?? []).map(({ group, refusal }) => {
-      const row = new Row(group, chosen, isMirrored, session);
+      const row = new Row(group, chosen, sides, session);
       if (refusal) row.end("Not measured", [refusal]);
       else {
         rows.add(row);
@@ -108,13 +113,13 @@ async function filesWithin(entries, most, found = []) {
 
 // One group of files, from its wait in line to its results.
 class Row {
-  constructor(group, chosen, mirrored, session) {
-    Object.assign(this, { group, mirrored, session, members: group.members.map((place) => chosen[place]) });
+  constructor(group, chosen, sides, session) {
+    Object.assign(this, { group, sides, session, members: group.members.map((place) => chosen[place]) });
     const names = (places) => places.map((place) => chosen[place].name.split("/").pop()).join(", ");
     const notes = [
       group.kind === "exam" ? `From ${names(group.members)}` : "",
       group.textures.length ? `A scan is measured by its shape, so these are not needed: ${names(group.textures)}` : "",
-      mirrored && group.kind !== "scan" ? "Read as a mirror image" : "",
+      sides.mirrored && group.kind !== "scan" ? "Read as a mirror image" : "",
     ];
     this.status = element("span", { role: "status" }, "Waiting");
     this.bar = element("progress", { hidden: true, ariaLabel: `Progress of ${group.name}` });
@@ -147,7 +152,7 @@ class Row {
   // Unlike fetch, this tells how much has been sent.
   send() {
     const { kind, name } = this.group, xhr = (this.xhr = new XMLHttpRequest());
-    const head = JSON.stringify({ kind, name, mirrored: this.mirrored, files: this.members.map(listed) });
+    const head = JSON.stringify({ kind, name, ...this.sides, files: this.members.map(listed) });
     xhr.open("POST", "/api/files/upload");
     xhr.setRequestHeader("Authorization", `Bearer ${this.session.token()}`);
     xhr.responseType = "json";
