@@ -27,8 +27,7 @@ def tagged(path, orientation, **more):
 def every_way_in(path):
     """A Pillow image is read twice, as the first reading must not lose its tag."""
     with Image.open(path) as image:
-        shown = [read_shown(path), as_shown(image), as_shown(image), read_shown(labelled_file("rest", image))]
-    return shown
+        return [read_shown(path), as_shown(image), as_shown(image), read_shown(labelled_file("rest", image))]
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tiff", ".avif"])
