@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 from streamasym.checkpoint.events import Decision
 from streamasym.checkpoint.outlet import Notice, Outlet
 from streamasym.errors import StreamasymError
-from streamasym.face.movement.blinks import BlinkFinder, Closing
+from streamasym.face.movement.blinks import BlinkFinder, Closing, lids_of
 from streamasym.face.movement.series import sample_of
 from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
 from streamasym.outputs.tables import plain
@@ -58,7 +58,7 @@ class EventStream(Outlet):
         for face in result.faces:
             if not face.has_three_points:
                 finder = self._blinks.setdefault(face.track, BlinkFinder())
-                self._tell_blink(face.track, finder.add(sample_of(face, result.frame, result.time_s)))
+                self._tell_blink(face.track, finder.add(lids_of(sample_of(face, result.frame, result.time_s))))
 
     def announce(self, notice: Notice) -> None:
         self._tell("decision", {**asdict(notice), "replayed": False})

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.movement.blinks import SHUT_BELOW_MM
+from streamasym.face.movement.blinks import TAKES_PART
+from streamasym.face.movement.closure import is_open, is_shut, lesser_eye, weaker_eye
 from streamasym.face.movement.results import (
+    Blink,
     Companion,
     Expression,
-    EyeBlinks,
     Movement,
     MovementAnalysis,
     Side,
@@ -18,8 +20,6 @@ from streamasym.face.movement.results import (
 )
 from streamasym.views.wording import number
 
-# As shares of the gap at rest. Ordinary eyes blink together; a lid that is held still reads up to 0.06.
-UNEVEN_BLINK_FROM, STILL_LID_BELOW = 0.4, 0.25
 SYNTHETIC = "This exam is synthetic: a public-domain portrait, warped so that one side moves less."
 
 
@@ -51,7 +51,9 @@ def findings(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> list[
 def headline(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> str:
     """Which side moves or blinks less, if either does; or why that cannot be said."""
     measured = [each for each in in_order(analysis) if not each.withheld]
-    weakness, blink = _weakness(measured), _uneven_blink(analysis)
+    weakness, blink = _weakness(measured), _weak_blink(analysis.blinks)
+    if _still_eye(analysis):
+        blink = "Only one eye closes in the one blink, which alone does not show a weak lid."
     if weakness or blink:
         return " ".join(filter(None, (weakness, blink)))
     if measured:
@@ -65,7 +67,7 @@ def headline(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> str:
 
 def names_a_side(analysis: MovementAnalysis) -> bool:
     """Whether the headline does."""
-    return any(each.weaker for each in analysis.movements.values()) or bool(_uneven_blink(analysis))
+    return any(each.weaker for each in analysis.movements.values()) or bool(weaker_eye(analysis.blinks))
 
 
 def _weakness(measured: Sequence[Movement]) -> str | None:
@@ -88,26 +90,29 @@ def _shortfall_mm(left: SideMovement, right: SideMovement) -> tuple[float, float
     return abs(left.distance_mm - right.distance_mm), math.hypot(left.error_mm, right.error_mm)
 
 
-def _uneven_blink(analysis: MovementAnalysis) -> str | None:
-    left, right = (eye.closure if eye else None for eye in (analysis.left_blinks, analysis.right_blinks))
-    if left is None or right is None or abs(left - right) < UNEVEN_BLINK_FROM:
+def _weak_blink(blinks: Sequence[Blink]) -> str | None:
+    if not (side := weaker_eye(blinks)):
         return None
-    side, (less, more) = Side.LEFT if left < right else Side.RIGHT, sorted((left, right))
-    fails = "does not close" if less < STILL_LID_BELOW else "closes only partly"
-    when = "the one blink" if len(analysis.blinks) == 1 else "a typical blink"
+    uneven = [each for each in blinks if lesser_eye(each) is side]
+    less, more = (median(each.closure(eye) for each in uneven) for eye in (side, side.other))
+    fails = "does not close" if less < TAKES_PART else "closes only partly"
     return (
-        f"The {side} eye {fails} in {when}: it narrows by {number(100 * less, 0)} % and the {side.other} by "
-        f"{number(100 * more, 0)} %, a difference beyond the error."
+        f"The {side} eye {fails} in {_share_of(len(uneven), len(blinks))}: it narrows by {number(100 * less, 0)} % "
+        f"and the {side.other} by {number(100 * more, 0)} %, a difference beyond the error."
     )
+
+
+def _still_eye(analysis: MovementAnalysis) -> Side | None:
+    """The eye that stays open in a clip's only blink."""
+    side = lesser_eye(analysis.blinks[0]) if len(analysis.blinks) == 1 else None
+    own = analysis.left_blinks if side is Side.LEFT else analysis.right_blinks
+    return side if side and own and not own.count and analysis.blinks[0].closure(side) < TAKES_PART else None
 
 
 def details(analysis: MovementAnalysis) -> list[str]:
     """A sentence for each movement, for what moved with one on a single side, and for the blinks."""
     along = [synkinesis_sentence(each) for each in analysis.synkinesis.values() if each.greater]
-    blinks = [blink_sentence(analysis.left_blinks, analysis.right_blinks, len(analysis.blinks))]
-    if len(analysis.blinks) == 1 and _uneven_blink(analysis):
-        blinks = ["One blink is little to go by, and a wink looks the same."]
-    return [*map(movement_sentence, in_order(analysis)), *along, *filter(None, blinks)]
+    return [*map(movement_sentence, in_order(analysis)), *along, *filter(None, [blink_sentence(analysis)])]
 
 
 def in_order(analysis: MovementAnalysis) -> list[Movement]:
@@ -120,10 +125,7 @@ def movement_sentence(movement: Movement) -> str:
     if not left or not right:
         return f"{words.label} is not measured: {movement.withheld}."
     if movement.expression is Expression.EYE_CLOSURE:
-        first, second = _closing(left), _closing(right)
-        if first == second == "shuts":
-            return "In eye closure both eyes shut."
-        return f"In eye closure the left eye {first} and the right {second}."
+        return _closure_sentence(left, right, movement.weaker)
     return (
         f"{words.during.capitalize()} the left {words.part} moves {with_error(left.distance_mm, left.error_mm)} mm "
         f"and the right {with_error(right.distance_mm, right.error_mm)} mm."
@@ -141,19 +143,31 @@ def synkinesis_sentence(found: Synkinesis) -> str:
     )
 
 
-def blink_sentence(left: EyeBlinks | None, right: EyeBlinks | None, count: int) -> str | None:
-    if not (count and left and right):
+def blink_sentence(analysis: MovementAnalysis) -> str | None:
+    """The eyes get a figure each only where they are known to differ."""
+    blinks, left, right = analysis.blinks, analysis.left_blinks, analysis.right_blinks
+    if not (blinks and left and right) or weaker_eye(blinks):
         return None
+    if side := _still_eye(analysis):
+        less, more = (number(100 * blinks[0].closure(eye), 0) for eye in (side, side.other))
+        return (
+            f"The {side} eye does not close in the one blink: it narrows by {less} % and the {side.other} by {more} %. "
+            "A wink looks the same, so film more blinks, or the eyes held shut."
+        )
+    count = len(blinks)
     if left.complete == right.complete == count:
-        blinks = {1: "the one blink", 2: "both blinks"}.get(count, f"all {count} blinks")
-        return f"Both eyes shut fully in {blinks}."
-    first, second = (number(100 * (eye.closure or 0), 0) for eye in (left, right))
-    if count == 1:
-        return f"In the one blink, the left eye closes by {first} % and the right by {second} %."
-    return (
-        f"Of {count} blinks, the left eye shuts fully in {left.complete or 'none'} and the right in "
-        f"{right.complete or 'none'}; they typically close by {first} % and {second} %."
-    )
+        return f"Both eyes shut fully in {_share_of(count, count)}."
+    if count == 1 and lesser_eye(blinks[0]):
+        return "One blink was seen, which is too few to compare the eyes."
+    closure = number(100 * median((each.left_closure + each.right_closure) / 2 for each in blinks), 0)
+    when = "the one blink" if count == 1 else f"a typical one of {count} blinks"
+    return f"In {when} the eyes close by about {closure} %, and neither clearly less than the other."
+
+
+def _share_of(some: int, count: int) -> str:
+    if some < count:
+        return f"{some} of {count} blinks"
+    return {1: "the one blink", 2: "both blinks"}.get(count, f"all {count} blinks")
 
 
 def with_error(value: float, error: float | None, decimals: int = 1) -> str:
@@ -171,7 +185,20 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def _closing(eye: SideMovement) -> str:
-    if eye.gap_mm is None:
-        return f"narrows by {with_error(eye.distance_mm, eye.error_mm)} mm"
-    return "shuts" if eye.gap_mm < SHUT_BELOW_MM else f"stays {with_error(eye.gap_mm, eye.gap_error_mm)} mm open"
+def _closure_sentence(left: SideMovement, right: SideMovement, weaker: Side | None) -> str:
+    """One eye is said to shut and the other not only if they differ beyond their errors."""
+    gaps = [(eye.gap_mm or 0.0, eye.gap_error_mm or 0.0) for eye in (left, right)]
+    if all(is_shut(*gap) for gap in gaps):
+        return "In eye closure both eyes shut."
+    if weaker:
+        return "In eye closure the left eye {} and the right {}.".format(*(_closing(*gap) for gap in gaps))
+    both = "both eyes narrow" if any(is_open(*gap) for gap in gaps) else "both eyes are shut or nearly so"
+    first, second = (with_error(*gap) for gap in gaps)
+    return f"In eye closure {both}: the left gap is {first} mm and the right {second} mm."
+
+
+def _closing(gap_mm: float, error_mm: float) -> str:
+    if is_shut(gap_mm, error_mm):
+        return "shuts"
+    gap = f"{with_error(gap_mm, error_mm)} mm"
+    return f"stays {gap} open" if is_open(gap_mm, error_mm) else f"narrows to {gap}"

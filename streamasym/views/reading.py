@@ -5,14 +5,17 @@ import statistics
 from collections import deque
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from streamasym.face.measurement.metrics import Difference, Withheld, typical
+from streamasym.face.movement.closure import is_shut
 from streamasym.face.movement.results import Side
 from streamasym.face.observation import Observation
 
 # The median over this long is not moved by a blink.
 WINDOW_S = 0.6
-MAX_SAMPLES = 72
+# Frames that come sooner than this after the last are passed over.
+SOONEST_S = 0.008
 # Three parts are judged in every frame, so each one's 95 % error would be passed by chance far too often.
 MARGIN_ERRORS = 2.0
 # What is stated stays until it is this share of its margin, or until another part's share is this much larger.
@@ -20,7 +23,6 @@ RELEASE_SHARE, TAKEOVER = 0.8, 1.5
 # An expression can be over within `HOLD_S`, so a side is named without waiting as long.
 CONFIRM_S, HOLD_S, HOLD_BEFORE_NAMING_S = 0.3, 1.5, 0.7
 LONGEST_GAP_S = 1.0
-SHUT_BELOW_MM = 2.0
 
 
 class Feature(Enum):
@@ -75,6 +77,12 @@ class Finding:
     partly: bool = False
 
 
+class _Sample(NamedTuple):
+    time_s: float
+    features: dict[Feature, tuple[Difference, float]]
+    lid_errors_mm: tuple[float, float]
+
+
 class LiveReading:
     """Follows one track. It goes by the frames' own times, and starts afresh after a leap in them.
 
@@ -85,15 +93,18 @@ class LiveReading:
         self.pairs: dict[Feature, Pair | Withheld] = {}
         self.uneven: dict[Feature, Pair] = {}
         self.finding, self.size_mm = Finding(), 0
-        self._samples: deque[tuple[float, dict[Feature, tuple[Difference, float]]]] = deque(maxlen=MAX_SAMPLES)
+        self._samples: deque[_Sample] = deque()
         self._stated_s = self._agreed_s = -math.inf
 
     def update(self, face: Observation, time_s: float) -> None:
-        if afresh := not (self._samples and 0 <= time_s - self._samples[-1][0] <= LONGEST_GAP_S):
+        if afresh := not (self._samples and 0 <= time_s - self._samples[-1].time_s <= LONGEST_GAP_S):
             self._samples.clear()
             self.uneven, self.finding = {}, Finding()
-        self._samples.append((time_s, {each: (face.differences[each.value], _level(face, each)) for each in Feature}))
-        while self._samples[0][0] < time_s - WINDOW_S:
+        elif time_s - self._samples[-1].time_s < SOONEST_S:
+            return
+        features = {each: (face.differences[each.value], _level(face, each)) for each in Feature}
+        self._samples.append(_Sample(time_s, features, face.lid_doubts_mm))
+        while self._samples[0].time_s < time_s - WINDOW_S:
             self._samples.popleft()
         self.pairs = {feature: self._pair(feature) for feature in Feature}
         self.uneven = {
@@ -104,7 +115,7 @@ class LiveReading:
         self._state(self._find(), time_s, afresh=afresh)
 
     def _pair(self, feature: Feature) -> Pair | Withheld:
-        differences, levels = zip(*(sample[feature] for _, sample in self._samples), strict=True)
+        differences, levels = zip(*(sample.features[feature] for sample in self._samples), strict=True)
         found = typical(differences)
         if found.value is None or found.error is None:
             return found.withheld
@@ -124,7 +135,8 @@ class LiveReading:
             stated = self.finding.uneven.feature if self.finding.uneven else None
             feature = max(self.uneven, key=lambda each: self.uneven[each].share * (TAKEOVER if each is stated else 1))
             pair = self.uneven[feature]
-            shut = feature is Feature.EYE and min(pair.left_mm, pair.right_mm) < SHUT_BELOW_MM
+            error_mm = statistics.median(each.lid_errors_mm[pair.lesser is Side.LEFT] for each in self._samples)
+            shut = feature is Feature.EYE and is_shut(min(pair.left_mm, pair.right_mm), error_mm)
             return Finding(Uneven(feature, pair.lesser, shut))
         reasons = [each for each in self.pairs.values() if isinstance(each, Withheld)]
         return Finding(None, reasons[0], len(reasons) < len(Feature)) if reasons else Finding()

@@ -36,12 +36,13 @@ def test_a_blink_is_told_once_and_before_its_track_ends(frames):
             anatomy, gap_mm = face.anatomy.copy(), {9: 4, 10: 0, 11: 4}.get(frame, 10)
             lower = anatomy[[Point.LID_LOWER_RIGHT, Point.LID_LOWER_LEFT]]
             anatomy[[Point.LID_UPPER_RIGHT, Point.LID_UPPER_LEFT]] = lower - (0, gap_mm / face.mm_per_px, 0)
-            faces = [replace(face, anatomy=anatomy)]
+            faces = [replace(face, anatomy=anatomy, lid_doubts_mm=(0.6, 0.9))]
             stream.add(builder.build(frame, frame / 30, seen.pixels, faces, [seen.faces[0].normalised], [None]))
         stream.end(RunEnded(Ending.COMPLETE, events=(TrackEnded(face.track),)))
     events = printed(printer)
     (blink,) = (event for event in events if event["type"] == "blink")
     assert (blink["frame"], blink["left_closure"], blink["right_closure"]) == (10, 1, 1)
+    assert blink["right_closure_error"] == pytest.approx(0.06) and blink["left_closure_error"] == pytest.approx(0.09)
     assert events[1]["faces"][0]["d_mean"] is None
     assert [event["type"] for event in events[-2:]] == ["track_ended", "run_ended"]
 

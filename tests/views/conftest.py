@@ -27,11 +27,13 @@ def face_at():
     return make
 
 
-def differing(face, brow=0.0, eye=0.0, mouth=0.0, withheld=None):
+def differing(face, brow=0.0, eye=0.0, mouth=0.0, withheld=None, lid_error=0.5):
     """The face with these differences, left minus right, about a 20 mm brow and a 9 mm eye."""
     values = {"brow_height_mm": brow, "eye_opening_mm": eye, "mouth_height_mm": mouth}
     found = {name: Difference(value, 1.0) for name, value in values.items()}
     found |= {name: Difference(None, None, reason) for name, reason in (withheld or {}).items()}
     levels = {"brow_height": 20.0, "eye_opening": 9.0, "commissure_excursion": 26.0, "smile_angle": 20.0}
     sides = {column: Difference(levels.get(metric.name, 0.0), 1.0) for column, metric in SIDE_VALUES.items()}
-    return msgspec.structs.replace(face, differences=face.differences | found, sides=sides)
+    return msgspec.structs.replace(
+        face, differences=face.differences | found, sides=sides, lid_doubts_mm=(lid_error,) * 2
+    )

@@ -1,5 +1,7 @@
 """The sentences on a face's movement claim only what was found."""
 
+from statistics import median
+
 import pytest
 
 from streamasym.documents.base import Provenance
@@ -16,10 +18,10 @@ from streamasym.face.movement.results import (
     SideMovement,
     Synkinesis,
 )
-from streamasym.views.findings import findings
+from streamasym.views.findings import findings, names_a_side
 from streamasym.views.report.exam import exam_page
 
-SMILE, BROWS = Expression.SMILE, Expression.BROW_RAISE
+SMILE, BROWS, EYES = Expression.SMILE, Expression.BROW_RAISE, Expression.EYE_CLOSURE
 
 
 def moved(expression, left_mm, right_mm, weaker=None):
@@ -27,15 +29,30 @@ def moved(expression, left_mm, right_mm, weaker=None):
     return {expression: Movement(expression=expression, frame=1, left=left, right=right, weaker=weaker)}
 
 
-HELD_LID = {
-    "blinks": [Blink(frame=1, time_s=0.1, duration_s=None, left_closure=0.04, right_closure=1)],
-    "left_blinks": EyeBlinks(count=0, complete=0, closure=0.04),
-    "right_blinks": EyeBlinks(count=1, complete=1, closure=1),
-}
-SHUT_TWICE = {
-    "blinks": [Blink(frame=n, time_s=n, duration_s=None, left_closure=1, right_closure=1) for n in (1, 2)],
-    **dict.fromkeys(("left_blinks", "right_blinks"), EyeBlinks(count=2, complete=2, closure=1)),
-}
+def blinking(*closures, error=None):
+    """A blink for each pair of the left eye's closure and the right's."""
+    errors = {"left_closure_error": error, "right_closure_error": error}
+    blinks = [
+        Blink(frame=n, time_s=n, duration_s=None, left_closure=left, right_closure=right, **errors)
+        for n, (left, right) in enumerate(closures)
+    ]
+    left, right = (
+        EyeBlinks(count=sum(each > 0.25 for each in own), complete=own.count(1), closure=median(own))
+        for own in zip(*closures, strict=True)
+    )
+    return {"blinks": blinks, "left_blinks": left, "right_blinks": right}
+
+
+def closing(left, right, weaker=None):
+    """Each eye is its gap and the error of that."""
+    left, right = (
+        SideMovement(distance_mm=9 - gap, error_mm=error, outward_mm=0, up_mm=0, gap_mm=gap, gap_error_mm=error)
+        for gap, error in (left, right)
+    )
+    return {"movements": {EYES: Movement(expression=EYES, frame=1, left=left, right=right, weaker=weaker)}}
+
+
+HELD_LID = (0.04, 1)
 WINKING = Synkinesis(expression=SMILE, companion=Companion.EYE_NARROWING, left_mm=4, right_mm=1, greater=Side.LEFT)
 COVERED = Movement(expression=SMILE, frame=1, withheld=Withheld.MOUTH_OCCLUDED)
 CASES = [
@@ -50,12 +67,19 @@ CASES = [
         "The left side moves less than the right in a smile. The right side moves less than the left in a brow raise.",
     ),
     ({"movements": moved(SMILE, 8, 9)}, "Neither side moves clearly less than the other in a smile."),
-    (HELD_LID | {"left_blinks": EyeBlinks(count=1, complete=0, closure=0.8)}, "other than blinks. In the one blink"),
+    (blinking((0.8, 1)), "other than blinks. In the one blink the eyes close by about 90 %"),
+    (blinking(HELD_LID), "a weak lid. The left eye does not close in the one blink"),
+    (blinking((0.5, 1), (0.5, 1), error=0.1), "The left eye closes only partly in both blinks"),
+    (closing((0.3, 0.8), (0.6, 0.8)), "both eyes shut."),
+    (closing((0.3, 0.8), (0.6, 2.5)), "both eyes are shut or nearly so"),
+    (closing((3.0, 0.8), (0.6, 2.5)), "both eyes narrow"),
+    (closing((4.0, 0.8), (0.3, 0.8), Side.LEFT), "the left eye stays 4.0 ± 0.8 mm open and the right shuts."),
+    (closing((8.0, 0.8), (0.3, 2.5), Side.LEFT), "and the right narrows to 0.3 ± 2.5 mm."),
     (
         {"movements": moved(SMILE, 8, 9), "synkinesis": {SMILE: WINKING}},
         "the left eye narrows by 4.0 mm and the right 1.0 mm.",
     ),
-    (SHUT_TWICE, "Both eyes shut fully in both blinks."),
+    (blinking((1, 1), (1, 1)), "Both eyes shut fully in both blinks."),
     ({"movements": {SMILE: COVERED}}, "No movement is measured. Smile is not measured: the mouth is covered."),
     ({"withheld": Withheld.NEVER_AT_REST}, "No movement is measured: the face is never at rest."),
 ]
@@ -72,5 +96,23 @@ def test_the_terminal_and_the_report_say_the_same(fields, expected):
 
 @pytest.mark.parametrize("movements", [{}, moved(SMILE, 8, 9)])
 def test_an_eye_that_does_not_blink_leads(movements):
-    first = findings(MovementAnalysis(movements=movements, **HELD_LID))[0]
-    assert first.startswith("The left eye does not close in the one blink: it narrows by 4 % and the right by 100 %")
+    first = findings(MovementAnalysis(movements=movements, **blinking(HELD_LID, (1, 1), HELD_LID)))[0]
+    assert first.startswith("The left eye does not close in 2 of 3 blinks: it narrows by 4 % and the right by 100 %")
+
+
+@pytest.mark.parametrize(
+    "blinks",
+    [
+        blinking(HELD_LID),
+        blinking((0.5, 1)),
+        blinking(HELD_LID, (1, 1)),
+        blinking(HELD_LID, HELD_LID[::-1]),
+        blinking(HELD_LID, HELD_LID, (1, 1), (1, 1), (1, 1)),
+        blinking((0.5, 1), (0.5, 1), error=0.4),
+    ],
+    ids=["a wink", "one uneven", "one of two", "each eye once", "two of five", "within the error"],
+)
+def test_blinks_that_name_no_side(blinks):
+    analysis = MovementAnalysis(**blinks)
+    assert not names_a_side(analysis)
+    assert not {"left", "right"} & set(findings(analysis)[0].split())

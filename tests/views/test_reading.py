@@ -35,6 +35,8 @@ def said(face_at):
         ({"brow": 8, "mouth": 4}, "Your right brow is 8 mm lower"),
         ({"eye": -3}, "Your left eye is 3 mm narrower"),
         ({"eye": 17}, "Your left eye is open while the right is shut"),
+        ({"eye": 17, "lid_error": 2.5}, "Your right eye is 17 mm narrower"),
+        ({"eye": 15}, "Your right eye is 15 mm narrower"),
         ({"withheld": {each.value: Withheld.TURNED for each in Feature}}, "Face the camera"),
         ({"withheld": {"mouth_height_mm": Withheld.MOUTH_OCCLUDED}}, "Uncover your mouth"),
         ({"mouth": 5, "withheld": {"brow_height_mm": Withheld.BROW_OCCLUDED}}, "Your right mouth corner is 5 mm lower"),
@@ -44,8 +46,10 @@ def test_the_sentence_names_the_side_or_says_what_to_do(said, differences, expec
     assert said([differences]) == [expected]
 
 
-def test_a_one_sided_blink_changes_nothing(said):
-    assert set(said([{}] * 20 + [{"eye": 9}] * 8 + [{}] * 20)) == {EVEN}
+@pytest.mark.parametrize("fps", [15, 30, 240])
+def test_a_one_sided_blink_changes_nothing(said, fps):
+    times_s = [frame / fps for frame in range(2 * fps)]
+    assert set(said([{"eye": 9 * (0.7 <= time_s < 0.95)} for time_s in times_s], times_s)) == {EVEN}
 
 
 def test_a_lasting_difference_is_stated_within_a_second(said):

@@ -156,8 +156,8 @@ def test_the_checks_see_a_hidden_column_and_small_print(reports, tab, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "opening", "mention"),
     [
-        ("exam", "The left eye does not close in the one blink", "a wink looks the same"),
-        ("track", "The left eye does not close in the one blink", "own values at rest"),
+        ("exam", "Only one eye closes in the one blink", "A wink looks the same"),
+        ("track", "Only one eye closes in the one blink", "own values at rest"),
         ("comparison", "No change", f"{LONG}2024/exam.json → {LONG}2025/exam.json"),
         ("scan", "The subject&#x27;s left side stands out", "beyond the colour scale"),
         ("scan change", "The cheek region moved outward", f"{LONG}2024/face.ply → {LONG}2025/face.ply"),

@@ -28,15 +28,16 @@ from tools.data import data_folder, london
 Moment = tuple[Observation, int, float]
 
 
-def moments_of(frames: Iterable[tuple[Pixels, float]]) -> list[Moment]:
-    processor = FrameProcessor(RunSettings(""))
+def moments_of(frames: Iterable[tuple[Pixels, float]], *, both_ways: bool = False) -> list[Moment]:
+    """With `both_ways` the face is followed as in an exam, and otherwise as in a run."""
+    processor = FrameProcessor(RunSettings("", both_ways=both_ways))
     results = (processor.process(pixels, time_s) for pixels, time_s in frames)
     return [(face, each.frame, each.time_s) for each in results for face in observations(each.faces[:1])]
 
 
-def read_clip(path: Path, change: Callable[[Pixels], Pixels] = np.asarray) -> list[Moment]:
+def read_clip(path: Path, change: Callable[[Pixels], Pixels] = np.asarray, *, both_ways: bool = False) -> list[Moment]:
     with open_source(path) as source:
-        return moments_of((change(frame.pixels), frame.time_s) for frame in source)
+        return moments_of(((change(frame.pixels), frame.time_s) for frame in source), both_ways=both_ways)
 
 
 def analysed(moments: Sequence[Moment]) -> MovementAnalysis:

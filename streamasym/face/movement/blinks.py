@@ -5,53 +5,58 @@ import statistics
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.face.landmarks.points import lid_gaps_px
-from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.measurement.posture import running_median
+from streamasym.face.measurement.side_lines import SHUT_BELOW_MM
+from streamasym.face.movement.closure import is_shut
 from streamasym.face.movement.results import Blink, EyeBlinks
 from streamasym.face.movement.series import EYES, FaceSeries, Sample
 
 Pair: TypeAlias = tuple[float, float]
 """The right eye's value, and the left's."""
 
-# A lid falls within the first time, is given the second to finish rising, and is up again within the third.
-CLOSING_S, SETTLING_S, MAX_DOWN_S = 0.2, 0.15, 0.7
-MIN_DEPTH, MIN_DEPTH_MM, MIN_OPEN_MM = 0.4, 2.0, 3.0
-# A lid that leaves a wider gap has not reached the pupil, as when a stare relaxes.
-MAX_LEAST_MM = 6.0
-# An eye takes part in the other's blink from this depth.
-TAKES_PART = 0.25
-# A glance or a squint that leaves an eye partly open lasts longer than a partial blink does.
-MAX_DURATION_S, MAX_PARTIAL_S, PARTIAL_BELOW = 0.5, 0.22, 0.8
-SHUT_BELOW_MM = 1.0
+# A lid falls within the first time, is at least halfway down for between the next two, and has the last to rise.
+CLOSING_S, MIN_DURATION_S, MAX_DURATION_S, SETTLING_S = 0.25, 0.05, 0.5, 0.15
+# An eye that is open this far blinks by losing and regaining the first share of its gap, and joins in by the second.
+MIN_OPEN_MM, MIN_DEPTH, TAKES_PART = 3.0, 0.5, 0.25
+NOD_DEG, NOISE_OVER_S = 10.0, 4.0
 # The longest step between frames that supports each figure: about 14 and 22 frames a second.
 MAX_STEP_S, MAX_LAG_STEP_S = 0.072, 0.045
-MAX_UNSEEN_S, MIN_WATCHED_S = 0.3, 5.0
+MIN_WATCHED_S = 5.0
 
 
-class _Lids(NamedTuple):
+class Lids(NamedTuple):
+    """One frame in which both eyes are seen: their gaps, the 95 % errors of those, and the head's pitch."""
+
     frame: int
     time_s: float
-    gaps_mm: Pair
+    right_mm: float
+    left_mm: float
+    right_error_mm: float = 0.0
+    left_error_mm: float = 0.0
+    pitch_deg: float = 0.0
 
 
 class Dip(NamedTuple):
-    """One eye in a blink. `rim_mm` is the narrower of its gaps before and after. The times are halfway down and up."""
+    """One eye in a blink: its gap before, at the narrowest and after, and when it is halfway down and halfway up."""
 
     open_mm: float
     least_mm: float
-    rim_mm: float
+    reopened_mm: float
+    error_mm: float
     down_s: float
     up_s: float
 
     @property
     def depth(self) -> float:
         """The share of the gap that is lost and regained."""
-        return 1 - self.least_mm / self.rim_mm if self.rim_mm - self.least_mm >= MIN_DEPTH_MM / 2 else 0.0
+        return 1 - self.least_mm / max(min(self.open_mm, self.reopened_mm), SHUT_BELOW_MM)
 
     @property
     def duration_s(self) -> float:
@@ -59,12 +64,17 @@ class Dip(NamedTuple):
 
     @property
     def takes_part(self) -> bool:
-        return self.depth >= TAKES_PART and self.open_mm >= MIN_OPEN_MM
+        return self.open_mm >= MIN_OPEN_MM and self.least_mm <= (1 - TAKES_PART) * self.open_mm
+
+    @property
+    def is_deep(self) -> bool:
+        return min(self.open_mm, self.reopened_mm) >= MIN_OPEN_MM and self.depth >= MIN_DEPTH
 
     @property
     def is_blink(self) -> bool:
-        is_brief = self.duration_s <= (MAX_DURATION_S if self.depth >= PARTIAL_BELOW else MAX_PARTIAL_S)
-        return is_brief and self.depth >= MIN_DEPTH and self.rim_mm >= MIN_OPEN_MM and self.least_mm <= MAX_LEAST_MM
+        """A lid that stops short turns back at once in a blink, and lingers in a squint or a downward glance."""
+        is_brief = MIN_DURATION_S <= self.duration_s <= MAX_DURATION_S * self.depth**2
+        return self.is_deep and is_brief and self.open_mm - self.least_mm > 2 * self.error_mm
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,24 +83,23 @@ class Closing:
 
     frame: int
     time_s: float
+    duration_s: float
     step_s: float
     eyes: tuple[Dip, Dip]
 
     def blink(self, resting_mm: Pair | None = None) -> Blink:
         """Without the gaps at rest, as when live, closure is taken from how open each eye was just before."""
         right, left = self.eyes
-        right_closure, left_closure = (
-            min(max(1 - eye.least_mm / max(open_mm, SHUT_BELOW_MM), 0.0), 1.0)
-            for eye, open_mm in zip(self.eyes, resting_mm or (right.open_mm, left.open_mm), strict=True)
-        )
-        deeper = max(self.eyes, key=lambda eye: (eye.is_blink, eye.depth, eye.duration_s))
+        right_mm, left_mm = (max(each, SHUT_BELOW_MM) for each in resting_mm or (right.open_mm, left.open_mm))
         has_lag = self.step_s <= MAX_LAG_STEP_S and right.takes_part and left.takes_part
         return Blink(
             frame=self.frame,
             time_s=self.time_s,
-            duration_s=deeper.duration_s if self.step_s <= MAX_STEP_S else None,
-            left_closure=left_closure,
-            right_closure=right_closure,
+            duration_s=self.duration_s if self.step_s <= MAX_STEP_S else None,
+            left_closure=max(1 - left.least_mm / left_mm, 0.0),
+            right_closure=max(1 - right.least_mm / right_mm, 0.0),
+            left_closure_error=left.error_mm / left_mm,
+            right_closure_error=right.error_mm / right_mm,
             lag_ms=1000 * (left.down_s - right.down_s) if has_lag else None,
             lag_error_ms=1000 * self.step_s if has_lag else None,
         )
@@ -105,61 +114,31 @@ class BlinkFinder:
 
     def __init__(self) -> None:
         self.watched_s = self.closely_watched_s = 0.0
-        self._lids: deque[_Lids] = deque()
-        self._fell_s: float | None = None
-        self._rose_s: float | None = None
+        self._lids: deque[Lids] = deque()
+        self._searched_s = self._judged_s = -math.inf
 
-    def add(self, sample: Sample) -> Closing | None:
-        """The blink that this frame completes, if any."""
-        return self.step(sample.frame, sample.time_s, _gaps_mm(sample.anatomy, sample.mm_per_px, sample.unseen))
-
-    def step(self, frame: int, time_s: float, gaps_mm: Pair | None) -> Closing | None:
-        """The same from the lid gaps alone, which are None if the eyes cannot be seen."""
-        if gaps_mm is None:
+    def add(self, lids: Lids | None) -> Closing | None:
+        """The blink that this frame completes, if any. A frame in which an eye is not seen is None."""
+        if lids is None:
             return None
-        found, lids = None, self._lids
-        step_s = time_s - lids[-1].time_s if lids else math.inf
-        if step_s > MAX_UNSEEN_S:
-            found = self.pending()
-            lids.clear()
-            self._fell_s = self._rose_s = None
-        else:
+        found, recent, now_s = None, self._lids, lids.time_s
+        if recent and (step_s := now_s - recent[-1].time_s) <= CLOSING_S:
             self.watched_s += step_s
             self.closely_watched_s += step_s * (step_s <= MAX_STEP_S)
-        if self._rose_s is not None and (time_s - self._rose_s > SETTLING_S or self._falls_again(gaps_mm)):
+        else:
             found = self.pending()
-            self._start_from(self._rose_s)
-        lids.append(_Lids(frame, time_s, gaps_mm))
-        if self._fell_s is None:
-            while len(lids) > 2 and time_s - lids[0].time_s > CLOSING_S:
-                lids.popleft()
-            self._fell_s = time_s if self._has_fallen(0) or self._has_fallen(1) else None
-        elif self._rose_s is None:
-            if self._has_risen(0) or self._has_risen(1):
-                self._rose_s = time_s
-            elif time_s - self._fell_s > MAX_DOWN_S:
-                self._start_from(time_s - CLOSING_S)
+            recent.clear()
+        recent.append(lids)
+        while recent[0].time_s < now_s - NOISE_OVER_S:
+            recent.popleft()
+        if not found and now_s - self._searched_s >= MIN_DURATION_S:
+            self._searched_s = now_s
+            self._judged_s, found = _search(recent, self._judged_s, now_s - SETTLING_S)
         return found
 
     def pending(self) -> Closing | None:
         """The blink that is over but not yet told, as at the end of a clip."""
-        return None if self._rose_s is None else _judge(list(self._lids))
-
-    def _start_from(self, time_s: float) -> None:
-        while self._lids[0].time_s < time_s:
-            self._lids.popleft()
-        self._fell_s = self._rose_s = None
-
-    def _has_fallen(self, eye: int) -> bool:
-        return _is_deep(max(each.gaps_mm[eye] for each in self._lids), self._lids[-1].gaps_mm[eye])
-
-    def _has_risen(self, eye: int) -> bool:
-        gaps_mm = [each.gaps_mm[eye] for each in self._lids]
-        low = gaps_mm.index(least_mm := min(gaps_mm))
-        return _is_deep(max(gaps_mm[: low + 1]), least_mm) and _is_deep(gaps_mm[-1], least_mm)
-
-    def _falls_again(self, gaps_mm: Pair) -> bool:
-        return any(map(_is_deep, self._lids[-1].gaps_mm, gaps_mm))
+        return _search(self._lids, self._judged_s, math.inf)[1] if self._lids else None
 
 
 class BlinkLog:
@@ -170,9 +149,9 @@ class BlinkLog:
         self._closings: list[Closing] = []
         self._unlisted = [0, 0]
 
-    def add(self, frame: int, time_s: float, anatomy: Floats, mm_per_px: float, unseen: Sequence[Withheld]) -> None:
-        """Note the next frame, by the fields of its `Sample`."""
-        if not (found := self._finder.step(frame, time_s, _gaps_mm(anatomy, mm_per_px, unseen))):
+    def add(self, lids: Lids | None) -> None:
+        """Note the next frame."""
+        if not (found := self._finder.add(lids)):
             return
         if len(self._closings) < self._limit:
             self._closings.append(found)
@@ -196,7 +175,7 @@ class BlinkLog:
         has_rate = finder.closely_watched_s >= max(MIN_WATCHED_S, 0.9 * finder.watched_s)
         return EyeBlinks(
             count=len(own),
-            complete=sum(dip.least_mm < SHUT_BELOW_MM for dip, _ in own),
+            complete=sum(is_shut(dip.least_mm, dip.error_mm) for dip, _ in own),
             per_minute=60 * (len(own) + self._unlisted[eye]) / finder.watched_s if has_rate else None,
             duration_s=statistics.median(durations_s) if durations_s else None,
             closure=statistics.median(closures) if closures else None,
@@ -207,74 +186,86 @@ class BlinkLog:
         return [*self._closings, *([last] if last else [])][: self._limit]
 
 
+def lids_of(sample: Sample) -> Lids | None:
+    """None if either eye is not seen."""
+    if sample.unseen[EYES]:
+        return None
+    (right_px, left_px), scale = lid_gaps_px(sample.anatomy), float(sample.mm_per_px)
+    return Lids(
+        sample.frame, float(sample.time_s), scale * right_px, scale * left_px, *sample.lid_errors_mm, sample.pitch_deg
+    )
+
+
 def find_blinks(series: FaceSeries) -> BlinkLog:
     """The blinks of a series that has every frame. Photos have none."""
     log = BlinkLog()
-    if series.is_timed:
-        numbers = series.frames.tolist(), series.times_s.tolist(), series.anatomy, series.mm_per_px.tolist()
-        for fields in zip(*numbers, series.unseen, strict=True):
-            log.add(*fields)
+    for row in range(len(series) if series.is_timed else 0):
+        log.add(lids_of(series.sample(row)))
     return log
 
 
 def resting_gaps_mm(series: FaceSeries, rest_rows: Indices) -> Pair | None:
     """The gaps against which closure is taken; None if the eyes are not seen at rest."""
-    gaps = (_gaps_mm(series.anatomy[row], series.mm_per_px[row], series.unseen[row]) for row in rest_rows)
-    if not (seen := list(filter(None, gaps))):
+    if not (seen := list(filter(None, (lids_of(series.sample(row)) for row in rest_rows)))):
         return None
-    right, left = np.median(seen, axis=0).tolist()
-    return right, left
+    return statistics.median(each.right_mm for each in seen), statistics.median(each.left_mm for each in seen)
 
 
-def _gaps_mm(anatomy: Floats, mm_per_px: float, unseen: Sequence[Withheld]) -> Pair | None:
-    if unseen[EYES]:
-        return None
-    right_px, left_px = lid_gaps_px(anatomy)
-    return mm_per_px * right_px, mm_per_px * left_px
-
-
-def _is_deep(open_mm: float, least_mm: float) -> bool:
-    return open_mm - least_mm >= max(MIN_DEPTH_MM, MIN_DEPTH * open_mm)
-
-
-def _judge(lids: Sequence[_Lids]) -> Closing | None:
-    """Whether a fall and a rise of the lids are a blink."""
-    frames, times_s, gaps_mm = (np.array(column) for column in zip(*lids, strict=True))
-    dips = _dip(times_s, gaps_mm[:, 0]), _dip(times_s, gaps_mm[:, 1])
-    leads = [eye for eye in (0, 1) if dips[eye].is_blink]
-    if not leads:
-        return None
-    down_s, up_s = min(dips[eye].down_s for eye in leads), max(dips[eye].up_s for eye in leads)
-    during = np.flatnonzero((times_s > down_s) & (times_s < up_s))
-    narrowest = during[gaps_mm[during][:, leads].sum(axis=1).argmin()]
+def _search(recent: Sequence[Lids], since_s: float, until_s: float) -> tuple[float, Closing | None]:
+    """Judge the deepest dip after `since_s`, if it is over by `until_s`. Gives the time up to which all is judged."""
+    first_s = max(since_s, recent[-1].time_s - (CLOSING_S + MAX_DURATION_S + 2 * SETTLING_S))
+    _, _, right, left, *_ = zip(*takewhile(lambda each: each.time_s >= first_s, reversed(recent)), strict=True)
+    if all(max(eye) < MIN_OPEN_MM or min(eye) > (1 - MIN_DEPTH) * max(eye) for eye in (right, left)):
+        return since_s, None
+    table = np.array(recent)
+    table[:, 2:6] = _steadied(table[:, 1], table[:, 2:4], table[:, 4:6])
+    frames, times_s, *columns, pitch_deg = table[table[:, 1] >= first_s].T
+    eyes = list(zip(columns[:2], columns[2:], strict=True))
+    deep = [dip for eye in eyes if (dip := _dip(times_s, *eye, _deepest_row(times_s, eye[0]))).is_deep]
+    lead = max(deep, key=lambda dip: (dip.is_blink, dip.depth, dip.duration_s), default=None)
+    if lead is None or lead.up_s > until_s:
+        return since_s, None
+    during = np.flatnonzero((times_s >= lead.down_s) & (times_s <= lead.up_s))
+    narrowest = during[(columns[0] + columns[1])[during].argmin()]
+    around_deg = np.interp([lead.down_s - SETTLING_S, lead.up_s + SETTLING_S], times_s, pitch_deg)
+    if not lead.is_blink or (around_deg - pitch_deg[narrowest]).min() > NOD_DEG:
+        return lead.up_s, None
+    right_dip, left_dip = (_dip(times_s, *eye, during[eye[0][during].argmin()]) for eye in eyes)
     step_s = float(np.diff(times_s[during[0] - 1 : during[-1] + 2]).max())
-    is_one_eyed = not all(dip.takes_part for dip in dips)
-    down_frames = (gaps_mm[:, leads[0]] < (1 - MIN_DEPTH) * dips[leads[0]].rim_mm).sum()
-    if is_one_eyed and down_frames < 2 and (step_s <= MAX_LAG_STEP_S or dips[leads[0]].depth < PARTIAL_BELOW):
-        return None  # One eye alone in one frame alone is a slip of the lid network.
-    # The least of several noisy gaps would make a still lid seem to move.
-    still_mm = np.median(gaps_mm[during], axis=0).tolist()
-    right, left = (
-        dip if dip.takes_part else dip._replace(least_mm=still_mm[eye], rim_mm=still_mm[eye])
-        for eye, dip in enumerate(dips)
-    )
-    return Closing(int(frames[narrowest]), float(times_s[narrowest]), step_s, (right, left))
+    found = Closing(int(frames[narrowest]), float(times_s[narrowest]), lead.duration_s, step_s, (right_dip, left_dip))
+    return max(dip.up_s for dip in (lead, right_dip, left_dip) if dip.takes_part), found
 
 
-def _dip(times_s: Floats, gaps_mm: Floats) -> Dip:
-    """The deepest fall that is followed by a rise."""
-    before, after = np.maximum.accumulate(gaps_mm), np.maximum.accumulate(gaps_mm[::-1])[::-1]
-    rims = np.minimum(before, after)
-    low = int(np.argmax(rims - gaps_mm))
-    least_mm, rim_mm = float(gaps_mm[low]), float(rims[low])
-    if rim_mm - least_mm < MIN_DEPTH_MM / 2:
-        return Dip(float(np.median(gaps_mm)), least_mm, rim_mm, math.nan, math.nan)
+def _steadied(times_s: Floats, gaps_mm: Floats, errors_mm: Floats) -> Floats:
+    """Gaps and errors without what is too brief for a lid. No error is less than the gaps' own flicker."""
+    step_s = max(float(np.median(np.diff(times_s))), 1e-3)
+    steady = running_median(np.hstack([gaps_mm, errors_mm]), int(MIN_DURATION_S / 2.2 / step_s))
+    flicker_mm = np.abs(gaps_mm - running_median(gaps_mm, math.ceil(MIN_DURATION_S / step_s)))
+    steady[:, 2:] = np.maximum(steady[:, 2:], 3 * np.quantile(flicker_mm, 0.75))
+    return steady
 
-    def crossing_s(way: int, top_mm: float) -> float:
+
+def _deepest_row(times_s: Floats, gaps_mm: Floats) -> int:
+    """Where the gap has fallen furthest within `CLOSING_S`, of the falls that are followed by a rise."""
+    ago_s = times_s[:, None] - times_s
+    before = np.where((ago_s >= 0) & (ago_s <= CLOSING_S), gaps_mm, 0).max(axis=1)
+    after = np.maximum.accumulate(gaps_mm[::-1])[::-1]
+    return int(np.argmax(np.minimum(before, after) - gaps_mm))
+
+
+def _dip(times_s: Floats, gaps_mm: Floats, errors_mm: Floats, low: int) -> Dip:
+    """The dip that has its bottom in row `low`."""
+    least_mm = float(gaps_mm[low])
+
+    def halfway_s(way: int, top_mm: float) -> float:
         half_mm, row = (top_mm + least_mm) / 2, low
+        if half_mm <= least_mm:
+            return float(times_s[low])
         while gaps_mm[row + way] < half_mm:
             row += way
         return float(np.interp(half_mm, gaps_mm[[row, row + way]], times_s[[row, row + way]]))
 
-    open_mm = float(before[low])
-    return Dip(open_mm, least_mm, rim_mm, crossing_s(-1, open_mm), crossing_s(1, after[low]))
+    fell_s = halfway_s(-1, gaps_mm[: low + 1].max())
+    open_mm = float(gaps_mm[np.searchsorted(times_s, fell_s - CLOSING_S) : low + 1].max())
+    reopened_mm = float(gaps_mm[low:].max())
+    return Dip(open_mm, least_mm, reopened_mm, float(errors_mm[low]), halfway_s(-1, open_mm), halfway_s(1, reopened_mm))

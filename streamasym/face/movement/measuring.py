@@ -106,7 +106,9 @@ def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading]
         _side(distances[side], errors[side], moves[side], [pair[side] for pair in onsets]) for side in (0, 1)
     )
     if is_eyes:
-        right, left = map(_with_closure, (right, left), reader.resting_gaps_mm.tolist())
+        gap_errors = np.mean([each.gap_errors_mm for each in repeats if each.gap_errors_mm is not None], axis=0)
+        gap_errors = np.hypot(gap_errors, error_of_mean(_each(repeats)[0]))
+        right, left = map(_with_closure, (right, left), reader.resting_gaps_mm.tolist(), gap_errors.tolist())
     ratio, ratio_error = _ratio(repeats, weights)
     delay_ms, delay_error_ms = _delay_ms(onsets)
     frame, time_s = _moment(series, typical.row)
@@ -192,13 +194,13 @@ def _side(distance_mm: float, error_mm: float, move_mm: Floats, onsets: list[Ons
     )
 
 
-def _with_closure(side: SideMovement, resting_gap_mm: float) -> SideMovement:
+def _with_closure(side: SideMovement, resting_gap_mm: float, gap_error_mm: float) -> SideMovement:
     return msgspec.structs.replace(
         side,
         closure=min(side.distance_mm / resting_gap_mm, 1.0),
         closure_error=side.error_mm / resting_gap_mm,
         gap_mm=max(resting_gap_mm - side.distance_mm, 0.0),
-        gap_error_mm=side.error_mm,
+        gap_error_mm=gap_error_mm,
     )
 
 

@@ -20,7 +20,8 @@ MAX_TURN_DEG = 20.0
 class PeakReading:
     """Arrays of two have the right side first. `row` is the peak's most typical, and `curve_mm` spans the series.
 
-    `even_errors_mm` is the part of the errors that could make even sides seem to differ.
+    `even_errors_mm` is the part of the errors that could make even sides seem to differ. For the eyes, `gap_errors_mm`
+    are those of the gaps that remain.
     """
 
     episode: Episode
@@ -30,6 +31,7 @@ class PeakReading:
     even_errors_mm: Floats
     moves_mm: Floats
     curve_mm: Floats
+    gap_errors_mm: Floats | None = None
 
 
 class Reader:
@@ -58,12 +60,18 @@ class Reader:
         held = np.median(moves[peak], axis=0)
         distances = np.median(curve[peak], axis=0) if is_eyes else action.distance_mm(held)
         model = ERROR_MODELS[expression]
-        errors = model.errors_mm(
-            distances,
+        conditions = (
             max(float(np.median(self.series.mm_per_px[rows])) for rows in (rest, peak)),
             float(np.median(self.frame.turn_deg[peak])),
             float(np.median(self.frame.misfit_mm[peak])),
         )
+        errors, gap_errors = model.errors_mm(distances, *conditions), None
+        if is_eyes:
+            # The model is that of a clear eye. The lid network knows where narrow cannot be told from shut.
+            at_rest, at_peak = (np.median(self.series.lid_errors_mm[rows], axis=0) for rows in (rest, peak))
+            errors = np.max([errors, at_rest, at_peak], axis=0)
+            gap_errors = np.maximum(model.errors_mm(self.resting_gaps_mm - distances, *conditions), at_peak)
+            gap_errors = np.hypot(gap_errors, Z_95 / 2 * curve[peak].std(axis=0))
         # Neighbouring frames are alike, so however many there are, their median is taken as that of four.
         wavering = Z_95 / 2 * np.hypot(curve[rest].std(axis=0), curve[peak].std(axis=0))
         row = int(peak[np.abs(curve[peak] - distances).sum(axis=1).argmin()])
@@ -73,7 +81,8 @@ class Reader:
         doubt_mm = self._rest_doubt_mm / np.sqrt(2) if action.region == MOUTH else 0.0
         even = np.sqrt(errors**2 + wavering**2 + doubt_mm**2)
         errors = np.hypot(even, model.uneven_errors_mm(distances))
-        return PeakReading(episode, row, distances, errors, even, held, np.where(usable[:, None], curve, np.nan))
+        curve = np.where(usable[:, None], curve, np.nan)
+        return PeakReading(episode, row, distances, errors, even, held, curve, gap_errors)
 
     def _reason(self, rows: Indices, region: int) -> Withheld:
         reasons = [self.series.unseen[row][region] for row in rows]

@@ -11,7 +11,7 @@ from streamasym.face.measurement.expression import Phases, find_phases
 from streamasym.face.measurement.posture import POSTURE_SIZE, held_postures
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.movement.analysis import analyse
-from streamasym.face.movement.blinks import BlinkLog
+from streamasym.face.movement.blinks import BlinkLog, lids_of
 from streamasym.face.movement.episodes import Making, best_makings, find_makings
 from streamasym.face.movement.results import MovementAnalysis
 from streamasym.face.movement.series import MOUTH, Episode, FaceSeries, Sample, sample_of
@@ -77,7 +77,7 @@ class MovementRecorder:
         dropped = self._end_thinning() if len(self._recent) == BATCH_FRAMES + THINNING_FRAMES else []
         self._recent.append(sample := sample_of(face, frame, time_s))
         self.count += 1
-        self._blinks.add(frame, time_s, sample.anatomy, sample.mm_per_px, sample.unseen)
+        self._blinks.add(lids_of(sample))
         if face.quality.score > self._best_score:
             self._best_score, self._best_frame = face.quality.score, frame
         if pixels is not None:

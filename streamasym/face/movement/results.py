@@ -141,12 +141,17 @@ class Blink(msgspec.Struct, frozen=True, kw_only=True):
     duration_s: float | None
     left_closure: float
     right_closure: float
+    left_closure_error: float | None = None
+    right_closure_error: float | None = None
     lag_ms: float | None = None
     lag_error_ms: float | None = None
 
+    def closure(self, side: Side) -> float:
+        return self.left_closure if side is Side.LEFT else self.right_closure
+
 
 class EyeBlinks(msgspec.Struct, frozen=True, kw_only=True):
-    """One eye's blinks: how many, how many of them `complete`, and their median duration and closure."""
+    """One eye's blinks: how many, in how many it is seen to shut, and their median duration and closure."""
 
     count: int
     complete: int

@@ -22,7 +22,10 @@ _SEEN = (Withheld.NO, Withheld.CLOSED)
 
 
 class Sample(msgspec.Struct, frozen=True, gc=False):
-    """One frame of one face, without pixels. A photo's `time_s` is NaN. `unseen` has a reason for each region."""
+    """One frame of one face, without pixels. A photo's `time_s` is NaN. `unseen` has a reason for each region.
+
+    `lid_errors_mm` are the 95 % errors of the right eye's gap and of the left's.
+    """
 
     frame: int
     time_s: float
@@ -36,6 +39,7 @@ class Sample(msgspec.Struct, frozen=True, gc=False):
     unseen: tuple[Withheld, ...]
     differences: dict[str, Difference]
     sides: dict[str, Difference]
+    lid_errors_mm: tuple[float, float] = (0.0, 0.0)
 
 
 def sample_of(face: Observation, frame: int, time_s: float | None = None) -> Sample:
@@ -54,6 +58,7 @@ def sample_of(face: Observation, frame: int, time_s: float | None = None) -> Sam
         tuple(Withheld.NO if reason in _SEEN else reason for reason in reasons),
         face.differences,
         face.sides,
+        face.lid_doubts_mm,
     )
 
 
@@ -73,13 +78,17 @@ class FaceSeries:
     unseen: Sequence[tuple[Withheld, ...]]
     differences: Sequence[dict[str, Difference]]
     sides: Sequence[dict[str, Difference]]
+    lid_errors_mm: Floats
 
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> "FaceSeries":
         """From one sample or more, in the order of time."""
-        *numbers, unseen, differences, sides = zip(*map(msgspec.structs.astuple, samples), strict=True)
+        *numbers, unseen, differences, sides, lid_errors_mm = zip(*map(msgspec.structs.astuple, samples), strict=True)
         arrays = {field.name: np.array(column) for field, column in zip(fields(cls), numbers, strict=False)}
-        return cls(**arrays, unseen=unseen, differences=differences, sides=sides)
+        return cls(**arrays, unseen=unseen, differences=differences, sides=sides, lid_errors_mm=np.array(lid_errors_mm))
+
+    def sample(self, row: int) -> Sample:
+        return Sample(*(getattr(self, field.name)[row] for field in fields(self)))
 
     def __len__(self) -> int:
         return len(self.frames)

@@ -78,6 +78,8 @@ def efforts(series: FaceSeries, rest_rows: Indices) -> Efforts:
     unless_gaping = np.where(jaw < GAPING_MM, np.inf, 0)
     unless_aside = np.where(np.abs(np.diff(out)) < ASIDE_MM, np.inf, 0)
     smile, resting_mm = (out + up) / math.sqrt(2), np.median(gaps_mm[rest_rows], axis=0)
+    # In a downward look the eye corners sink, so the whole lower face seems to rise. The mouth then gets no wider.
+    unless_lifted = np.maximum(smile - moves[:, [Point.CHIN], UP], widening)
     closure = (1 - gaps_mm / np.maximum(resting_mm, MIN_OPEN_MM)) * (resting_mm >= MIN_OPEN_MM)
     shapes = {
         Expression.BROW_RAISE: (BROWS, both(Point.BROW_RIGHT, UP), []),
@@ -85,7 +87,7 @@ def efforts(series: FaceSeries, rest_rows: Indices) -> Efforts:
         Expression.SMILE: (
             MOUTH,
             smile,
-            [np.minimum(own_out, up) / LEAST_SMILE_PART, smile - PARTING * np.maximum(parting, 0)],
+            [np.minimum(own_out, up) / LEAST_SMILE_PART, smile - PARTING * np.maximum(parting, 0), unless_lifted],
         ),
         Expression.PUCKER: (MOUTH, -out, [-widening, -out + np.minimum(up, 0), unless_gaping, unless_aside]),
         Expression.SNARL: (MOUTH, upper, [1.5 * np.maximum(parting, upper - np.maximum(up, 0)), unless_gaping]),

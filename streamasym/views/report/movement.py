@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from streamasym.face.movement.closure import closure_error
 from streamasym.face.movement.results import Companion, EyeBlinks, Movement, MovementAnalysis, Side, SideMovement
 from streamasym.face.movement.snapshots import MovementPictures
 from streamasym.views.findings import WORDS, directed, in_order, with_error
@@ -133,17 +134,18 @@ def _synkinesis(analysis: MovementAnalysis) -> Markup:
 
 
 def _blinks(analysis: MovementAnalysis) -> Markup:
-    def cells(eye: EyeBlinks | None) -> dict[str, str | None]:
-        eye = eye or EyeBlinks(count=0, complete=0)
+    def cells(side: Side) -> dict[str, str | None]:
+        eye = (analysis.left_blinks if side is Side.LEFT else analysis.right_blinks) or EyeBlinks(count=0, complete=0)
+        error = closure_error(analysis.blinks, side) or None
         return {
             "Blinks": str(eye.count),
-            "Of those, complete": str(eye.complete),
+            "Of those, seen to shut": str(eye.complete),
             "In a minute": None if eye.per_minute is None else number(eye.per_minute, 0),
             "Median length, ms": None if eye.duration_s is None else number(1000 * eye.duration_s, 0),
-            "Median closure": None if eye.closure is None else number(eye.closure, 2),
+            "Median closure": None if eye.closure is None else with_error(eye.closure, error, 2),
         }
 
-    blinks, left, right = analysis.blinks, cells(analysis.left_blinks), cells(analysis.right_blinks)
+    blinks, left, right = analysis.blinks, cells(Side.LEFT), cells(Side.RIGHT)
     times_s = [each.time_s for each in blinks]
     time = Axis.around("time (s)", times_s, least_span=1)
     plot = Plot(time, Axis("closure", -0.05, 1.1), width=PLOT_WIDTH, height=190, left=42)
@@ -154,7 +156,7 @@ def _blinks(analysis: MovementAnalysis) -> Markup:
         plot.line([], [], palette.SIDES[side], label=side.capitalize())
         plot.dots(times_s, closures, palette.SIDES[side], radius=radius)
     lags = [(each.lag_ms, each.lag_error_ms or 0) for each in blinks if each.lag_ms is not None]
-    lag = paragraph(_lateness(*np.median(lags, axis=0).tolist())) if lags else None
+    lag = paragraph(_lateness(*np.median(lags, axis=0).tolist())) if len(lags) > 1 else None
     return section(
         "Blinks",
         row(

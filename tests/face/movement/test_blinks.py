@@ -2,10 +2,15 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.movement.blinks import BlinkFinder, BlinkLog
+from streamasym.face.movement.blinks import BlinkFinder, BlinkLog, Lids, find_blinks
+from streamasym.face.movement.closure import weaker_eye
+from streamasym.face.movement.results import Side
+from streamasym.views.findings import findings, names_a_side
+from tests.face.movement.test_measuring import face, series_of
 from tools.benchmarks.clip_labels import CLIPS
 from tools.benchmarks.unguided import analysed, read_clip, within
 
@@ -26,13 +31,49 @@ def held(gap_mm, from_s, to_s):
     return lambda time_s: gap_mm if from_s <= time_s < to_s else OPEN_MM
 
 
-def watched(right, left, seconds=3, fps=30, unseen=Withheld.NO, **options):
-    log, rng = BlinkLog(**options), np.random.default_rng(0)
+def watched(right, left, seconds=3, fps=30, noise_mm=0.1, error_mm=0.6, pitch=lambda _: 0, seed=0, **options):
+    log, rng = BlinkLog(**options), np.random.default_rng(seed)
     for frame in range(round(seconds * fps)):
-        anatomy, gaps_mm = np.zeros((len(Point), 3)), np.array([right(frame / fps), left(frame / fps)])
-        anatomy[[Point.LID_LOWER_RIGHT, Point.LID_LOWER_LEFT], 1] = 2 * gaps_mm * rng.normal(1, 0.015, 2)
-        log.add(frame, frame / fps, anatomy, 0.5, (unseen,) * 3)
+        time_s = frame / fps
+        gaps_mm = np.maximum(rng.normal([right(time_s), left(time_s)], noise_mm), 0).tolist()
+        log.add(Lids(frame, time_s, *gaps_mm, error_mm, error_mm, pitch(time_s)))
     return log
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@given(
+    pauses_s=st.lists(st.floats(0.3, 1.0), max_size=3),
+    length_s=st.floats(0.25, 0.5),
+    left_depth=st.sampled_from([0, 0.7, 1]),
+    fps=st.sampled_from([15, 24, 30, 60, 120, 240]) | st.floats(15, 240),
+    noise_mm=st.sampled_from([0, 0.3, 0.7]),
+    seed=st.integers(0, 1000),
+)
+def test_the_blinks_are_the_same_at_any_frame_rate_and_in_grain(pauses_s, length_s, left_depth, fps, noise_mm, seed):
+    starts_s = np.cumsum(np.add(pauses_s, length_s)).tolist()
+    right, left = (dips(*starts_s, length_s=length_s, depth=depth) for depth in (1, left_depth))
+    log = watched(right, left, max(starts_s, default=1) + 1, fps, noise_mm, seed=seed)
+    blinks = log.blinks(None)
+    assert [each.time_s - length_s / 2 for each in blinks] == pytest.approx(starts_s, abs=0.08)
+    assert (log.eye(0, None).count, log.eye(1, None).count) == (len(blinks), len(blinks) * bool(left_depth))
+    assert weaker_eye(blinks) is (Side.LEFT if len(blinks) > 1 and not left_depth else None)
+
+
+@pytest.mark.parametrize("fps", [15, 30, 60, 240])
+def test_heavy_grain_is_no_blink_even_if_the_lids_claim_no_error(fps):
+    assert watched(dips(), dips(), 10, fps, noise_mm=1.5, error_mm=0).blinks(None) == []
+
+
+@pytest.mark.parametrize(("error_mm", "complete"), [(0.6, 1), (2.5, 0)])
+def test_a_blink_is_complete_only_beyond_the_error(error_mm, complete):
+    eye = watched(dips(1), dips(1), error_mm=error_mm).eye(0, None)
+    assert (eye.count, eye.complete) == (1, complete)
+
+
+def test_lids_that_sink_and_rise_with_the_head_do_not_blink():
+    lids = dips(1, length_s=0.4)
+    assert watched(lids, lids, pitch=lambda time_s: 2 * lids(time_s)).blinks(None) == []
+    assert len(watched(lids, lids, pitch=lambda time_s: -20 * min(max(time_s - 0.8, 0), 1)).blinks(None)) == 1
 
 
 @pytest.mark.parametrize("fps", [25, 30, 60, 240])
@@ -88,14 +129,16 @@ def test_blinks_in_quick_succession_and_at_a_clips_ends_are_each_found():
     )
 
 
-def test_eyes_that_cannot_be_seen_have_no_count():
-    log = watched(dips(1), dips(1), unseen=Withheld.EYES_OCCLUDED)
-    assert (log.blinks(None), log.eye(0, None)) == ([], None)
+@pytest.mark.parametrize(("unseen", "count"), [(Withheld.NO, 1), (Withheld.LEFT_EYE_OCCLUDED, None)])
+def test_eyes_that_cannot_be_seen_have_no_count(unseen, count):
+    faces = [face(gaps_mm=(dips(0.3)(row / 30),) * 2, unseen=(unseen,) * 3) for row in range(30)]
+    eye = find_blinks(series_of(faces, timed=True)).eye(0, None)
+    assert (eye and eye.count) == count
 
 
 def test_a_blink_is_told_once_soon_after_it_ends():
     finder, gap_mm = BlinkFinder(), dips(1)
-    (told,) = [frame for frame in range(90) if finder.step(frame, frame / 30, (gap_mm(frame / 30),) * 2)]
+    (told,) = [frame for frame in range(90) if finder.add(Lids(frame, frame / 30, *[gap_mm(frame / 30)] * 2))]
     assert 1.2 < told / 30 < 1.45
 
 
@@ -105,7 +148,9 @@ def test_the_rate_counts_blinks_beyond_those_that_are_listed():
     assert (len(log.blinks(None)), round(log.eye(1, None).per_minute)) == (5, 57)
 
 
-def test_a_real_blink_with_one_lid_held(data):
-    (blink,) = analysed(read_clip(data / "faults/smile-blink-left-eye-frozen.mp4")).blinks
+def test_a_real_blink_with_one_lid_held_is_described_and_names_no_weaker_side(data):
+    analysis = analysed(read_clip(data / "faults/smile-blink-left-eye-frozen.mp4"))
+    (blink,) = analysis.blinks
     assert within(blink.frame, CLIPS["pyfeat/single_face.mp4"].blinks)
     assert blink.left_closure <= 0.1 and blink.right_closure >= 0.9
+    assert "The left eye does not close" in " ".join(findings(analysis)) and not names_a_side(analysis)

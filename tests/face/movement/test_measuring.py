@@ -21,7 +21,9 @@ REST, FPS, SEEN = np.array([0]), 30, (Withheld.NO,) * 3
 SMILE = {Point.MOUTH_RIGHT: (6, 8), Point.MOUTH_LEFT: (6, 8)}
 
 
-def face(moves=None, *, pose=(0, 0, 0), px_per_mm=2.0, gaps_mm=(9, 9), unseen=SEEN, size_error=1.0):
+def face(
+    moves=None, *, pose=(0, 0, 0), px_per_mm=2.0, gaps_mm=(9, 9), unseen=SEEN, size_error=1.0, lid_errors_mm=(0, 0)
+):
     """`moves` are outward and up, in mm."""
     points = mesh.mean_face_mm().astype(float)
     anatomy = points[ANCHORS[:, 0]]
@@ -31,7 +33,7 @@ def face(moves=None, *, pose=(0, 0, 0), px_per_mm=2.0, gaps_mm=(9, 9), unseen=SE
         anatomy[point, :2] += outward * (OUTWARD[point] or 1), -up
     anatomy, points = (each @ rotation_of(Pose(*pose)).T * px_per_mm + 300 for each in (anatomy, points))
     scale, posture = size_error / px_per_mm, np.zeros(POSTURE_SIZE)
-    return Sample(0, math.nan, anatomy, points, scale, *pose[:2], 1.0, posture, unseen, {}, {})
+    return Sample(0, math.nan, anatomy, points, scale, *pose[:2], 1.0, posture, unseen, {}, {}, lid_errors_mm)
 
 
 def series_of(faces, *, timed=False):
@@ -137,6 +139,13 @@ def test_eyes_are_compared_by_closure():
     ajar, _ = photos(Expression.EYE_CLOSURE, face(gaps_mm=(0, 4.5)))
     assert (ajar.left.closure, ajar.left.gap_mm, ajar.right.closure) == pytest.approx((0.5, 4.5, 1))
     assert ajar.weaker is Side.LEFT
+
+
+@pytest.mark.parametrize(("error_mm", "weaker"), [(0.6, Side.LEFT), (3.0, None)])
+def test_a_lid_that_cannot_be_told_from_shut_names_no_side(error_mm, weaker):
+    found, _ = photos(Expression.EYE_CLOSURE, face(gaps_mm=(0.5, 4.2), lid_errors_mm=(error_mm, 0.6)))
+    assert found.weaker is weaker
+    assert found.right.gap_error_mm == pytest.approx(error_mm) and found.right.error_mm >= error_mm
 
 
 def test_synkinesis_of_the_eye_and_of_the_corner():
