@@ -52,6 +52,7 @@ def read_to_break(spec):
     """The frames before the break, and its message."""
     frames = []
     with open_source(spec) as source:
+        source.interpretation()  # It looks ahead, which must hide no break.
         try:
             for frame in source:
                 frames.append(frame)

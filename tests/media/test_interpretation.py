@@ -1,5 +1,6 @@
 """Mirror tags and slow-motion tags, in each kind of file."""
 
+import itertools
 import struct
 
 import numpy as np
@@ -94,6 +95,14 @@ def test_slow_motion_is_timed_as_it_was_filmed(tmp_path, name, tag, option, fps)
     with open_source(path, capture_fps=option) as source:
         assert (source.fps, source.interpretation().slow_motion_tag) == (fps, fps == 240)
         assert [frame.time_s for frame in source] == pytest.approx(np.arange(5) / fps)
+
+
+def test_androids_slow_motion_has_the_times_of_its_control(data):
+    times_s = []
+    for kind in ("android", "control"):
+        with open_source(data / f"faults/blinks/{kind}-slowmo-smile.mp4") as source:
+            times_s.append([frame.time_s for frame in itertools.islice(source, 60)])
+    assert times_s[0] == pytest.approx(times_s[1], abs=1e-4)
 
 
 def test_a_folders_rate_can_be_given(tmp_path):
