@@ -25,7 +25,7 @@ from streamasym.jobs.verification import Examiner, Identification, Verification
 from streamasym.media.frame import NOMINAL_FPS
 from streamasym.media.in_memory import Photo, is_many, path_or_pixels, source_or_pixels
 from streamasym.media.sources import path_of
-from streamasym.outputs.folder import OutputFolder
+from streamasym.outputs.folder import held
 from streamasym.pipeline.processor import process_source
 from streamasym.pipeline.results import FaceResult, FrameResult
 from streamasym.pipeline.settings import RunSettings, Triangle
@@ -201,12 +201,14 @@ def examine(
     if not (isinstance(source, Mapping) or (isinstance(source, str | Path) and path_of(source))):
         raise InputError('examine takes the path of a video or a folder, or photos as {"rest": ..., "smile": ...}')
     inputs = [] if isinstance(source, Mapping) else [source]
-    room = OutputFolder(Path(out), exam.EXAM_FILES, overwrite=overwrite, inputs=inputs) if out else None
-    with _public_errors():
-        document = exam.examine_named(source, options) if isinstance(source, Mapping) else exam.examine(source, options)
-    if room and exam.has_numbers(document.analysis):
-        with room.replacing() as folder:
-            exam.save_exam(folder, document)
+    with held(Path(out) if out else None, exam.EXAM_FILES, overwrite=overwrite, inputs=inputs) as room:
+        with _public_errors():
+            document = (
+                exam.examine_named(source, options) if isinstance(source, Mapping) else exam.examine(source, options)
+            )
+        if room and exam.has_numbers(document.analysis):
+            with room.replacing() as folder:
+                exam.save_exam(folder, document)
     return document
 
 

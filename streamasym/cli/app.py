@@ -1,9 +1,10 @@
 """`streamasym app`."""
 
+import signal
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +12,10 @@ from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import say
 from streamasym.cli.first_start import compile_ahead_if_needed
 from streamasym.cli.options import CONSOLE, Certificate, Host, Key, Port
+
+if TYPE_CHECKING:
+    from streamasym.pipeline.supervisor import Stop
+    from streamasym.web.app import App
 
 DEFAULT_FOLDER = Path("streamasym-results")
 POLL_S = 0.1
@@ -43,7 +48,20 @@ def app(
             address = f"{served.url}/#{served.tokens.invite()}"
             # Some browsers' commands return only when the browser is closed.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        while not stop.asked:
-            time.sleep(POLL_S)
+        _wait_for_end(stop, served)
     if unsaved := len(served.results.all()):
         say(f"{unsaved} unsaved {'result was' if unsaved == 1 else 'results were'} dropped")
+
+
+def _wait_for_end(stop: "Stop", served: "App") -> None:
+    """Ctrl-C asks before it drops a result, but not again for the same ones. Other signals have nobody to ask."""
+    warned_of: set[str] = set()
+    while True:
+        while not stop.asked:
+            time.sleep(POLL_S)
+        unsaved = served.results.all().keys()
+        if stop.signal_number != signal.SIGINT or unsaved <= warned_of:
+            return
+        stop.asked, warned_of = False, set(unsaved)
+        which, them = ("1 result is", "it") if len(unsaved) == 1 else (f"{len(unsaved)} results are", "them")
+        say(f"{which} not saved. Save {them} under Results, or press Ctrl-C again to drop {them} and end the app")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from streamasym.cli.console import print_result, say
+from streamasym.cli.console import complain, print_result, say
 from streamasym.cli.options import Headless, Out, Overwrite
 from streamasym.errors import InputError
 
@@ -35,8 +35,8 @@ def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
     from streamasym.outputs.run_files import RUN_FILES
     from streamasym.views.window import display_available
 
-    OutputFolder(out, RUN_FILES, overwrite=overwrite)
-    say("The demo's clip is synthetic: a public-domain portrait, turned by its own 3D mesh.")
+    with OutputFolder(out, RUN_FILES, overwrite=overwrite):  # A refusal comes before the clip is made.
+        say("The demo's clip is synthetic: a public-domain portrait, turned by its own 3D mesh.")
     with demo_clip(realtime=not headless and display_available()) as settings:
         return run_pipeline(settings, Presentation(out, overwrite, headless, save_video=True, note="Synthetic clip"))
 
@@ -60,31 +60,26 @@ def _exam_demo(out: Path, overwrite: bool) -> int:
 def _scan_demo(out: Path, overwrite: bool) -> int:
     import numpy as np
 
-    from streamasym.cli.console import TERMINAL
     from streamasym.cli.scan import print_scan
     from streamasym.demo.scan import SWELLING_MM, posed_at_random, synthetic_face
-    from streamasym.face import models
     from streamasym.jobs.batch import Spread
     from streamasym.jobs.scan import SCAN_FILES, ScanJob, measure_scans
     from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.scan_geometry import write_ply
     from streamasym.scan.files import ScanOptions
 
-    OutputFolder(out, (*SCAN_FILES, r"synthetic-scan\.ply"), overwrite=overwrite)
     planted = f"{SWELLING_MM:.2f} mm (cheek, subject's left)"
     remark = f"This scan is synthetic: a symmetric mean face in a random pose, with a planted swelling of {planted}."
-    say(remark)
-    models.fetch_mediapipe_models(models.models_folder())
-    room = OutputFolder(out, (r"synthetic-scan\.ply",), overwrite=overwrite)
-    draft = room.begin() / "synthetic-scan.ply"
-    write_ply(draft, posed_at_random(synthetic_face(), np.random.default_rng()), comment=remark)
-    job = ScanJob(out, ScanOptions(), remark, draft)
-    try:
-        (result,) = measure_scans(job, [str(out / draft.name)], Spread(), overwrite=overwrite, reporter=TERMINAL)
-        if result.value:
-            room.commit()
-    finally:
-        room.discard()
+    room = OutputFolder(out, (*SCAN_FILES, r"synthetic-scan\.ply"), overwrite=overwrite)
+    with room, room.replacing() as folder:
+        say(remark)
+        draft = folder / "synthetic-scan.ply"
+        write_ply(draft, posed_at_random(synthetic_face(), np.random.default_rng()), comment=remark)
+        (result,) = measure_scans(ScanJob(folder, ScanOptions(), remark, draft), [str(out / draft.name)], Spread())
+        if result.error:
+            complain(result.error)
+            raise typer.Exit(result.status.exit_status)
+    say(room.whereabouts)
     print_scan(result)
     if result.value and (found := result.value.figures.greatest):
         print_result(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")

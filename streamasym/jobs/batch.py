@@ -12,7 +12,7 @@ from typing import Any, Generic
 
 from streamasym.errors import NoFaceError, Status
 from streamasym.jobs.reporting import SILENT, Reporter
-from streamasym.outputs.folder import OutputFolder, stage_of
+from streamasym.outputs.folder import OutputFolder, clear_folder, incomplete_mark, stage_of
 from streamasym.outputs.journal import Journal, Stamps, command_key, input_stamps, remove_journals
 from streamasym.outputs.tables import Table
 from streamasym.pipeline.pool import Pool, cluster_pool, local_pool, usable_cores
@@ -34,7 +34,8 @@ class Spread:
 class Layout(Generic[Value]):
     """What a kind of batch saves: a table with some `rows` for each input, and the files that match `patterns`.
 
-    Earlier results are replaced only if some input's result `is_wanted`.
+    Earlier results are replaced only if some input's result `is_wanted`. `more_patterns` are those that depend on what
+    the folder holds.
     """
 
     table: str
@@ -42,6 +43,7 @@ class Layout(Generic[Value]):
     rows: Callable[[Result[Value]], Iterable[Mapping[str, Any]]]
     patterns: Sequence[str]
     is_wanted: Callable[[Result[Value]], bool] = lambda result: result.status == Status.OK
+    more_patterns: Callable[[Path], Sequence[str]] = lambda _: ()
 
 
 @dataclass(frozen=True)
@@ -93,28 +95,32 @@ class Batch(Generic[Value]):
         inputs: Sequence[str] = (),
     ) -> Generator[Result[Value], None, None]:
         """Pass on each result once its rows are in the table. `results_in` takes the folder to save them in."""
-        room, folder = self._begin(layout, overwrite, [*self._paths, *inputs])
-        has_result = has_remains = False
-        try:
-            with contextlib.ExitStack() as stack:
-                table = folder and stack.enter_context(contextlib.closing(Table(folder / layout.table, layout.columns)))
-                for result in stack.enter_context(contextlib.closing(results_in(folder))):
+        with contextlib.ExitStack() as hold:
+            room = hold.enter_context(self._room(layout, self._out, overwrite, inputs)) if self._out else None
+            folder = self._begin(layout, room) if room else None
+            has_result = has_remains = False
+            try:
+                with contextlib.ExitStack() as stack:
+                    table = folder and Table(folder / layout.table, layout.columns)
                     if table:
-                        table.add(layout.rows(result))
-                    if result.error:
-                        self._reporter.complain(result.error)
-                    has_result |= layout.is_wanted(result)
-                    has_remains |= result.status == Status.UNREADABLE and bool(result.files)
-                    yield result
-        except NoFaceError:
-            if room:
+                        stack.callback(table.close)
+                    for result in stack.enter_context(contextlib.closing(results_in(folder))):
+                        if table:
+                            table.add(layout.rows(result))
+                        if result.error:
+                            self._reporter.complain(result.error)
+                        has_result |= layout.is_wanted(result)
+                        has_remains |= result.status == Status.UNREADABLE and bool(result.files)
+                        yield result
+            except NoFaceError:
+                if room:
+                    room.discard()
+                raise
+            if room and has_result:
+                room.commit()
+            elif room and not has_remains:
                 room.discard()
-            raise
-        if room and has_result:
-            room.commit()
-        elif room and not has_remains:
-            room.discard()
-        self.finish(has_result=has_result)
+            self.finish(has_result=has_result)
         if room:
             self._reporter.say(room.whereabouts)
 
@@ -157,20 +163,25 @@ class Batch(Generic[Value]):
         if self._out and has_result:
             remove_journals(self._out)
 
-    def _begin(
-        self, layout: Layout[Value], overwrite: bool, inputs: Sequence[str]
-    ) -> tuple[OutputFolder | None, Path | None]:
-        """The journal lies with the files that it stands for. Those are kept, and only the table is written again."""
-        if not (out := self._out):
-            return None, None
+    def _room(self, layout: Layout[Value], out: Path, overwrite: bool, inputs: Sequence[str]) -> OutputFolder:
+        """A batch that is resumed may replace its own files, and those that it was told to replace before."""
         was_staged = Journal(stage_of(out, self._key), self._key).is_resuming
-        overwrite = overwrite or was_staged or self.is_resuming
-        room = OutputFolder(out, layout.patterns, overwrite=overwrite, inputs=inputs, key=self._key)
-        folder = out if self.is_resuming and not was_staged else room.begin()
+        was_in_place = self.is_resuming and (out / incomplete_mark(layout.table)).exists()
+        return OutputFolder(
+            out,
+            layout.patterns,
+            overwrite=overwrite or was_staged or was_in_place,
+            inputs=[*self._paths, *inputs],
+            key=self._key,
+            more_patterns=layout.more_patterns,
+        )
+
+    def _begin(self, layout: Layout[Value], room: OutputFolder) -> Path:
+        """The journal lies with the files that it stands for. Those are kept, and only the table is written again."""
+        folder = room.begin(resume=self.is_resuming)
         self._journal = Journal(folder, self._key)
         self.is_resuming = self._journal.is_resuming
-        OutputFolder(folder, [re.escape(layout.table)] if self.is_resuming else layout.patterns, overwrite=True).clear()
-        return room, folder
+        return clear_folder(folder, [re.escape(layout.table)] if self.is_resuming else room.patterns)
 
     def _start(
         self, pool: Pool | None, journal: Journal | None, number: int, path: str

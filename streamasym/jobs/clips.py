@@ -18,7 +18,7 @@ from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.media.files import printable, read_text, writing
 from streamasym.media.sources import open_source, path_of, refuse_photo
 from streamasym.outputs.exam_rows import MOVEMENT_COLUMNS, exam_row
-from streamasym.outputs.folder import OutputFolder, plain_name, stage_of
+from streamasym.outputs.folder import clear_folder, plain_name, stage_of
 from streamasym.outputs.rows import DIFFERENCE_COLUMNS
 from streamasym.outputs.run_files import RUN_FILES, VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
@@ -123,7 +123,7 @@ class ClipJob:
                 ready = Ready(printable(path), False, source.fps, source.frame_count, source.interpretation())
         except InputError as error:
             return Result.failed(path, error)
-        folder = OutputFolder(self.out / _folder_name(number, path), RUN_FILES, overwrite=True).clear()
+        folder = clear_folder(self.out / _folder_name(number, path), RUN_FILES)
         with writing(folder):
             (folder / MARK_FILE).touch()
         settings, ended = self.settings, RunEnded(Ending.COMPLETE)
@@ -168,9 +168,13 @@ def run_clips(
     out, settings = job.out, job.settings
     job = replace(job, gallery_revision=Gallery(settings.gallery).revision() if settings.gallery else None)
     batch = Batch(job, sources, out, spread, worth_a_worker=1, reporter=reporter)
-    names = {_folder_name(number, source) for number, source in enumerate(sources, start=1)} | _earlier_folders(out)
-    patterns = [f"{name}/{pattern}" for name in sorted(names) for pattern in (*RUN_FILES, re.escape(MARK_FILE))]
-    layout = replace(LAYOUT, patterns=[*LAYOUT.patterns, *patterns])
+    names = {_folder_name(number, source) for number, source in enumerate(sources, start=1)}
+
+    def patterns_in(held: Path) -> list[str]:
+        folders = sorted(names | _earlier_folders(held))
+        return [f"{name}/{pattern}" for name in folders for pattern in (*RUN_FILES, re.escape(MARK_FILE))]
+
+    layout = replace(LAYOUT, more_patterns=patterns_in)
     models.fetch_mediapipe_models(models.models_folder())
     if settings.gallery:
         settings.matching.require_models()

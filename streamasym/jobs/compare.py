@@ -25,7 +25,7 @@ from streamasym.jobs.visits import IncomparableError, Visit, VisitObstacle, Visi
 from streamasym.media.files import printable
 from streamasym.media.sources import path_of, shown_name
 from streamasym.outputs.documents import REPORT_FILES, save_report
-from streamasym.outputs.folder import OutputFolder
+from streamasym.outputs.folder import held
 from streamasym.outputs.tables import Table
 from streamasym.scan.alignment import IncompleteFaceError
 from streamasym.scan.change import GOOD_FIT_MM, Change
@@ -70,13 +70,13 @@ def compare_visits(
     if not 2 <= len(sources) <= MAX_VISITS:
         raise InputError(f"compare takes from 2 to {MAX_VISITS} visits, the earliest first, not {len(sources)}")
     given = [each if isinstance(each, Visit) else _path(each) for each in sources]
-    room = OutputFolder(out, COMPARISON_FILES, overwrite=overwrite) if out else None
-    models.fetch_mediapipe_models(models.models_folder())
-    visits = [each if isinstance(each, Visit) else open_visit(each, options, reporter) for each in given]
-    document = comparison_of(visits, options, same_person=same_person)
-    if room:
-        with room.replacing() as folder:
-            save_comparison(folder, document)
+    with held(out, COMPARISON_FILES, overwrite=overwrite) as room:
+        models.fetch_mediapipe_models(models.models_folder())
+        visits = [each if isinstance(each, Visit) else open_visit(each, options, reporter) for each in given]
+        document = comparison_of(visits, options, same_person=same_person)
+        if room:
+            with room.replacing() as folder:
+                save_comparison(folder, document)
     return document
 
 

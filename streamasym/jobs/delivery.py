@@ -1,7 +1,7 @@
 """The one loop that takes results to their sinks, for a run, a replay and a clip of a batch."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from streamasym.errors import StreamasymError
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.outputs.folder import OutputFolder
+from streamasym.outputs.folder import OutputFolder, held
 from streamasym.outputs.run_files import RUN_FILES, RunFiles
 from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.events import Ending, RunEnded, TrackEnded
@@ -32,10 +32,9 @@ class Presentation:
     landmarks: bool = False
     """Whether the rows hold every named point."""
 
-    def folder(self, source: str | Path, more_files: Sequence[str] = ()) -> OutputFolder | None:
-        """Raises InputError if a run of this source may not write there. `more_files` are patterns beyond a run's."""
-        patterns = (*RUN_FILES, *more_files)
-        return OutputFolder(self.out, patterns, overwrite=self.overwrite, inputs=[source]) if self.out else None
+    def folder(self, source: str | Path, more_files: Sequence[str] = ()) -> AbstractContextManager[OutputFolder | None]:
+        """The hold on `out` for a run of this source. `more_files` are patterns beyond a run's."""
+        return held(self.out, (*RUN_FILES, *more_files), overwrite=self.overwrite, inputs=[source])
 
 
 def deliver(

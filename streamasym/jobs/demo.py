@@ -31,7 +31,7 @@ def demo_clip(*, realtime: bool) -> Iterator[RunSettings]:
 def demo_exam(out: Path, *, overwrite: bool = False, reporter: Reporter = SILENT) -> ExamDocument:
     """Save the synthetic exam's clip in `out`, with all that `exam` would."""
     room = OutputFolder(out, (*EXAM_FILES, re.escape(CLIP_FILE)), overwrite=overwrite)
-    with room.replacing() as folder:
+    with room, room.replacing() as folder:
         found = examine(write_exam_clip(folder), reporter=reporter)
         document = replace(found, synthetic=True, provenance=replace(found.provenance, source=str(out / CLIP_FILE)))
         save_exam(folder, document)

@@ -19,7 +19,7 @@ from streamasym.jobs.reporting import Reporter
 from streamasym.media.files import printable
 from streamasym.media.sources import shown_name
 from streamasym.outputs.documents import render
-from streamasym.outputs.folder import OutputFolder
+from streamasym.outputs.folder import OutputFolder, held
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.settings import RunSettings
@@ -64,7 +64,7 @@ def guide_exam(
     with ExitStack() as signals, ExitStack() as stack:
         shown = list(displays)
         stack.callback(lambda: SinkGroup(shown).close())
-        out = _folder(presentation, settings.source)
+        out = (hold := stack.enter_context(ExitStack())).enter_context(_folder(presentation, settings.source))
         stop = signals.enter_context(stopping)
         skip_blas_probe()
         if out is None:
@@ -81,6 +81,7 @@ def guide_exam(
         ready, folder, failure = _follow(settings, session, SinkGroup(sinks), SinkGroup(shown), out, stop)
         document = guided_document(session, ready.source_name, ready.interpretation, settings.known_size, failure)
         outcome = _conclude(document, out, folder, stop)
+        hold.close()
         on_saved(outcome)
         report = render(document) if has_numbers(document.analysis) else ""
         result = ExamResult(sentences_of(document), report, outcome.whereabouts)
@@ -93,8 +94,8 @@ def replay_exam(
     path: Path, presentation: Presentation, reporter: Reporter, stopping: AbstractContextManager[Stop]
 ) -> GuidedOutcome:
     """Compute a recorded exam again from its pixels, with the requests that were made in it."""
-    with Recording(path) as recording:
-        opening, out = recording.opening, _folder(presentation, recording.path)
+    with Recording(path) as recording, _folder(presentation, recording.path) as out:
+        opening = recording.opening
         if opening.exam is None:
             raise InputError(f"{printable(recording.path)}: not the recording of an exam; give it to streamasym replay")
         session, settings = ExamSession(opening.exam, recording.requests), set_up(recording, Overrides()).settings
@@ -115,11 +116,9 @@ def replay_exam(
             return _conclude(document, out, out.begin() if out else None, stop)
 
 
-def _folder(presentation: Presentation, source: str | int | Path) -> OutputFolder | None:
-    if presentation.out is None:
-        return None
+def _folder(presentation: Presentation, source: str | int | Path) -> AbstractContextManager[OutputFolder | None]:
     patterns = (*EXAM_FILES, re.escape(RECORDING_FILE))
-    return OutputFolder(presentation.out, patterns, overwrite=presentation.overwrite, inputs=[str(source)])
+    return held(presentation.out, patterns, overwrite=presentation.overwrite, inputs=[str(source)])
 
 
 def _follow(

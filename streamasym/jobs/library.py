@@ -14,21 +14,26 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
-from streamasym.documents.base import FORMAT_VERSION
 from streamasym.errors import InputError
 from streamasym.jobs import clips, compare, exam, photo, scan
 from streamasym.jobs.drafts import Draft
-from streamasym.jobs.saving import save_draft
+from streamasym.jobs.saving import save_draft, table_name
 from streamasym.media.files import as_cell, printable, read_text, writing
-from streamasym.outputs.documents import MAX_DOCUMENT_BYTES
-from streamasym.outputs.run_files import FRAMES_FILE, RUN_FILES
+from streamasym.outputs.documents import read_head
+from streamasym.outputs.folder import OutputFolder, incomplete_mark
+from streamasym.outputs.journal import remove_journals
+from streamasym.outputs.run_files import FRAMES_FILE, RUN_FILES, SUMMARY_FILE
+from streamasym.outputs.swap import JOURNALS, STAGE, BusyError, recover, remove_emptied, stages_in, table_last
 from streamasym.outputs.tables import write_json
+from streamasym.recording.records import RECORDING_FILE
 
 LABEL_FILE, MAX_LABEL_LENGTH, MAX_FOLDER_NAME_BYTES = "label.json", 120, 100
 MAX_TABLE_BYTES = 200 * 10**6
+_LONG_AGO = datetime.fromtimestamp(0, UTC)
 _RESERVED = r"con|prn|aux|nul|(com|lpt)[\d¹²³]|unfinished-.*|reports|tracks|meshes|grids"
 
 
@@ -51,7 +56,7 @@ class _Form:
 
 
 _FORMS = (
-    _Form(ResultKind.EXAM, exam.TABLE_FILE, "source,status,", exam.EXAM_FILES),
+    _Form(ResultKind.EXAM, exam.TABLE_FILE, "source,status,", (*exam.EXAM_FILES, re.escape(RECORDING_FILE))),
     _Form(ResultKind.COMPARISON, compare.TABLE_FILE, "measure,unit,before,", compare.COMPARISON_FILES),
     _Form(ResultKind.PHOTO, photo.TABLE_FILE, "path,face,status,", tuple(photo.LAYOUT.patterns)),
     _Form(ResultKind.SCAN, scan.LAYOUT.table, "path,status,units,", scan.SCAN_FILES),
@@ -66,16 +71,9 @@ _FORMS = (
 
 
 class _Label(msgspec.Struct, frozen=True):
-    label: str
+    label: Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_LABEL_LENGTH)]
     saved_utc: datetime
     format_version: int = 1
-
-
-class _Head(msgspec.Struct):
-    """As much of a document as a list needs."""
-
-    format_version: int
-    title: str
 
 
 @dataclass(frozen=True)
@@ -129,30 +127,42 @@ class Library:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             folder = self._new_folder(folder_name(label))
         try:
-            write_json(folder / LABEL_FILE, _Label(label, datetime.now(UTC)))
-            save_draft(folder, draft.titled(label))
+            with OutputFolder(folder, [re.escape(table_name(draft))], overwrite=False) as room:
+                write_json(room.begin() / LABEL_FILE, _Label(label, datetime.now(UTC)))
+                save_draft(folder, draft.titled(label))
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
         return self.find(_id_of(folder))
 
     def delete(self, saved: Saved) -> bool:
-        """Removes only what streamasym wrote, and the folders that this empties. Returns whether all is gone."""
+        """Removes only what streamasym wrote, and the folders that this empties. Returns whether all is gone.
+
+        What shows the folder to be ours goes last, so the rest of a deletion that was cut off is still listed.
+        """
+        recover(self._home(saved.folder))
         with writing(saved.folder):
-            for file in sorted(saved.files, key=lambda file: file.parent == saved.folder):
+            marks = [saved.folder / incomplete_mark(saved.table.name)] if saved.table else []
+            with contextlib.suppress(OSError):  # A full disk must not stop a deletion.
+                for mark in marks:
+                    mark.touch()
+            remove_journals(saved.folder)
+            for file in sorted(table_last([*saved.files, *marks]), key=lambda file: file.name == LABEL_FILE):
                 file.unlink(missing_ok=True)
-        emptied = {saved.folder / each for file in saved.files for each in file.relative_to(saved.folder).parents}
-        for folder in sorted(emptied - {self.folder}, reverse=True):
-            with contextlib.suppress(OSError):
-                folder.rmdir()
+        remove_emptied([*saved.files, saved.folder / LABEL_FILE], self.folder)
         return not saved.folder.exists()
 
     def _folders(self) -> list[Path]:
-        """The folder may itself be one that `--out` named."""
+        """The folder may itself be one that `--out` named. What a command left staged is a result of its own."""
         try:
-            return [self.folder, *_subfolders(self.folder)] if self.folder.exists() else []
+            found = _subfolders(self.folder) if self.folder.exists() else None
         except OSError as error:
             raise InputError(f"{printable(self.folder)}: {error.strerror}") from error
+        return [] if found is None else [self.folder, *found, *itertools.chain(*map(stages_in, found))]
+
+    def _home(self, folder: Path) -> Path:
+        """The folder that a command holds while it writes in this one."""
+        return folder.parent if folder != self.folder and re.fullmatch(STAGE, folder.name) else folder
 
     def _new_folder(self, name: str) -> Path:
         taken = {unicodedata.normalize("NFC", path.name).casefold() for path in self.folder.iterdir()}
@@ -164,11 +174,22 @@ class Library:
         return self.folder / candidate
 
     def _read(self, folder: Path) -> Saved | None:
+        """Whatever is wrong with a folder is told in its own entry."""
+        shown = printable(
+            folder.relative_to(self.folder).as_posix() if folder != self.folder else folder.absolute().name
+        )
+        flaw = None if self._home(folder) == folder else "is from a command that did not finish"
         try:
-            return _saved_in(folder, depth=1 if folder == self.folder and not _is_batch(folder) else 2)
+            recover(self._home(folder))
+        except BusyError:
+            flaw = "a command is still writing here"
+        except InputError:
+            flaw = "a command was stopped while it replaced this result, and the folder cannot be written"
+        try:
+            depth = 1 if folder == self.folder and not _is_batch(folder) else 2
+            return _saved_in(folder, shown, depth, flaw) if os.path.lexists(folder) else None
         except OSError as error:
-            name, long_ago = printable(folder.name), datetime.fromtimestamp(0, UTC)
-            return Saved(_id_of(folder), folder, name, None, long_ago, None, [], [], [f"{name}: {error.strerror}"])
+            return Saved(_id_of(folder), folder, shown, None, _LONG_AGO, None, [], [], [f"{shown}: {error.strerror}"])
 
 
 def folder_name(label: str) -> str:
@@ -218,27 +239,43 @@ def _begins(path: Path, heading: str) -> bool:
 
 
 def _is_batch(folder: Path) -> bool:
-    return (folder / clips.TABLE_FILE).is_file()
+    return any((folder / name).is_file() for name in (clips.TABLE_FILE, incomplete_mark(clips.TABLE_FILE)))
 
 
-def _is_our_page(path: Path) -> bool:
+def _tail_of(path: Path) -> bytes:
     with contextlib.suppress(OSError), path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1024))
-        return b"Made with streamasym" in file.read()
-    return False
+        return file.read()
+    return b""
 
 
 def _written_by(form: _Form, folder: Path, names: list[str]) -> list[str]:
-    """A user's own file can have a name like ours, so a table or a report must show that the command wrote here."""
-    ours = _named_like(form, names)
-    if form.table in ours and _begins(folder / form.table, form.heading):
-        if form.table == FRAMES_FILE:
-            return ours
-        listed = (folder / form.table).read_text(encoding="utf-8", errors="replace")
+    """A user's own file can have a name like ours, so something must show that the command wrote here.
+
+    A whole result's table names its files. Of any other, all that is named like ours is taken.
+    """
+    ours, marks = _named_like(form, names), [name for name in names if name == incomplete_mark(form.table)]
+    has_table = form.table in ours and _begins(folder / form.table, form.heading)
+    if form.table == clips.TABLE_FILE:
         marked = tuple(name.removesuffix(clips.MARK_FILE) for name in ours if name.endswith(clips.MARK_FILE))
-        return [name for name in ours if _is_listed(name, listed) or name.startswith(marked)]
-    pages = (folder / name for name in ours if name.endswith(".html"))
-    return ours if form.table != clips.TABLE_FILE and any(map(_is_our_page, pages)) else []
+        listed = _text_of(folder / form.table) if has_table else ""
+        found = [name for name in ours if _is_listed(name, listed) or name.startswith(marked)]
+        return found + marks if has_table or marks or marked else []
+    if marks or (has_table and (form.table == FRAMES_FILE or (folder / JOURNALS).is_dir())):
+        return ours + marks
+    if has_table:
+        listed = _text_of(folder / form.table)
+        return [name for name in ours if _is_listed(name, listed)]
+    if any(b"Made with streamasym" in _tail_of(folder / name) for name in ours if name.endswith(".html")):
+        return ours
+    # An earlier release left no mark, and could be stopped before its first report.
+    has_picture = any(re.search(r"(\.\d+|-best)\.png$", name) for name in ours)
+    return [name for name in ours if name != form.table or not (folder / name).stat().st_size] if has_picture else []
+
+
+def _text_of(table: Path) -> str:
+    with table.open(encoding="utf-8", errors="replace") as file:
+        return file.read(MAX_TABLE_BYTES)
 
 
 def _named_like(form: _Form, names: list[str]) -> list[str]:
@@ -254,33 +291,33 @@ def _is_listed(name: str, table: str) -> bool:
     return not rest or rest.startswith("change.") or f"{top}/{rest.partition('.')[0]}." in table
 
 
-def _saved_in(folder: Path, depth: int) -> Saved | None:
+def _saved_in(folder: Path, shown: str, depth: int, flaw: str | None) -> Saved | None:
     names = sorted(path.relative_to(folder).as_posix() for path in _files_in(folder, depth))
-    label, problems, shown = None, [], printable(folder.absolute().name)
-    if LABEL_FILE in names:
-        try:
-            label = msgspec.json.decode(read_text(folder / LABEL_FILE, 10**6), type=_Label)
-        except (InputError, msgspec.DecodeError):
-            problems.append(f"{shown}/{LABEL_FILE}: the label is damaged")
+    label = _label_in(folder) if LABEL_FILE in names else None
     written = {form: ours for form in _FORMS if (ours := _written_by(form, folder, names))}
-    if label and not written:  # The app was stopped while it saved.
+    if label and not written:
         written = {form: ours for form in _FORMS if (ours := _named_like(form, names))}
     if not written and not label:
         return None
-    ours = list(dict.fromkeys(itertools.chain(*written.values(), [LABEL_FILE] if label else [])))
+    has_label = LABEL_FILE in names and _is_our_label(folder / LABEL_FILE)
+    ours = list(dict.fromkeys(itertools.chain(*written.values(), [LABEL_FILE] if has_label else [])))
     form = next(iter(written), None)
     table = folder / form.table if form and _begins(folder / form.table, form.heading) else None
-    if table is None:
-        problems.append(f"{shown}: its table is missing or damaged")
+    if flaw is None and any(_is_incomplete(each, folder, names) for each in written):
+        flaw = "is incomplete, as its saving did not finish"
+    if flaw is None and (table is None or not _tail_of(table).endswith(b"\n")):
+        flaw = "its table is missing or damaged"
+    problems = [f"{shown}: {flaw}"] if flaw else []
+    if LABEL_FILE in names and not label:
+        problems.append(f"{shown}/{LABEL_FILE}: the label is damaged")
     pages = dict.fromkeys(str(Path(name).with_suffix(".html")) for name in ours if _is_report(name))
-    reports = [_report_of(folder, folder / page, problems) for page in sorted(pages, key=_page_order)]
-    changed = max((folder / name).stat().st_mtime for name in ours)
+    reports = [_report_of(folder, shown, folder / page, problems) for page in sorted(pages, key=_page_order)]
     return Saved(
         _id_of(folder),
         folder,
         label.label if label else shown,
         form.kind if form else None,
-        label.saved_utc.astimezone(UTC) if label else datetime.fromtimestamp(changed, UTC),
+        label.saved_utc if label else _changed_utc([folder / name for name in ours]),
         table,
         reports,
         [folder / name for name in ours],
@@ -288,26 +325,53 @@ def _saved_in(folder: Path, depth: int) -> Saved | None:
     )
 
 
+def _is_incomplete(form: _Form, folder: Path, names: list[str]) -> bool:
+    """An earlier release left no mark, but a batch's journal, or a run without its summary."""
+    lacks_summary = form.table == FRAMES_FILE and SUMMARY_FILE not in names and LABEL_FILE not in names
+    return incomplete_mark(form.table) in names or (folder / JOURNALS).is_dir() or lacks_summary
+
+
+def _label_in(folder: Path) -> _Label | None:
+    try:
+        label = msgspec.json.decode(read_text(folder / LABEL_FILE, 10**6), type=_Label)
+        saved_utc = label.saved_utc.astimezone(UTC)
+    except (InputError, ValueError, OverflowError, RecursionError, OSError):
+        return None
+    return _Label(label.label, saved_utc) if saved_utc >= _LONG_AGO else None
+
+
+def _is_our_label(path: Path) -> bool:
+    """Even if it is damaged, for it may hold a person's name. Other programs write a file of this name too."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        text = file.read(10**6)
+        return b'"saved_utc"' in text or b'{\n  "label": '.startswith(text[:13])
+    return False
+
+
+def _changed_utc(files: list[Path]) -> datetime:
+    try:
+        return datetime.fromtimestamp(max(file.stat().st_mtime for file in files), UTC)
+    except (ValueError, OverflowError, OSError):
+        return _LONG_AGO
+
+
 def _is_report(name: str) -> bool:
-    return name.endswith((".html", ".json")) and Path(name).name not in (LABEL_FILE, "summary.json")
+    return name.endswith((".html", ".json")) and Path(name).name not in (LABEL_FILE, SUMMARY_FILE)
 
 
 def _page_order(page: str) -> tuple[bool, list[int]]:
     return page != exam.REPORT_FILE, [int(number) for number in re.findall(r"\d+", page)]
 
 
-def _report_of(folder: Path, page: Path, problems: list[str]) -> SavedReport:
+def _report_of(folder: Path, shown: str, page: Path, problems: list[str]) -> SavedReport:
     document, title = page.with_suffix(".json"), printable(page.stem)
-    key, shown = f"{_id_of(folder)}-{_id_of(page)}", printable(document.relative_to(folder.parent))
+    key = f"{_id_of(folder)}-{_id_of(page)}"
     if not (document.exists() or page.with_suffix(".npz").exists()):
         return SavedReport(key, title, page, None)
     try:
-        head = msgspec.json.decode(read_text(document, MAX_DOCUMENT_BYTES), type=_Head)
-        title = head.title
-        if head.format_version > FORMAT_VERSION:
-            problems.append(f"{shown}: needs a newer streamasym")
-        elif not page.with_suffix(".npz").exists():
-            problems.append(f"{shown}: a file that belongs to it is missing")
-    except (InputError, msgspec.DecodeError):
-        problems.append(f"{shown}: missing or damaged")
+        title, flaw = read_head(document)
+    except InputError:
+        flaw = "missing or damaged"
+    if flaw:
+        problems.append(f"{shown}/{printable(document.relative_to(folder).as_posix())}: {flaw}")
     return SavedReport(key, title, page, document)

@@ -56,9 +56,9 @@ def replay_recording(
 
     `open_viewer` opens a sink, such as the console, that is shown whichever frame the player points at.
     """
-    with ExitStack() as signals, ExitStack() as stack:
+    with ExitStack() as hold, ExitStack() as signals, ExitStack() as stack:
         recording = stack.enter_context(Recording(path))
-        out = presentation.folder(recording.path, EXAM_FILES if recording.opening.exam else ())
+        out = hold.enter_context(presentation.folder(recording.path, EXAM_FILES if recording.opening.exam else ()))
         setup = set_up(recording, overrides)
         for remark in setup.remarks:
             reporter.say(remark)

@@ -45,9 +45,9 @@ def run_source(
 
     `stopping` is entered once there is something to tidy up; until then a signal may simply end the process.
     """
-    with ExitStack() as signals, ExitStack() as stack:
+    with ExitStack() as hold, ExitStack() as signals, ExitStack() as stack:
         stack.callback((given := SinkGroup(sinks)).close)
-        out = presentation.folder(str(settings.source))
+        out = hold.enter_context(presentation.folder(str(settings.source)))
         # Both come before the first kernel, which on the very first start is the time to compile them all.
         if settings.source != BROWSER:
             require_file(settings.source)
@@ -89,7 +89,8 @@ def run_source(
         with reporter.progress(Path(ready.source_name).name, ready.frame_count) as advance:
             for result in delivered:
                 advance(result.frame + 1)
-    return RunOutcome(stop, ready.live, files.summary, conclude(out, files))
+        stack.close()
+        return RunOutcome(stop, ready.live, files.summary, conclude(out, files))
 
 
 def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:

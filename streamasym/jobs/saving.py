@@ -23,7 +23,7 @@ from streamasym.result import Result
 
 
 def save_draft(folder: Path, draft: Draft) -> None:
-    """The table is written last, so a folder that has one is whole."""
+    """The table is written last."""
     document, source = draft.document, draft.document.provenance.source
     if isinstance(document, ScanDocument) and draft.geometry:
         saved = scan.save_scan(folder, 1, source, document, draft.geometry).value
@@ -37,6 +37,10 @@ def save_draft(folder: Path, draft: Draft) -> None:
         write_json(folder / SUMMARY_FILE, replace(draft.track.summary, tracks=tracks))
     name, columns, rows = _table_of(draft)
     write_file(folder / name, table_text(columns, ({**row, **paths} for row in rows)).encode(errors="backslashreplace"))
+
+
+def table_name(draft: Draft) -> str:
+    return _table_of(draft)[0]
 
 
 def draft_table(draft: Draft) -> str:

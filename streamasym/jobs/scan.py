@@ -26,7 +26,8 @@ from streamasym.views.names import file_names
 
 CHANGE_TABLE, CHANGE_PAGE, CHANGE_MESH = "change.csv", "reports/change.html", "meshes/change.ply"
 SCAN_FILES = (
-    r"(scans|change)\.csv",
+    r"scans\.csv",
+    r"change\.csv",
     rf"reports/(change|scan-\d+-.*){REPORT_FILES}",
     r"meshes/(change|scan-\d+-.*)\.ply",
     r"grids/scan-\d+-.*\.npz",

@@ -41,15 +41,15 @@ def evaluate_matchers(
     """The status is unreadable if any photo was; a photo without a usable face is one of the results."""
     photos = read_photos(manifest)
     batch = _batch(AcquirePhoto(settings), [photo.path for photo in photos], out, spread, reporter)
-    room = _room(batch, manifest, out, study_files.EVALUATION_FILES, study_files.PHOTOS_FILE, overwrite)
-    settings.require_models()
-    acquired = list(batch.results("photos"))
-    unreadable = [str(each.error) for each in acquired if each.status == Status.UNREADABLE]
-    for error in unreadable:
-        reporter.complain(error)
-    with _concluding(batch, room, manifest), reporter.progress("experiments", None):
-        evaluation = evaluate(photos, acquired, settings)
-        study_files.save_evaluation(room.begin(), printable(manifest.resolve().name), photos, acquired, evaluation)
+    with _room(batch, manifest, out, study_files.EVALUATION_FILES, study_files.PHOTOS_FILE, overwrite) as room:
+        settings.require_models()
+        acquired = list(batch.results("photos"))
+        unreadable = [str(each.error) for each in acquired if each.status == Status.UNREADABLE]
+        for error in unreadable:
+            reporter.complain(error)
+        with _concluding(batch, room, manifest), reporter.progress("experiments", None):
+            evaluation = evaluate(photos, acquired, settings)
+            study_files.save_evaluation(room.begin(), printable(manifest.resolve().name), photos, acquired, evaluation)
     return Result(str(manifest), Status.UNREADABLE if unreadable else Status.OK, evaluation)
 
 
@@ -100,15 +100,15 @@ def describe_cohort(
     @contextlib.contextmanager
     def measured(job: Callable[[Path], Result[Value]]) -> Iterator[tuple[list[Result[Value]], OutputFolder]]:
         batch = _batch(job, paths, out, spread, reporter)
-        room = _room(batch, manifest, out, study_files.COHORT_FILES, study_files.MEMBERS_FILE, overwrite)
-        outcomes = list(batch.results(kind.name if kind else "visits"))
-        for error in filter(None, (outcome.error for outcome in outcomes)):
-            reporter.complain(error)
-        for outcome in outcomes:
-            for note in outcome.notes:
-                reporter.say(f"{printable(outcome.source)}: {note}")
-        with _concluding(batch, room, manifest), reporter.progress("statistics", None):
-            yield outcomes, room
+        with _room(batch, manifest, out, study_files.COHORT_FILES, study_files.MEMBERS_FILE, overwrite) as room:
+            outcomes = list(batch.results(kind.name if kind else "visits"))
+            for error in filter(None, (outcome.error for outcome in outcomes)):
+                reporter.complain(error)
+            for outcome in outcomes:
+                for note in outcome.notes:
+                    reporter.say(f"{printable(outcome.source)}: {note}")
+            with _concluding(batch, room, manifest), reporter.progress("statistics", None):
+                yield outcomes, room
 
     if kind and not members[0].visit:
         with measured(MeasureMember(kind, units)) as (faces, room):
@@ -134,9 +134,8 @@ def _room(
 ) -> OutputFolder:
     """A study saves only at its end, so the files of one that is resumed are its own, half written."""
     was_saving = batch.is_resuming and (out / first_file).exists()
-    room = OutputFolder(out, patterns, overwrite=overwrite or was_saving, inputs=[manifest])
     models.fetch_mediapipe_models(models.models_folder())
-    return room
+    return OutputFolder(out, patterns, overwrite=overwrite or was_saving, inputs=[manifest])
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Opens one visit, for `compare` and `cohort` alike: a saved result, or a clip, photo, folder of photos or scan."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -30,6 +31,7 @@ from streamasym.media.files import printable, require_content, visible_entries
 from streamasym.media.images import ShownImage, is_photo, list_images
 from streamasym.media.in_memory import path_or_pixels
 from streamasym.outputs.documents import load_document
+from streamasym.outputs.swap import BusyError, recover
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.scan.loading import SCAN_SUFFIXES
 from streamasym.scan.revisit import ViewedScan
@@ -112,6 +114,8 @@ def given_visit(given: object, name: str, options: VisitOptions) -> str | Path |
 
 def _saved(path: Path) -> Document | None:
     """A report stands for the document beside it, and a table for its folder."""
+    with contextlib.suppress(BusyError):  # What is read is checked to be of one result.
+        recover(path if os.path.isdir(path) else path.parent)  # noqa: PTH112
     if path.name in _TABLES:
         require_content(path)
         path = path.parent

@@ -4,9 +4,14 @@ NAME.json holds the document. Its pictures lie beside it as NAME.1.png and so on
 JSON has no NaN, so an unknown number is the text "nan".
 """
 
+import contextlib
+import io
 import json
+import operator
+import os
+import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,24 +20,30 @@ import msgspec
 import numpy as np
 
 from streamasym.documents.base import FORMAT_VERSION, Document
+from streamasym.documents.checks import flaw_in
 from streamasym.errors import InputError
-from streamasym.media.files import printable, read_text
-from streamasym.media.images import encode_image, read_image
+from streamasym.media.files import printable, read_text, require_content
+from streamasym.media.images import encode_image, open_image, read_image
 from streamasym.outputs.folder import whole_file, write_page
 from streamasym.outputs.tables import replace_non_finite
 
-MAX_DOCUMENT_BYTES = 20 * 10**6
+MAX_DOCUMENT_BYTES, MAX_ARRAY_BYTES = 20 * 10**6, 64 * 10**6
 REPORT_FILES = r"(\.html|\.json|\.npz|\.\d+\.png)"
 """What follows NAME in the files of a report and its document."""
 
-# For each kind, its class and its report, within `documents` and `views.report`. A scan's are slow to import.
+# A PNG of a photo holds about one pixel in a byte. A flat picture holds hundreds, and a document gets only so many.
+_MOST_PIXELS_PER_BYTE, _FREE_PIXELS = 20, 16 * 10**6
+_DTYPES = tuple(map(np.dtype, ("f4", "f8", "i4", "i8", "u1", "?")))
+_LONGEST_TITLE = 1000
+
+# For each kind: its class in `documents`, its report in `views.report`, and its checks. A scan's are slow to import.
 _KINDS = {
-    "photo": ("faces.PhotoDocument", "faces.photo_page"),
-    "track": ("faces.TrackDocument", "faces.track_page"),
-    "exam": ("exam.ExamDocument", "exam.exam_page"),
-    "scan": ("scans.ScanDocument", "scan.scan_report"),
-    "scan_change": ("scans.ChangeDocument", "scan_change.change_report"),
-    "comparison": ("comparison.ComparisonDocument", "comparison.comparison_page"),
+    "photo": ("faces.PhotoDocument", "faces.photo_page", "checks.face_claims"),
+    "track": ("faces.TrackDocument", "faces.track_page", "checks.face_claims"),
+    "exam": ("exam.ExamDocument", "exam.exam_page", "checks.face_claims"),
+    "scan": ("scans.ScanDocument", "scan.scan_report", "scan_checks.scan_claims"),
+    "scan_change": ("scans.ChangeDocument", "scan_change.change_report", "scan_checks.scan_claims"),
+    "comparison": ("comparison.ComparisonDocument", "comparison.comparison_page", "scan_checks.scan_claims"),
 }
 
 
@@ -74,25 +85,99 @@ def save_document(path: Path, document: Document) -> list[Path]:
 
 
 def load_document(path: Path) -> Document:
-    """Any kind of document, or InputError."""
-    text = read_text(path, MAX_DOCUMENT_BYTES)
+    """Any kind of document, checked so that nothing after this need doubt it; or InputError."""
     try:
-        content = json.loads(text)
+        require_content(path)
+        before = path.stat()
+        content = msgspec.json.decode(read_text(path, MAX_DOCUMENT_BYTES))
         if content["format_version"] > FORMAT_VERSION:
             raise InputError(f"{printable(path)}: has format {content['format_version']}; it needs a newer streamasym")
-        kind = _named("documents", _KINDS[content["kind"]][0])
-        with np.load(path.with_suffix(".npz")) as arrays:
-
-            def fetch(_: type, place: dict[str, Any]) -> Any:
-                if "array" in place:
-                    return arrays[place["array"]]
-                return read_image(path.with_suffix(f".{int(place['picture'])}.png"))
-
-            return msgspec.convert(content, kind, strict=False, dec_hook=fetch)
+        kind, _, claims = _KINDS[content["kind"]]
+        with contextlib.closing(_Attachments(path)) as attachments:
+            document = msgspec.convert(content, _named("documents", kind), strict=False, dec_hook=attachments.fetch)
+        # When a result is replaced, its JSON file leaves before its arrays and pictures do.
+        if not os.path.samestat(before, path.stat()):
+            raise InputError(f"{printable(path)}: was replaced while it was read; try again")
     except OSError as error:
         raise InputError(f"{printable(error.filename or path)}: {error.strerror or error}") from error
-    except (ValueError, KeyError, TypeError, EOFError, RecursionError, zipfile.BadZipFile) as error:
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"{printable(path)}: not a saved result, or damaged") from error
+    if flaw := flaw_in(document, _named("documents", claims)):
+        raise InputError(f"{printable(path)}: damaged; its {printable(flaw[1:120])} is impossible")
+    return document
+
+
+def read_head(path: Path) -> tuple[str, str | None]:
+    """For a list, which has no time to load each: a document's title, and what is seen to be wrong. Or InputError."""
+    text = read_text(path, MAX_DOCUMENT_BYTES)
+    try:
+        head = msgspec.json.decode(text, type=_Head)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{printable(path)}: not a saved result, or damaged") from error
+    title = head.title[:_LONGEST_TITLE]
+    if head.format_version > FORMAT_VERSION:
+        return title, "needs a newer streamasym"
+    suffixes = [".npz", *(f".{number}.png" for number in re.findall(r'"picture": (\d{1,4})\s', text))]
+    is_whole = all(path.with_suffix(suffix).is_file() for suffix in suffixes)
+    return title, None if is_whole else "a file that belongs to it is missing"
+
+
+class _Head(msgspec.Struct):
+    format_version: int
+    title: str
+
+
+class _Attachments:
+    """A document's arrays and pictures. The size of each is checked before it is unpacked."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._npz = path, path.with_suffix(".npz")
+        self._array_bytes, self._free_pixels, self._pictures = 0, _FREE_PIXELS, set[int]()
+        require_content(self._npz)
+        with self._unpacking():
+            self._archive = zipfile.ZipFile(self._npz)
+
+    def fetch(self, _: type, place: dict[str, Any]) -> np.ndarray:
+        return self._array(place["array"]) if "array" in place else self._picture(operator.index(place["picture"]))
+
+    def close(self) -> None:
+        self._archive.close()
+
+    def _array(self, key: str) -> np.ndarray:
+        with self._unpacking():
+            entry = self._archive.getinfo(f"{key}.npy")
+            self._array_bytes += entry.file_size
+            if self._array_bytes > MAX_ARRAY_BYTES:
+                raise InputError(f"{printable(self._npz)}: damaged; it unpacks to over {MAX_ARRAY_BYTES // 10**6} MB")
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError("other methods unpack without a limit")
+            with self._archive.open(entry) as packed:
+                file = io.BytesIO(packed.read(entry.file_size))  # To its end, where the checksum is tested.
+            np.lib.format.read_magic(file)
+            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+            if dtype not in _DTYPES:
+                raise ValueError("not numbers")
+            return np.frombuffer(file.read(), dtype).reshape(shape, order="F" if is_fortran else "C").copy()
+
+    def _picture(self, number: int) -> np.ndarray:
+        if number in self._pictures:
+            raise ValueError("each picture is used once")
+        self._pictures.add(number)
+        with open_image(path := self._path.with_suffix(f".{number}.png")) as image:
+            self._free_pixels -= max(0, image.width * image.height - _MOST_PIXELS_PER_BYTE * path.stat().st_size)
+            if self._free_pixels < 0:
+                raise InputError(f"{printable(path)}: damaged; it unpacks to far more than a face's picture would")
+            image.verify()  # Decoding skips the checksums.
+        return read_image(path)
+
+    @contextlib.contextmanager
+    def _unpacking(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # Zip, zlib and NumPy's parser raise a dozen kinds between them.
+            raise InputError(f"{printable(self._npz)}: damaged, or not of this result") from error
 
 
 def _named(package: str, name: str) -> Any:

@@ -18,8 +18,8 @@ from platformdirs import user_cache_path
 from streamasym.errors import InputError
 from streamasym.media.files import writing
 from streamasym.media.images import list_images
+from streamasym.outputs.swap import JOURNALS
 
-FOLDER = ".unfinished"
 SEAL_BYTES = 32
 
 Stamps: TypeAlias = dict[str, str | None]
@@ -42,7 +42,7 @@ class Journal:
     """
 
     def __init__(self, out: Path, key: str) -> None:
-        self._out, self._folder = out, out / FOLDER / key
+        self._out, self._folder = out, out / JOURNALS / key
         self.is_resuming = os.path.isdir(self._folder)  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
         self._key = b""
 
@@ -91,7 +91,7 @@ def command_key(command: str) -> str:
 
 def remove_journals(out: Path) -> None:
     """Those of every command."""
-    shutil.rmtree(out / FOLDER, ignore_errors=True)
+    shutil.rmtree(out / JOURNALS, ignore_errors=True)
 
 
 def input_stamps(path: Path) -> Stamps:

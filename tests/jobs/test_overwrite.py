@@ -109,8 +109,9 @@ def test_a_batch_of_clips_leaves_no_earlier_folder_but_the_user_s_own(tmp_path, 
 def test_only_a_whole_run_with_a_face_replaces_and_the_rows_of_one_cut_short_are_kept(out, how, has_face):
     room, files, result = OutputFolder(out, RUN_FILES, overwrite=True), RunFiles(), warm_up_result()
     result = result if has_face else ResultBuilder().build(0, 0.0, result.pixels, [], [], [])
-    list(deliver([result], SinkGroup([files]), room.begin(), lambda: RunEnded(how)))
-    said, is_replaced = conclude(room, files), has_face and how == Ending.COMPLETE
+    with room:
+        list(deliver([result], SinkGroup([files]), room.begin(), lambda: RunEnded(how)))
+        said, is_replaced = conclude(room, files), has_face and how == Ending.COMPLETE
     assert ((out / "frames.csv").read_text() != "earlier") == is_replaced
     assert (out / "tracks/track-9.html").exists() != is_replaced
     kept = [len(read_rows(path)) for path in out.glob("unfinished-*/frames.csv") if str(path.parent) in said]

@@ -64,7 +64,7 @@ def test_a_scan_and_a_change_open(tmp_path):
         (lambda path: path.write_text("[]"), "a.json: not a saved result"),
         (lambda path: path.write_text(path.read_text().replace('"pose"', '"x"')), "a.json: not a saved result"),
         (lambda path: path.write_text('{"format_version": 9}'), "needs a newer"),
-        (lambda path: path.with_suffix(".npz").unlink(), "a.npz: No such file"),
+        (lambda path: path.with_suffix(".npz").unlink(), "a.npz: no such file"),
         (lambda path: shutil.copy(path, path.with_suffix(".npz")), "damaged"),
         (lambda path: path.with_suffix(".1.png").unlink(), "a.1.png: no such file"),
     ],

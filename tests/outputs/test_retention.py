@@ -10,7 +10,7 @@ from msgspec.structs import replace
 import streamasym
 from streamasym.media.images import write_image
 from streamasym.outputs import run_files
-from streamasym.outputs.folder import OutputFolder
+from streamasym.outputs.folder import OutputFolder, clear_folder
 from streamasym.outputs.retention import Retention
 from streamasym.outputs.run_files import RUN_FILES, RunFiles
 from streamasym.pipeline.events import Ending, RunEnded, TrackEnded, TrackStarted
@@ -45,7 +45,7 @@ def test_the_newest_rows_stay_with_no_gap_and_overwrite_knows_their_parts(seen, 
     frames = [int(row["frame"]) for part in parts for row in csv.DictReader(part.read_text().splitlines())]
     assert frames[0] > 0 and frames == list(range(frames[0], 2000))
     assert caplog.text.count("oldest rows and tracks are erased") == 1
-    OutputFolder(tmp_path, RUN_FILES, overwrite=True).clear()
+    clear_folder(tmp_path, RUN_FILES)
     assert list(tmp_path.iterdir()) == [notes]
 
 
@@ -71,8 +71,8 @@ def test_what_crashed_runs_left_counts_and_goes_oldest_first_and_nothing_else_do
         file.write_bytes(bytes(100_000))
         os.utime(file, (age, age))
     (out / linked).symlink_to(tmp_path / "elsewhere")
-    room = OutputFolder(out, RUN_FILES, overwrite=True)
-    run(room.begin(), [], 150_000, room.abandoned())
+    with OutputFolder(out, RUN_FILES, overwrite=True) as room:
+        run(room.begin(), [], 150_000, room.abandoned())
     assert [name for name in going + staying if (out / name).exists()] == staying
     assert not (out / old).exists()
     (out / "frames.csv").unlink()

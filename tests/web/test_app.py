@@ -37,8 +37,12 @@ def running_app(folder):
     try:
         yield process, process.stderr.readline().split()[-1]
         os.killpg(process.pid, signal.SIGINT)
-        said = process.communicate(timeout=60)[1]
-        assert (process.returncode, "Traceback" in said) == (0, False), said
+        for line in process.stderr:
+            assert "Traceback" not in line
+            if "Ctrl-C again" in line:
+                os.killpg(process.pid, signal.SIGINT)
+        process.communicate(timeout=60)
+        assert process.returncode == 0
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
