@@ -7,15 +7,14 @@ the ORL faces (AT&T Laboratories Cambridge).
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from unittest import mock
 
 import cv2
 import numpy as np
 
-from streamasym.core.sampling import for_sampling
 from streamasym.face.landmarks import anatomy, refinement
 from streamasym.face.landmarks.anatomy import HALFWAY_SITES, SITES, AnatomyFit, Site, face_axes, place, side_axes
 from streamasym.face.landmarks.network import crop_around
@@ -26,11 +25,30 @@ from tools.fitting.anatomy_examples import FINDER, Examples, examples
 from tools.synthetic.retakes import Takes, resized
 
 STARTS, FOLDS = 2, 3
-TRAINING_STEPS, DECAY, NOISE = 2500, 0.7, 0.9
-# In cells: how far starts are shaken, at a site's first step and at later ones; and where the loss turns linear.
-FIRST_SPREAD, LATER_SPREAD, SOFT_CELLS = 1.0, 0.7, 0.3
+# The miss, in cells, at which the loss turns linear.
+SOFT_CELLS = 0.3
 # How much a photo's label counts beside the differences between its copies, which are exact.
 HAND_WEIGHT, MODEL_WEIGHT = 0.5, 0.25
+
+
+@dataclass(frozen=True)
+class Training:
+    """How one step of a cascade is trained. Starts are shaken by `spread_cells`; the rest is `perceptron.train`'s."""
+
+    spread_cells: float = 0.7
+    updates: int = 2500
+    decay: float = 0.7
+    noise: float = 0.9
+
+
+def trainings(site: Site) -> list[Training]:
+    """One for each step of the site."""
+    if site != SITES["mouth"]:
+        return [Training(1.0), *[Training()] * (len(site.cells_mm) - 1)]
+    # The first steps must bring a corner from up to 18 mm away into the last one's small patch, which takes longer to
+    # learn. That patch shows sensor noise most, so its step is trained on more noise and for small corrections.
+    long = Training(updates=8000, decay=0.3)
+    return [replace(long, spread_cells=1.0), long, long, Training(0.4, updates=5000, noise=1.2)]
 
 
 def fit_offsets(takes: Takes, left_out: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -73,21 +91,21 @@ def fit_site(site: Site, lesson: Lesson) -> tuple[np.ndarray, np.ndarray, np.nda
     example, axes = lesson.chosen[index], lesson.sides[index, side]
     at, truth = lesson.current[index[:, None], site.rows[side]], made.truth_px[example[:, None], site.rows[side]]
     group, ways = 2 * made.photo[example] + side, np.array([site.sideways, 1])
+    # An example's starts follow one another, and making its picture costs more than looking at it.
+    picture = lru_cache(maxsize=1)(lambda one: cv2.cvtColor(made.planes[one], cv2.COLOR_GRAY2RGB))
     layers = []
-    for step, cell_mm in enumerate(site.cells_mm):
+    for cell_mm, training in zip(site.cells_mm, trainings(site), strict=True):
         # Shaken starts keep a step from leaning on the network, whose points on one side depend on the other side.
         shake = rng.normal(0, 1, (len(at), 1, 2)) + rng.normal(0, 0.3, (*at.shape[:2], 2)) * (0, 1)
-        spread = rng.uniform(0.2, 1.4, (len(at), 1, 1)) * (LATER_SPREAD if step else FIRST_SPREAD)
+        spread = rng.uniform(0.2, 1.4, (len(at), 1, 1)) * training.spread_cells
         shaken = at + (shake * spread * min(cell_mm, 2.5)) @ axes
         # Slightly wrong sizes and slants stand in for other faces and poses.
         askew = (np.eye(2) + rng.normal(0, 0.05, (len(at), 2, 2))) @ axes
         looks = zip(example, shaken, askew, strict=True)
-        inputs = np.array(
-            [refinement.look(for_sampling(made.planes[one]), places, own, cell_mm)[0] for one, places, own in looks]
-        )
+        inputs = np.array([refinement.look(picture(one), places, own, cell_mm)[0] for one, places, own in looks])
         wanted = (truth - shaken[..., :2]) @ np.linalg.inv(askew[..., :2]) * ways / cell_mm
         weights = np.where(made.by_hand[example], HAND_WEIGHT, MODEL_WEIGHT)
-        hidden, output = _fit_step(inputs, wanted.reshape(len(at), -1), group, weights)
+        hidden, output = _fit_step(inputs, wanted.reshape(len(at), -1), group, weights, training)
         output = np.pad(
             output * np.tile(ways, len(site.points)), ((0, 0), (0, 2 * (refinement.MAX_GROUP - at.shape[1])))
         )
@@ -103,7 +121,7 @@ def fit_site(site: Site, lesson: Lesson) -> tuple[np.ndarray, np.ndarray, np.nda
 
 
 def _fit_step(
-    inputs: np.ndarray, wanted: np.ndarray, group: np.ndarray, weights: np.ndarray
+    inputs: np.ndarray, wanted: np.ndarray, group: np.ndarray, weights: np.ndarray, training: Training
 ) -> tuple[np.ndarray, np.ndarray]:
     """Learns from two copies of a photo: the difference of their misses counts fully, their mean by `weights`."""
     rng, half = np.random.default_rng(0), perceptron.BATCH // 2
@@ -128,9 +146,9 @@ def _fit_step(
         batch,
         units=refinement.UNITS,
         linear_units=refinement.LINEAR_UNITS,
-        steps=TRAINING_STEPS,
-        decay=DECAY,
-        noise=NOISE,
+        steps=training.updates,
+        decay=training.decay,
+        noise=training.noise,
     )
 
 
@@ -151,6 +169,12 @@ def fit_anatomy(made: Examples, takes: Takes, left_out: list[str]) -> AnatomyFit
     return AnatomyFit(
         offsets_mm, iris, cascades | {name: fit_site(site, lesson) for name, site in HALFWAY_SITES.items()}
     )
+
+
+def refit(fit: AnatomyFit, names: list[str], made: Examples, left_out: list[str]) -> AnatomyFit:
+    """With new cascades for some of `SITES`, which do not depend on one another. All else is kept."""
+    lesson = start_lesson(made, left_out, fit.offsets_mm, fit.iris)
+    return replace(fit, cascades=fit.cascades | {name: fit_site(SITES[name], lesson) for name in names})
 
 
 def save(fit: AnatomyFit, path: Path) -> None:
@@ -186,9 +210,14 @@ def unseen(person: str, folder: Path) -> Iterator[None]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the examples between runs")
-    folder = parser.parse_args().cache
+    parser.add_argument("--sites", nargs="+", choices=SITES, help="fit only these, and keep the other shipped weights")
+    options = parser.parse_args()
     cv2.setNumThreads(1)
-    save(fit_anatomy(examples(folder), Takes(folder), []), anatomy.FIT_FILE)
+    made = examples(options.cache)
+    if options.sites:
+        save(refit(anatomy.shipped_fit(), options.sites, made, []), anatomy.FIT_FILE)
+    else:
+        save(fit_anatomy(made, Takes(options.cache), []), anatomy.FIT_FILE)
     print(f"wrote {anatomy.FIT_FILE.name}")
 
 

@@ -71,7 +71,8 @@ SITES = {
     "iris": Site((Point.IRIS_RIGHT,), (1.2,), 3.0, sideways=False),
     "brow": Site((Point.BROW_RIGHT, Point.BROW_TOP_RIGHT), (2.8, 1.8, 1.3), 15.0, sideways=False),
     "nose_wing": Site((Point.NOSE_WING_RIGHT,), (2.0, 1.3), 7.0),
-    "mouth": Site((Point.MOUTH_RIGHT,), (3.2, 2.1, 1.5, 1.1), 18.0),
+    # It takes fine cells to tell where the lips end from the crease that runs on beyond them.
+    "mouth": Site((Point.MOUTH_RIGHT,), (3.2, 2.1, 1.2, 0.6), 18.0),
     "chin": Site((Point.CHIN,), (5.0, 4.0), 10.0),
     "upper_lip_middle": Site(
         (Point.UPPER_LIP_OUTER_MIDDLE, Point.UPPER_LIP_INNER_MIDDLE, Point.PHILTRUM_GROOVE), (1.9,), 8.0

@@ -17,6 +17,8 @@ from streamasym.face.landmarks.anatomy import (
 from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.media.images import read_image
 from tools.data import hand_anatomy, hand_placed_points, iris_mm_per_px, london, true_anatomy
+from tools.fitting import anatomy as fitting
+from tools.fitting.anatomy_examples import Examples
 from tools.synthetic.warps import Warp
 from tools.synthetic.weakness import held_halves
 
@@ -239,3 +241,26 @@ def test_the_lips_and_the_brows_tops_lie_near_the_hand_placed_points(data):
     face = streamasym.measure(london("neutral_front")["001"])
     misses_mm = (face.anatomy[:, :2] - hand_anatomy("001"))[Point.BROW_TOP_RIGHT :] * face.mm_per_px
     assert np.abs(misses_mm[:, 1]).max() < 2
+
+
+def test_the_mouth_corners_of_a_person_outside_the_fit_lie_near_the_hand_placed_ones(finder, data):
+    misses_mm = []
+    for path in sorted((data / "webmorph" / "zoom").glob("*.jpg")):
+        image = read_image(path)
+        found = locate_anatomy(image, finder.find(image)[0].points)
+        corners_px = found[[Point.MOUTH_RIGHT, Point.MOUTH_LEFT], :2]
+        misses_mm += [(corners_px - hand_placed_points(path)[[29, 45]]) * iris_mm_per_px(found)]
+    assert np.linalg.norm(misses_mm, axis=2).max() < 0.2 * mesh.IRIS_DIAMETER_MM
+    assert np.abs(misses_mm)[..., 1].mean() < 0.3
+
+
+def test_refitting_one_site_teaches_it_and_keeps_every_other_weight(portrait, points, monkeypatch, tmp_path):
+    monkeypatch.setattr(fitting, "trainings", lambda site: [fitting.Training(updates=150)] * len(site.cells_mm))
+    before, corners = locate_anatomy(portrait, points), [Point.MOUTH_RIGHT, Point.MOUTH_LEFT]
+    truth_px = before[:, :2] + 3 * face_axes(points)[1, :2]
+    made = Examples(*(np.array([one] * 60) for one in (portrait[..., 1], points, truth_px, 0, "001", True)))
+    fitting.save(fitting.refit(shipped_fit(), ["mouth"], made, []), tmp_path / "fit.npz")
+    after = locate_anatomy(portrait, points, anatomy.load_fit(tmp_path / "fit.npz"))
+    assert np.abs(after[corners, :2] - truth_px[corners]).max() * iris_mm_per_px(after) < 1
+    with np.load(anatomy.FIT_FILE) as old, np.load(tmp_path / "fit.npz") as new:
+        assert {name for name in old if not np.array_equal(old[name], new[name])} == {"mouth_hidden", "mouth_output"}
