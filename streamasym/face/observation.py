@@ -46,7 +46,7 @@ class TrackedFace(msgspec.Struct, frozen=True):
 class LocatedFace(TrackedFace, frozen=True, kw_only=True):
     """A face with its anatomical points: `anatomy` has a row of (x, y, z) for each `Point`.
 
-    `lid_doubts_mm` add to the errors of the right and the left eye's gap. They are zero where the lids are clear.
+    `lid_doubts_mm` are the 95 % errors of the right and the left eye's gap, as the lid network judges them.
     """
 
     anatomy: Floats

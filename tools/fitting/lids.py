@@ -1,56 +1,35 @@
 """Trains the lid network and writes streamasym/face/landmarks/lids.npz. It needs the `fit` extra.
 
-python -m tools.fitting.lids [--further]
-
-`--further` starts from the shipped weights.
+python -m tools.fitting.lids
 """
-
-import sys
 
 import numpy as np
 import torch
 from torch import nn
 
-from streamasym.face.landmarks.lid_network import LAYERS, OUTPUTS
-from streamasym.face.landmarks.lids import WEIGHTS_FILE, shipped_weights
+from streamasym.face.landmarks.lid_network import CHANNELS, LAYERS, OUTPUTS
+from streamasym.face.landmarks.lids import WEIGHTS_FILE
 from tools.fitting.lid_examples import Examples, make_examples, training_eyes
 
 EXAMPLES = 240_000
-EPOCHS = 8
+EPOCHS, RATES = 8, (6e-3, 3e-3)
+"""There is a round for each rate, on new examples."""
 BATCH = 192
+LEAST_SD_MM = 0.15
 # The last layer learns numbers of about one, which these make into the outputs.
-OUTPUT_GAIN, OUTPUT_OFFSET = torch.tensor([3.0, 2.0, 3.0]), torch.tensor([-3.0, 3.0, -1.0])
+OUTPUT_GAIN, OUTPUT_OFFSET = torch.tensor([2.0, 4.0, 0.5]), torch.tensor([3.0, 4.0, 0.0])
 
 
 def new_network() -> nn.Sequential:
-    layers, channels = [], 1
+    layers, channels = [], CHANNELS
     for window, stride, outputs in LAYERS[:-1]:
         layers += [nn.Conv2d(channels, outputs, window, stride, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True)]
         channels = outputs
     return nn.Sequential(*layers, nn.Conv2d(channels, OUTPUTS, 1)).to(memory_format=torch.channels_last)
 
 
-@torch.no_grad()
-def load_shipped(network: nn.Sequential, examples: Examples) -> None:
-    """Undoes `flat_weights`. Each batch normalisation is set to hand on the examples unchanged."""
-    rest, values = torch.tensor(shipped_weights()), torch.from_numpy(examples.patches[:2000]).float()[:, None]
-    for at, (window, _, outputs) in zip(range(0, len(network), 3), LAYERS, strict=True):
-        count = window**2 * values.shape[1] * outputs
-        weight, bias, rest = rest.tensor_split([count, count + outputs])
-        weight, layer = weight.view(window, window, -1, outputs).permute(3, 2, 0, 1), network[at]
-        if layer.bias is None:
-            layer.weight.copy_(weight)
-            values = layer(values) + bias[:, None, None]
-            network[at + 1].weight.copy_(values.std(dim=(0, 2, 3)))
-            network[at + 1].bias.copy_(values.mean(dim=(0, 2, 3)))
-            values = values.relu()
-        else:
-            layer.weight.copy_(weight[:OUTPUTS] / OUTPUT_GAIN[:, None, None, None])
-            layer.bias.copy_((bias[:OUTPUTS] - OUTPUT_OFFSET) / OUTPUT_GAIN)
-
-
-def train(network: nn.Sequential, examples: Examples, epochs: int = EPOCHS, rate: float = 6e-3) -> None:
-    patches = torch.from_numpy(examples.patches)[:, None]
+def train(network: nn.Sequential, examples: Examples, rate: float, epochs: int = EPOCHS) -> None:
+    patches = torch.from_numpy(examples.patches)
     lids_mm, weights = torch.from_numpy(examples.lids_mm).float(), torch.from_numpy(examples.weights).float()
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
     steps = len(patches) // BATCH
@@ -59,7 +38,9 @@ def train(network: nn.Sequential, examples: Examples, epochs: int = EPOCHS, rate
     for epoch in range(epochs):
         total = 0.0
         for rows in torch.randperm(len(patches))[: steps * BATCH].view(steps, BATCH):
-            batch = patches[rows].float().contiguous(memory_format=torch.channels_last)
+            batch = patches[rows].float()
+            batch = torch.cat([batch[::2], batch[1::2].flip(2)]).permute(0, 3, 1, 2)
+            rows = torch.cat([rows[::2], rows[1::2]])
             read = network(batch).flatten(1) * OUTPUT_GAIN + OUTPUT_OFFSET
             loss = _loss(read, lids_mm[rows], weights[rows])
             optimiser.zero_grad()
@@ -83,19 +64,23 @@ def flat_weights(network: nn.Sequential) -> np.ndarray:
 
 
 def _loss(read: torch.Tensor, lids_mm: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    gap_mm = lids_mm[:, 1] - lids_mm[:, 0]
-    misses = torch.column_stack([read[:, :2] - lids_mm, read[:, 1] - read[:, 0] - gap_mm])
-    placing = nn.functional.smooth_l1_loss(misses, torch.zeros_like(misses), reduction="none", beta=0.3).sum(dim=1)
-    shut = (gap_mm < 0.01).float()
-    return (weights * placing).mean() + 2 * nn.functional.binary_cross_entropy_with_logits(read[:, 2], shut)
+    """The misses, those of narrow eyes weighing double, and how unlikely the gap's miss is under its SD."""
+    gap_mm = (lids_mm[:, 1] - lids_mm[:, 0]).clamp(min=0)
+    # A shut eye may be read as anything below zero.
+    miss_mm = torch.where(gap_mm < 0.05, read[:, 1].relu(), read[:, 1] - gap_mm)
+    misses = torch.column_stack([read[:, 0] - lids_mm[:, 1], miss_mm, read[:, 0] - lids_mm[:, 1] - miss_mm])
+    placing = nn.functional.smooth_l1_loss(misses, torch.zeros_like(misses), reduction="none", beta=0.4)
+    surprise = (
+        read[:, 2] + (miss_mm.detach() ** 2 + LEAST_SD_MM**2).sqrt().mul(torch.exp(-read[:, 2])).clamp(max=6) ** 2 / 2
+    )
+    return (weights * (placing @ torch.tensor([0.6, 1.5, 0.6]) * (1 + (gap_mm < 5)))).mean() + 0.4 * surprise.mean()
 
 
 def main() -> None:
     torch.manual_seed(0)
-    network, examples = new_network(), make_examples(list(training_eyes()), EXAMPLES)
-    if "--further" in sys.argv[1:]:
-        load_shipped(network, examples)
-    train(network, examples)
+    network, eyes = new_network(), list(training_eyes())
+    for seed, rate in enumerate(RATES):
+        train(network, make_examples(eyes, EXAMPLES, seed), rate)
     np.savez_compressed(WEIGHTS_FILE, weights=flat_weights(network).astype(np.float16))
 
 

@@ -12,18 +12,18 @@ from streamasym.core.arrays import Floats
 from streamasym.core.jit import kernel
 from streamasym.core.lanes import LANES, greater, load, mix, spread, store, tile_of
 
-ROWS = COLUMNS = 32
+ROWS, COLUMNS, CHANNELS = 32, 32, 3
 LAYERS = ((4, 2, 32), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (1, 1, 32))
 """The window, the stride and the output channels, which are a multiple of twice `LANES`."""
 OUTPUTS = 3
-"""How many of the last layer's channels mean something."""
+"""The lower lid's depth below the eye's corners, the gap (none if negative) and the log of the gap's SD, in mm."""
 _PATCHES = tuple(range(4))
 
 
 @kernel
 def run_network(patches: Floats, weights: Any) -> Floats:
     """The outputs for four patches, which are worked on side by side so that each weight is loaded once."""
-    values, side, channels, start, zero = patches.reshape(-1), ROWS, 1, 0, spread(0.0)
+    values, side, channels, start, zero = patches.reshape(-1), ROWS, CHANNELS, 0, spread(0.0)
     for layer in range(len(LAYERS)):
         window, stride, outputs = LAYERS[layer]
         new_side, run = (side - window) // stride + 1, window * channels

@@ -1,4 +1,4 @@
-"""Finds each eye's lids in its own pixels, and whether any eyeball shows between them.
+"""Finds each eye's lids in its own pixels, with the error of the gap between them.
 
 The landmark network reads a shut eye as 2 to 4 mm open, and lets one eye follow the other. So a small convolutional
 network of our own looks at a patch around each eye. The left patch is read along a mirrored axis, so both eyes share
@@ -15,9 +15,9 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices, Pixels
 from streamasym.core.jit import kernel
 from streamasym.core.lanes import LANES, absolute, count_from, load, packed, root, spread, store, sum_of
-from streamasym.core.sampling import for_sampling, green_at
+from streamasym.core.sampling import colours_at, for_sampling
 from streamasym.face.landmarks import mesh
-from streamasym.face.landmarks.lid_network import COLUMNS, ROWS, run_network
+from streamasym.face.landmarks.lid_network import CHANNELS, COLUMNS, ROWS, run_network
 from streamasym.face.landmarks.points import Point
 
 WEIGHTS_FILE = Path(__file__).with_name("lids.npz")
@@ -26,18 +26,15 @@ PATCH_RISE_MM = 1.5
 """How far above the eye's corners the patch has its middle."""
 FAINT_CONTRAST = 0.12
 """In square roots of a grey level. A flatter patch is not stretched to full contrast."""
-OPEN_LOGIT, SHUT_LOGIT = -0.5, 1.0
-"""Between these odds of a shut eye the gap fades to nothing, so that noise cannot make a lid jump."""
-EVEN_ODDS_GAP_MM, MAX_SHIFT = 4.5, 3.0
-"""Each mm by which the landmark network's own gap is narrower adds one to the logit, within a bound either way."""
+HUE_GAIN, DARK_HUE = 20.0, 2.0
+"""A hue is a difference of two colours' roots over the green's root, to which `DARK_HUE` is added against noise."""
 APART_MM = 4.0
 """Lids that are closer than this draw together sideways and in depth too."""
-USUAL_DISAGREEMENT_MM = 1.5
-"""Two readings of a clear eye's gap lie within this of each other, and the calibrated errors allow for that."""
-EVEN_DOUBT_MM = 2.0
-"""The flipped reading is the less exact on a clear eye. It counts as doubt grows, and from here on equally."""
+CLEAR_ERROR_MM = 1.5
+"""The error of an eye in a studio photo is less."""
+UNREAD_ERROR_MM = 4.0
+"""The error of a gap that only the landmark network has given."""
 CORNERS = np.array([[mesh.EYE_OUTER_RIGHT, mesh.EYE_INNER_RIGHT], [mesh.EYE_OUTER_LEFT, mesh.EYE_INNER_LEFT]])
-MESH_LIDS = ((mesh.LID_UPPER_RIGHT, mesh.LID_LOWER_RIGHT), (mesh.LID_UPPER_LEFT, mesh.LID_LOWER_LEFT))
 
 
 @cache
@@ -48,23 +45,15 @@ def shipped_weights() -> Floats:
 
 
 def place_lids(image: Pixels, points: Floats, anatomy: Floats) -> tuple[float, float]:
-    """Move the four lid rows of `anatomy` onto the lids' margins. Those of a shut eye coincide.
-
-    Each patch is read as it is and flipped, since a fold or a shadow seldom misleads both readings alike. Gives the
-    doubt about the right and the left gap in mm: how much further apart the two readings are than usual.
-    """
+    """Move the four lid rows of `anatomy` onto the lids' margins, and give the 95 % error of each eye's gap in mm."""
     frames = eye_frames(points, CORNERS)
-    patches = eye_patches(for_sampling(image), frames)
-    plain, flipped = run_network(np.concatenate([patches, patches[..., ::-1]]), shipped_weights()).reshape(2, 2, -1)
-    right, left = (
-        math.sqrt(max((lower - upper) ** 2 - USUAL_DISAGREEMENT_MM**2, 0.0))
-        for upper, lower, _ in (plain - flipped).tolist()
-    )
-    for side, doubt_mm in enumerate((right, left)):
-        if doubt_mm:
-            plain[side] += min(doubt_mm / EVEN_DOUBT_MM, 1.0) / 2 * (flipped[side] - plain[side])
-    move_lids(anatomy, points, frames, plain, image.shape[1], image.shape[0])
-    return right, left
+    readings = run_network(eye_patches(for_sampling(image), frames), shipped_weights())
+    return move_lids(anatomy, frames, readings, image.shape[1], image.shape[0])
+
+
+def excess_error_mm(error_mm: float) -> float:
+    """What an unclear eye adds, in squares, to an error that was calibrated on clear ones."""
+    return math.sqrt(max(error_mm**2 - CLEAR_ERROR_MM**2, 0.0))
 
 
 @kernel
@@ -91,36 +80,54 @@ def eye_frames(points: Floats, corners: Indices) -> Floats:
 
 @kernel
 def eye_patches(image: Pixels, frames: Floats) -> Floats:
-    """A patch in each of `frames`, with its brightness and contrast taken out. A cell is the mean of four samples."""
+    """A patch in each of `frames`, and then each flipped. A cell is the mean of four samples.
+
+    Its channels are the green, with brightness and contrast taken out, and the red and the blue hue about their means.
+    An eyeball that is no brighter than the skin is still less red. A grey picture has hues of zero.
+    """
     size = ROWS * COLUMNS
-    patches = np.empty((len(frames), ROWS, COLUMNS), np.float32)
+    patches = np.empty((2 * len(frames), ROWS, COLUMNS, CHANNELS), np.float32)
+    planes, means = np.empty((CHANNELS, size), np.float32), np.empty(CHANNELS, np.float32)
     for eye in range(len(frames)):
-        frame, total, squares = frames[eye], spread(0.0), spread(0.0)
+        frame = frames[eye]
         for cell in range(0, size, LANES):
-            levels = spread(0.0)
+            red, green, blue = spread(0.0), spread(0.0), spread(0.0)
             for sample in range(4):
                 across = count_from(cell % COLUMNS + (sample % 2 + 0.5 - COLUMNS) / 2) * CELL_ACROSS_MM
                 down = (cell // COLUMNS + (sample // 2 + 0.5 - ROWS) / 2) * CELL_DOWN_MM - PATCH_RISE_MM
                 x, y = across * frame[1, 0] + down * frame[2, 0], across * frame[1, 1] + down * frame[2, 1]
-                levels += green_at(image, frame[0, 0], frame[0, 1], x, y)
-            roots = root(absolute(levels) / 4)
-            store(patches, eye * size + cell, roots)
-            total += roots
-        mean = sum_of(total) / size
-        for at in range(eye * size, (eye + 1) * size, LANES):
-            squares += (load(patches, at) - mean) * (load(patches, at) - mean)
-        gain = 1 / math.sqrt(sum_of(squares) / size + FAINT_CONTRAST**2)
-        for at in range(eye * size, (eye + 1) * size, LANES):
-            store(patches, at, (load(patches, at) - mean) * gain)
+                colours = colours_at(image, frame[0, 0], frame[0, 1], x, y)
+                red, green, blue = red + colours[0], green + colours[1], blue + colours[2]
+            green = root(absolute(green) / 4)
+            store(planes, cell, green)
+            store(planes, size + cell, (root(absolute(red) / 4) - green) / (green + DARK_HUE))
+            store(planes, 2 * size + cell, (root(absolute(blue) / 4) - green) / (green + DARK_HUE))
+        for channel in range(CHANNELS):
+            total = spread(0.0)
+            for at in range(channel * size, (channel + 1) * size, LANES):
+                total += load(planes, at)
+            means[channel] = sum_of(total) / size
+        squares = spread(0.0)
+        for at in range(0, size, LANES):
+            squares += (load(planes, at) - means[0]) * (load(planes, at) - means[0])
+        gains = np.float32(1 / math.sqrt(sum_of(squares) / size + FAINT_CONTRAST**2)), np.float32(HUE_GAIN)
+        for row in range(ROWS):
+            for column in range(COLUMNS):
+                for channel in range(CHANNELS):
+                    value = (planes[channel, row * COLUMNS + column] - means[channel]) * gains[min(channel, 1)]
+                    patches[eye, row, column, channel] = value
+                    patches[len(frames) + eye, row, COLUMNS - 1 - column, channel] = value
     return patches
 
 
 @kernel
-def move_lids(anatomy: Floats, points: Floats, frames: Floats, readings: Floats, width: int, height: int) -> None:
-    """Each eye's reading is the upper and the lower lid's depth below its corners in mm, and the logit of being shut.
+def move_lids(anatomy: Floats, frames: Floats, readings: Floats, width: int, height: int) -> tuple[float, float]:
+    """`readings` are the network's outputs for `eye_patches`. Gives the errors of the gaps.
 
-    It counts less in a strong turn, where the nose hides the far eye, and not at all beyond the picture's edge.
+    An eye's two readings are averaged. A fold or a shadow seldom misleads both alike, so their difference adds to the
+    error. They count less in a strong turn, where the nose hides the far eye, and not at all beyond the picture's edge.
     """
+    errors_mm = [UNREAD_ERROR_MM, UNREAD_ERROR_MM]
     for side in range(2):
         middle, across, down = frames[side, 0], frames[side, 1], frames[side, 2]
         px_per_mm = math.sqrt(across[0] ** 2 + across[1] ** 2 + across[2] ** 2)
@@ -130,11 +137,11 @@ def move_lids(anatomy: Floats, points: Floats, frames: Floats, readings: Floats,
         if not (facing > 0.5 and margin_mm > 0):
             continue
         trust = min((facing - 0.5) / 0.15, 1.0) * min(margin_mm / 6, 1.0)
-        top, bottom = points[MESH_LIDS[side][0]], points[MESH_LIDS[side][1]]
-        shift = EVEN_ODDS_GAP_MM - math.hypot(top[0] - bottom[0], top[1] - bottom[1]) / px_per_mm
-        logit = readings[side, 2] + min(max(shift, -MAX_SHIFT), MAX_SHIFT)
-        opened = min(max((SHUT_LOGIT - logit) / (SHUT_LOGIT - OPEN_LOGIT), 0.0), 1.0)
-        gap_mm = opened * max(readings[side, 1] - readings[side, 0], 0.0)
+        plain, flipped = readings[side], readings[2 + side]
+        first_mm, second_mm = max(plain[1], 0.0), max(flipped[1], 0.0)
+        depth_mm, gap_mm = (plain[0] + flipped[0]) / 2, (first_mm + second_mm) / 2
+        error_mm = math.hypot(1.96 * math.exp((plain[2] + flipped[2]) / 2), first_mm - second_mm)
+        errors_mm[side] = min(error_mm + (1 - trust) * UNREAD_ERROR_MM, 2 * UNREAD_ERROR_MM)
         apart = min(gap_mm / APART_MM, 1.0)
         upper, lower = anatomy[Point.LID_UPPER_RIGHT.value + side], anatomy[Point.LID_LOWER_RIGHT.value + side]
         upper_mm = (across[0] * (upper[1] - middle[1]) - across[1] * (upper[0] - middle[0])) / area
@@ -142,7 +149,6 @@ def move_lids(anatomy: Floats, points: Floats, frames: Floats, readings: Floats,
         for axis in range(3):
             from_upper, from_lower = upper[axis] - upper_mm * down[axis], lower[axis] - lower_mm * down[axis]
             centre, half = (from_upper + from_lower) / 2, apart * (from_lower - from_upper) / 2
-            upper[axis] = (1 - trust) * upper[axis] + trust * (
-                centre - half + (readings[side, 1] - gap_mm) * down[axis]
-            )
-            lower[axis] = (1 - trust) * lower[axis] + trust * (centre + half + readings[side, 1] * down[axis])
+            upper[axis] = (1 - trust) * upper[axis] + trust * (centre - half + (depth_mm - gap_mm) * down[axis])
+            lower[axis] = (1 - trust) * lower[axis] + trust * (centre + half + depth_mm * down[axis])
+    return errors_mm[0], errors_mm[1]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.face.landmarks.lids import excess_error_mm
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement import withholding
 from streamasym.face.measurement.face_frame import level, read_metrics
@@ -61,7 +62,8 @@ def measure_differences(
     values -= np.vecdot(terms, calibration.turn_weights)
     added = calibration.growth * adversities(pose, quality, side_light, mm_per_px)
     reasons = withholding.reasons_by_metric(anatomy, face_mm, mm_per_px, frame_size, occlusion)
-    doubts = [math.hypot(*lid_doubts_mm) if Point.LID_UPPER_RIGHT in metric.points else 0.0 for metric in METRICS]
+    lids_mm = math.hypot(*map(excess_error_mm, lid_doubts_mm))
+    doubts = [lids_mm if Point.LID_UPPER_RIGHT in metric.points else 0.0 for metric in METRICS]
     rows = zip(
         values.tolist(), calibration.floor.tolist(), added.tolist(), calibration.share.tolist(), doubts, strict=True
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.face.landmarks.lids import excess_error_mm
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.face_frame import MAX_TURN_RAD, level
 from streamasym.face.measurement.metrics import Difference, Withheld
@@ -60,7 +61,7 @@ def measure_sides(
     variances = calibration.variances.dot([1.0, *[each * each for each in adversities]]).tolist()
     for rows, doubt_mm in zip(_OF_LIDS, lid_doubts_mm, strict=True):
         for row in rows:
-            variances[row] += doubt_mm**2
+            variances[row] += excess_error_mm(doubt_mm) ** 2
     sides = {
         column: Difference(value, math.sqrt(variance + in_mm * (size_error * value) ** 2))
         for column, value, variance, in_mm in zip(SIDE_VALUES, values, variances, _IN_MM, strict=True)
