@@ -3,8 +3,10 @@
 Wherever `mirrored` is an option, None follows the input's mirror tag, and True or False overrides it.
 """
 
+import re
 from collections.abc import Mapping
 from numbers import Real
+from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -12,6 +14,7 @@ import msgspec
 from streamasym.errors import InputError
 
 MIN_CAPTURE_FPS, MAX_CAPTURE_FPS = 1, 10_000
+LIVE_HAS_OWN_TIMES = "--capture-fps is for a file; a camera or a stream keeps its own time"
 
 
 class Interpretation(msgspec.Struct, frozen=True):
@@ -96,3 +99,8 @@ def check_capture_fps(capture_fps: object) -> None:
     raise InputError(
         f"--capture-fps takes frames a second, from {MIN_CAPTURE_FPS} to {MAX_CAPTURE_FPS}; not {capture_fps!r}"
     )
+
+
+def is_camera(spec: str | int | Path) -> bool:
+    """Whether a camera of this machine is named, by its index."""
+    return isinstance(spec, int) or (isinstance(spec, str) and bool(re.fullmatch(r"[0-9]{1,9}", spec)))

@@ -7,9 +7,9 @@ from pathlib import Path
 from streamasym.errors import InputError
 from streamasym.media.files import File, MemoryFile, printable, require_content
 from streamasym.media.frame import Size
+from streamasym.media.interpretation import LIVE_HAS_OWN_TIMES, is_camera
 from streamasym.media.source import Source
 
-LIVE_HAS_OWN_TIMES = "--capture-fps is for a file; a camera or a stream keeps its own time"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _MISTYPED_URL = re.compile(r"(?i)\W*(rtsp|rtmp|http)s?(:|//)|[^/\\]{2,}:.*@")
 
@@ -36,11 +36,6 @@ def open_source(
         raise InputError(f"{source.name}: {LIVE_HAS_OWN_TIMES}")
     source.mirrored, source.capture_fps = mirrored, None if capture_fps is None else float(capture_fps)
     return source
-
-
-def is_camera(spec: str | int | Path) -> bool:
-    """Whether a camera of this machine is named, by its index."""
-    return isinstance(spec, int) or (isinstance(spec, str) and bool(re.fullmatch(r"[0-9]{1,9}", spec)))
 
 
 def refuse_photo(spec: str | int | Path) -> None:

@@ -8,8 +8,7 @@ from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.identity.choices import MatchSettings
-from streamasym.media.interpretation import check_capture_fps
-from streamasym.media.sources import LIVE_HAS_OWN_TIMES, is_camera
+from streamasym.media.interpretation import LIVE_HAS_OWN_TIMES, check_capture_fps, is_camera
 
 Triangle = Sequence[Sequence[float]]
 """(x, y) of the two inner eye corners, then of the philtrum."""
