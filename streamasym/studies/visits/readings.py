@@ -9,6 +9,7 @@ from typing import TypeAlias
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize, SizeSource
 from streamasym.face.measurement.sides import error_at_one_size
+from streamasym.face.movement.closure import closure_error
 from streamasym.face.movement.results import Blink, Expression, EyeBlinks, Movement, MovementAnalysis, Side
 from streamasym.scan.mirror_map import RegionFigures
 from streamasym.studies.visits.measures import COHORT_MEASURES, VisitReading, unsigned
@@ -113,9 +114,11 @@ def _of_blinks(blinks: list[Blink]) -> _Found:
     if blinks:
         root = math.sqrt(len(blinks))
         left, right = median(each.left_closure for each in blinks), median(each.right_closure for each in blinks)
-        yield "blink_closure_left", VisitReading(left, BLINK_CLOSURE / root)
-        yield "blink_closure_right", VisitReading(right, BLINK_CLOSURE / root)
-        yield "blink_balance", VisitReading((left - right) / max(left, right, 1e-6), BLINK_BALANCE / root)
+        left_error, right_error = closure_error(blinks, Side.LEFT), closure_error(blinks, Side.RIGHT)
+        yield "blink_closure_left", VisitReading(left, max(BLINK_CLOSURE / root, left_error))
+        yield "blink_closure_right", VisitReading(right, max(BLINK_CLOSURE / root, right_error))
+        balance_error = max(BLINK_BALANCE / root, math.hypot(left_error, right_error))
+        yield "blink_balance", VisitReading((left - right) / max(left, right, 1e-6), balance_error)
 
 
 def _of_eye(side: Side, eye: EyeBlinks) -> _Found:
