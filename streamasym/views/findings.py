@@ -156,7 +156,7 @@ def blink_sentence(analysis: MovementAnalysis) -> str | None:
         )
     count = len(blinks)
     if left.complete == right.complete == count:
-        return f"Both eyes shut fully in {_share_of(count, count)}."
+        return f"Both eyes close fully in {_share_of(count, count)}."
     if count == 1 and lesser_eye(blinks[0]):
         return "One blink was seen, which is too few to compare the eyes."
     closure = number(100 * median((each.left_closure + each.right_closure) / 2 for each in blinks), 0)

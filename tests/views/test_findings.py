@@ -79,7 +79,7 @@ CASES = [
         {"movements": moved(SMILE, 8, 9), "synkinesis": {SMILE: WINKING}},
         "the left eye narrows by 4.0 mm and the right 1.0 mm.",
     ),
-    (blinking((1, 1), (1, 1)), "Both eyes shut fully in both blinks."),
+    (blinking((1, 1), (1, 1)), "Both eyes close fully in both blinks."),
     ({"movements": {SMILE: COVERED}}, "No movement is measured. Smile is not measured: the mouth is covered."),
     ({"withheld": Withheld.NEVER_AT_REST}, "No movement is measured: the face is never at rest."),
 ]

@@ -41,7 +41,8 @@ def analyse(
     if not len(rest_rows):
         return replace(blinking, withheld=_usually_unseen(series) or no_rest)
     episodes = find_episodes(series, rest_rows) if episodes is None else episodes
-    movements, synkinesis = measure_movements(series, rest_rows, episodes, rest_doubt_mm)
+    closures = [(eye and eye.closure) or 0.0 for eye in (blinking.right_blinks, blinking.left_blinks)]
+    movements, synkinesis = measure_movements(series, rest_rows, episodes, rest_doubt_mm, closures)
     return replace(
         blinking,
         rest=RestingFace(series.frames[rest_rows].tolist(), _sides_at_rest(series, rest_rows)),

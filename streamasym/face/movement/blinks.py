@@ -21,11 +21,16 @@ from streamasym.face.movement.series import EYES, FaceSeries, Sample
 Pair: TypeAlias = tuple[float, float]
 """The right eye's value, and the left's."""
 
-# A lid falls within the first time, is at least halfway down for between the next two, and has the last to rise.
-CLOSING_S, MIN_DURATION_S, MAX_DURATION_S, SETTLING_S = 0.25, 0.05, 0.5, 0.15
+# A lid falls within the first time, is halfway down for at most the second, and is given the third to rise.
+CLOSING_S, MAX_DURATION_S, SETTLING_S = 0.25, 0.5, 0.15
+# A briefer dip of one eye alone is a slip of the lid network.
+FLICKER_S = 0.045
 # An eye that is open this far blinks by losing and regaining the first share of its gap, and joins in by the second.
 MIN_OPEN_MM, MIN_DEPTH, TAKES_PART = 3.0, 0.5, 0.25
-NOD_DEG, NOISE_OVER_S = 10.0, 4.0
+# The fall and the rise each span this many errors. Lids that go down and up with this much pitch belong to a nod.
+MIN_ERRORS, NOD_DEG = 1.5, 10.0
+# Flicker is the median distance of a gap from the median of its neighbours. In white noise this many are 3 to 5 SD.
+ERROR_PER_FLICKER, NOISE_OVER_S = 8.0, 4.0
 # The longest step between frames that supports each figure: about 14 and 22 frames a second.
 MAX_STEP_S, MAX_LAG_STEP_S = 0.072, 0.045
 MIN_WATCHED_S = 5.0
@@ -54,9 +59,13 @@ class Dip(NamedTuple):
     up_s: float
 
     @property
+    def rim_mm(self) -> float:
+        return min(self.open_mm, self.reopened_mm)
+
+    @property
     def depth(self) -> float:
         """The share of the gap that is lost and regained."""
-        return 1 - self.least_mm / max(min(self.open_mm, self.reopened_mm), SHUT_BELOW_MM)
+        return 1 - self.least_mm / max(self.rim_mm, SHUT_BELOW_MM)
 
     @property
     def duration_s(self) -> float:
@@ -68,13 +77,13 @@ class Dip(NamedTuple):
 
     @property
     def is_deep(self) -> bool:
-        return min(self.open_mm, self.reopened_mm) >= MIN_OPEN_MM and self.depth >= MIN_DEPTH
+        return self.rim_mm >= MIN_OPEN_MM and self.depth >= MIN_DEPTH
 
     @property
     def is_blink(self) -> bool:
         """A lid that stops short turns back at once in a blink, and lingers in a squint or a downward glance."""
-        is_brief = MIN_DURATION_S <= self.duration_s <= MAX_DURATION_S * self.depth**2
-        return self.is_deep and is_brief and self.open_mm - self.least_mm > 2 * self.error_mm
+        is_brief = self.duration_s <= MAX_DURATION_S * self.depth**2
+        return self.is_deep and is_brief and self.rim_mm - self.least_mm > MIN_ERRORS * self.error_mm
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +140,7 @@ class BlinkFinder:
         recent.append(lids)
         while recent[0].time_s < now_s - NOISE_OVER_S:
             recent.popleft()
-        if not found and now_s - self._searched_s >= MIN_DURATION_S:
+        if not found and now_s - self._searched_s >= FLICKER_S:
             self._searched_s = now_s
             self._judged_s, found = _search(recent, self._judged_s, now_s - SETTLING_S)
         return found
@@ -175,7 +184,7 @@ class BlinkLog:
         has_rate = finder.closely_watched_s >= max(MIN_WATCHED_S, 0.9 * finder.watched_s)
         return EyeBlinks(
             count=len(own),
-            complete=sum(is_shut(dip.least_mm, dip.error_mm) for dip, _ in own),
+            complete=sum(is_shut(dip.least_mm, dip.error_mm, MIN_OPEN_MM) for dip, _ in own),
             per_minute=60 * (len(own) + self._unlisted[eye]) / finder.watched_s if has_rate else None,
             duration_s=statistics.median(durations_s) if durations_s else None,
             closure=statistics.median(closures) if closures else None,
@@ -230,7 +239,10 @@ def _search(recent: Sequence[Lids], since_s: float, until_s: float) -> tuple[flo
     around_deg = np.interp([lead.down_s - SETTLING_S, lead.up_s + SETTLING_S], times_s, pitch_deg)
     if not lead.is_blink or (around_deg - pitch_deg[narrowest]).min() > NOD_DEG:
         return lead.up_s, None
-    right_dip, left_dip = (_dip(times_s, *eye, during[eye[0][during].argmin()]) for eye in eyes)
+    # Of the frames in which an eye is down, the one that says most is that with the least gap and error together.
+    right_dip, left_dip = (_dip(times_s, *eye, during[np.add(*eye)[during].argmin()]) for eye in eyes)
+    if lead.duration_s < FLICKER_S and not (right_dip.takes_part and left_dip.takes_part):
+        return lead.up_s, None
     step_s = float(np.diff(times_s[during[0] - 1 : during[-1] + 2]).max())
     found = Closing(int(frames[narrowest]), float(times_s[narrowest]), lead.duration_s, step_s, (right_dip, left_dip))
     return max(dip.up_s for dip in (lead, right_dip, left_dip) if dip.takes_part), found
@@ -239,9 +251,9 @@ def _search(recent: Sequence[Lids], since_s: float, until_s: float) -> tuple[flo
 def _steadied(times_s: Floats, gaps_mm: Floats, errors_mm: Floats) -> Floats:
     """Gaps and errors without what is too brief for a lid. No error is less than the gaps' own flicker."""
     step_s = max(float(np.median(np.diff(times_s))), 1e-3)
-    steady = running_median(np.hstack([gaps_mm, errors_mm]), int(MIN_DURATION_S / 2.2 / step_s))
-    flicker_mm = np.abs(gaps_mm - running_median(gaps_mm, math.ceil(MIN_DURATION_S / step_s)))
-    steady[:, 2:] = np.maximum(steady[:, 2:], 3 * np.quantile(flicker_mm, 0.75))
+    steady = running_median(np.hstack([gaps_mm, errors_mm]), int(FLICKER_S / 2 / step_s))
+    flicker_mm = np.abs(gaps_mm - running_median(gaps_mm, math.ceil(FLICKER_S / step_s)))
+    steady[:, 2:] = np.maximum(steady[:, 2:], ERROR_PER_FLICKER * np.median(flicker_mm))
     return steady
 
 

@@ -13,8 +13,8 @@ UNEVEN_BLINK_FROM = 0.4
 """As a share of the gap at rest. Ordinary eyes close within this of each other."""
 
 
-def is_shut(gap_mm: float, error_mm: float) -> bool:
-    return gap_mm < min(SHUT_BELOW_MM, SLIT_MM - error_mm)
+def is_shut(gap_mm: float, error_mm: float, ruled_out_mm: float = SLIT_MM) -> bool:
+    return gap_mm < min(SHUT_BELOW_MM, ruled_out_mm - error_mm)
 
 
 def is_open(gap_mm: float, error_mm: float) -> bool:

@@ -54,11 +54,16 @@ ARROW_POINTS = [
 
 
 def measure_movements(
-    series: FaceSeries, rest_rows: Indices, episodes: Sequence[Episode], rest_doubt_mm: float = 0.0
+    series: FaceSeries,
+    rest_rows: Indices,
+    episodes: Sequence[Episode],
+    rest_doubt_mm: float = 0.0,
+    blink_closures: Sequence[float] = (0.0, 0.0),
 ) -> tuple[dict[Expression, Movement], dict[Expression, Synkinesis]]:
     """A movement for each expression that has an episode, and what moved along with it.
 
     `rest_doubt_mm` is `Rest.doubt_mm`, for a rest that was found only after speech or an expression.
+    `blink_closures` say how far the right eye and the left close in a typical blink.
     """
     reader, movements, synkinesis = Reader(series, np.asarray(rest_rows), rest_doubt_mm), {}, {}
     for expression in Expression:
@@ -67,6 +72,8 @@ def measure_movements(
         if readings := [each for each in read if isinstance(each, PeakReading)]:
             repeats = _repeats(readings)
             best_mm = np.max([each.distances_mm for each in readings], axis=0)
+            if expression is Expression.EYE_CLOSURE:
+                best_mm = np.maximum(best_mm, reader.resting_gaps_mm * blink_closures)
             movements[expression] = _movement(reader, expression, repeats, best_mm)
             if expression in COMPANIONS:
                 synkinesis[expression] = _synkinesis(reader, expression, repeats)
@@ -92,7 +99,7 @@ def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading]
     compared = distances * weights
     smaller = int(compared.argmin())
     ordinary = ORDINARY_MOVEMENTS[expression]
-    # A side that did as well as the other at another time, as in a wink with each eye, is not weak.
+    # A side that did as well as the other at another time, as in a blink or a wink with each eye, is not weak.
     kept_up = compared.max() - (best_mm * weights)[smaller] <= ordinary.limit_mm(compared.max()) / 2
     is_weaker = _differ(repeats, ordinary, weights) and not kept_up
     if expression is Expression.PUCKER:

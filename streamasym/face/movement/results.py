@@ -151,7 +151,7 @@ class Blink(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class EyeBlinks(msgspec.Struct, frozen=True, kw_only=True):
-    """One eye's blinks: how many, in how many it is seen to shut, and their median duration and closure."""
+    """One eye's blinks: how many, how many of them `complete`, and their median duration and closure."""
 
     count: int
     complete: int

@@ -139,7 +139,7 @@ def _blinks(analysis: MovementAnalysis) -> Markup:
         error = closure_error(analysis.blinks, side) or None
         return {
             "Blinks": str(eye.count),
-            "Of those, seen to shut": str(eye.complete),
+            "Of those, complete": str(eye.complete),
             "In a minute": None if eye.per_minute is None else number(eye.per_minute, 0),
             "Median length, ms": None if eye.duration_s is None else number(1000 * eye.duration_s, 0),
             "Median closure": None if eye.closure is None else with_error(eye.closure, error, 2),

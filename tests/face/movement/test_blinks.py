@@ -11,6 +11,7 @@ from streamasym.face.movement.closure import weaker_eye
 from streamasym.face.movement.results import Side
 from streamasym.views.findings import findings, names_a_side
 from tests.face.movement.test_measuring import face, series_of
+from tools.benchmarks.blinks import one_sided
 from tools.benchmarks.clip_labels import CLIPS
 from tools.benchmarks.unguided import analysed, read_clip, within
 
@@ -64,7 +65,7 @@ def test_heavy_grain_is_no_blink_even_if_the_lids_claim_no_error(fps):
     assert watched(dips(), dips(), 10, fps, noise_mm=1.5, error_mm=0).blinks(None) == []
 
 
-@pytest.mark.parametrize(("error_mm", "complete"), [(0.6, 1), (2.5, 0)])
+@pytest.mark.parametrize(("error_mm", "complete"), [(0.6, 1), (3.0, 0)])
 def test_a_blink_is_complete_only_beyond_the_error(error_mm, complete):
     eye = watched(dips(1), dips(1), error_mm=error_mm).eye(0, None)
     assert (eye.count, eye.complete) == (1, complete)
@@ -154,3 +155,33 @@ def test_a_real_blink_with_one_lid_held_is_described_and_names_no_weaker_side(da
     assert within(blink.frame, CLIPS["pyfeat/single_face.mp4"].blinks)
     assert blink.left_closure <= 0.1 and blink.right_closure >= 0.9
     assert "The left eye does not close" in " ".join(findings(analysis)) and not names_a_side(analysis)
+
+
+@pytest.mark.parametrize(
+    ("name", "time_s"),
+    [
+        ("doubled-60fps", 3.95),
+        ("flicker-240fps", 0.9),
+        *((name, 3.15) for name in ("grain-30fps", "grain-120fps", "heavy-grain-120fps")),
+    ],
+)
+def test_a_fast_or_grainy_clip_has_its_one_full_blink(data, name, time_s):
+    analysis = analysed(read_clip(data / f"faults/blinks/{name}.mp4"))
+    assert [each.time_s for each in analysis.blinks] == pytest.approx([time_s], abs=0.1)
+    assert analysis.left_blinks.count == analysis.right_blinks.count == 1
+    # The eyes of the flickering clip shut too briefly for the lid network to see them meet.
+    assert "flicker" in name or analysis.left_blinks.complete == analysis.right_blinks.complete == 1
+
+
+@pytest.mark.parametrize("name", ["nod-4", "nod-5"])
+def test_a_nod_is_no_movement(data, name):
+    analysis = analysed(read_clip(data / f"faults/blinks/{name}.mp4"))
+    assert (analysis.movements, one_sided(analysis)) == ({}, [])
+
+
+@pytest.mark.parametrize("name", ["55_ds_1", "35_fs_2", "11_fs_1", "45_fs_4", "1_rs_1"])
+@pytest.mark.parametrize("both_ways", [False, True], ids=["run", "exam"])
+def test_two_narrow_eyes_are_not_told_apart(data, name, both_ways):
+    analysis = analysed(read_clip(data / f"pedfe/{name}.avi", both_ways=both_ways))
+    assert one_sided(analysis) == []
+    assert name != "1_rs_1" or not any(within(each.frame, [(87, 89)]) for each in analysis.blinks)

@@ -94,6 +94,13 @@ def test_no_movement_is_invented(event):
     assert (analysis.movements, analysis.withheld) == ({}, Withheld.NO_EXPRESSION)
 
 
+@pytest.mark.parametrize(("left_in_blink", "weaker"), [(1, None), (0.3, "left")])
+def test_an_eye_that_shuts_in_a_blink_is_not_weak_in_a_wink(left_in_blink, weaker):
+    blink, wink = (face(Expression.EYE_CLOSURE, 1, left) for left in (left_in_blink, 0.3))
+    analysis = analysis_of(REST + [blink] * 5 + REST + [wink] * 30 + REST)
+    assert analysis.movements[Expression.EYE_CLOSURE].weaker == weaker
+
+
 def test_a_plain_smile_after_speech_is_found():
     assert list(analysis_of(REST + SPEECH + [face(SMILE)] * 30).movements) == [SMILE]
 
