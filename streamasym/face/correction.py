@@ -38,8 +38,8 @@ _LEADERS = {
 }
 # A part that seemed covered is taken to be in view once a person has placed these.
 _SHOWN_BY = {
-    "right_eye": {Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT},
-    "left_eye": {Point.EYE_OUTER_LEFT, Point.EYE_INNER_LEFT},
+    "right_eye": {Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT, Point.LID_UPPER_RIGHT, Point.LID_LOWER_RIGHT},
+    "left_eye": {Point.EYE_OUTER_LEFT, Point.EYE_INNER_LEFT, Point.LID_UPPER_LEFT, Point.LID_LOWER_LEFT},
     "right_brow": {Point.BROW_RIGHT},
     "left_brow": {Point.BROW_LEFT},
     "nose": {Point.NOSE_WING_RIGHT, Point.NOSE_WING_LEFT},

@@ -105,9 +105,9 @@ def observe(
     else:
         rigid, shape_mm = rigid_pose(face.points)
         pose = shipped_calibration().apply(rigid, shape_mm)
-        scale, size = (scales or ScaleKeeper()).step(face.points, face.anatomy, pose.yaw_deg)
-        quality = assess(face.points, normalised, maps, pose, light)
         occlusion = find_occlusion(normalised, face.anatomy, occlusion_before)
+        scale, size = (scales or ScaleKeeper()).step(face.points, face.anatomy, pose.yaw_deg, occlusion)
+        quality = assess(face.points, normalised, maps, pose, light)
         share = (calm or CalmJudge()).step(posture_of(face.anatomy, face.points, rigid))
         if occlusion != UNOCCLUDED:
             share *= OCCLUDED_SHARE

@@ -28,6 +28,8 @@ MAX_COMPANY_S, MAX_ABSENCE_S = 0.25, 0.5
 # A peak this close to a sudden end may not have been reached.
 UNFINISHED_S = 0.4
 BETTER_LOOK_BY = 0.05
+# A rest that is lost to a turn or a cover is none of these: blinks count wherever the eyes are seen, as in a run.
+NO_REST = (Withheld.NEVER_AT_REST, Withheld.REST_OUTSIDE_TRACK, Withheld.UNCLEAR_AT_REST)
 
 
 def examine_clip(clip: str | MemoryFile, options: ExamOptions, reporter: Reporter) -> Sitting:
@@ -99,7 +101,7 @@ class _Subject:
             raise RefusedError(self._source, Refusal.NO_FACE, f" in {self._frames} frames")
         self._check_track()
         analysis = self._history.movement.analyse()
-        if not analysis.rest:  # A blink's closure, too, is a share of the resting gap.
+        if analysis.withheld in NO_REST:  # A blink's closure, too, is a share of the resting gap.
             analysis = MovementAnalysis(withheld=analysis.withheld)
         has_left = self._now_s - self._seen_s > MAX_ABSENCE_S
         if ended_early := damage or (f"the person left at {self._seen_s:.1f} s" if has_left else None):

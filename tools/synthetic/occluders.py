@@ -9,23 +9,35 @@ from tools.data import OUTER_EYE_SPAN_MM
 from tools.synthetic.palsy import pulled, random_pulls
 from tools.synthetic.warps import droop
 
-KINDS = ("hand", "mask", "cup", "hair", "sunglasses", "other")
+KINDS = ("hand", "finger", "mask", "cup", "hair", "sunglasses", "patch", "other")
 UPPER_LIDS = ([33, 160, 159, 157, 133], [263, 387, 386, 384, 362])
 LIP_SEAM = [61, 80, 13, 310, 291]
 
 
-def _mottle(shape: tuple[int, ...], grain_px: float, rng: np.random.Generator) -> np.ndarray:
+def mottle(shape: tuple[int, ...], grain_px: float, rng: np.random.Generator) -> np.ndarray:
+    """Smooth noise of about unit spread."""
     coarse = rng.standard_normal([int(length / grain_px) + 2 for length in shape], np.float32)
     return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def millimetres_from(at_px: np.ndarray, image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """How far each column lies to the right of `at_px` and each row below it, and the pixels to a millimetre."""
+    px, (y, x) = eye_span_px(points) / OUTER_EYE_SPAN_MM, np.indices(image.shape, np.float32, sparse=True)
+    return (x - float(at_px[0])) / px, (y - float(at_px[1])) / px, px
+
+
+def laid_over(image: np.ndarray, thing: np.ndarray | float, opacity: np.ndarray) -> np.ndarray:
+    return np.clip(opacity * thing + (1 - opacity) * image, 0, 255).astype(np.uint8)
 
 
 def covered(
     image: np.ndarray, points: np.ndarray, kind: str, at_px: np.ndarray, other: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """A copy with a thing over `at_px`, and the thing's opacity. `other` is a picture to take texture from."""
-    px, shape, between = eye_span_px(points) / OUTER_EYE_SPAN_MM, image.shape, rng.uniform
-    x, y = (np.indices(shape)[::-1] - at_px[:, None, None]).astype(np.float32) / px
-    angle = {"hand": between(0, 6.3), "other": between(0, 6.3), "hair": rng.normal(1.57, 0.4)}.get(kind, 0)
+    (x, y, px), shape, between = millimetres_from(at_px, image, points), image.shape, rng.uniform
+    angles = {"hair": rng.normal(1.57, 0.4), "finger": rng.normal(-1.57, rng.choice([0.25, 1.2]))}
+    angle = angles.get(kind, between(0, 6.3))
+    skin = float(np.median(cv2.getRectSubPix(image, (int(60 * px), int(20 * px)), points[5, :2].tolist())))
     cos, sin = float(np.cos(angle)), float(np.sin(angle))
     along, across = cos * x + sin * y, cos * y - sin * x
     level = between(25, 235)
@@ -40,8 +52,20 @@ def covered(
         shade = 1 - creases * np.abs(within) ** between(2, 10) + creases * between(-0.25, 0.25) * within
         gaps = np.interp(fingers, np.arange(5), rng.uniform(-0.5, 0.45, 5)) * np.clip(along / 40 + between(0, 1), 0, 1)
         shade = np.where(1 - np.abs(within) < gaps, between(0.1, 0.5), shade)
-        skin = np.median(cv2.getRectSubPix(image, (int(60 * px), int(20 * px)), points[5, :2].tolist()))
-        thing = skin * between(0.75, 1.3) * (shade + between(0, 0.06) * _mottle(shape, 6 * px, rng))
+        thing = skin * between(0.75, 1.3) * (shade + between(0, 0.06) * mottle(shape, 6 * px, rng))
+    elif kind == "finger":
+        radius, tip = between(6.5, 10.5), between(4, 40)
+        within = np.hypot(across, np.maximum(along - tip + radius, 0)) / (radius - along * between(0, 0.025))
+        inside, nail = np.abs(within) < 1, np.hypot(across / 5, (along - tip + 8) / 6.5) < between(-0.5, 1.1)
+        joints = np.maximum(np.cos((along - between(0, 25)) / 4), 0) ** 30 * between(0, 0.25)
+        shade = 1 - between(0.12, 0.5) * np.minimum(within**2, 1) + between(-0.2, 0.2) * across / radius - joints
+        thing = skin * between(0.75, 1.3) * (shade + between(-0.1, 0.25) * nail + 0.02 * mottle(shape, 3 * px, rng))
+    elif kind == "patch":
+        power = between(2, 6)
+        inside = np.abs(along / between(17, 34)) ** power + np.abs(across / between(13, 25)) ** power < 1
+        inside |= np.abs(across + between(-12, 12)) < between(-3, 3)
+        weave = between(0, 0.08) * (mottle(shape, between(1, 6) * px, rng) + np.sin(along * between(0.3, 2)))
+        thing = rng.choice([between(0, 40), between(190, 255), skin * between(0.8, 1.3)]) * (1 + weave)
     elif kind == "mask":
         inside = (np.abs(x) < 62) & (y > between(-42, -15) + x**2 * between(0, 0.006)) & (y < 60)
         thing = level * (1 - between(0, 0.3) * ((y + x**2 * between(-0.004, 0.004)) / between(9, 25) % 1))
@@ -56,15 +80,15 @@ def covered(
         middle = (points[168, :2] - at_px) / px
         lens = np.abs((np.abs(x - middle[0]) - 33) / between(24, 30)) ** 3 + np.abs(y / between(15, 24)) ** 3
         inside = lens < 1
-        thing = between(5, 70) + between(0, 50) * np.maximum(_mottle(shape, 12 * px, rng) - 0.7, 0)
+        thing = between(5, 70) + between(0, 50) * np.maximum(mottle(shape, 12 * px, rng) - 0.7, 0)
     else:
         inside = np.hypot(along / between(22, 70), across / between(20, 45)) < 1
         turn = cv2.getRotationMatrix2D(rng.uniform(0, other.shape[::-1]).tolist(), between(50, 310), between(1, 3))
         thing = cv2.warpAffine(other, turn, shape[::-1], borderMode=cv2.BORDER_REFLECT)
     opacity = cv2.GaussianBlur(inside.astype(np.float32), (0, 0), between(0.4, 1.2) * px)
     shadow = 1 - between(0, 0.5) * np.roll(cv2.blur(opacity, (9, 9)), rng.integers(-4, 5, 2), (0, 1))
-    thing = thing * (1 + between(0, 0.12) * _mottle(shape, 25 * px, rng))
-    return np.clip(opacity * thing + (1 - opacity) * shadow * image, 0, 255).astype(np.uint8), opacity
+    thing = thing * (1 + between(0, 0.12) * mottle(shape, 25 * px, rng))
+    return laid_over(shadow * image, thing, opacity), opacity
 
 
 def palsied(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -77,8 +101,7 @@ def palsied(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> 
 
 def fringed(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A copy with hair down over the forehead, straight or swept aside, at most to the eyes; and the hair's opacity."""
-    px, between = eye_span_px(points) / OUTER_EYE_SPAN_MM, rng.uniform
-    x, y = (np.indices(image.shape)[::-1] - points[[33, 263], :2].mean(axis=0)[:, None, None]).astype(np.float32) / px
+    (x, y, px), between = millimetres_from(points[[33, 263], :2].mean(axis=0), image, points), rng.uniform
     sweep = float(rng.normal(0, 0.3))
     strands = x - y * (3 * sweep + between(-0.4, 0.4)) * between(0, 1) + x * y * between(0, 0.006)
 
@@ -88,9 +111,9 @@ def fringed(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> 
     ends = np.minimum(between(-38, -6) + sweep * x + x**2 * between(0, 0.004) + between(0, 5) * streaks(70), -6)
     thick = np.clip(between(0.9, 1.6) + between(0, 0.4) * streaks(130), 0, 1)
     opacity = cv2.GaussianBlur(np.clip((ends - y) / between(1, 8), 0, 1) * thick, (0, 0), 0.6 * px)
-    shine = 1 + between(0.05, 0.3) * streaks(200) + between(0, 0.2) * _mottle(image.shape, 15 * px, rng)
+    shine = 1 + between(0.05, 0.3) * streaks(200) + between(0, 0.2) * mottle(image.shape, 15 * px, rng)
     hair = np.median(image) * between(0.05, 0.9) ** 1.5 * cv2.GaussianBlur(shine, (0, 0), 0.5 * px)
-    return np.clip(opacity * hair + (1 - opacity) * image, 0, 255).astype(np.uint8), opacity
+    return laid_over(image, hair, opacity), opacity
 
 
 def lids_lowered(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -123,7 +146,7 @@ def jaw_dropped(
     for _ in range(6):
         stretched = np.clip((moved[:, 1] - seam) / (30 * px) + 0.5, 0, 1) * corner * (drop - gaps)
         moved[:, 1] = points[:, 1] + stretched + on_jaw * gaps
-    return np.clip(opacity * inner + (1 - opacity) * opened, 0, 255).astype(np.uint8), moved
+    return laid_over(opened, inner, opacity), moved
 
 
 def bearded(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -136,6 +159,6 @@ def bearded(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> 
     cv2.fillPoly(hair, [points[beard, :2].round().astype(np.int32)], [255])
     cv2.fillPoly(lips, [points[[78, *top, 308, 321, 17, 91], :2].round().astype(np.int32)], [255])
     opacity = cv2.GaussianBlur(hair / 255, (0, 0), 2 * px) * (1 - cv2.GaussianBlur(lips / 255, (0, 0), px))
-    grain = 1 + rng.uniform(0.05, 0.25) * (_mottle(image.shape, 2 * px, rng) + _mottle(image.shape, 6 * px, rng) / 2)
+    grain = 1 + rng.uniform(0.05, 0.25) * (mottle(image.shape, 2 * px, rng) + mottle(image.shape, 6 * px, rng) / 2)
     opacity *= rng.uniform(0.6, 1)
     return np.clip(image * (1 - opacity + opacity * grain * rng.uniform(0.15, 0.8)), 0, 255).astype(np.uint8)

@@ -1,14 +1,29 @@
 """Large, many-sided warps of an upright face: droops, pulls and whole-side palsies, of many shapes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.interpolate import RBFInterpolator
 
 from streamasym.face.landmarks.points import Point
+from tools.data import data_folder
 
 GRID_PX = 4
 PROFILES = ("gaussian", "cosine", "plateau")
+# Multi-PIE's points on the brows, eye corners, nose, lips and jaw, and the network's that match them. Each is the mean
+# of a pair, so that a shape's open mouth does not stretch a face's lips.
+SHAPE_POINTS = np.array(
+    [(each, each) for each in (17, 19, 21, 22, 24, 26, 36, 39, 42, 45, 30, 31, 35, 48, 54, 4, 8, 12)]
+    + [(61, 67), (62, 66), (63, 65)]
+)
+MESH_POINTS = np.array(
+    [(each, each) for each in (70, 105, 107, 336, 334, 300, 33, 133, 362, 263, 1, 98, 327, 61, 291, 172, 152, 397)]
+    + [(81, 178), (13, 14), (311, 402)]
+)
+SHAPE_PARTNERS = [5, 4, 3, 2, 1, 0, 9, 8, 7, 6, 10, 12, 11, 14, 13, 17, 16, 15, 20, 19, 18]
+SHAPE_EYE_DISTANCE = 63.0
 
 
 @dataclass(frozen=True)
@@ -38,8 +53,52 @@ class Pull:
         return targets_px - weight * self.shift_px.astype(np.float32)[:, None, None]
 
 
+class Reshaping:
+    """Moves a face's points as a patient's lie off the usual face, by a thin-plate spline. `departure` is one of
+    `palsy_departures`."""
+
+    def __init__(self, points: np.ndarray, departure: np.ndarray) -> None:
+        places = points[MESH_POINTS, :2].mean(axis=1)
+        across = (places[8:10].mean(axis=0) - places[6:8].mean(axis=0)) / SHAPE_EYE_DISTANCE
+        axes = np.array([across, [-across[1], across[0]]])
+        held = places.mean(axis=0) + 130 * (np.delete(np.indices((3, 3)).reshape(2, -1).T, 4, axis=0) - 1) @ axes
+        shifts = np.vstack([departure @ axes, np.zeros_like(held)])
+        self._shift_at = RBFInterpolator(np.vstack([places, held]) + shifts, shifts, smoothing=10 * across @ across)
+
+    def sources(self, targets_px: np.ndarray) -> np.ndarray:
+        return targets_px - self._shift_at(targets_px.reshape(2, -1).T).T.reshape(targets_px.shape).astype(np.float32)
+
+
+def turn_departure(points: np.ndarray, yaw_rad: float, pitch_rad: float) -> np.ndarray:
+    """A departure for `Reshaping` that makes the head seem turned a little further."""
+    places = points[MESH_POINTS].mean(axis=1)
+    places -= places[6:10].mean(axis=0)
+    places *= SHAPE_EYE_DISTANCE / np.linalg.norm(places[8:10].mean(axis=0) - places[6:8].mean(axis=0))
+    angles = np.array([yaw_rad, pitch_rad])
+    return places[:, :2] * (np.cos(angles) - 1) - places[:, 2:] * np.sin(angles)
+
+
+def grimace_departure(rng: np.random.Generator) -> np.ndarray:
+    """A departure for `Reshaping` that purses or spreads the lips, slants them, and pulls them aside."""
+    departure, along = np.zeros((len(MESH_POINTS), 2)), np.array([-1, 1, -0.4, 0, 0.4])
+    shift = rng.uniform((-14, -2), (14, 9))
+    departure[[13, 14, 18, 19, 20]] = shift + np.outer(along, (rng.uniform(-13, 5), rng.normal(0, 4)))
+    departure[13:15, 1] += rng.normal(0, 3)
+    departure[16] = shift * rng.random()
+    return departure
+
+
+def palsy_departures(*, held_out: bool) -> np.ndarray:
+    """How far each real shape, and its mirror image, lies off their mean: (shapes, points, 2). A third are held out."""
+    shapes = np.loadtxt(data_folder() / "palsy_shapes.csv", delimiter=",", skiprows=1).reshape(-1, 68, 2)
+    shapes = shapes[(np.arange(len(shapes)) % 3 == 0) == held_out][:, SHAPE_POINTS].mean(axis=2)
+    shapes -= shapes[:, 6:10].mean(axis=1, keepdims=True)
+    shapes = np.concatenate([shapes, shapes[:, SHAPE_PARTNERS] * [-1, 1]])
+    return shapes - shapes.mean(axis=0)
+
+
 def pulled(
-    image: np.ndarray, points_px: np.ndarray, pulls: list[Pull], drift_px: np.ndarray | None = None
+    image: np.ndarray, points_px: np.ndarray, pulls: Sequence[Pull | Reshaping], drift_px: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The picture after all `pulls`, and where its (n, 2) points went. `drift_px` is a (k, k, 2) field on top."""
     rows, columns = (-(-length // GRID_PX) for length in image.shape[:2])

@@ -16,6 +16,7 @@ from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point, lid_gaps_px
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.quality.eyes import glance_deg
+from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion
 
 TEMPLES = ((127, 356), (162, 389), (21, 251), (234, 454))
 # Means of the London Set, as shares of `face_width_px`; the last is the slope from the network's iris to a hand-placed.
@@ -69,17 +70,20 @@ class ScaleKeeper:
         self._weight = self._total = 0.0
         self._is_settled = self._size is not None
 
-    def step(self, points: Floats, anatomy: Floats, yaw_deg: float) -> Scale:
+    def step(self, points: Floats, anatomy: Floats, yaw_deg: float, occlusion: Occlusion = UNOCCLUDED) -> Scale:
+        """A frame in which an eye is covered says nothing of the size."""
         width_px = face_width_px(points, anatomy)
         if self._size is None or not self._is_settled:
-            self._size = self._learn(points, anatomy, yaw_deg, width_px)
+            self._size = self._learn(points, anatomy, yaw_deg, width_px, occlusion)
         return Scale(self._size.width_mm / width_px, self._size)
 
-    def _learn(self, points: Floats, anatomy: Floats, yaw_deg: float, width_px: float) -> FaceSize:
+    def _learn(
+        self, points: Floats, anatomy: Floats, yaw_deg: float, width_px: float, occlusion: Occlusion
+    ) -> FaceSize:
         """Until there is one good frame's worth of evidence, the usual face makes up the rest."""
         iris_mm, eye_distance_mm = self._known.iris_mm, self._known.eye_distance_mm
         share, weight = (read_pupils if eye_distance_mm else read_irises)(points, anatomy, yaw_deg, width_px)
-        if weight > 0 and share > 0:
+        if weight > 0 and share > 0 and not (occlusion.right_eye or occlusion.left_eye):
             if self._weight >= 1:
                 mean = self._total / self._weight
                 share = min(max(share, mean * (1 - MAX_DEPARTURE)), mean * (1 + MAX_DEPARTURE))

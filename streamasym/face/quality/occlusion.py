@@ -1,8 +1,11 @@
 """Tells whether something hides an eye, the nose, the mouth or a brow. docs/evidence/occlusion.md has its errors.
 
-The network places points on a hand as readily as on a face, so the edges around each point are judged instead.
+The landmark network places points on a hand or a black bar as readily as on a face. So a small convolutional network
+reads a patch of the normalised face at each part, and then judges the four parts of one side together: an eye is
+blurred out only if the mouth is sharp. The left side is read mirrored, so both sides share the weights.
 """
 
+import math
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,28 +14,34 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.core.jit import inner, kernel
+from streamasym.core.lanes import LANES, absolute, greater, load, mix, packed, root, spread, store, sum_of, tile_of
 from streamasym.core.normalise import CANONICAL_TRIANGLE, FACE_PX
 from streamasym.face.landmarks.points import Point
 
-FIT_FILE = Path(__file__).with_name("occlusion.npz")
-# For the eye, the nose, the mouth and the brow: the point on the right, and how far inward the patch's centre lies.
+WEIGHTS_FILE = Path(__file__).with_name("occlusion.npz")
+EYE, NOSE, MOUTH, BROW = PARTS = tuple(range(4))
+# For each part: its point on the right, and how far inward of that the patch has its middle.
 MARKS = np.array([Point.IRIS_RIGHT, Point.NOSE_WING_RIGHT, Point.MOUTH_RIGHT, Point.BROW_RIGHT])
-INWARD_PX = np.array([6, 9, 9, 6])
-# A cell of the normalised face, about 2.7 mm each way.
-CELL_WIDTH_PX, CELL_HEIGHT_PX = 4, 2
-CELLS, POOLS, CHANNELS = 13, 6, 6
-FEATURES = CHANNELS * POOLS * POOLS
-# In grey levels from one cell to the next. Weaker edges fade out.
-FAINT_EDGE = 3.0
+INWARD_PX = np.array([3, 9, 18, 3])
+CELLS = 24
+# A cell's width and height in the normalised face. Two pixels by one are about 1.3 mm each way.
+FINE_CELL_PX, MOUTH_CELL_PX = (2, 1), (3, 2)
+FAINT_CONTRAST = 0.4
+"""In square roots of a grey level. A flatter patch is not stretched to full contrast."""
+LAYERS = ((4, 2, 16), (3, 2, 32), (3, 2, 32), (2, 1, 32))
+"""Each convolution's window, stride and output channels. None pads its input, and each ends in a ReLU."""
+JOINT_UNITS = 32
+"""The layer between the patches' features and the scores."""
 # Scores are log odds, counted from the threshold. In a clip, a covered part stays so until its score falls to this.
-CLEAR_AGAIN_BELOW = -6.0
+CLEAR_AGAIN_BELOW = -3.0
 
 
 @dataclass(frozen=True)
 class Occlusion:
     """What is hidden. Occlusion of one side of the nose or mouth drags the other's point, so it counts for both.
 
-    A fringe is worn all day and spoils only its brow, so a face with one still equals `UNOCCLUDED`.
+    A fringe or a thick rim is worn all day and spoils only a brow, so a face with one
+    still equals `UNOCCLUDED`.
     """
 
     right_eye: bool = False
@@ -46,52 +55,40 @@ class Occlusion:
 UNOCCLUDED = Occlusion()
 
 
-@dataclass(frozen=True)
-class OcclusionFit:
-    """What tools/fitting/occlusion.py learns: for each part, a one-hidden-layer perceptron that both sides share."""
-
-    hidden: Floats
-    hidden_bias: Floats
-    output: Floats
-    output_bias: Floats
-
-
 @cache
-def shipped_fit() -> OcclusionFit:
-    with np.load(FIT_FILE) as file:
-        return OcclusionFit(**file)
+def shipped_weights() -> Floats:
+    """What tools/fitting/occlusion.py learns: for each layer, (row, column, input, output) weights and then biases."""
+    with np.load(WEIGHTS_FILE) as file:
+        return packed(file["weights"].astype(np.float32))
 
 
 def find_occlusion(normalised: Floats, anatomy: Floats, before: Occlusion = UNOCCLUDED) -> Occlusion:
     """Judge a normalised face, given the anatomical points from which it was made and its occlusion a frame ago."""
-    eyes, nose, mouth, brows = occlusion_scores(describe_parts(normalised, anatomy), shipped_fit()).tolist()
+    right, left = occlusion_scores(part_patches(normalised, anatomy), shipped_weights()).tolist()
     parts = (
-        (eyes[0], before.right_eye),
-        (eyes[1], before.left_eye),
-        (max(nose), before.nose),
-        (max(mouth), before.mouth),
-        (brows[0], before.right_brow),
-        (brows[1], before.left_brow),
+        (right[EYE], before.right_eye),
+        (left[EYE], before.left_eye),
+        (max(right[NOSE], left[NOSE]), before.nose),
+        (max(right[MOUTH], left[MOUTH]), before.mouth),
+        (right[BROW], before.right_brow),
+        (left[BROW], before.left_brow),
     )
     return Occlusion(*[score > (CLEAR_AGAIN_BELOW if was_occluded else 0) for score, was_occluded in parts])
 
 
-def occlusion_scores(edges: Floats, fit: OcclusionFit) -> Floats:
-    """A score for each part and side; above zero means covered."""
-    return _scores(edges, fit.hidden, fit.hidden_bias, fit.output, fit.output_bias)
-
-
 @kernel
-def describe_parts(normalised: Floats, anatomy: Floats) -> Floats:
-    """The edges of each part and side, (parts, 2, FEATURES). The left side is read mirrored."""
-    edges = np.empty((len(MARKS), 2, FEATURES), np.float32)
-    for part in range(len(MARKS)):
-        for side in range(2):
+def part_patches(normalised: Floats, anatomy: Floats) -> Floats:
+    """The patches, (sides, parts, CELLS, CELLS), each with its brightness and contrast taken out."""
+    patches = np.empty((2, len(PARTS), CELLS, CELLS), np.float32)
+    for side in range(2):
+        for part in range(len(PARTS)):
             x, y = _place_px(anatomy, MARKS[part] + side, side)
-            left = _whole(x + INWARD_PX[part] + 1 - CELLS * CELL_WIDTH_PX / 2)
-            top = _whole(y + 1 - CELLS * CELL_HEIGHT_PX / 2)
-            _pool_edges(_cells(normalised, left, top, side), edges[part, side])
-    return edges
+            if part == MOUTH:
+                _cut(normalised, x + INWARD_PX[part], y, side, MOUTH_CELL_PX, patches[side, part])
+            else:
+                _cut(normalised, x + INWARD_PX[part], y, side, FINE_CELL_PX, patches[side, part])
+            _standardise(patches[side, part])
+    return patches
 
 
 @inner
@@ -117,53 +114,81 @@ def _whole(px: float) -> int:
 
 
 @inner
-def _cells(normalised: Floats, left: int, top: int, side: int) -> Floats:
-    """Mean grey levels. A cell that would cross the face's edge stops there."""
-    cells = np.empty((CELLS, CELLS), np.float32)
-    for column in range(CELLS):
-        x = min(max(left + column * CELL_WIDTH_PX, 0), FACE_PX - CELL_WIDTH_PX)
-        x = FACE_PX - CELL_WIDTH_PX - x if side else x
-        for row in range(CELLS):
-            y, total = min(max(top + row * CELL_HEIGHT_PX, 0), FACE_PX - CELL_HEIGHT_PX), np.float32(0)
-            for down in range(CELL_HEIGHT_PX):
-                for along in range(CELL_WIDTH_PX):
-                    total += normalised[np.uint64(y + down), np.uint64(x + along)]
-            cells[row, column] = total / np.float32(CELL_WIDTH_PX * CELL_HEIGHT_PX)
-    return cells
+def _cut(normalised: Floats, x: float, y: float, side: int, cell_px: tuple[int, int], patch: Floats) -> None:
+    """Mean grey levels around (x, y). A patch that would cross the face's edge stops there."""
+    width, height = cell_px
+    left = min(max(_whole(x + 1 - CELLS * width / 2), 0), FACE_PX - CELLS * width)
+    top = min(max(_whole(y + 1 - CELLS * height / 2), 0), FACE_PX - CELLS * height)
+    left = FACE_PX - CELLS * width - left if side else left
+    for row in range(CELLS):
+        for column in range(CELLS):
+            total = np.float32(0)
+            for down in range(height):
+                for along in range(width):
+                    total += normalised[np.uint64(top + row * height + down), np.uint64(left + column * width + along)]
+            patch[row, np.uint64(CELLS - 1 - column if side else column)] = total * np.float32(1 / (width * height))
 
 
 @inner
-def _pool_edges(cells: Floats, edges: Floats) -> None:
-    """Signed and unsigned edges, summed over squares of four. Their overall strength is divided out."""
-    edges[:] = 0
-    for row in range(CELLS - 1):
-        for column in range(CELLS - 1):
-            falling = cells[row + 1, column + 1] - cells[row, column]
-            rising = cells[row, column + 1] - cells[row + 1, column]
-            damping = np.float32(1) / np.sqrt(np.sqrt(falling * falling + rising * rising + np.float32(FAINT_EDGE**2)))
-            falling, rising = falling * damping, rising * damping
-            pool = np.uint64((row // 2 * POOLS + column // 2) * CHANNELS)
-            values = falling, rising, abs(falling), abs(rising), abs(falling + rising), abs(falling - rising)
-            for channel in range(CHANNELS):
-                edges[pool + np.uint64(channel)] += values[channel]
-    energy = np.float32(FEATURES * FAINT_EDGE**2)
-    for index in range(FEATURES):
-        energy += edges[index] * edges[index]
-    for index in range(FEATURES):
-        edges[index] *= np.float32(1) / np.sqrt(energy)
+def _standardise(patch: Floats) -> None:
+    total = squares = spread(0.0)
+    for at in range(0, patch.size, LANES):
+        store(patch, at, root(absolute(load(patch, at))))
+        total += load(patch, at)
+    mean = sum_of(total) / patch.size
+    for at in range(0, patch.size, LANES):
+        squares += (load(patch, at) - mean) * (load(patch, at) - mean)
+    gain = 1 / math.sqrt(sum_of(squares) / patch.size + FAINT_CONTRAST**2)
+    for at in range(0, patch.size, LANES):
+        store(patch, at, (load(patch, at) - mean) * gain)
 
 
 @kernel
-def _scores(edges: Floats, hidden: Floats, hidden_bias: Floats, output: Floats, output_bias: Floats) -> Floats:
-    scores = np.empty((len(edges), 2))
-    for part in range(len(edges)):
-        for side in range(2):
-            units = hidden_bias[part].copy()
-            for index in range(edges.shape[2]):
-                edge, weights = edges[part, side, index], hidden[part, index]
-                for unit in range(len(units)):
-                    units[unit] += edge * weights[unit]
-            scores[part, side] = output_bias[part]
-            for unit in range(len(units)):
-                scores[part, side] += output[part, unit] * max(units[unit], 0)
+def occlusion_scores(patches: Floats, weights: Floats) -> Floats:
+    """A score for each side and part; above zero means covered."""
+    scores = np.empty((len(patches), len(PARTS)), np.float32)
+    for side in range(len(patches)):
+        values, length, channels, start = patches[side].reshape(-1), CELLS, 1, 0
+        for layer in range(len(LAYERS)):
+            window, stride, outputs = LAYERS[layer]
+            values = _convolve(values, length, channels, LAYERS[layer], weights[start:])
+            start += (window * window * channels + 1) * outputs
+            length, channels = (length - window) // stride + 1, outputs
+        units = _dense(values, JOINT_UNITS, weights[start:])
+        for unit in range(JOINT_UNITS):
+            units[unit] = max(units[unit], 0)
+        units = _dense(units, len(PARTS), weights[start + (len(values) + 1) * JOINT_UNITS :])
+        for part in range(len(PARTS)):
+            scores[side, part] = units[part]
     return scores
+
+
+@inner
+def _convolve(values: Floats, length: int, channels: int, layer: tuple[int, int, int], weights: Floats) -> Floats:
+    """The parts' patches are worked on side by side, so that each weight is loaded once."""
+    window, stride, outputs = layer
+    new_length, run = (length - window) // stride + 1, window * channels
+    result = np.empty(len(PARTS) * new_length**2 * outputs, np.float32)
+    for y in range(new_length):
+        for x in range(new_length):
+            for first in range(0, outputs, LANES):
+                sums = tile_of(load(weights, window * run * outputs + first), PARTS)
+                for row in range(window):
+                    at = ((y * stride + row) * length + x * stride) * channels
+                    for tap in range(run):
+                        taps = load(weights, (row * run + tap) * outputs + first)
+                        sums = mix(values, at + tap, length * length * channels, taps, sums)
+                for part in range(len(PARTS)):
+                    at = ((part * new_length + y) * new_length + x) * outputs + first
+                    store(result, at, greater(sums[part], spread(0.0)))
+    return result
+
+
+@inner
+def _dense(values: Floats, outputs: int, weights: Floats) -> Floats:
+    sums = weights[len(values) * outputs :][:outputs].copy()
+    for index in range(len(values)):
+        value, row = values[index], weights[index * outputs :]
+        for output in range(outputs):
+            sums[output] += value * row[output]
+    return sums
