@@ -63,7 +63,7 @@ class Estimator:
                 face,
                 normalised[index],
                 earlier.get(face.track, -1),
-                self._occlusions.get(face.track, UNOCCLUDED),
+                self._occlusions.get(face.track),
                 self._scales[face.track],
                 self._calms[face.track],
             )
@@ -91,7 +91,7 @@ def observe(
     face: LocatedFace,
     normalised: Floats,
     score_to_beat: float = -1,
-    occlusion_before: Occlusion = UNOCCLUDED,
+    occlusion_before: Occlusion | None = None,
     scales: ScaleKeeper | None = None,
     calm: CalmJudge | None = None,
 ) -> Observation:

@@ -15,7 +15,7 @@ from streamasym.face.quality.occlusion import CELLS, JOINT_UNITS, LAYERS, PARTS,
 from tools.fitting.occlusion_examples import Studio, training_faces
 from tools.synthetic.retakes import Takes
 
-SCENES, EPOCHS, BATCH = 36_000, 8, 96
+SCENES, EPOCHS, BATCH = 50_000, 6, 96
 # For the eye, the nose, the mouth and the brow. Cover is rare, and a withheld figure is a loss too.
 MIN_LOG_ODDS = (2.0, 3.0, 3.0, 2.0)
 LOSS_WEIGHTS = torch.tensor([2.0, 0.5, 1.0, 1.0])

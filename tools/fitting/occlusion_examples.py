@@ -193,7 +193,7 @@ def labels_of(points: np.ndarray, anatomy: np.ndarray, opacity: np.ndarray, rims
 
 
 def filmed(image: np.ndarray, rng: Random) -> np.ndarray:
-    """As another camera or an old print would show it: dark, washed out or hard, small, blurred, grainy and compressed."""
+    """As another camera or an old print would show it: dark, washed out, hard, small, blurred or grainy."""
     tones = np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.25))
     if (chance := rng.random()) < 0.2:
         tones *= rng.uniform(0.35, 0.8)

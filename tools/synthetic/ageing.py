@@ -85,10 +85,10 @@ def lids_moved(image: np.ndarray, points: np.ndarray, rng: Random) -> np.ndarray
     fade = np.outer(*(np.minimum(3 * np.hanning(length), 1) for length in (eyelids.HEIGHT, eyelids.WIDTH)))
     for side in rng.permutation(2)[: rng.choice([1, 2, 2])]:
         frame, lids = eye_frames(points, CORNERS)[side], mesh.mirror_partners()[MESH_LIDS] if side else MESH_LIDS
-        eye = eyelids.cut_eye(image, frame, *points[lids, :2])
+        eye = eyelids.cut_eye(np.dstack([image] * 3), frame, *points[lids, :2])
         if eye.gap_mm > 3:
             gap_mm = float(rng.choice([0, rng.uniform(1, 5), eye.gap_mm + rng.uniform(0, 4)], p=[0.55, 0.35, 0.1]))
-            picture = eyelids.with_gap(eye, gap_mm, rng).picture
+            picture = eyelids.with_gap(eye, gap_mm, rng).picture[1]
             layers = cv2.blur(np.float32(np.dstack([picture, fade])), (2, 2))
             layers = cv2.warpAffine(layers, eyelids.to_photo(frame), image.shape[::-1])
             image = laid_over(image, layers[..., 0], layers[..., 1])

@@ -32,8 +32,8 @@ LAYERS = ((4, 2, 16), (3, 2, 32), (3, 2, 32), (2, 1, 32))
 """Each convolution's window, stride and output channels. None pads its input, and each ends in a ReLU."""
 JOINT_UNITS = 32
 """The layer between the patches' features and the scores."""
-# Scores are log odds, counted from the threshold. In a clip, a covered part stays so until its score falls to this.
-CLEAR_AGAIN_BELOW = -3.0
+# Scores are log odds, counted from the threshold. In a clip, a part stays as it was until its score is this far past.
+HYSTERESIS = 2.0
 
 
 @dataclass(frozen=True)
@@ -62,18 +62,21 @@ def shipped_weights() -> Floats:
         return packed(file["weights"].astype(np.float32))
 
 
-def find_occlusion(normalised: Floats, anatomy: Floats, before: Occlusion = UNOCCLUDED) -> Occlusion:
+def find_occlusion(normalised: Floats, anatomy: Floats, before: Occlusion | None = None) -> Occlusion:
     """Judge a normalised face, given the anatomical points from which it was made and its occlusion a frame ago."""
     right, left = occlusion_scores(part_patches(normalised, anatomy), shipped_weights()).tolist()
-    parts = (
-        (right[EYE], before.right_eye),
-        (left[EYE], before.left_eye),
-        (max(right[NOSE], left[NOSE]), before.nose),
-        (max(right[MOUTH], left[MOUTH]), before.mouth),
-        (right[BROW], before.right_brow),
-        (left[BROW], before.left_brow),
+    scores = (
+        right[EYE],
+        left[EYE],
+        max(right[NOSE], left[NOSE]),
+        max(right[MOUTH], left[MOUTH]),
+        right[BROW],
+        left[BROW],
     )
-    return Occlusion(*[score > (CLEAR_AGAIN_BELOW if was_occluded else 0) for score, was_occluded in parts])
+    if before is None:
+        return Occlusion(*[score > 0 for score in scores])
+    parts = zip(scores, vars(before).values(), strict=True)
+    return Occlusion(*[score > (-HYSTERESIS if was_covered else HYSTERESIS) for score, was_covered in parts])
 
 
 @kernel

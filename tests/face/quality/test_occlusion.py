@@ -24,8 +24,10 @@ from streamasym.jobs.sitting import ExamOptions
 from streamasym.media.sources import open_source
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
+from tools.benchmarks.occlusion import SPAN_PX, with_cover
 from tools.synthetic import ageing, occluders
 from tools.synthetic.palsy import Reshaping, palsy_departures, pulled
+from tools.synthetic.retakes import Take, cut_out
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +45,7 @@ def reasons(seen):
 
 
 def test_a_cup_withholds_the_mouth_and_hides_its_points(face):
+    assert not any(reasons(face))
     seen = observe_still(under(face, "cup", 13), face.points)
     assert reasons(seen)[1:3] == [""] * 2
     assert reasons(seen)[4:] == ["the mouth is covered"] * 3
@@ -86,9 +89,12 @@ def test_a_fringe_withholds_the_brows_alone(data):
     assert reasons(observe_still(np.dstack([grey] * 3), face.points)) == ["a brow is covered"] + [""] * 6
 
 
-def test_thick_rims_are_not_taken_for_brows(face):
-    assert reasons(face) == ["a brow is covered"] + [""] * 6
-    assert face.sides["brow_height_left_mm"].withheld == "a brow is covered"
+def test_thick_rims_are_not_taken_for_brows(data):
+    bare = streamasym.measure(data / "faults/hidden/control-030.jpg")
+    take = cut_out(Take("", "", "", bare.image, bare.points), SPAN_PX, np.zeros(2))[0]
+    seen = streamasym.measure(with_cover(take, "thick rims", np.random.default_rng(0)))
+    assert reasons(seen) == ["a brow is covered"] + [""] * 6
+    assert seen.sides["brow_height_left_mm"].withheld == "a brow is covered"
 
 
 def test_a_finger_on_the_lips_withholds_the_mouth(face):
@@ -144,8 +150,8 @@ def test_a_mirror_swaps_the_sides(face):
 
 
 def test_a_doubtful_part_stays_as_it_was(face, monkeypatch):
-    monkeypatch.setattr(occlusion, "occlusion_scores", lambda *_: np.array([[-9.0, -1, -1, -9], [-9, -1, -9, -9]]))
-    assert find_occlusion(face.normalised, face.anatomy) == UNOCCLUDED
+    monkeypatch.setattr(occlusion, "occlusion_scores", lambda *_: np.array([[1.0, -1, -1, -9], [-9, -1, -9, -9]]))
+    assert find_occlusion(face.normalised, face.anatomy) == Occlusion(right_eye=True)
     assert find_occlusion(face.normalised, face.anatomy, Occlusion(left_eye=True, mouth=True)) == Occlusion(mouth=True)
 
 
