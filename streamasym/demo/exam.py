@@ -20,11 +20,11 @@ FPS, LENGTH_S = 30, 9.6
 # Of the right side's movement, the share that the left makes, and how much later.
 WEAK_SHARE, WEAK_DELAY_S = 0.35, 0.08
 RISE_S, HOLD_S, BLINK_S = 0.3, 0.8, 0.26
-STARTS_S = {Expression.BROW_RAISE: 1.8, Expression.EYE_CLOSURE: 3.7, Expression.SMILE: 5.6, Expression.PUCKER: 7.7}
+# The spectacles hide the portrait's brows, so it cannot raise them.
+STARTS_S = {Expression.EYE_CLOSURE: 3.0, Expression.SMILE: 5.6, Expression.PUCKER: 7.7}
 BLINKS_S = (1.2, 7.3)
 # The point on the right, its move outward and up, and how far the skin follows across and along the face, in mm.
 PULLS = {
-    Expression.BROW_RAISE: (Point.BROW_TOP_RIGHT, (0.0, 6.0), (26.0, 15.0)),
     Expression.SMILE: (Point.MOUTH_RIGHT, (6.0, 6.5), (15.0, 16.0)),
     Expression.PUCKER: (Point.MOUTH_RIGHT, (-7.0, 0.0), (15.0, 15.0)),
 }
@@ -81,18 +81,12 @@ class MovingFace:
         return np.asarray(cv2.remap(image, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
 
     def _pull(self, x: Floats, y: Floats, expression: Expression, side: int, effort: float) -> None:
-        """Change where each pixel is taken from. The eye stays put beneath a brow."""
+        """Change where each pixel is taken from."""
         point, (outward, up), reach_mm = PULLS[expression]
         shift = effort * self._px_per_mm * np.array([outward * (2 * side - 1), -up])
         (to_x, to_y), (reach_x, reach_y) = self._places[point + side] + shift, self._px_per_mm * np.array(reach_mm)
         across, along = (self._x[:1] - to_x) / reach_x, (self._y[:, :1] - to_y) / reach_y
-        weights = np.exp2(-(along**2))
-        if expression is Expression.BROW_RAISE:
-            lid_y = self._places[Point.LID_UPPER_RIGHT + side, 1]
-            weights *= np.clip((lid_y - self._y[:, :1]) / (0.7 * (lid_y - to_y)), 0, 1)
-        weights = (weights * np.exp2(-(across**4 if expression is Expression.BROW_RAISE else across**2))).astype(
-            np.float32
-        )
+        weights = (np.exp2(-(along**2)) * np.exp2(-(across**2))).astype(np.float32)
         x -= float(shift[0]) * weights
         y -= float(shift[1]) * weights
 

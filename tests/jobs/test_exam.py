@@ -253,7 +253,7 @@ def test_the_demo_finds_what_it_planted_and_says_that_it_is_synthetic(tmp_path):
     assert "This exam is synthetic" in done.stderr
     assert "This exam is synthetic" in (tmp_path / "exam.html").read_text()
     analysis = load_document(tmp_path / "exam.json").analysis
-    assert set(analysis.movements) == {"brow_raise", "eye_closure", "smile", "pucker"}
+    assert set(analysis.movements) == {"eye_closure", "smile", "pucker"}
     assert analysis.movements["smile"].ratio == pytest.approx(WEAK_SHARE, abs=0.1)
     assert [blink.right_closure > blink.left_closure + 0.3 for blink in analysis.blinks] == [True, True]
 

@@ -55,8 +55,8 @@ def test_a_cup_withholds_the_mouth_and_hides_its_points(face):
     assert np.isnan(posture_mm(seen)).all()
 
 
-def test_hair_over_one_eye_withholds_everything_and_hides_that_eye(face):
-    seen = observe_still(under(face, "hair", 473), face.points)
+def test_a_patch_over_one_eye_withholds_everything_and_hides_that_eye(face):
+    seen = observe_still(under(face, "patch", 473), face.points)
     assert all(reasons(seen))
     assert reasons(seen)[0] == "the left eye is covered"
     assert np.isnan(template_points(seen, face.image.shape[1::-1]).iris[:, 0]).tolist() == [False, True]
@@ -139,9 +139,9 @@ def test_a_run_and_an_exam_see_the_same(data, clip, reason):
             history.add(frame.index, frame.time_s, face)
             assert OCCLUDED.intersection(reasons(face)) == ({reason} if reason else set())
     run = history.movement.analyse()
-    assert run.withheld == exam.withheld
-    assert len(run.blinks) == len(exam.blinks)
-    assert not reason or (run.withheld, run.blinks, run.movements) == (reason, [], {})
+    for analysis in (run, exam):
+        assert [blink.frame for blink in analysis.blinks] == pytest.approx([] if reason else [55], abs=1)
+        assert not reason or (analysis.withheld, analysis.movements) == (reason, {})
 
 
 def test_a_mirror_swaps_the_sides(face):
