@@ -80,8 +80,8 @@ def real_clips() -> None:
 
     clips = {name: read_clip(data_folder() / "videos" / name) for name in CLIPS}
     score("As they are", clips)
-    for step in (2, 3):
-        score(f"One frame in {step}", {name: moments[::step] for name, moments in clips.items()})
+    for first, step in ((0, 2), (1, 2), (0, 3)):
+        score(f"One frame in {step} from {first}", {name: moments[first::step] for name, moments in clips.items()})
     score("Mirrored and shrunk", {name: read_clip(data_folder() / "videos" / name, shrunk) for name in CLIPS})
     for path in sorted(data_folder().glob("faults/smile-blink*.mp4")):
         print(path.name, [(each.right_closure, each.left_closure) for each in analysed(read_clip(path)).blinks])

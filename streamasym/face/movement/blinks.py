@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -224,7 +224,7 @@ def _search(recent: Sequence[Lids], since_s: float, until_s: float) -> tuple[flo
     """Judge the deepest dip after `since_s`, if it is over by `until_s`. Gives the time up to which all is judged."""
     first_s = max(since_s, recent[-1].time_s - (CLOSING_S + MAX_DURATION_S + 2 * SETTLING_S))
     _, _, right, left, *_ = zip(*takewhile(lambda each: each.time_s >= first_s, reversed(recent)), strict=True)
-    if all(max(eye) < MIN_OPEN_MM or min(eye) > (1 - MIN_DEPTH) * max(eye) for eye in (right, left)):
+    if not (_may_dip(right) or _may_dip(left)):
         return since_s, None
     table = np.array(recent)
     table[:, 2:6] = _steadied(table[:, 1], table[:, 2:4], table[:, 4:6])
@@ -246,6 +246,14 @@ def _search(recent: Sequence[Lids], since_s: float, until_s: float) -> tuple[flo
     step_s = float(np.diff(times_s[during[0] - 1 : during[-1] + 2]).max())
     found = Closing(int(frames[narrowest]), float(times_s[narrowest]), lead.duration_s, step_s, (right_dip, left_dip))
     return max(dip.up_s for dip in (lead, right_dip, left_dip) if dip.takes_part), found
+
+
+def _may_dip(gaps_mm: Sequence[float]) -> bool:
+    """A quick look, which spares most frames the search."""
+    if min(gaps_mm) > (1 - MIN_DEPTH) * max(gaps_mm):
+        return False
+    rims_mm = map(min, accumulate(gaps_mm, max), reversed([*accumulate(reversed(gaps_mm), max)]))
+    return any(rim >= max(MIN_OPEN_MM, gap / (1 - MIN_DEPTH)) for gap, rim in zip(gaps_mm, rims_mm, strict=True))
 
 
 def _steadied(times_s: Floats, gaps_mm: Floats, errors_mm: Floats) -> Floats:
