@@ -73,7 +73,7 @@ def track_findings(
     if not movement:
         return still
     first, *details = findings.findings(movement, is_cut_short=is_cut_short)
-    if findings.names_a_side(movement):
+    if findings.names_a_side(movement) or findings.still_eye(movement):
         return [first, *details, *still]
     return [f"{still[0]} {first}", *details, *still[1:]]
 

@@ -52,7 +52,7 @@ def headline(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> str:
     """Which side moves or blinks less, if either does; or why that cannot be said."""
     measured = [each for each in in_order(analysis) if not each.withheld]
     weakness, blink = _weakness(measured), _weak_blink(analysis.blinks)
-    if _still_eye(analysis):
+    if still_eye(analysis):
         blink = "Only one eye closes in the one blink, which alone does not show a weak lid."
     if weakness or blink:
         return " ".join(filter(None, (weakness, blink)))
@@ -102,7 +102,7 @@ def _weak_blink(blinks: Sequence[Blink]) -> str | None:
     )
 
 
-def _still_eye(analysis: MovementAnalysis) -> Side | None:
+def still_eye(analysis: MovementAnalysis) -> Side | None:
     """The eye that stays open in a clip's only blink."""
     side = lesser_eye(analysis.blinks[0]) if len(analysis.blinks) == 1 else None
     own = analysis.left_blinks if side is Side.LEFT else analysis.right_blinks
@@ -148,7 +148,7 @@ def blink_sentence(analysis: MovementAnalysis) -> str | None:
     blinks, left, right = analysis.blinks, analysis.left_blinks, analysis.right_blinks
     if not (blinks and left and right) or weaker_eye(blinks):
         return None
-    if side := _still_eye(analysis):
+    if side := still_eye(analysis):
         less, more = (number(100 * blinks[0].closure(eye), 0) for eye in (side, side.other))
         return (
             f"The {side} eye does not close in the one blink: it narrows by {less} % and the {side.other} by {more} %. "
