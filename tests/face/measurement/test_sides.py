@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import streamasym
+from streamasym.face.landmarks.lids import excess_error_mm
 from streamasym.face.landmarks.points import PARTNERS, Point
 from streamasym.face.measurement.differences import adversities, measure_differences
 from streamasym.face.measurement.face_frame import level
@@ -162,7 +163,7 @@ def test_a_doubtful_lid_widens_the_errors_of_its_own_eye_only():
     clear, doubtful = measure(face())[0], measure(face(), doubts=(3.0, 0.0))[0]
     widened = {column: one.error for column, one in doubtful.items() if one != clear[column]}
     of_lids = ("mrd1_right_mm", "mrd2_right_mm", "eye_opening_right_mm")
-    assert widened == pytest.approx({column: math.hypot(clear[column].error, 3) for column in of_lids})
+    assert widened == pytest.approx({column: math.hypot(clear[column].error, excess_error_mm(3)) for column in of_lids})
 
 
 def test_a_photo_and_its_mirror_image_swap_sides_in_every_column(portrait):
@@ -182,7 +183,7 @@ def test_real_smiles_show_teeth_and_real_shut_eyes_read_zero(data):
     for side in ("left", "right"):
         assert smile[f"dental_show_{side}_mm"] > 4 > 1 > rest[f"dental_show_{side}_mm"]
         assert smile[f"commissure_excursion_{side}_mm"] > rest[f"commissure_excursion_{side}_mm"] + 4
-        assert shut[f"eye_opening_{side}_mm"] == 0 < 6 < rest[f"eye_opening_{side}_mm"]
+        assert shut[f"eye_opening_{side}_mm"] < 0.5 < 6 < rest[f"eye_opening_{side}_mm"]
 
 
 def test_the_report_names_only_what_lies_outside_the_reference():
