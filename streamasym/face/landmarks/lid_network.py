@@ -10,7 +10,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats
 from streamasym.core.jit import kernel
-from streamasym.core.lanes import LANES, greater, load, mix, spread, store, tile_of
+from streamasym.core.lanes import HAS_WIDE_REGISTERS, LANES, greater, load, mix, spread, store, tile_of
 
 ROWS, COLUMNS, CHANNELS = 32, 32, 3
 LAYERS = ((4, 2, 32), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (1, 1, 32))
@@ -18,6 +18,8 @@ LAYERS = ((4, 2, 32), (3, 2, 32), (3, 1, 32), (3, 1, 32), (3, 1, 64), (1, 1, 32)
 OUTPUTS = 3
 """The lower lid's depth below the eye's corners, the gap (none if negative) and the log of the gap's SD, in mm."""
 _PATCHES = tuple(range(4))
+_AT_ONCE = 2 * LANES if HAS_WIDE_REGISTERS else LANES
+"""How many channels' sums fit in the processor's registers."""
 
 
 @kernel
@@ -32,18 +34,21 @@ def run_network(patches: Floats, weights: Any) -> Floats:
         result = np.empty(len(_PATCHES) * new_size, np.float32)
         for pixel in range(new_side * new_side):
             corner = (pixel // new_side * side + pixel % new_side) * stride * channels
-            for first in range(0, outputs, 2 * LANES):
+            for first in range(0, outputs, _AT_ONCE):
                 low = tile_of(load(weights, biases + first), _PATCHES)
-                high = tile_of(load(weights, biases + first + LANES), _PATCHES)
+                high = tile_of(load(weights, biases + first + _AT_ONCE - LANES), _PATCHES)
                 for row in range(window):
                     for tap in range(run):
                         at, weight = corner + row * side * channels + tap, start + (row * run + tap) * outputs + first
                         low = mix(values, at, size, load(weights, weight), low)
-                        high = mix(values, at, size, load(weights, weight + LANES), high)
+                        if HAS_WIDE_REGISTERS:
+                            high = mix(values, at, size, load(weights, weight + LANES), high)
                 for patch in range(len(_PATCHES)):
                     sums = low[patch], high[patch]
                     if layer < len(LAYERS) - 1:
                         sums = greater(sums[0], zero), greater(sums[1], zero)
-                    store(result, patch * new_size + pixel * outputs + first, sums)
+                    store(result, patch * new_size + pixel * outputs + first, sums[0])
+                    if HAS_WIDE_REGISTERS:
+                        store(result, patch * new_size + pixel * outputs + first + LANES, sums[1])
         values, side, channels, start = result, new_side, outputs, biases + outputs
     return values.reshape(len(_PATCHES), -1)[:, :OUTPUTS]
