@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from streamasym.documents.comparison import ComparisonDocument
     from streamasym.documents.exam import ExamDocument
     from streamasym.face.still import Measurement
-    from streamasym.jobs.analyzer import Analyzer
-    from streamasym.jobs.enrolment import enroll
+    from streamasym.jobs.identity.enrolment import enroll
+    from streamasym.jobs.run.analyzer import Analyzer
     from streamasym.jobs.tabulation import as_dict, rows
     from streamasym.pipeline.results import FaceResult, FrameResult
     from streamasym.publishing.subscriber import subscribe
     from streamasym.scan.analysis import ScanAnalysis
-    from streamasym.views.annotation import draw
+    from streamasym.views.live.annotation import draw
 
 __all__ = [
     "Analyzer",
@@ -55,7 +55,7 @@ _HOMES = {
     "ExamDocument": "documents.exam",
     "as_dict": "jobs.tabulation",
     "rows": "jobs.tabulation",
-    "draw": "views.annotation",
+    "draw": "views.live.annotation",
     "compare": "api",
     "examine": "api",
     "forget": "api",
@@ -68,7 +68,7 @@ _HOMES = {
     "ScanAnalysis": "scan.analysis",
     "Measurement": "face.still",
     "subscribe": "publishing.subscriber",
-    "enroll": "jobs.enrolment",
+    "enroll": "jobs.identity.enrolment",
     "FaceResult": "pipeline.results",
     "FrameResult": "pipeline.results",
 }

@@ -17,11 +17,11 @@ from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.still import Measurement, PhotoMeasurement
 from streamasym.identity.choices import DEFAULT_FMR, MatchSettings
 from streamasym.identity.names import clean_name
-from streamasym.jobs import exam
-from streamasym.jobs.analyzer import Analyzer, Frames, process_frames
+from streamasym.jobs.exam import examine as exam
+from streamasym.jobs.exam.base import ExamOptions, Refusal, RefusedError
+from streamasym.jobs.identity.verification import Examiner, Identification, Verification
 from streamasym.jobs.photo import measure_photo
-from streamasym.jobs.sitting import ExamOptions, Refusal, RefusedError
-from streamasym.jobs.verification import Examiner, Identification, Verification
+from streamasym.jobs.run.analyzer import Analyzer, Frames, process_frames
 from streamasym.media.frame import NOMINAL_FPS
 from streamasym.media.in_memory import Photo, is_many, path_or_pixels, source_or_pixels
 from streamasym.media.sources import path_of
@@ -225,8 +225,8 @@ def compare(
 ) -> "ComparisonDocument":
     """What changed over one person's visits, the earliest first, with the options of the `compare` command."""
     from streamasym.documents.comparison import ComparisonDocument
-    from streamasym.jobs.compare import compare_visits
-    from streamasym.jobs.visits import VisitOptions, given_visit
+    from streamasym.jobs.visits.compare import compare_visits
+    from streamasym.jobs.visits.opening import VisitOptions, given_visit
 
     html_of.register(ComparisonDocument, notebook.comparison_html)
     if not is_many(visits):

@@ -15,7 +15,7 @@ from streamasym import InputError, NoFaceError
 from streamasym.face.movement.results import Expression
 from streamasym.identity.verdict import Verdict
 from streamasym.jobs.batch import Spread
-from streamasym.jobs.clips import ClipJob, run_clips
+from streamasym.jobs.run.clips import ClipJob, run_clips
 from streamasym.media.images import write_image
 from streamasym.pipeline.events import TrackEnded
 from streamasym.pipeline.settings import RunSettings

@@ -10,7 +10,7 @@ from PIL import Image
 
 import streamasym
 from streamasym.demo.exam import write_exam_clip
-from streamasym.views.overlay import Overlay
+from streamasym.views.live.overlay import Overlay
 
 PICTURE = Path(__file__).parents[1] / "docs" / "overlay.jpg"
 SMILE_S = 6.7

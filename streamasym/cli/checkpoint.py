@@ -62,8 +62,8 @@ def checkpoint(
     from streamasym.checkpoint.badge import BadgeReader
     from streamasym.cli.running import run_pipeline
     from streamasym.cli.serving import make_gallery_if_new, open_console
-    from streamasym.jobs.checkpoint import open_door, remarks_on
-    from streamasym.jobs.delivery import Presentation
+    from streamasym.jobs.run.checkpoint import open_door, remarks_on
+    from streamasym.jobs.run.delivery import Presentation
 
     with open_events(json, publish, publish_keys, unattended=True) as events:
         make_gallery_if_new(gallery)

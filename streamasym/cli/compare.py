@@ -37,10 +37,10 @@ def compare(
     overwrite: Overwrite = False,
 ) -> None:
     """Say what changed over one person's visits, beyond the repeat error. With --out, save a report of the trend."""
-    from streamasym.jobs.compare import REPORT_FILE, compare_visits, comparison_fields
-    from streamasym.jobs.sitting import RefusedError
-    from streamasym.jobs.visits import IncomparableError, VisitOptions
-    from streamasym.views.changes import cautions, sentences
+    from streamasym.jobs.exam.base import RefusedError
+    from streamasym.jobs.visits.compare import REPORT_FILE, compare_visits, comparison_fields
+    from streamasym.jobs.visits.opening import IncomparableError, VisitOptions
+    from streamasym.views.wording.changes import cautions, sentences
 
     options = VisitOptions(mirrored, KnownSize(iris_mm, eye_distance_mm), units.value)
     try:

@@ -29,11 +29,11 @@ def demo(
 
 def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
     from streamasym.cli.running import run_pipeline
-    from streamasym.jobs.delivery import Presentation
     from streamasym.jobs.demo import demo_clip
+    from streamasym.jobs.run.delivery import Presentation
     from streamasym.outputs.folder import OutputFolder
     from streamasym.outputs.run_files import RUN_FILES
-    from streamasym.views.window import display_available
+    from streamasym.views.window.display import display_available
 
     with OutputFolder(out, RUN_FILES, overwrite=overwrite):  # A refusal comes before the clip is made.
         say("The demo's clip is synthetic: a public-domain portrait, turned by its own 3D mesh.")
@@ -46,8 +46,8 @@ def _exam_demo(out: Path, overwrite: bool) -> int:
     from streamasym.cli.exam import print_findings
     from streamasym.demo.exam import WEAK_SHARE
     from streamasym.jobs.demo import demo_exam
-    from streamasym.jobs.exam import REPORT_FILE, exam_status
-    from streamasym.views.findings import SYNTHETIC
+    from streamasym.jobs.exam.examine import REPORT_FILE, exam_status
+    from streamasym.views.wording.findings import SYNTHETIC
 
     say(SYNTHETIC)
     document = demo_exam(out, overwrite=overwrite, reporter=TERMINAL)
@@ -79,7 +79,7 @@ def _scan_demo(out: Path, overwrite: bool) -> int:
         if result.error:
             complain(result.error)
             raise typer.Exit(result.status.exit_status)
-    say(room.whereabouts)
+    say(room.closing_message)
     print_scan(result)
     if result.value and (found := result.value.figures.greatest):
         print_result(f"Planted: {planted}\nFound:   {found.size_mm:.2f} mm ({found.place})")

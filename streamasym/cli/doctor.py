@@ -140,7 +140,7 @@ def _cameras() -> Finding:
 
 
 def _display() -> Finding:
-    from streamasym.views.window import display_available
+    from streamasym.views.window.display import display_available
 
     if display_available():
         return Finding("display", "a window can open")

@@ -35,7 +35,7 @@ def enroll(
     """Store a person's face in a gallery."""
     camera_size = parse_size(size, sources or [])
     if from_folder is not None and name is None:
-        from streamasym.jobs.enrolment import Enroller, people_in
+        from streamasym.jobs.identity.enrolment import Enroller, people_in
 
         folders, enroller = people_in(from_folder), Enroller(gallery, mirrored=mirrored, force=force)
         status = show_each(enroller.enroll_each(folders), _report_result)
@@ -43,7 +43,7 @@ def enroll(
         if status:
             raise typer.Exit(status)
     elif from_folder is None and name is not None and sources:
-        from streamasym.jobs.enrolment import Enroller
+        from streamasym.jobs.identity.enrolment import Enroller
 
         with prompter() as watcher:
             _report(

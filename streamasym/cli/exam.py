@@ -44,7 +44,7 @@ from streamasym.result import Result
 if TYPE_CHECKING:
     from streamasym.face.movement.results import MovementAnalysis
     from streamasym.jobs.batch import Spread
-    from streamasym.jobs.exam import Examined, ExamJob
+    from streamasym.jobs.exam.examine import Examined, ExamJob
 
 
 def exam(
@@ -90,7 +90,7 @@ def exam(
         launcher.prepare()
 
         from streamasym.cli.guided_exam import guide
-        from streamasym.jobs.delivery import Presentation
+        from streamasym.jobs.run.delivery import Presentation
 
         refuse_photo(source)
         settings = RunSettings(
@@ -106,13 +106,13 @@ def exam(
                 f"{printable(recording)}: holds its own --mirrored, times, rest and size, so it takes none"
             )
         from streamasym.cli.guided_exam import replay
-        from streamasym.jobs.delivery import Presentation
+        from streamasym.jobs.run.delivery import Presentation
 
         raise typer.Exit(replay(recording, Presentation(out, overwrite, True, save_video=False), as_json=as_json))
 
     from streamasym.jobs.batch import Spread
-    from streamasym.jobs.exam import ExamJob
-    from streamasym.jobs.sitting import ExamOptions
+    from streamasym.jobs.exam.base import ExamOptions
+    from streamasym.jobs.exam.examine import ExamJob
 
     options = ExamOptions(mirrored, known_size, RestTime.parse(rest), capture_fps)
     raise typer.Exit(run_exams(ExamJob(out, options), sources, Spread(jobs, scheduler), overwrite, as_json=as_json))
@@ -129,7 +129,7 @@ def _recording_at(path: Path) -> Path | None:
 
 def run_exams(job: "ExamJob", sources: list[str], spread: "Spread", overwrite: bool, *, as_json: bool = False) -> int:
     """Print each exam as it comes, and return the exit status."""
-    from streamasym.jobs.exam import REPORT_FILE, measure_exams
+    from streamasym.jobs.exam.examine import REPORT_FILE, measure_exams
 
     reports: list[Path] = []
 
@@ -152,6 +152,6 @@ def run_exams(job: "ExamJob", sources: list[str], spread: "Spread", overwrite: b
 
 
 def print_findings(source: str, analysis: "MovementAnalysis", notes: Sequence[str] = ()) -> None:
-    from streamasym.views.findings import findings
+    from streamasym.views.wording.findings import findings
 
     print_result("\n  ".join([printable(source), *findings(analysis), *notes, "Left and right are the subject's."]))

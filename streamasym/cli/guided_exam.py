@@ -8,13 +8,13 @@ from streamasym.cli.console import TERMINAL, complain, print_json, say
 from streamasym.cli.exam import print_findings
 from streamasym.exam.protocol import Protocol
 from streamasym.exam.session import ExamSession
-from streamasym.jobs.delivery import Presentation
-from streamasym.jobs.exam import exam_fields, exam_status, has_numbers
-from streamasym.jobs.guided_exam import GuidedOutcome, guide_exam, replay_exam
+from streamasym.jobs.exam.examine import exam_fields, exam_status, has_numbers
+from streamasym.jobs.exam.guided import GuidedOutcome, guide_exam, replay_exam
+from streamasym.jobs.run.delivery import Presentation
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.supervisor import stop_on_signals
-from streamasym.views.exam_display import ExamDisplay
-from streamasym.views.exam_prompts import request_of
+from streamasym.views.exam.display import ExamDisplay
+from streamasym.views.exam.prompts import request_of
 
 
 def guide(
@@ -64,7 +64,7 @@ def _tell(outcome: GuidedOutcome, *, as_json: bool) -> None:
         print_json(fields | ({"report": outcome.report.name} if outcome.report else {}))
     elif has_numbers(document.analysis):
         print_findings(fields["source"], document.analysis, fields["notes"])
-    say(outcome.whereabouts)
+    say(outcome.closing_message)
     if outcome.report:
         say(f"open {outcome.report}")
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def read_points(text: str, picture: Callable[[], "Pixels"]) -> Triangle:
     """Six numbers with any of `, ; ( ) [ ]` or spaces between them; or `click`, which shows the picture."""
     if text.strip().lower() == "click":
-        from streamasym.views.point_picker import pick_points
+        from streamasym.views.window.point_picker import pick_points
 
         if (clicked := pick_points(picture())) is None:
             raise InputError("--points: no points were picked")

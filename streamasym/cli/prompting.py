@@ -9,9 +9,9 @@ import typer
 from streamasym.cli.console import say
 
 if TYPE_CHECKING:
-    from streamasym.jobs.sampling import Watcher
+    from streamasym.jobs.identity.sampling import Watcher
     from streamasym.pipeline.results import FrameResult
-    from streamasym.views.window import Window
+    from streamasym.views.window.display import Window
 
 # A prompt that lasts less than this is a flicker, and is not printed.
 STEADY_S = 0.3
@@ -24,8 +24,8 @@ class _Prompter:
         self._prompt_since_s = 0.0
 
     def show(self, result: "FrameResult", prompt: str) -> None:
-        from streamasym.views.prompt_screen import draw_prompt
-        from streamasym.views.window import Window, display_available
+        from streamasym.views.window.display import Window, display_available
+        from streamasym.views.window.prompt_screen import draw_prompt
 
         if not self._said and display_available():
             self._window = Window("streamasym")

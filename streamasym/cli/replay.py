@@ -45,8 +45,8 @@ def replay(
         raise InputError("--host, --certificate and --key need --serve")
     rest_time = parse_rest(rest, out)
 
-    from streamasym.jobs.delivery import Presentation
-    from streamasym.jobs.replay import replay_recording
+    from streamasym.jobs.run.delivery import Presentation
+    from streamasym.jobs.run.replay import replay_recording
     from streamasym.pipeline.supervisor import stop_on_signals
     from streamasym.recording.setup import Overrides
 

@@ -45,7 +45,7 @@ from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.result import Result
 
 if TYPE_CHECKING:
-    from streamasym.jobs.clips import SavedClip
+    from streamasym.jobs.run.clips import SavedClip
 
 
 def run(
@@ -101,7 +101,7 @@ def run(
         if json or publish is not None or publish_keys:
             raise InputError("--json and --publish follow one source, not many")
         from streamasym.jobs.batch import Spread
-        from streamasym.jobs.clips import ClipJob, run_clips
+        from streamasym.jobs.run.clips import ClipJob, run_clips
 
         job = ClipJob(
             out,
@@ -128,7 +128,7 @@ def run(
 
     from streamasym.cli.points import points_on_first_frame
     from streamasym.cli.running import run_pipeline
-    from streamasym.jobs.delivery import Presentation
+    from streamasym.jobs.run.delivery import Presentation
     from streamasym.media.sources import refuse_photo
     from streamasym.pipeline.sink import Sink
 

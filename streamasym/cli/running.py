@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from streamasym.cli.console import run_reporter, say
 from streamasym.errors import ExitStatus, NoFaceError
-from streamasym.jobs.delivery import Presentation, missed_rests
-from streamasym.jobs.run import run_source
+from streamasym.jobs.run.delivery import Presentation, missed_rests
+from streamasym.jobs.run.processes import run_source
 from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.sink import Sink
@@ -35,7 +35,7 @@ def run_pipeline(
     if not summary.tracks and not stop.asked:
         raise NoFaceError(f"{summary.source}: no face found in {summary.frames_read} frames")
     _tell(summary)
-    say(outcome.whereabouts)
+    say(outcome.closing_message)
     # A signal is the ordinary way to end a live source; it leaves a file's results incomplete.
     return 128 + stop.signal_number if stop.signal_number and not outcome.live else ExitStatus.OK
 

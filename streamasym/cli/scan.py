@@ -81,7 +81,7 @@ def print_scan(result: Result["Scanned"]) -> None:
 
 def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
     from streamasym.documents.scans import APPROXIMATE, missing_regions, unmeasured
-    from streamasym.views.scan_findings import asymmetry_finding
+    from streamasym.views.wording.scan_findings import asymmetry_finding
 
     mark = "~" * figures.approximate
     yield f"  {asymmetry_finding(figures.greatest, figures.approximate)}"
@@ -105,7 +105,7 @@ def _scan_lines(figures: "ScanFigures") -> Iterator[str]:
 
 def _change_lines(change: "ChangeFigures") -> Iterator[str]:
     from streamasym.documents.scans import POOR_FIT, missing_regions, unmeasured
-    from streamasym.views.scan_findings import change_finding
+    from streamasym.views.wording.scan_findings import change_finding
 
     mark = "~" * change.approximate
     yield "Change from the first scan to the second"

@@ -7,7 +7,7 @@ from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.console import say
 from streamasym.exam.session import ExamSession
-from streamasym.jobs.enrolment import create_gallery_if_new
+from streamasym.jobs.identity.enrolment import create_gallery_if_new
 from streamasym.pipeline.settings import RunSettings
 from streamasym.recording.player import Player
 from streamasym.web.access import Tokens

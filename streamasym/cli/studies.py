@@ -48,8 +48,8 @@ def evaluate(
 
 
 def _print_summary(summary: "Summary") -> None:
-    from streamasym.views.report.evaluation_cells import counted, percent
-    from streamasym.views.report.evaluation_findings import MATCHERS, evaluation_findings
+    from streamasym.views.report.evaluation.cells import counted, percent
+    from streamasym.views.wording.evaluation_findings import MATCHERS, evaluation_findings
 
     print_result(printable(" ".join(evaluation_findings(summary))))
     print_result(f"{summary.people} people; failure to acquire {counted(summary.failure_to_acquire)}")

@@ -26,7 +26,7 @@ def verify(
 ) -> None:
     """Check a face against one enrolled person. Exit status 0 accepts, 1 rejects."""
     settings = MatchSettings.parse(matchers, fmr)
-    from streamasym.jobs.verification import Examiner
+    from streamasym.jobs.identity.verification import Examiner
 
     with prompter() as watcher:
         examiner = Examiner(
@@ -54,7 +54,7 @@ def identify(
 ) -> None:
     """Name the face in each source, or answer "unknown"."""
     settings, status = MatchSettings.parse(matchers, fmr), ExitStatus.OK
-    from streamasym.jobs.verification import Examiner
+    from streamasym.jobs.identity.verification import Examiner
 
     with prompter() as watcher:
         examiner = Examiner(gallery, settings, mirrored=mirrored, watcher=watcher, size=parse_size(size, sources))

@@ -12,7 +12,7 @@ from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
 from streamasym.face.landmarks.points import Point
 from streamasym.face.marking import guessed_anatomy, measure_marked, with_figures
-from streamasym.face.measurement.differences import adversities, measure_differences
+from streamasym.face.measurement.differences import error_covariates, measure_differences
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import Scale
 from streamasym.face.measurement.sides import measure_sides
@@ -103,7 +103,7 @@ def _measure_corrected(found: Measurement, anatomy: Floats, placed: tuple[Point,
     occlusion, scale = dataclasses.replace(found.occlusion, **seen), Scale(found.mm_per_px, found.size)
     frame_size = (found.image.shape[1], found.image.shape[0])
     conditions = found.pose, found.quality, found.side_light
-    adverse = adversities(*conditions, scale.mm_per_px)
+    adverse = error_covariates(*conditions, scale.mm_per_px)
 
     def read(points: Floats) -> dict[str, Difference]:
         seven = measure_differences(

@@ -12,7 +12,7 @@ from streamasym.core.normalise import FACE_PX
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import ANCHORS
 from streamasym.face.landmarks.by_hand import judge_by_hand
-from streamasym.face.measurement.differences import adversities, measure_differences
+from streamasym.face.measurement.differences import error_covariates, measure_differences
 from streamasym.face.measurement.even_difference import even_d_mean
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
@@ -116,7 +116,7 @@ def observe(
         differences = measure_differences(
             face.anatomy, scale, rigid, pose, quality, light, frame_size, occlusion, face.lid_doubts_mm
         )
-        adverse = adversities(pose, quality, light, scale)
+        adverse = error_covariates(pose, quality, light, scale)
         sides = measure_sides(
             face.anatomy, Scale(scale, size), rigid, differences, adverse, frame_size, face.lid_doubts_mm
         )

@@ -16,7 +16,7 @@ from streamasym.face.landmarks.finder import PHOTO_LOGIT, thread_finder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.landmarks.thermal import is_thermal
-from streamasym.face.measurement.differences import adversities, measure_differences
+from streamasym.face.measurement.differences import error_covariates, measure_differences
 from streamasym.face.measurement.even_difference import even_d_mean
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
 from streamasym.face.measurement.scale import (
@@ -85,7 +85,7 @@ def measure_marked(found: Measurement, anatomy: Floats, placed: tuple[Point, ...
     maps, light, frontal = asymfaces(normalised), side_light(normalised), Pose(0.0, 0.0, 0.0)
     quality = assess(points, normalised, maps, frontal, light)
     scale = Scale(USUAL_SIZE.width_mm / face_width_px(points, anatomy), USUAL_SIZE)
-    frame_size, adverse = (image.shape[1], image.shape[0]), adversities(frontal, quality, light, scale.mm_per_px)
+    frame_size, adverse = (image.shape[1], image.shape[0]), error_covariates(frontal, quality, light, scale.mm_per_px)
 
     def read(marks: Floats, turn: Pose = frontal) -> dict[str, Difference]:
         seven = measure_differences(marks, scale.mm_per_px, turn, frontal, quality, light, frame_size)

@@ -8,13 +8,14 @@ from streamasym.core.template import Template, build_template
 from streamasym.face.estimator import observe
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.by_hand import face_from_triangle
-from streamasym.face.landmarks.finder import thread_finder
+from streamasym.face.landmarks.finder import FaceFinder, thread_finder
+from streamasym.face.landmarks.network import crop_around
 from streamasym.face.landmarks.thermal import is_thermal
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.scale import FaceSize, ScaleKeeper
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.normalizer import locate, normalise_located
-from streamasym.face.observation import PicturedFace, PointOrigin, TrackedFace
+from streamasym.face.observation import Observation, PicturedFace, PointOrigin, TrackedFace
 from streamasym.media.files import File
 from streamasym.media.images import ShownImage, read_shown
 from streamasym.media.in_memory import as_shown
@@ -77,3 +78,12 @@ def find_faces(image: Pixels, *, every_face: bool = False, counting: bool = Fals
         else TrackedFace(number, found.points)
         for number, found in enumerate(thread_finder().find(image, every_face=every_face, counting=counting))
     ]
+
+
+def measure_again(finder: FaceFinder, pixels: Pixels, face: Observation) -> Measurement:
+    """A frame that was kept from a track, measured as exactly as a photo, at its track's size.
+
+    A stream's landmarks keep a trace of bias, so the network gives mirror-exact ones.
+    """
+    points = face.points if face.has_three_points else finder.refine(pixels, crop_around(face.points)).points
+    return measure_face(pixels, TrackedFace(face.track, points, face.origin), face.size or UNKNOWN_SIZE)

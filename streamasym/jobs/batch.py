@@ -122,7 +122,7 @@ class Batch(Generic[Value]):
                 room.discard()
             self.finish(has_result=has_result)
         if room:
-            self._reporter.say(room.whereabouts)
+            self._reporter.say(room.closing_message)
 
     def results(
         self, label: str, job: Callable[[int, str], Result[Value]] | None = None

@@ -12,8 +12,8 @@ from streamasym.demo.clip import write_demo_clip
 from streamasym.demo.exam import CLIP_FILE, write_exam_clip
 from streamasym.documents.exam import ExamDocument
 from streamasym.identity.choices import PAPERS_MATCHERS, MatchSettings
-from streamasym.jobs.enrolment import Enroller
-from streamasym.jobs.exam import EXAM_FILES, examine, save_exam
+from streamasym.jobs.exam.examine import EXAM_FILES, examine, save_exam
+from streamasym.jobs.identity.enrolment import Enroller
 from streamasym.jobs.reporting import SILENT, Reporter
 from streamasym.outputs.folder import OutputFolder
 from streamasym.pipeline.settings import RunSettings

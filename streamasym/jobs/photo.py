@@ -37,8 +37,8 @@ from streamasym.outputs.rows import (
 )
 from streamasym.pipeline.settings import Triangle
 from streamasym.result import Result
-from streamasym.views.face_findings import difference_findings
-from streamasym.views.input_notes import input_notes
+from streamasym.views.wording.face_findings import difference_findings
+from streamasym.views.wording.input_notes import input_notes
 
 TABLE_FILE = "measurements.csv"
 

@@ -22,7 +22,7 @@ from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.change import RegionChange, compare
 from streamasym.scan.files import ScanOptions, analyse_file
 from streamasym.scan.mirror_map import REGIONS, RegionFigures
-from streamasym.views.names import file_names
+from streamasym.views.wording.phrases import file_names
 
 CHANGE_TABLE, CHANGE_PAGE, CHANGE_MESH = "change.csv", "reports/change.html", "meshes/change.ply"
 SCAN_FILES = (

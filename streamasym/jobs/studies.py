@@ -9,9 +9,9 @@ from streamasym.errors import InputError, NoFaceError, Status
 from streamasym.face import models
 from streamasym.identity.choices import MatchSettings
 from streamasym.jobs.batch import Batch, ByPath, Spread
+from streamasym.jobs.exam.base import RefusedError
 from streamasym.jobs.reporting import SILENT, Reporter
-from streamasym.jobs.sitting import RefusedError
-from streamasym.jobs.visits import VisitOptions, open_visit
+from streamasym.jobs.visits.opening import VisitOptions, open_visit
 from streamasym.media.files import printable
 from streamasym.outputs import study_files
 from streamasym.outputs.folder import OutputFolder
@@ -25,8 +25,8 @@ from streamasym.studies.cohort.study import study_cohort
 from streamasym.studies.evaluation import Evaluation, evaluate
 from streamasym.studies.photos import read_photos
 from streamasym.studies.visits.readings import Figures
-from streamasym.views.report.cohort_figures import figure_cautions, figure_conclusions, figure_headline
-from streamasym.views.report.cohort_wording import cautions, conclusions, headline
+from streamasym.views.report.cohort.figures import figure_cautions, figure_conclusions, figure_headline
+from streamasym.views.wording.cohort_findings import cautions, conclusions, headline
 
 
 def evaluate_matchers(

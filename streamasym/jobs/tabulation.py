@@ -11,7 +11,7 @@ from streamasym.documents.base import Document
 from streamasym.documents.exam import ExamDocument
 from streamasym.errors import InputError
 from streamasym.face.observation import Observation
-from streamasym.jobs.exam import exam_fields
+from streamasym.jobs.exam.examine import exam_fields
 from streamasym.outputs.exam_rows import EXAM_COLUMNS, exam_row
 from streamasym.outputs.rows import (
     FACE_COLUMNS,
@@ -51,7 +51,7 @@ def as_dict(result: Document) -> dict[str, Any]:
         return plain(exam_fields(result))
     # A comparison brings the scans' libraries with it, which are slow to import.
     from streamasym.documents.comparison import ComparisonDocument
-    from streamasym.jobs.compare import comparison_fields
+    from streamasym.jobs.visits.compare import comparison_fields
 
     if not isinstance(result, ComparisonDocument):
         raise InputError(f"as_dict takes the result of examine or compare, not {type(result).__name__}")
@@ -79,7 +79,7 @@ def _rows_of(result: object, landmarks: bool) -> Iterator[dict[str, Any]]:
     if isinstance(result, ExamDocument):
         return _filled([exam_row(exam_fields(result))], EXAM_COLUMNS)
     from streamasym.documents.comparison import ComparisonDocument
-    from streamasym.jobs.compare import COLUMNS, comparison_rows
+    from streamasym.jobs.visits.compare import COLUMNS, comparison_rows
 
     if not isinstance(result, ComparisonDocument):
         raise InputError(f"rows takes frames' results, faces, exams and comparisons, not {type(result).__name__}")

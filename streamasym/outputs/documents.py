@@ -41,8 +41,8 @@ _KINDS = {
     "photo": ("faces.PhotoDocument", "faces.photo_page", "checks.face_claims"),
     "track": ("faces.TrackDocument", "faces.track_page", "checks.face_claims"),
     "exam": ("exam.ExamDocument", "exam.exam_page", "checks.face_claims"),
-    "scan": ("scans.ScanDocument", "scan.scan_report", "scan_checks.scan_claims"),
-    "scan_change": ("scans.ChangeDocument", "scan_change.change_report", "scan_checks.scan_claims"),
+    "scan": ("scans.ScanDocument", "scan.report.scan_report", "scan_checks.scan_claims"),
+    "scan_change": ("scans.ChangeDocument", "scan.change.change_report", "scan_checks.scan_claims"),
     "comparison": ("comparison.ComparisonDocument", "comparison.comparison_page", "scan_checks.scan_claims"),
 }
 

@@ -10,7 +10,7 @@ from streamasym.face.measurement.metrics import METRICS, Difference
 from streamasym.face.movement.results import Expression, Movement, MovementAnalysis, Side, Synkinesis
 from streamasym.face.observation import PointOrigin
 from streamasym.outputs.rows import ORIGIN_COLUMNS, interpretation_fields, origin_fields
-from streamasym.views.input_notes import input_notes
+from streamasym.views.wording.input_notes import input_notes
 
 # For each field of a side's movement, its name after the side's.
 _SIDE_FIELDS = {

@@ -75,7 +75,7 @@ class OutputFolder:
                 (self._begun / self._mark).unlink(missing_ok=True)
 
     @property
-    def whereabouts(self) -> str:
+    def closing_message(self) -> str:
         """A command's last words."""
         kept = f"the earlier results in {self.path} are left as they were"
         if self.is_staged:

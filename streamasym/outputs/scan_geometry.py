@@ -11,7 +11,7 @@ from streamasym.outputs.folder import write_file
 from streamasym.scan.analysis import ScanAnalysis
 from streamasym.scan.mirror_map import REGIONS
 from streamasym.scan.surface import Surface
-from streamasym.views.report.scan_maps import REACH_MM, coloured, distance_scale
+from streamasym.views.report.scan.maps import REACH_MM, coloured, distance_scale
 
 # A vertex further than this from the surface that the frontal view shows is hidden behind it.
 VISIBLE_MM = 4.0

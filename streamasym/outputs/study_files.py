@@ -18,9 +18,9 @@ from streamasym.studies.evaluation import Evaluation
 from streamasym.studies.photos import Photo
 from streamasym.studies.verification import ScoreSheet
 from streamasym.studies.visits.readings import Figures
-from streamasym.views.report.cohort import cohort_report
-from streamasym.views.report.cohort_figures import figures_page
-from streamasym.views.report.evaluation import evaluation_report
+from streamasym.views.report.cohort.figures import figures_page
+from streamasym.views.report.cohort.report import cohort_report
+from streamasym.views.report.evaluation.report import evaluation_report
 
 PHOTOS_FILE, MEMBERS_FILE, REPORT_FILE = "photos.csv", "members.csv", "report.html"
 COHORT_FILES = (r"report\.html", r"summary\.json", r"members\.csv", r"maps\.npz")

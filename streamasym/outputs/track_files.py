@@ -15,7 +15,7 @@ from streamasym.documents.faces import Portrait, TrackDocument
 from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.measurement.rest_time import RestTime
-from streamasym.face.tracking.best_frame import measure_again
+from streamasym.face.still import measure_again
 from streamasym.media.images import encode_image
 from streamasym.outputs.documents import save_report
 from streamasym.outputs.exam_rows import movement_fields
@@ -23,7 +23,7 @@ from streamasym.outputs.folder import whole_file
 from streamasym.outputs.rows import difference_fields, face_fields
 from streamasym.outputs.summary import TrackSummary
 from streamasym.pipeline.results import FaceResult, FrameResult, observations
-from streamasym.views.face_findings import track_findings
+from streamasym.views.wording.face_findings import track_findings
 
 # A face that cannot be sampled for so long, as in profile, is taken to be the same one.
 MAX_HELD_FRAMES = 240

@@ -16,11 +16,11 @@ from streamasym.face.observation import Observation
 from streamasym.face.still import Measurement
 from streamasym.media.images import encode_image
 from streamasym.pipeline.results import FaceResult, FrameResult
-from streamasym.views.annotation import draw
-from streamasym.views.face_findings import difference_findings, size_of, verdict_on
-from streamasym.views.findings import findings, with_error
-from streamasym.views.input_notes import input_notes
+from streamasym.views.live.annotation import draw
 from streamasym.views.report.markup import Content, Markup, tag
+from streamasym.views.wording.face_findings import difference_findings, size_of, verdict_on
+from streamasym.views.wording.findings import findings, with_error
+from streamasym.views.wording.input_notes import input_notes
 
 if TYPE_CHECKING:
     from streamasym.documents.comparison import ComparisonDocument
@@ -63,7 +63,7 @@ def exam_html(document: ExamDocument) -> str:
 
 
 def comparison_html(document: "ComparisonDocument") -> str:
-    from streamasym.views.changes import cautions, sentences
+    from streamasym.views.wording.changes import cautions, sentences
 
     visits = [f"Visit {place}" for place in range(1, len(document.visits) + 1)]
     trends = (
@@ -89,7 +89,7 @@ def comparison_html(document: "ComparisonDocument") -> str:
 def scan_html(scan: "ScanAnalysis") -> str:
     """The maps need the report's style sheet, which a frame keeps from the notebook."""
     from streamasym.documents.scans import ScanDocument
-    from streamasym.views.report.scan import scan_report
+    from streamasym.views.report.scan.report import scan_report
 
     page = scan_report(ScanDocument.of(scan, "3D scan", Provenance(source="3D scan")))
     return tag("iframe", srcdoc=page, sandbox="", title="The scan's report", style="width:100%;height:40em").source

@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from streamasym.checkpoint.audit import Entry, forget_person
 from streamasym.checkpoint.door import Door
 from streamasym.checkpoint.zone import Zone
-from streamasym.jobs.live_enrolment import Attempt
+from streamasym.jobs.identity.live_enrolment import Attempt
 from streamasym.recording.player import Player
 from streamasym.web.access import Tokens
 from streamasym.web.routing import ApiRequest, operator_route

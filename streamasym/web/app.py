@@ -14,15 +14,15 @@ from starlette.routing import Route
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.documents.exam import ExamDocument
 from streamasym.exam.protocol import Protocol
-from streamasym.jobs.camera import Camera
-from streamasym.jobs.exam import has_numbers
-from streamasym.jobs.guided_document import sentences_of
+from streamasym.jobs.exam.examine import has_numbers
+from streamasym.jobs.exam.guided_document import sentences_of
+from streamasym.jobs.run.camera import Camera
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.sink import Sink
 from streamasym.pipeline.supervisor import Pipeline, Stop
-from streamasym.views.exam_display import ExamResult
+from streamasym.views.exam.display import ExamResult
 from streamasym.web.access import Tokens
 from streamasym.web.console import Console
 from streamasym.web.correct import Correction

@@ -19,7 +19,7 @@ from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Pipeline, Stop
 from streamasym.recording.player import Player
-from streamasym.views.exam_display import ExamDisplay, ExamResult
+from streamasym.views.exam.display import ExamDisplay, ExamResult
 from streamasym.web.access import Guard, Tokens
 from streamasym.web.api import Api
 from streamasym.web.exam import ExamPart

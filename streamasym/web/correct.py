@@ -9,9 +9,9 @@ from starlette.responses import Response
 from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
 from streamasym.face.correction import MOVABLE
-from streamasym.jobs.correction import correct, picture_of, point_out
-from streamasym.jobs.drafts import Drafts, MissedPhoto
-from streamasym.jobs.editor import EditorView, editor_view, missed_view
+from streamasym.jobs.library.correction import correct, picture_of, point_out
+from streamasym.jobs.library.drafts import Drafts, MissedPhoto
+from streamasym.jobs.library.editor import EditorView, editor_view, missed_view
 from streamasym.media.images import encode_image
 from streamasym.web.access import Tokens
 from streamasym.web.routing import Chosen, operator_route

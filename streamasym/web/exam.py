@@ -13,9 +13,9 @@ from streamasym.exam.protocol import Request
 from streamasym.exam.session import ExamSession
 from streamasym.face.movement.results import Expression
 from streamasym.pipeline.supervisor import Stop
-from streamasym.views.exam_display import ExamResult
-from streamasym.views.exam_drawings import drawing_of
-from streamasym.views.exam_prompts import Prompt, prompt_of
+from streamasym.views.exam.display import ExamResult
+from streamasym.views.exam.drawings import drawing_of
+from streamasym.views.exam.prompts import Prompt, prompt_of
 from streamasym.web.access import Tokens
 from streamasym.web.routing import ApiRequest, operator_route
 

@@ -16,9 +16,9 @@ import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.pipeline.results import FrameResult, detached
-from streamasym.views.preview import Viewport
-from streamasym.views.scene import Scene
-from streamasym.views.template_layer import template_layer
+from streamasym.views.live.preview import Viewport
+from streamasym.views.live.scene import Scene
+from streamasym.views.live.template_layer import template_layer
 from streamasym.web import live_data
 
 # Above a camera's 30, so that a frame that comes a little early is not held back.

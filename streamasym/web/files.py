@@ -16,8 +16,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from streamasym.errors import InputError
-from streamasym.jobs.drafts import Drafts, MissedPhoto
-from streamasym.jobs.upload_groups import (
+from streamasym.jobs.library.drafts import Drafts, MissedPhoto
+from streamasym.jobs.library.upload_groups import (
     MAX_FILES,
     MAX_NAME_LENGTH,
     MAX_UPLOAD_BYTES,
@@ -26,7 +26,7 @@ from streamasym.jobs.upload_groups import (
     groups_of,
     require_within_limits,
 )
-from streamasym.jobs.upload_queue import Progress, State, Task, UploadQueue
+from streamasym.jobs.library.upload_queue import Progress, State, Task, UploadQueue
 from streamasym.media.files import MemoryFile, printable
 from streamasym.web.access import Tokens
 from streamasym.web.routing import REQUEST_S, ApiRequest, Chosen, operator_route, token_of

@@ -9,14 +9,14 @@ import numpy as np
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.landmarks.points import TRIANGLE
 from streamasym.face.movement.results import Side
-from streamasym.views import live_words
-from streamasym.views.heat import Glow, glows
-from streamasym.views.layers import MEASURED_POINTS, side_places
-from streamasym.views.live_pictures import halves_doubled, painted_maps
-from streamasym.views.live_words import BarPair, Sentence
-from streamasym.views.preview import Viewport
-from streamasym.views.scene import PORTRAIT_PX, TRACE_S, Scene, Track
-from streamasym.views.wording import number
+from streamasym.views.live.heat import Glow, glows
+from streamasym.views.live.layers import MEASURED_POINTS, side_places
+from streamasym.views.live.pictures import halves_doubled, painted_maps
+from streamasym.views.live.preview import Viewport
+from streamasym.views.live.scene import PORTRAIT_PX, TRACE_S, Scene, Track
+from streamasym.views.wording import live_words
+from streamasym.views.wording.live_words import BarPair, Sentence
+from streamasym.views.wording.phrases import number
 
 
 class FaceData(msgspec.Struct, frozen=True):

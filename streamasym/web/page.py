@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
-from streamasym.jobs.camera import CameraState
+from streamasym.jobs.run.camera import CameraState
 from streamasym.pipeline.events import Ending
 from streamasym.web.access import Tokens
 from streamasym.web.exam import ExamView

@@ -13,10 +13,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from streamasym.jobs.compare import MAX_VISITS
-from streamasym.jobs.drafts import Drafts
-from streamasym.jobs.results import Catalogue, Opened
-from streamasym.jobs.visits import IncomparableError, VisitObstacle
+from streamasym.jobs.library.drafts import Drafts
+from streamasym.jobs.library.results import Catalogue, Opened
+from streamasym.jobs.visits.compare import MAX_VISITS
+from streamasym.jobs.visits.opening import IncomparableError, VisitObstacle
 from streamasym.views.report.page import CONTENT_POLICY
 from streamasym.web.access import Tokens
 from streamasym.web.routing import ApiRequest, Chosen, operator_route

@@ -8,7 +8,7 @@ import msgspec
 from streamasym.checkpoint.door import Door, Oversight
 from streamasym.checkpoint.events import DoorStatus
 from streamasym.identity.gallery import Gallery
-from streamasym.jobs.live_enrolment import Enrolling, EnrolmentStatus
+from streamasym.jobs.identity.live_enrolment import Enrolling, EnrolmentStatus
 from streamasym.pipeline.bus import Uploader
 from streamasym.pipeline.health import StageHealth
 from streamasym.pipeline.settings import BROWSER, RunSettings

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from streamasym.errors import InputError
-from streamasym.jobs.clips import ClipJob
+from streamasym.jobs.run.clips import ClipJob
 from streamasym.media.images import write_image
 from streamasym.outputs.run_files import RunFiles
 from streamasym.pipeline.settings import RunSettings

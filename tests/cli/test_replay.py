@@ -38,7 +38,7 @@ from tests.support.commands import (
     wait_until,
 )
 from tests.support.scenes import drifting, write_clip
-from tests.views.test_window import xvfb
+from tests.views.window.test_window import xvfb
 
 KEPT = Path(__file__).parents[1] / "recording" / "format-1.bin"
 

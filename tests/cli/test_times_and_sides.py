@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 
 import streamasym as api
 from streamasym.cli.main import app
+from streamasym.jobs.library.upload_groups import groups_of
+from streamasym.jobs.library.uploads import measure_upload
 from streamasym.jobs.reporting import SILENT
-from streamasym.jobs.upload_groups import groups_of
-from streamasym.jobs.uploads import measure_upload
 from streamasym.media.files import MemoryFile
 from streamasym.media.images import encode_image, read_image, write_image
 from streamasym.media.uploads import TIME_HEADER

@@ -7,7 +7,7 @@ from streamasym.exam.guide import FrameReading, Guide
 from streamasym.exam.protocol import Action, Protocol, Request
 from streamasym.exam.status import Halt, Obstacle, Phase, StepOutcome
 from streamasym.face.movement.results import Expression
-from streamasym.views.exam_prompts import prompt_of
+from streamasym.views.exam.prompts import prompt_of
 
 SMILE, BROWS, EYES = Expression.SMILE, Expression.BROW_RAISE, Expression.EYE_CLOSURE
 

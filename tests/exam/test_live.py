@@ -18,19 +18,19 @@ from playwright.sync_api import expect
 from streamasym.errors import InputError
 from streamasym.exam.session import ExamSession
 from streamasym.exam.status import Phase
-from streamasym.jobs.delivery import Presentation
-from streamasym.jobs.guided_exam import guide_exam
+from streamasym.jobs.exam.guided import guide_exam
 from streamasym.jobs.reporting import SILENT
+from streamasym.jobs.run.delivery import Presentation
 from streamasym.outputs.documents import load_document
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.supervisor import Stop
-from streamasym.views.exam_display import ExamDisplay
+from streamasym.views.exam.display import ExamDisplay
 from tests.exam.test_session import BROWS, QUICK, SMILE
 from tests.support.browser import browser, obedient_camera, page  # noqa: F401
 from tests.support.commands import start, streamasym
 from tests.support.scenes import write_clip
 from tests.support.sitter import Sitter
-from tests.views.test_window import plain_x11, xvfb  # noqa: F401
+from tests.views.window.test_window import plain_x11, xvfb  # noqa: F401
 
 WAIT_FOR = """(text) => new Promise((found, fail) => {
   setInterval(() => document.body.textContent.includes(text) && found(), 30);

@@ -10,10 +10,10 @@ from streamasym.exam.protocol import Action, Protocol, Request
 from streamasym.exam.session import ExamSession
 from streamasym.exam.status import Halt, Obstacle, Phase
 from streamasym.face.movement.results import Expression
-from streamasym.jobs.delivery import Presentation
-from streamasym.jobs.guided_exam import replay_exam
-from streamasym.jobs.replay import replay_recording
+from streamasym.jobs.exam.guided import replay_exam
 from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.jobs.run.delivery import Presentation
+from streamasym.jobs.run.replay import replay_recording
 from streamasym.outputs.documents import load_document
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready

@@ -5,8 +5,8 @@ import pytest
 from streamasym.errors import InputError, NoFaceError
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.guidance import ENROLMENT_STEPS, PoseStep
-from streamasym.jobs import sampling
-from streamasym.jobs.enrolment import Enroller, enroll
+from streamasym.jobs.identity import sampling
+from streamasym.jobs.identity.enrolment import Enroller, enroll
 from streamasym.media.frame import Frame
 from streamasym.media.images import write_image
 from streamasym.media.source import Source

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from streamasym.jobs.batch import Spread
-from streamasym.jobs.clips import ClipJob, run_clips
-from streamasym.jobs.delivery import conclude, deliver
 from streamasym.jobs.photo import PhotoJob, measure_photos
+from streamasym.jobs.run.clips import ClipJob, run_clips
+from streamasym.jobs.run.delivery import conclude, deliver
 from streamasym.jobs.scan import ScanJob, measure_scans
 from streamasym.media.images import write_image
 from streamasym.outputs.folder import OutputFolder

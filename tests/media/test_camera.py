@@ -7,7 +7,7 @@ import streamasym
 from streamasym.cli.options import parse_size
 from streamasym.errors import InputError
 from streamasym.identity.guidance import VERIFICATION_STEPS
-from streamasym.jobs.sampling import SourceSampler
+from streamasym.jobs.identity.sampling import SourceSampler
 from streamasym.media import camera
 from streamasym.media.sources import open_source
 from tests.media.clips import colour_error, quadrants, read_to_break

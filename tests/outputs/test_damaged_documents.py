@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from streamasym.errors import InputError, StreamasymError
-from streamasym.jobs.drafts import Draft
-from streamasym.jobs.saving import draft_table
-from streamasym.jobs.visits import visit_of
+from streamasym.jobs.library.drafts import Draft
+from streamasym.jobs.library.saving import draft_table
+from streamasym.jobs.visits.opening import visit_of
 from streamasym.outputs.documents import load_document, render, save_document
 from tests.support.stored import RELEASED, released_documents
 

@@ -4,7 +4,7 @@ from streamasym.media.images import write_image
 from streamasym.outputs.run_files import RunFiles
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.results import ResultBuilder
-from streamasym.views.scene import Scene
+from streamasym.views.live.scene import Scene
 
 
 def test_points_by_hand_that_are_hidden_for_a_while_stay_one_track(portrait, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 import streamasym
 from streamasym.errors import InputError
-from streamasym.jobs.exam import EXAM_FILES
+from streamasym.jobs.exam.examine import EXAM_FILES
 from streamasym.outputs.folder import OutputFolder, write_file
 from streamasym.outputs.swap import recover
 from tests.support.commands import streamasym as command

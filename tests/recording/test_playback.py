@@ -7,8 +7,8 @@ from streamasym.recording.player import Player
 from streamasym.recording.reader import Recording
 from streamasym.recording.replay import replay
 from streamasym.recording.setup import Overrides, set_up
-from streamasym.views.playback import Playback
-from streamasym.views.scene import Scene
+from streamasym.views.live.scene import Scene
+from streamasym.views.window.playback import Playback
 
 
 class LateViewer(Sink):

@@ -13,7 +13,7 @@ from streamasym.studies.cohort.members import Member, read_members
 from streamasym.studies.cohort.pairing import in_order
 from streamasym.studies.visits.measures import VisitReading
 from streamasym.studies.visits.readings import Figures
-from streamasym.views.report.cohort_figures import figure_cautions, figure_conclusions, figures_page
+from streamasym.views.report.cohort.figures import figure_cautions, figure_conclusions, figures_page
 from tests.studies.test_cohort import touch
 
 PEOPLE = "ann", "bo", "cy"

@@ -91,9 +91,9 @@ def test_an_enrolment_says_whose_it_is_and_ends_with_its_page(serve, empty_galle
 def test_an_enrolment_without_a_camera_or_in_a_crowd_stores_nothing(serve, empty_gallery, seen, monkeypatch):
     client = serve(gallery=empty_gallery.path)
     with monkeypatch.context() as patch:
-        patch.setattr("streamasym.jobs.live_enrolment.SILENCE_S", 0.1)
+        patch.setattr("streamasym.jobs.identity.live_enrolment.SILENCE_S", 0.1)
         assert client.ask("/api/enrolment", {"name": "Grace"}).json["message"] == "Not enrolled: the camera stopped."
-    monkeypatch.setattr("streamasym.jobs.live_enrolment.LONGEST_ENROLMENT_S", 0.5)
+    monkeypatch.setattr("streamasym.jobs.identity.live_enrolment.LONGEST_ENROLMENT_S", 0.5)
     outcome = enrol(client, "Grace", {PoseStep.LOOK: msgspec.structs.replace(seen, faces=seen.faces * 2)})
     assert "one person at a time" in outcome["message"]
     assert empty_gallery.people() == []

@@ -6,7 +6,7 @@ from streamasym.documents.base import Provenance
 from streamasym.documents.faces import PhotoDocument, Portrait
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.marking import TO_MARK
-from streamasym.jobs.drafts import MissedPhoto
+from streamasym.jobs.library.drafts import MissedPhoto
 from streamasym.jobs.photo import measure_photo
 
 OPEN = """async (id) => {

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from streamasym.jobs.upload_groups import MAX_FILES, MAX_UPLOAD_BYTES
+from streamasym.jobs.library.upload_groups import MAX_FILES, MAX_UPLOAD_BYTES
 from streamasym.media.images import encode_image
 from tests.web.conftest import Client
 

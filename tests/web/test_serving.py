@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from streamasym.checkpoint.settings import ConsoleSettings
-from streamasym.jobs.camera import CameraState
+from streamasym.jobs.run.camera import CameraState
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.web import app as app_module
 from streamasym.web.server import _listen

@@ -11,7 +11,7 @@ from streamasym.checkpoint.door import Door
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.recording.player import Moment, Player
-from streamasym.views.scene import Scene
+from streamasym.views.live.scene import Scene
 from streamasym.web import feed
 from tests.support.commands import wait_until
 

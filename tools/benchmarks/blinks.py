@@ -10,7 +10,7 @@ import numpy as np
 from streamasym.core.arrays import Pixels
 from streamasym.face.movement.results import Expression, MovementAnalysis
 from streamasym.media.sources import open_source
-from streamasym.views.findings import findings
+from streamasym.views.wording.findings import findings
 from tools.benchmarks.scoring import share_of
 from tools.benchmarks.unguided import analysed, moments_of, read_clip
 from tools.data import data_folder

@@ -23,9 +23,9 @@ from websockets.sync.client import connect
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.serving import open_console
 from streamasym.demo.clip import FPS, framed_portrait
-from streamasym.jobs.delivery import Presentation
 from streamasym.jobs.reporting import SILENT
-from streamasym.jobs.run import run_source
+from streamasym.jobs.run.delivery import Presentation
+from streamasym.jobs.run.processes import run_source
 from streamasym.media.video_writer import VideoWriter
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import BROWSER, RunSettings

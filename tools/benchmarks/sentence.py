@@ -9,8 +9,8 @@ import streamasym
 from streamasym.media.images import read_image
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
-from streamasym.views.live_words import Sentence, sentence
-from streamasym.views.reading import LiveReading
+from streamasym.views.live.reading import LiveReading
+from streamasym.views.wording.live_words import Sentence, sentence
 from tools.data import data_folder
 
 LONGEST_PX = 720

@@ -16,8 +16,8 @@ import numpy as np
 
 from streamasym.errors import StreamasymError
 from streamasym.face.still import find_faces, measure_face
-from streamasym.jobs.compare import comparison_of
-from streamasym.jobs.visits import IncomparableError, VisitOptions, open_visit
+from streamasym.jobs.visits.compare import comparison_of
+from streamasym.jobs.visits.opening import IncomparableError, VisitOptions, open_visit
 from streamasym.media.images import read_image, write_image
 from streamasym.media.sources import open_source
 from streamasym.media.video_writer import VideoWriter

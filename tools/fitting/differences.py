@@ -51,9 +51,9 @@ class Reading:
     by_hand: np.ndarray | None = None
 
     @property
-    def adversities(self) -> np.ndarray:
+    def error_covariates(self) -> np.ndarray:
         face = self.face
-        return np.array(differences.adversities(face.pose, face.quality, face.side_light, face.mm_per_px))
+        return np.array(differences.error_covariates(face.pose, face.quality, face.side_light, face.mm_per_px))
 
     @property
     def usable(self) -> bool:
@@ -159,7 +159,7 @@ def recovered(pairs: Iterable[Pair], move: str, weights: np.ndarray) -> tuple[np
 def fit(evidence: Evidence) -> DifferenceCalibration:
     weights = fit_turn(evidence.retaken)
     pairs = [pair for pair in evidence.retaken if pair.other.usable]
-    causes = np.array([pair.best.adversities**2 + pair.other.adversities**2 for pair in pairs])
+    causes = np.array([pair.best.error_covariates**2 + pair.other.error_covariates**2 for pair in pairs])
     changes = np.array([pair.change(weights) for pair in pairs])
     # Real second photos differ more than copies do, so each cause takes the larger of its two weights.
     real = np.array([pair.other.condition == "turned" for pair in pairs])

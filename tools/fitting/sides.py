@@ -110,7 +110,7 @@ def fit(evidence: Evidence) -> SideCalibration:
     real = np.array([pair.other.condition == "turned" for pair in pairs])
     lamps = np.array([pair.other.condition.startswith("lamp") for pair in pairs])
     weights = fit_pose([pair for pair in pairs if pair.other.condition == "turned"])
-    causes = np.array([pair.best.adversities**2 + pair.other.adversities**2 for pair in pairs])
+    causes = np.array([pair.best.error_covariates**2 + pair.other.error_covariates**2 for pair in pairs])
     changes = np.array([change(pair, weights) for pair in pairs])
     changes[real] = without_blinks(changes[real])
     growth = np.zeros((len(SIDE_METRICS), len(differences.CAUSES)))
@@ -136,7 +136,7 @@ def reported(reading: Reading, calibration: SideCalibration, *, size_is_exact: b
             Scale(face.mm_per_px, size),
             face.rigid,
             face.differences,
-            reading.adversities.tolist(),
+            reading.error_covariates.tolist(),
             reading.frame_size,
             face.lid_doubts_mm,
         )

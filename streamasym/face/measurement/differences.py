@@ -30,7 +30,7 @@ class DifferenceCalibration:
     """What tools/fitting/differences.py learns, a row for each metric.
 
     `turn_weights` weigh the terms of `read_metrics`. A 95 % half-width adds in squares the `floor`, each of
-    `adversities` times its `growth`, and the value times its `share`.
+    `error_covariates` times its `growth`, and the value times its `share`.
     """
 
     turn_weights: Floats
@@ -60,7 +60,7 @@ def measure_differences(
     calibration, face_mm = shipped_calibration(), level(anatomy, mm_per_px)
     values, terms = read_metrics(face_mm, math.radians(rigid.yaw_deg), math.radians(rigid.pitch_deg))
     values -= np.vecdot(terms, calibration.turn_weights)
-    added = calibration.growth * adversities(pose, quality, side_light, mm_per_px)
+    added = calibration.growth * error_covariates(pose, quality, side_light, mm_per_px)
     reasons = withholding.reasons_by_metric(anatomy, face_mm, mm_per_px, frame_size, occlusion)
     lids_mm = math.hypot(*map(excess_error_mm, lid_doubts_mm))
     doubts = [lids_mm if Point.LID_UPPER_RIGHT in metric.points else 0.0 for metric in METRICS]
@@ -73,7 +73,7 @@ def measure_differences(
     }
 
 
-def adversities(pose: Pose, quality: Quality, side_light: float, scale_mm_per_px: float) -> list[float]:
+def error_covariates(pose: Pose, quality: Quality, side_light: float, scale_mm_per_px: float) -> list[float]:
     """How much there is of each of `CAUSES`; all are zero in an ideal photo."""
     turned = abs(pose.yaw_deg) * math.hypot(1, pose.yaw_deg / STEEPER_FROM_DEG)
     return [turned, abs(pose.pitch_deg), scale_mm_per_px, 1 - quality.sharpness, abs(side_light)]

@@ -34,7 +34,7 @@ class SideCalibration:
     """What tools/fitting/sides.py learns, a row for each of `SIDE_VALUES`.
 
     `pose_weights` weigh the terms of `read_sides`. A 95 % half-width adds in squares the `floor`, each of the
-    `adversities` times its `growth`, and for a length, the error of the person's size.
+    `error_covariates` times its `growth`, and for a length, the error of the person's size.
     """
 
     pose_weights: Floats
@@ -51,14 +51,14 @@ def measure_sides(
     scale: Scale,
     rigid: Pose,
     differences: Mapping[str, Difference],
-    adversities: Sequence[float],
+    error_covariates: Sequence[float],
     frame_size: tuple[int, int],
     lid_doubts_mm: tuple[float, float] = (0.0, 0.0),
 ) -> dict[str, Difference]:
     """Each of `SIDE_VALUES`, by column and in that order, in agreement with the same face's `differences`."""
     calibration, size_error = shipped_calibration(), scale.size.error
     values = read_face(anatomy, scale.mm_per_px, rigid, differences, calibration.pose_weights)[:, 0].tolist()
-    variances = calibration.variances.dot([1.0, *[each * each for each in adversities]]).tolist()
+    variances = calibration.variances.dot([1.0, *[each * each for each in error_covariates]]).tolist()
     for rows, doubt_mm in zip(_OF_LIDS, lid_doubts_mm, strict=True):
         for row in rows:
             variances[row] += excess_error_mm(doubt_mm) ** 2

@@ -7,16 +7,16 @@ from streamasym.documents.comparison import ComparisonDocument, VisitRecord
 from streamasym.face.movement.results import Side
 from streamasym.studies.visits.change import Trend
 from streamasym.studies.visits.measures import Topic
-from streamasym.views import changes
-from streamasym.views.changes import TOPICS, digits, heading_of
-from streamasym.views.names import file_names
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.movement_pictures import snapshot_figure
 from streamasym.views.report.page import figure, note, notice, opening, page, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
-from streamasym.views.report.scan_maps import distance_scale, face_map
+from streamasym.views.report.scan.maps import distance_scale, face_map
+from streamasym.views.wording import changes
+from streamasym.views.wording.changes import TOPICS, digits, heading_of
+from streamasym.views.wording.phrases import file_names
 
 MAX_OPENING = 6
 _NOTES = {

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from streamasym.face.measurement.metrics import METRICS, Difference, Metric, Withheld
-from streamasym.views.face_findings import WORDS, is_beyond_error, size_of, verdict_on
 from streamasym.views.report.axes import Axis, round_up
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import table
 from streamasym.views.report.plots import error_bars
+from streamasym.views.wording.face_findings import WORDS, is_beyond_error, size_of, verdict_on
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,6 @@
 """The report on an exam."""
 
 from streamasym.documents.exam import ExamDocument
-from streamasym.views.corrections import correction_notice
-from streamasym.views.face_findings import difference_findings
-from streamasym.views.findings import SYNTHETIC, findings
-from streamasym.views.input_notes import input_notices
 from streamasym.views.report import palette
 from streamasym.views.report.differences import Column, difference_table
 from streamasym.views.report.faces import SIDES, UNTAGGED_MIRROR, scale_note
@@ -12,7 +8,11 @@ from streamasym.views.report.markup import Content
 from streamasym.views.report.movement import movement_sections
 from streamasym.views.report.page import note, notice, opening, page, paragraph, section
 from streamasym.views.report.sides import side_section
-from streamasym.views.wording import as_sentence
+from streamasym.views.wording.corrections import correction_notice
+from streamasym.views.wording.face_findings import difference_findings
+from streamasym.views.wording.findings import SYNTHETIC, findings
+from streamasym.views.wording.input_notes import input_notices
+from streamasym.views.wording.phrases import as_sentence
 
 
 def exam_page(document: ExamDocument) -> str:

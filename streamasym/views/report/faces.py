@@ -9,10 +9,6 @@ from streamasym.face.landmarks.mesh import IRIS_DIAMETER_MM
 from streamasym.face.measurement.scale import FaceSize, SizeSource
 from streamasym.face.observation import PointOrigin
 from streamasym.face.still import Measurement
-from streamasym.views.corrections import correction_notice
-from streamasym.views.face_findings import difference_findings, track_findings
-from streamasym.views.findings import directed
-from streamasym.views.input_notes import input_notices
 from streamasym.views.report import palette, time_series
 from streamasym.views.report.differences import Column, difference_table
 from streamasym.views.report.maps import maps, row_profile
@@ -21,7 +17,11 @@ from streamasym.views.report.movement import movement_sections
 from streamasym.views.report.page import facts, figure, note, notice, opening, page, paragraph, row, section
 from streamasym.views.report.portraits import annotated, portrait, upright
 from streamasym.views.report.sides import side_section
-from streamasym.views.wording import number
+from streamasym.views.wording.corrections import correction_notice
+from streamasym.views.wording.face_findings import difference_findings, track_findings
+from streamasym.views.wording.findings import directed
+from streamasym.views.wording.input_notes import input_notices
+from streamasym.views.wording.phrases import number
 
 KIND = "Facial asymmetry report"
 # One side is then a tenth brighter than the other, which shows in the composites.

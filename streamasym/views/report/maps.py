@@ -14,7 +14,7 @@ from streamasym.views.report.page import figure, row
 from streamasym.views.report.pictures import ColourScale, svg
 from streamasym.views.report.plots import Plot
 from streamasym.views.report.portraits import HEADER, side_names
-from streamasym.views.wording import number
+from streamasym.views.wording.phrases import number
 
 SIDE = 225
 # The same in every report, so that two can be compared.

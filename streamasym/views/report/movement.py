@@ -5,7 +5,6 @@ import numpy as np
 from streamasym.face.movement.closure import closure_error
 from streamasym.face.movement.results import Companion, EyeBlinks, Movement, MovementAnalysis, Side, SideMovement
 from streamasym.face.movement.snapshots import MovementPictures
-from streamasym.views.findings import WORDS, directed, in_order, with_error
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
@@ -13,7 +12,8 @@ from streamasym.views.report.movement_pictures import peak_pictures
 from streamasym.views.report.movement_reference import reference_section
 from streamasym.views.report.page import figure, note, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
-from streamasym.views.wording import number
+from streamasym.views.wording.findings import WORDS, directed, in_order, with_error
+from streamasym.views.wording.phrases import number
 
 # Narrow enough for its letters to keep their size on a phone.
 PLOT_WIDTH = 320

@@ -8,10 +8,10 @@ import numpy as np
 from streamasym.face.landmarks.points import Point
 from streamasym.face.movement.results import Arrow, Movement, MovementAnalysis
 from streamasym.face.movement.snapshots import MovementPictures, Snapshot
-from streamasym.views.findings import WORDS, in_order
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import figure, note, row
 from streamasym.views.report.portraits import HEADER, HEIGHT_PX, PX_PER_UNIT, WIDTH_PX, Upright, portrait, upright_by
+from streamasym.views.wording.findings import WORDS, in_order
 
 # Of the upright picture, the part that is shown: arrows are short, so the face should fill it.
 CLOSE_UP_PX = 66, 130, WIDTH_PX - 66, HEIGHT_PX - 35

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from streamasym.face.movement.reference import ORDINARY_MOVEMENTS
 from streamasym.face.movement.results import Movement, Side
-from streamasym.views.findings import WORDS, listed
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import figure, note, paragraph, row, section
 from streamasym.views.report.pictures import svg
-from streamasym.views.wording import number
+from streamasym.views.wording.findings import WORDS, listed
+from streamasym.views.wording.phrases import number
 
 WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 320, 46, 14, 20, 20
 

@@ -7,7 +7,7 @@ from streamasym.face.measurement.side_metrics import SIDE_METRICS, SideMetric
 from streamasym.face.measurement.side_reference import resting_reference
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import note, paragraph, section, table
-from streamasym.views.wording import number
+from streamasym.views.wording.phrases import number
 
 
 def side_section(sides: Mapping[str, Difference], heading: str = "Each side's own values") -> Markup | None:

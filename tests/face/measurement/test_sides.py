@@ -8,7 +8,7 @@ from msgspec.structs import replace
 import streamasym
 from streamasym.face.landmarks.lids import excess_error_mm
 from streamasym.face.landmarks.points import PARTNERS, Point
-from streamasym.face.measurement.differences import adversities, measure_differences
+from streamasym.face.measurement.differences import error_covariates, measure_differences
 from streamasym.face.measurement.face_frame import level
 from streamasym.face.measurement.metrics import Difference, Withheld
 from streamasym.face.measurement.scale import FaceSize, Scale, SizeSource
@@ -51,7 +51,7 @@ def measure(anatomy, pose=AHEAD, quality=GOOD, size=SIZE, occlusion=UNOCCLUDED, 
     differences = measure_differences(anatomy, MM_PER_PX, pose, pose, quality, 0.0, size, occlusion)
     scale = Scale(MM_PER_PX, FaceSize(88, size_error, SizeSource.USUAL_IRIS))
     return measure_sides(
-        anatomy, scale, pose, differences, adversities(pose, quality, 0, MM_PER_PX), size, doubts
+        anatomy, scale, pose, differences, error_covariates(pose, quality, 0, MM_PER_PX), size, doubts
     ), differences
 
 

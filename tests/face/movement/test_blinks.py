@@ -9,7 +9,7 @@ from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.blinks import BlinkFinder, BlinkLog, Lids, find_blinks
 from streamasym.face.movement.closure import weaker_eye
 from streamasym.face.movement.results import Side
-from streamasym.views.findings import findings, names_a_side
+from streamasym.views.wording.findings import findings, names_a_side
 from tests.face.movement.test_measuring import face, series_of
 from tools.benchmarks.blinks import one_sided
 from tools.benchmarks.clip_labels import CLIPS

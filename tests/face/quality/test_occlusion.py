@@ -18,9 +18,9 @@ from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import TrackedFace
 from streamasym.face.quality import occlusion
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion, find_occlusion
-from streamasym.jobs.exam_clip import examine_clip
+from streamasym.jobs.exam.base import ExamOptions
+from streamasym.jobs.exam.clip import examine_clip
 from streamasym.jobs.reporting import SILENT
-from streamasym.jobs.sitting import ExamOptions
 from streamasym.media.sources import open_source
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings

@@ -1,0 +1,1 @@
+"""An exam of how each side moves: of a clip, of photos, or guided at a camera."""

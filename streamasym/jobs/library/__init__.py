@@ -1,0 +1,1 @@
+"""The app's results: measured from uploads, corrected, saved and listed."""

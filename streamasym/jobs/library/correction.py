@@ -1,0 +1,79 @@
+"""Corrects the points of a result, and marks a face that was missed. Each gives a new document and writes nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from streamasym.core.arrays import Pixels
+from streamasym.documents.base import Document, Provenance
+from streamasym.documents.exam import ExamDocument
+from streamasym.documents.faces import PhotoDocument, Portrait, TrackDocument
+from streamasym.errors import InputError
+from streamasym.face.correction import Placed, with_points
+from streamasym.face.landmarks.points import Point
+from streamasym.face.marking import face_at
+from streamasym.face.still import measure_face
+from streamasym.jobs.exam.photos import exam_of, idle_remarks
+from streamasym.pipeline.settings import Triangle
+
+
+@dataclass(frozen=True)
+class CorrectablePicture:
+    """One picture of a result whose points can be moved."""
+
+    name: str
+    portrait: Portrait
+
+
+def pictures_of(document: Document) -> list[CorrectablePicture]:
+    """Empty for a scan, a comparison, or an exam of a video, whose figures each rest on many frames."""
+    match document:
+        case PhotoDocument():
+            return [CorrectablePicture(document.title, document.portrait)]
+        case TrackDocument() if not document.portrait.face.has_three_points:
+            return [CorrectablePicture(f"frame {document.best_frame}", document.portrait)]
+        case ExamDocument():
+            photos = zip(document.photos, document.stills, strict=False)
+            return [CorrectablePicture(name, still.portrait) for name, still in photos if still.portrait]
+    return []
+
+
+def picture_of(document: Document, picture: int) -> CorrectablePicture:
+    if not 0 <= picture < len(pictures := pictures_of(document)):
+        raise InputError("this result has no such picture to correct")
+    return pictures[picture]
+
+
+def can_correct(document: Document) -> bool:
+    return bool(pictures_of(document))
+
+
+def correct(document: Document, picture: int, placed: Placed) -> Document:
+    """The document with exactly these points placed in one of its `pictures_of`. With none, it is as it was found."""
+    before = picture_of(document, picture).portrait
+    after = before.showing(with_points(before.as_found, placed))
+    if not isinstance(document, ExamDocument):
+        return replace(document, portrait=after)
+    stills = [replace(still, portrait=after) if still.portrait is before else still for still in document.stills]
+    outdated = idle_remarks(document.photos, document.stills, document.analysis)
+    exam = exam_of(stills, document.photos, [each for each in document.remarks if each not in outdated])
+    return replace(
+        document,
+        stills=stills,
+        analysis=exam.analysis,
+        pictures=exam.pictures,
+        differences=dict(exam.differences),
+        remarks=list(exam.remarks),
+    )
+
+
+def point_out(pixels: Pixels, triangle: Triangle, title: str, provenance: Provenance) -> PhotoDocument:
+    """The face at the inner eye corners and the philtrum. If the network sees none, `correct` marks its points."""
+    face = measure_face(pixels, face_at(pixels, np.array(triangle, float)))
+    provenance = replace(provenance, options={**provenance.options, "pointed_out": True})
+    portrait = Portrait.of(face)
+    if face.has_three_points:
+        given = {Point[name.upper()]: place for name, place in portrait.face.landmarks.items()}
+        portrait = portrait.showing(with_points(portrait.face, given))
+    return PhotoDocument(title=title, provenance=provenance, portrait=portrait)

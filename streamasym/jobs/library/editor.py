@@ -1,0 +1,116 @@
+"""What the point editor shows of a result: one picture's points, and the figures that rest on them, in words."""
+
+from enum import StrEnum
+
+import msgspec
+
+from streamasym.documents.base import Document
+from streamasym.documents.exam import ExamDocument
+from streamasym.face.correction import MOVABLE, anatomy_with
+from streamasym.face.landmarks.points import TRIANGLE, Point
+from streamasym.face.marking import TO_MARK
+from streamasym.face.measurement.metrics import METRICS, Difference, Metric
+from streamasym.face.measurement.side_metrics import SIDE_METRICS
+from streamasym.face.movement.results import Movement
+from streamasym.face.observation import Observation
+from streamasym.jobs.library.correction import picture_of, pictures_of
+from streamasym.jobs.library.drafts import MissedPhoto
+from streamasym.views.wording.corrections import correction_notice, point_name
+from streamasym.views.wording.face_findings import size_of, verdict_on
+from streamasym.views.wording.phrases import number
+
+
+class Task(StrEnum):
+    """What the person is to do with the picture."""
+
+    POINT_OUT = "point_out"
+    MARK = "mark"
+    CORRECT = "correct"
+
+
+class Handle(msgspec.Struct, frozen=True):
+    """A point `at` its place in the picture's pixels, with where it was `found` or is guessed to be."""
+
+    key: str
+    name: str
+    at: tuple[float, float]
+    found: tuple[float, float]
+    placed: bool = False
+
+
+class Figures(msgspec.Struct, frozen=True):
+    """A table of text. The first cell of each row names it."""
+
+    caption: str
+    headings: list[str]
+    rows: list[list[str]]
+
+
+class EditorView(msgspec.Struct, frozen=True):
+    title: str
+    task: Task
+    pictures: list[str]
+    points: list[Handle]
+    tables: list[Figures] = []
+    notice: str = ""
+
+
+def missed_view(photo: MissedPhoto) -> EditorView:
+    """Its three points start about the picture's middle."""
+    height, width = photo.image.shape[:2]
+    step = min(width, height) / 16
+    places = [(width / 2 + x * step, height / 2 + y * step) for x, y in ((-1, -1), (1, -1), (0, 2))]
+    points = [_handle(Point(point), place, place) for point, place in zip(TRIANGLE, places, strict=True)]
+    return EditorView(photo.title, Task.POINT_OUT, [photo.title], points)
+
+
+def editor_view(document: Document, picture: int) -> EditorView:
+    portrait = picture_of(document, picture).portrait
+    face, found = portrait.face, portrait.as_found
+    before = anatomy_with(found, {})[:, :2].tolist()
+    now = before if face.has_three_points else face.anatomy[:, :2].tolist()
+    shown = (*TO_MARK, Point.PHILTRUM) if found.has_three_points else MOVABLE
+    movements = document.analysis.movements.values() if isinstance(document, ExamDocument) else None
+    return EditorView(
+        document.title,
+        Task.MARK if found.has_three_points else Task.CORRECT,
+        [each.name for each in pictures_of(document)],
+        [_handle(point, tuple(now[point]), tuple(before[point]), placed=point in face.placed) for point in shown],
+        [
+            *([Figures("Movement", ["", "Right", "Left"], [*map(_movement, movements)])] if movements else []),
+            Figures("Differences", ["", "In this picture"], [_difference(face, metric) for metric in METRICS]),
+            Figures("Each side", ["", "Right", "Left"], _sides(face)),
+        ],
+        " ".join(correction_notice(document) or ()),
+    )
+
+
+def _handle(point: Point, at: tuple[float, float], found: tuple[float, float], *, placed: bool = False) -> Handle:
+    return Handle(point.name.lower(), point_name(point), at, found, placed)
+
+
+def _difference(face: Observation, metric: Metric) -> list[str]:
+    one = face.differences[metric.name]
+    return [metric.label, one.withheld or f"{size_of(metric, one)}, {verdict_on(metric, one)}"]
+
+
+def _sides(face: Observation) -> list[list[str]]:
+    return [
+        [
+            metric.label if metric.paired else f"{metric.label} (+ to the left)",
+            *(_amount(face.sides[column], metric.unit) for column in reversed(metric.columns)),
+        ]
+        for metric in SIDE_METRICS
+    ]
+
+
+def _movement(movement: Movement) -> list[str]:
+    sides = (movement.right, movement.left)
+    cells = [_amount(Difference(each.distance_mm, each.error_mm), "mm") for each in sides if each]
+    return [movement.expression.replace("_", " ").capitalize(), *(cells or [movement.withheld])]
+
+
+def _amount(found: Difference, unit: str) -> str:
+    if found.value is None or found.error is None:
+        return found.withheld
+    return f"{number(found.value, 1)} ± {number(found.error, 1)}{'' if unit == '°' else ' '}{unit}"

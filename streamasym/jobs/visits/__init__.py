@@ -1,0 +1,1 @@
+"""One person's visits, opened and compared."""

@@ -1,0 +1,1 @@
+"""What a guided exam shows and says to its person."""

@@ -1,0 +1,1 @@
+"""The live picture: the video, its overlay and its panels."""

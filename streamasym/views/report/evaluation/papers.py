@@ -1,0 +1,171 @@
+"""The tables of Liu et al. 2001 and of Kubanek and Bobulski 2017, on the user's photos."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+from streamasym.core.normalise import FACE_PX
+from streamasym.studies.acquisition import PRESELECTED_YAW_DEG
+from streamasym.studies.kubanek import OnePhotoResult
+from streamasym.studies.liu import AsymFaceResult, CombinedResult, ProtocolResult
+from streamasym.views.report.evaluation.cells import NO_BREAK, NONE, cell, percent, rate_cell, span
+from streamasym.views.report.markup import Content, Markup, tag
+from streamasym.views.report.page import note, notice, paragraph, section, table
+
+_ASYMFACES = {"1": "Dh", "2": "SDhy", "2+3": "SDhy & Shy"}
+# Liu et al.'s errors in percent, by what was tested: Table 2 by data set, and Table 3 by the face's components.
+_TESTED = ("anger", "joy", "disgust", "peak", "neutral")
+_JOY = {"happy", "happiness", "smile", "smiling"}
+_TABLE_2 = {"1": (26.1, 23.0, 22.4, 13.3, 13.3), "2": (19.5, 30.0, 25.8, 7.9, 6.6), "2+3": (14.1, 20.7, 19.3, 5.2, 4.0)}
+_TABLE_3_FF = {10: (10.3, 27.9, 13.3, 9.7, 8.5), 15: (6.7, 19.4, 8.5, 3.6, 6.1)}
+_TABLE_3_FF_AF = {10: (4.8, 13.3, 3.0, 0.6, 1.8), 15: (1.8, 9.7, 1.8, 0.0, 2.4)}
+_TABLE_3_IMPROVEMENT = {10: (53.4, 52.3, 77.4, 93.8, 78.8), 15: (73.1, 50.0, 78.8, 100.0, 60.7)}
+
+
+def liu_tables(protocols: Sequence[ProtocolResult]) -> Content:
+    skips = []
+    for reason, alike in groupby(protocols, lambda protocol: protocol.skipped):
+        names = [f"{protocol.training} to {protocol.testing}" for protocol in alike]
+        which = f"{names[0]} ({len(names)} protocols)" if len(names) > len(set(names)) else "; ".join(names)
+        skips += [paragraph(tag("b", f"Skipped: {which}."), f" The reason: {reason}.")] if reason else []
+    ran = [protocol for protocol in protocols if not protocol.skipped]
+    if not ran:
+        return section("Liu et al. 2001: five protocols", skips)
+    one_frame = "; ".join(f"{protocol.training} to {protocol.testing}" for protocol in ran if protocol.one_frame)
+    caution = notice(
+        f"One training photo a person ({one_frame}).",
+        "That shows nothing of how a person varies, which selection and LDA need. All features are kept and "
+        "whitened, and the nearest photo by cosine is the answer. Fisherfaces are then eigenfaces.",
+    )
+    table_2 = [
+        [
+            _protocol(protocol),
+            f"{_ASYMFACES[name]} (data set {name})",
+            _features(result),
+            rate_cell(result.error),
+            _published(protocol, _TABLE_2[name]),
+        ]
+        for name in _ASYMFACES
+        for protocol in ran
+        for result in protocol.table_2
+        if result.data_set == name
+    ]
+    table_3 = [_combined(protocol, result) for protocol in ran for result in protocol.table_3]
+    paper_table_3 = [_combined(protocol, result) for protocol in ran for result in protocol.paper_table_3]
+    headings = [
+        "Tested on",
+        "Face components",
+        "Dh components",
+        "Fisherfaces' error",
+        "With AsymFaces",
+        "Improvement rate",
+    ]
+    return section(
+        "Liu et al. 2001, Table 2: AsymFaces alone",
+        paragraph(
+            "The paper's plain features, on every face found. Components, features and classifiers are fitted on "
+            "each protocol's training frames alone. Liu et al.'s figures are for 55 other people. For an expression "
+            "that they did not test, the range of their three is given."
+        ),
+        skips,
+        caution if one_frame else None,
+        table(["Tested on", "AsymFace", "Features", "Our error", "Liu et al."], table_2, numeric=(3, 4)),
+        keep_together=False,
+    ), section(
+        "Liu et al. 2001, Table 3: Fisherfaces (FF) with AsymFaces (AF)",
+        paragraph("Components of Dh selected as in the paper, by the variance ratio:"),
+        table(headings, paper_table_3, numeric=range(3, 6)),
+        paragraph("Selected by our criterion, which is how well LDA names a held-out training frame:"),
+        table(headings, table_3, numeric=range(3, 6)),
+        note(
+            "The improvement rate is the share of FF's errors that FF+AF removes. Liu et al.'s figure is for 10 "
+            "or 15 components of the face, whichever is nearer. A further row gives FF one fewer than there are "
+            "people, as their section 5.2 does, up to 100."
+        ),
+        keep_together=False,
+    )
+
+
+def _features(result: AsymFaceResult) -> Content:
+    if result.data_set == "1":
+        return tag("small", f"top {len(result.features)} principal components")
+    rows = {
+        "SDhy": [row for row in result.features if row <= FACE_PX],
+        "Shy": [row - FACE_PX for row in result.features if row > FACE_PX],
+    }
+    return tag("small", "; ".join(f"{name} {_runs(chosen)}" for name, chosen in rows.items() if chosen))
+
+
+def _protocol(protocol: ProtocolResult) -> Content:
+    return protocol.testing, tag("small", f"trained on {protocol.training}")
+
+
+def _published(protocol: ProtocolResult, percents: Sequence[float]) -> str:
+    """The paper's figure for this protocol, or its range for a held-out expression that the paper lacks."""
+    tested = "joy" if protocol.testing in _JOY else protocol.testing
+    is_by_phase = tested in _TESTED[3:] and " & " not in protocol.training
+    if is_by_phase or tested in _TESTED[:3]:
+        return f"{percents[_TESTED.index(tested)]:.1f}{NO_BREAK}%"
+    return f"{min(percents[:3]):.1f} to {max(percents[:3]):.1f}{NO_BREAK}%"
+
+
+def _combined(protocol: ProtocolResult, result: CombinedResult) -> list[Content]:
+    def beside(ours: Content, theirs: Mapping[int, Sequence[float]]) -> Content:
+        percents = theirs[min(theirs, key=lambda count: abs(count - result.face_components))]
+        return ours, tag("br"), tag("small", f"Liu: {_published(protocol, percents)}")
+
+    improvement = cell(percent(result.improvement_rate), *filter(None, [span(result.improvement_interval)]))
+    if math.isnan(result.improvement_rate):
+        improvement = cell(NONE, "FF makes no error")
+    return [
+        _protocol(protocol),
+        _runs(range(1, result.face_components + 1)),
+        tag("small", _runs(result.dh_components) or "none"),
+        beside(rate_cell(result.ff_error), _TABLE_3_FF),
+        beside(rate_cell(result.ff_af_error), _TABLE_3_FF_AF),
+        beside(improvement, _TABLE_3_IMPROVEMENT),
+    ]
+
+
+def _runs(numbers: Sequence[int]) -> str:
+    """In the paper's way: 1:3, 7."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda each: each[1] - each[0])]
+    return ", ".join(f"{run[0]}:{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def kubanek_tables(experiments: Sequence[OnePhotoResult]) -> Markup:
+    names = {True: "Preselected", False: "All"}
+    rows = [
+        [
+            (f"{result.coding}, variant {result.variant}", tag("small", f"{names[experiment.preselected]} photos")),
+            rate_cell(result.eer.at.fmr),
+            rate_cell(result.eer.at.fnmr),
+            rate_cell(result.rank1_error),
+            [
+                (tag("small", f"{p.database} {100 * p.far:.2f} / {100 * p.frr:.2f} %", class_="whole"), tag("br"))
+                for p in result.published
+            ],
+        ]
+        for experiment in experiments
+        for result in experiment.results
+    ]
+    headings = ["Coding", "False acceptances", "False rejections", "Rank-1 error", "The paper's FAR / FRR"]
+    return section(
+        "Kubanek and Bobulski 2017: one photo to learn, one to test",
+        paragraph(
+            "False acceptances (FAR) and false rejections (FRR) of the hidden Markov models, at the threshold where "
+            "they cross. The paper's figures are for 500 people in each of two databases, at a threshold it also "
+            "found by experiment."
+        ),
+        [
+            paragraph(tag("b", f"Skipped: {names[each.preselected].lower()} photos."), f" The reason: {each.skipped}.")
+            for each in experiments
+            if each.skipped
+        ],
+        table(headings, rows, numeric=range(1, 5)) if rows else None,
+        note(
+            "The paper preselects photos whose points agree with points placed by hand. In its place, a preselected "
+            f"photo here is usable, has open eyes and is turned by at most {PRESELECTED_YAW_DEG:.0f}°."
+        ),
+        keep_together=False,
+    )

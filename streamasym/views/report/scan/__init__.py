@@ -1,0 +1,1 @@
+"""The reports of a scan, and of the change between two."""

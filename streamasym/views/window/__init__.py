@@ -1,0 +1,1 @@
+"""Windows on the user's screen, and what is sent to them."""

@@ -1,0 +1,265 @@
+"""Exams of videos and of folders of photos."""
+
+import csv
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from streamasym.cli.main import app
+from streamasym.demo.exam import WEAK_SHARE
+from streamasym.errors import InputError
+from streamasym.face.still import find_faces
+from streamasym.jobs.exam.base import Refusal, RefusedError
+from streamasym.jobs.exam.photos import named_photos
+from streamasym.jobs.visits.opening import VisitOptions, open_visit
+from streamasym.media.images import write_image
+from streamasym.media.sources import open_source
+from streamasym.media.video_writer import VideoWriter
+from streamasym.outputs.documents import load_document, render
+from tools.synthetic.weakness import held_halves
+
+FPS = 15
+
+
+def exam(*arguments):
+    done = CliRunner().invoke(app, ["exam", "--json", "--jobs", "1", *map(str, arguments)], catch_exceptions=False)
+    return done.exit_code, [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def folder_of(path, photos):
+    path.mkdir()
+    for name, pixels in photos.items():
+        write_image(path / name, np.ascontiguousarray(pixels))
+    return path
+
+
+def clip_of(path, *shots):
+    """Each shot is a picture and its seconds. Two pictures make a dissolve."""
+    with VideoWriter(path, FPS) as writer:
+        frames = [
+            cv2.addWeighted(pictures[0], 1 - share, pictures[-1], share, 0)
+            for *pictures, seconds in shots
+            for share in np.linspace(0, 1, round(seconds * FPS))
+        ]
+        for number, frame in enumerate(frames):
+            writer.write(frame, number / FPS)
+    return path
+
+
+def assert_refused(source, exit_status, status, reason, *options):
+    code, (found,) = exam(source, *options)
+    assert (code, found["status"], found["withheld"]) == (exit_status, status, reason)
+    assert str(source) in found["error"]
+    assert (found["rest"], found["movements"], found["blinks"], found["synkinesis"]) == (None, {}, [], {})
+
+
+@pytest.fixture(scope="module")
+def weak(people):
+    """Rest, and a smile whose left half is held. Of the people, the one who smiles most."""
+    pairs = [(rest, find_faces(rest)[0].points, smile, find_faces(smile)[0].points) for rest, smile in people]
+    widest = max(pairs, key=lambda pair: np.ptp(pair[3][[61, 291], 0]) / np.ptp(pair[1][[61, 291], 0]))
+    rest, _, left_held = held_halves(*widest)
+    return rest, left_held
+
+
+@pytest.fixture(scope="module")
+def stranger(people, weak):
+    return max((rest for rest, _ in people), key=lambda rest: cv2.absdiff(rest, weak[0]).mean())
+
+
+@pytest.fixture(params=["with dlib", "without dlib"])
+def either_matcher(request, monkeypatch):
+    monkeypatch.setattr("streamasym.identity.same_person.has_descriptor", lambda: request.param == "with dlib")
+
+
+def test_a_folder_names_the_weak_side_and_saves_what_it_printed(weak, tmp_path, either_matcher):
+    visit, out = folder_of(tmp_path / "<b>visit", {"rest.png": weak[0], "smile.png": weak[1]}), tmp_path / "out"
+    code, (found,) = exam(visit, "--out", out)
+    smile = found["movements"]["smile"]
+    assert (code, found["status"], list(found["movements"]), smile["weaker"]) == (0, "ok", ["smile"], "left")
+    assert smile["left_mm"] < 1
+    assert smile["right_mm"] > 4 > smile["right_mm_error"] > 0
+    assert found["photos"][smile["frame"]] == "smile.png"
+    assert found["rest"]["frames"] == [0]
+    assert 5 < found["rest"]["eye_opening_left_mm"] < 14
+    (row,) = csv.DictReader((out / "exams.csv").read_text().splitlines())
+    assert (row["smile_weaker"], float(row["smile_right_mm"])) == ("left", pytest.approx(smile["right_mm"], abs=1e-3))
+    page = (out / "exam.html").read_text()
+    assert f"and the right {smile['right_mm']:.1f}\xa0±" in page
+    assert "only 51 adults" in page
+    assert "<b>visit" not in page
+    assert render(load_document(out / "exam.json")) == page
+
+
+def test_photos_as_people_save_them_give_the_same_exam(weak, tmp_path):
+    clean = folder_of(tmp_path / "clean", {"rest.png": weak[0], "smile.png": weak[1]})
+    messy = folder_of(tmp_path / "messy", {"01 Ada REST.PNG": weak[0], "holiday.jpg": np.hstack(weak)})
+    (messy / "notes.txt").write_text("smile")
+    (turned := Image.Exif())[0x0112] = 6
+    Image.fromarray(np.rot90(weak[1])).save(messy / "02 ada-Smile.tiff", exif=turned)
+    code, (first, second) = exam(clean, messy, "--out", tmp_path / "out")
+    assert code == 0
+    assert second["movements"] == first["movements"]
+    assert "holiday.jpg" in second["remarks"][0]
+    assert all((tmp_path / "out" / each["report"]).exists() for each in (first, second))
+
+
+def test_a_mirror_and_a_known_size_are_allowed_for(weak, tmp_path):
+    visit = folder_of(tmp_path / "visit", {"rest.png": weak[0][:, ::-1], "smile.png": weak[1][:, ::-1]})
+    assert exam(visit)[1][0]["movements"]["smile"]["weaker"] == "right"
+    small, large = (exam(visit, "--mirrored", "--eye-distance-mm", mm)[1][0]["movements"]["smile"] for mm in (55, 66))
+    assert small["weaker"] == "left"
+    assert large["right_mm"] == pytest.approx(1.2 * small["right_mm"], rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("Brow Raise.JPG", "brow_raise"),
+        ("eye-closure.heic", "eye_closure"),
+        ("LowerLip.png", "lower_lip"),
+        ("smile (2).jpeg", "smile"),
+        ("Big Smile.jpg", "smile"),
+        ("PursedLips.jpg", "pucker"),
+        ("smile old.jpg", None),
+        ("forest.jpg", None),
+    ],
+)
+def test_what_a_name_says(name, shown):
+    named = named_photos("visit", [Path(name), Path("rest.jpg"), Path("snarl.jpg")])
+    assert (named.get(Path(name)), len(named)) == (shown, 3 if shown else 2)
+
+
+def test_a_persons_name_may_be_joined_on_and_a_name_that_says_nothing_is_quoted():
+    assert list(named_photos("visit", [Path("AdaSmile.jpg"), Path("AdaRest.jpg")]).values()) == [None, "smile"]
+    with pytest.raises(RefusedError, match=r"grin\.jpg names none"):
+        named_photos("visit", [Path("rest.jpg"), Path("grin.jpg")])
+
+
+def test_two_photos_of_one_name_are_ambiguous():
+    with pytest.raises(InputError, match=r"smile\.jpg and Smile\.png name the same photo"):
+        named_photos("visit", [Path("rest.jpg"), Path("smile.jpg"), Path("Smile.png")])
+
+
+def test_two_people_are_refused(people, tmp_path, either_matcher):
+    for number, (rest, _) in enumerate(people):
+        visit = folder_of(tmp_path / str(number), {"rest.png": rest, "smile.png": people[number - 1][1]})
+        assert_refused(visit, 3, "low_quality", Refusal.DIFFERENT_PEOPLE)
+
+
+def test_bad_folders_get_a_reason_and_no_number(weak, stranger, tmp_path):
+    rest, smile = weak
+    cases = [
+        ({"smile.png": smile}, 2, "unreadable", Refusal.NO_REST_PHOTO),
+        ({"rest.png": rest}, 2, "unreadable", Refusal.NO_MOVEMENT_PHOTO),
+        ({"rest.png": rest, "smile.jpg": rest}, 3, "incomplete", "no expression"),
+        ({"rest.png": np.zeros_like(rest), "smile.png": smile}, 3, "no_face", Refusal.NO_FACE),
+        ({"rest.png": rest, "smile.png": np.hstack([smile, stranger])}, 3, "low_quality", Refusal.SECOND_PERSON),
+        ({"rest.png": rest, "smile.png": smile[:, ::-1]}, 3, "low_quality", Refusal.MIRROR_IMAGE),
+    ]
+    for number, (photos, *expected) in enumerate(cases):
+        assert_refused(folder_of(tmp_path / str(number), photos), *expected)
+    assert_refused(tmp_path / "0" / "smile.png", 2, "unreadable", None)
+    assert_refused(tmp_path / "gone.mp4", 2, "unreadable", None)
+
+
+def test_a_photo_without_a_face_withholds_only_its_own_movement(weak, tmp_path):
+    photos = {"rest.png": weak[0], "smile.png": weak[1], "snarl.png": np.zeros_like(weak[0])}
+    code, (found,) = exam(folder_of(tmp_path / "visit", photos))
+    assert (code, found["movements"]["smile"]["weaker"]) == (0, "left")
+    assert found["movements"]["snarl"]["withheld"]
+    assert found["movements"]["snarl"]["left_mm"] is None
+
+
+def test_a_refusal_leaves_the_earlier_exam(weak, tmp_path):
+    good, out = folder_of(tmp_path / "good", {"rest.png": weak[0], "smile.png": weak[1]}), tmp_path / "out"
+    exam(good, "--out", out)
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    with pytest.raises(InputError, match="--overwrite"):
+        exam(good, "--out", out)
+    assert exam(folder_of(tmp_path / "bad", {"rest.png": weak[0]}), "--out", out, "--overwrite")[0] == 2
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_a_person_who_leaves_keeps_only_finished_movements(weak, tmp_path):
+    rest, smile = weak
+    smiling, gone = [(rest, 1.0), (rest, smile, 0.3)], (np.full_like(rest, 200), 0.8)
+    code, (found,) = exam(
+        clip_of(tmp_path / "after.mp4", *smiling, (smile, 0.8), (smile, rest, 0.3), (rest, 0.4), gone)
+    )
+    assert (code, found["status"], found["movements"]["smile"]["weaker"]) == (3, "incomplete", "left")
+    assert "the person left at 2." in found["error"]
+    code, (found,) = exam(clip_of(tmp_path / "during.mp4", *smiling, (smile, 0.2), gone))
+    assert (code, found["status"], found["movements"], found["rest"]) == (3, "incomplete", {}, None)
+    assert "the person left at 1." in found["error"]
+
+
+def test_a_visits_folder_stands_for_the_one_thing_in_it(weak, tmp_path):
+    rest, smile = weak
+    filmed, shot = folder_of(tmp_path / "filmed", {}), folder_of(tmp_path / "shot", {"IMG_7.png": rest})
+    clip_of(filmed / "IMG_8.MP4", (rest, 1.0), (rest, smile, 0.3), (smile, 0.8), (smile, rest, 0.3)).rename(
+        filmed / "00008.M2TS"
+    )
+    code, (found,) = exam(filmed)
+    assert (code, found["movements"]["smile"]["weaker"]) == (0, "left")
+    assert open_visit(shot, VisitOptions()).kind == "photo"
+    assert f"such as {filmed}" in exam(tmp_path)[1][0]["error"]
+
+
+def test_a_person_who_comes_back_is_one_exam(weak, tmp_path):
+    rest, smile = weak
+    shots = (
+        (rest, 1.0),
+        (np.full_like(rest, 200), 0.7),
+        (rest, 0.5),
+        (rest, smile, 0.3),
+        (smile, 0.8),
+        (smile, rest, 0.3),
+    )
+    code, (found,) = exam(clip_of(tmp_path / "back.mp4", *shots), "--rest", "0.2-0.6")
+    assert (code, found["movements"]["smile"]["weaker"]) == (0, "left")
+    assert max(found["rest"]["frames"]) <= 0.6 * FPS
+    assert "was back at" in found["remarks"][0]
+
+
+def test_bad_clips_get_a_reason_and_no_number(weak, stranger, tmp_path):
+    rest = weak[0]
+    cases = [
+        ([(rest, 1.0)], 3, "incomplete", "no expression"),
+        ([(rest, 0.4)], 3, "incomplete", "the resting time is outside the track", "--rest", "5"),
+        ([(np.full_like(rest, 200), 0.2)], 3, "no_face", Refusal.NO_FACE),
+        ([(np.hstack([rest, stranger]), 0.6)], 3, "low_quality", Refusal.SECOND_PERSON),
+        ([(rest, 0.6), (stranger, 0.6)], 3, "low_quality", Refusal.SECOND_PERSON),
+    ]
+    for number, (shots, *expected) in enumerate(cases):
+        assert_refused(clip_of(tmp_path / f"{number}.mp4", *shots), *expected)
+
+
+def test_a_face_that_is_never_at_rest_gets_no_number_not_even_for_its_blink(data, tmp_path):
+    with open_source(str(data / "faults/smile-blink.mp4")) as frames:
+        smiling = [(frame.pixels.copy(), 1 / FPS) for frame in frames if 24 <= frame.index < 40]
+    assert_refused(clip_of(tmp_path / "smiling.mp4", *smiling), 3, "incomplete", "the face is never at rest")
+
+
+def test_the_demo_finds_what_it_planted_and_says_that_it_is_synthetic(tmp_path):
+    done = CliRunner().invoke(app, ["demo", "--exam", "--out", str(tmp_path)], catch_exceptions=False)
+    assert done.exit_code == 0
+    assert "The left side moves less than the right" in done.stdout
+    assert "This exam is synthetic" in done.stderr
+    assert "This exam is synthetic" in (tmp_path / "exam.html").read_text()
+    analysis = load_document(tmp_path / "exam.json").analysis
+    assert set(analysis.movements) == {"eye_closure", "smile", "pucker"}
+    assert analysis.movements["smile"].ratio == pytest.approx(WEAK_SHARE, abs=0.1)
+    assert [blink.right_closure > blink.left_closure + 0.3 for blink in analysis.blinks] == [True, True]
+
+
+def test_a_mirrored_clip_swaps_the_sides(data):
+    clip = data / "faults/smile-blink-left-half-frozen.mp4"
+    plain, mirrored = (exam(clip, *option)[1][0]["movements"]["smile"] for option in ((), ("--mirrored",)))
+    assert (plain["weaker"], mirrored["weaker"]) == ("left", "right")
+    assert (plain["left_mm"], plain["right_mm"]) == pytest.approx((mirrored["right_mm"], mirrored["left_mm"]), abs=0.05)
