@@ -181,5 +181,5 @@ class _Attachments:
 
 
 def _named(package: str, name: str) -> Any:
-    module, member = name.split(".")
+    module, member = name.rsplit(".", 1)
     return getattr(import_module(f"streamasym.{package}.{module}"), member)
