@@ -241,7 +241,7 @@ def _search(recent: Sequence[Lids], since_s: float, until_s: float) -> tuple[flo
         return lead.up_s, None
     # Of the frames in which an eye is down, the one that says most is that with the least gap and error together.
     right_dip, left_dip = (_dip(times_s, *eye, during[np.add(*eye)[during].argmin()]) for eye in eyes)
-    if lead.duration_s < FLICKER_S and not (right_dip.takes_part and left_dip.takes_part):
+    if lead.duration_s < FLICKER_S and not (right_dip.is_deep and left_dip.is_deep):
         return lead.up_s, None
     step_s = float(np.diff(times_s[during[0] - 1 : during[-1] + 2]).max())
     found = Closing(int(frames[narrowest]), float(times_s[narrowest]), lead.duration_s, step_s, (right_dip, left_dip))

@@ -9,6 +9,8 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.movement.blinks import MIN_OPEN_MM
+from streamasym.face.movement.closure import is_shut
 from streamasym.face.movement.displacement import OUT
 from streamasym.face.movement.readings import PeakReading, Reader
 from streamasym.face.movement.reference import ORDINARY_MOVEMENTS, ORDINARY_SYNKINESIS, OrdinaryRange
@@ -23,7 +25,7 @@ from streamasym.face.movement.results import (
     SideMovement,
     Synkinesis,
 )
-from streamasym.face.movement.series import Episode, FaceSeries
+from streamasym.face.movement.series import EYES, Episode, FaceSeries
 from streamasym.face.movement.timing import Onset, onset_of
 from streamasym.face.movement.uncertainty import error_of_mean
 
@@ -73,7 +75,8 @@ def measure_movements(
             repeats = _repeats(readings)
             best_mm = np.max([each.distances_mm for each in readings], axis=0)
             if expression is Expression.EYE_CLOSURE:
-                best_mm = np.maximum(best_mm, reader.resting_gaps_mm * blink_closures)
+                closures = np.maximum(blink_closures, _ever_shut(reader, repeats))
+                best_mm = np.maximum(best_mm, reader.resting_gaps_mm * closures)
             movements[expression] = _movement(reader, expression, repeats, best_mm)
             if expression in COMPANIONS:
                 synkinesis[expression] = _synkinesis(reader, expression, repeats)
@@ -81,6 +84,14 @@ def measure_movements(
             frame, time_s = _moment(series, made[0].peak_rows[0])
             movements[expression] = Movement(expression=expression, frame=frame, time_s=time_s, withheld=read[0])
     return movements, synkinesis
+
+
+def _ever_shut(reader: Reader, repeats: list[PeakReading]) -> list[bool]:
+    """For each eye, whether it closes fully at some moment of a closure, as in a blink during a wink."""
+    rows = np.concatenate([each.episode.rows for each in repeats])
+    rows = rows[reader.series.seen(EYES)[rows]]
+    eyes = zip(reader.frame.gaps_mm[rows].T, reader.series.lid_errors_mm[rows].T, strict=True)
+    return [any(is_shut(*each, MIN_OPEN_MM) for each in zip(*eye, strict=True)) for eye in eyes]
 
 
 def _repeats(readings: list[PeakReading]) -> list[PeakReading]:
