@@ -23,8 +23,8 @@ Pair: TypeAlias = tuple[float, float]
 
 # A lid falls within the first time, is halfway down for at most the second, and is given the third to rise.
 CLOSING_S, MAX_DURATION_S, SETTLING_S = 0.25, 0.5, 0.15
-# A briefer dip of one eye alone is a slip of the lid network.
-FLICKER_S = 0.045
+# A dip briefer than the first is flicker. In one eye alone, one briefer than the second is a slip of the lid network.
+FLICKER_S, SLIP_S = 0.045, 0.06
 # An eye that is open this far blinks by losing and regaining the first share of its gap, and joins in by the second.
 MIN_OPEN_MM, MIN_DEPTH, TAKES_PART = 3.0, 0.5, 0.25
 # The fall and the rise each span this many errors. Lids that go down and up with this much pitch belong to a nod.
@@ -84,6 +84,11 @@ class Dip(NamedTuple):
         """A lid that stops short turns back at once in a blink, and lingers in a squint or a downward glance."""
         is_brief = self.duration_s <= MAX_DURATION_S * self.depth**2
         return self.is_deep and is_brief and self.rim_mm - self.least_mm > MIN_ERRORS * self.error_mm
+
+    @property
+    def stands_alone(self) -> bool:
+        """Without the other eye to bear it out, a dip needs the evidence of two."""
+        return self.duration_s >= SLIP_S and self.rim_mm - self.least_mm > math.sqrt(2) * MIN_ERRORS * self.error_mm
 
 
 @dataclass(frozen=True, slots=True)
@@ -241,7 +246,7 @@ def _search(recent: Sequence[Lids], since_s: float, until_s: float) -> tuple[flo
         return lead.up_s, None
     # Of the frames in which an eye is down, the one that says most is that with the least gap and error together.
     right_dip, left_dip = (_dip(times_s, *eye, during[np.add(*eye)[during].argmin()]) for eye in eyes)
-    if lead.duration_s < FLICKER_S and not (right_dip.is_deep and left_dip.is_deep):
+    if not (lead.stands_alone or (right_dip.is_deep and left_dip.is_deep)):
         return lead.up_s, None
     step_s = float(np.diff(times_s[during[0] - 1 : during[-1] + 2]).max())
     found = Closing(int(frames[narrowest]), float(times_s[narrowest]), lead.duration_s, step_s, (right_dip, left_dip))
