@@ -246,7 +246,7 @@ def _search(recent: Sequence[Lids], since_s: float, until_s: float) -> tuple[flo
         return lead.up_s, None
     # Of the frames in which an eye is down, the one that says most is that with the least gap and error together.
     right_dip, left_dip = (_dip(times_s, *eye, during[np.add(*eye)[during].argmin()]) for eye in eyes)
-    if not (lead.stands_alone or (right_dip.is_deep and left_dip.is_deep)):
+    if not (lead.stands_alone or all(dip.rim_mm - dip.least_mm > dip.error_mm for dip in (right_dip, left_dip))):
         return lead.up_s, None
     step_s = float(np.diff(times_s[during[0] - 1 : during[-1] + 2]).max())
     found = Closing(int(frames[narrowest]), float(times_s[narrowest]), lead.duration_s, step_s, (right_dip, left_dip))
