@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import streamasym
+from streamasym.demo.head import BLINKS, expression
+from streamasym.demo.rendering import Camera, Renderer
 from streamasym.face.landmarks.points import Point
 from streamasym.face.quality.pose import Pose
 from tools.data import hand_anatomy
-from tools.synthetic.heads import BLINKS, expression, london_head
-from tools.synthetic.rendering import Camera, Renderer
+from tools.synthetic.heads import london_head
 
 CORNERS = [Point.MOUTH_RIGHT, Point.MOUTH_LEFT]
 

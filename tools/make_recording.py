@@ -1,6 +1,6 @@
 """Remakes the baseline of the regression test: python -m tools.make_recording
 
-Run it only after a change that is meant to move the pipeline's numbers. It shows the demo's public-domain portrait
+Run it only after a change that is meant to move the pipeline's numbers. It shows a public-domain portrait
 turning its head, with dropped frames, a restart, an empty frame and a passage at a door.
 """
 
@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from streamasym.checkpoint.events import Claim, Interruption
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
-from streamasym.demo.turning import TurningHead
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.media.images import read_image
 from streamasym.pipeline.events import Ending, RunEnded
@@ -25,6 +24,7 @@ from streamasym.recording.door_replay import UNASKED
 from streamasym.recording.recorder import Recorder
 from streamasym.recording.records import RECORDING_FILE
 from streamasym.views.text import matplotlib_data
+from tools.synthetic.turning import TurningHead
 
 TARGET = Path(__file__).parents[1] / "tests" / "recording" / "baseline.bin"
 FPS, SIZE_PX = 30, (128, 150)

@@ -36,7 +36,7 @@ def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
     from streamasym.views.window.display import display_available
 
     with OutputFolder(out, RUN_FILES, overwrite=overwrite):  # A refusal comes before the clip is made.
-        say("The demo's clip is synthetic: a public-domain portrait, turned by its own 3D mesh.")
+        say("The demo's clip is synthetic: a rendered average face turns, and smiles with a weak left side.")
     with demo_clip(realtime=not headless and display_available()) as settings:
         return run_pipeline(settings, Presentation(out, overwrite, headless, save_video=True, note="Synthetic clip"))
 
@@ -44,7 +44,7 @@ def _clip_demo(out: Path, headless: bool, overwrite: bool) -> int:
 def _exam_demo(out: Path, overwrite: bool) -> int:
     from streamasym.cli.console import TERMINAL
     from streamasym.cli.exam import print_findings
-    from streamasym.demo.exam import WEAK_SHARE
+    from streamasym.demo.acting import WEAK_SHARE
     from streamasym.jobs.demo import demo_exam
     from streamasym.jobs.exam.examine import REPORT_FILE, exam_status
     from streamasym.views.wording.findings import SYNTHETIC

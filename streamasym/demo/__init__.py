@@ -1,1 +1,1 @@
-"""A synthetic clip and scan, for trying the product without a camera or a scanner."""
+"""A rendered head and a synthetic scan, for trying the product without a camera or a scanner."""

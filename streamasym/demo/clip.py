@@ -1,73 +1,51 @@
-"""The demo's clip: a public-domain portrait of Grace Hopper that turns its head."""
+"""Films the demo's head."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from streamasym.core.arrays import Floats, Pixels
-from streamasym.demo.turning import TurningHead
-from streamasym.errors import InputError, NoFaceError
-from streamasym.face.landmarks.finder import FaceFinder
-from streamasym.face.quality.pose import Pose
-from streamasym.media.files import printable
-from streamasym.media.images import read_image, write_image
+from streamasym.core.arrays import Pixels
+from streamasym.demo.acting import FPS, Moment, Script
+from streamasym.demo.head import average_head
+from streamasym.demo.rendering import Appearance, Camera, Renderer
+from streamasym.face.landmarks.points import Point
 from streamasym.media.video_writer import VideoWriter
-from streamasym.views.text import matplotlib_data
 
-NAME = "Grace Hopper"
-WIDTH_PX, HEIGHT_PX = 640, 480
-FPS = 30
-FRAME_COUNT = 180
-
-
-@dataclass(frozen=True, slots=True)
-class DemoClip:
-    """A portrait to enrol under `name`, and the clip made from it."""
-
-    portrait: Path
-    clip: Path
-    name: str
+NAME = "Average face"
+BANNER = "Synthetic clip: a rendered average face, not a person"
+WIDTH_PX, BANNER_PX = 640, 28
+CAMERA = Camera((420, 480), px_per_mm=1.75, distance_mm=900.0, eyes_mm=(0.0, -5.0))
+"""It sees only the middle of the clip's frame, since the head needs no more."""
+APPEARANCE = Appearance(sclera=1.15, lid_shade=0.35, lashes=0.4, lash_mm=6.0, lamp_share=0.25, seed=1)
+FRECKLE_PX, FRECKLE_DEPTH = 1.8, 0.07
 
 
-def write_demo_clip(folder: Path) -> DemoClip:
-    """Write the portrait and its clip into a folder, which is made if need be."""
-    demo = DemoClip(folder / "portrait.png", folder / "synthetic.mp4", NAME)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{printable(folder)}: cannot make the folder: {error.strerror}") from error
-    head = TurningHead(*framed_portrait())
-    write_image(demo.portrait, read_image(_original()))
-    with VideoWriter(demo.clip, FPS) as writer:
-        for frame in range(FRAME_COUNT):
-            turn = turn_at(frame)
-            writer.write(head.render(turn.yaw_deg, turn.pitch_deg, turn.roll_deg), frame / FPS)
-    return demo
+def demo_renderer() -> Renderer:
+    """The skin gets freckles, since the papers' matchers know a face by what differs between its sides."""
+    head = average_head()
+    noise = cv2.GaussianBlur(np.random.default_rng(0).normal(size=head.photo.shape[:2]), (0, 0), FRECKLE_PX)
+    from_nose_px = np.arange(len(noise))[:, None] - head.texture_px[head.anatomy[Point.NOSE_WING_RIGHT], 1]
+    strength = FRECKLE_DEPTH * (0.3 + 0.7 * np.exp(-((from_nose_px * head.mm_per_px / 35) ** 2)))
+    darkening = (strength * np.clip(noise / noise.std() - 0.5, 0, 2))[..., None] * (0.75, 1.0, 1.15)
+    return Renderer(replace(head, photo=(head.photo * (1 - darkening)).astype(np.uint8)), CAMERA, APPEARANCE)
 
 
-def framed_portrait() -> tuple[Pixels, Floats]:
-    """The portrait at a clip's size, and its (478, 3) points."""
-    portrait = read_image(_original())
-    scale = WIDTH_PX / portrait.shape[1]
-    framed = cv2.resize(portrait, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)[:HEIGHT_PX]
-    faces = FaceFinder().find(framed)
-    if not faces:
-        raise NoFaceError(f"{printable(_original())}: no face found")
-    return np.asarray(framed), faces[0].points
+def write_clip(path: Path, script: Script) -> Path:
+    """Every frame says that it is synthetic, since the clip may be passed on without its report."""
+    renderer, margin_px = demo_renderer(), (WIDTH_PX - CAMERA.size[0]) // 2
 
+    @cache
+    def frame(moment: Moment) -> Pixels:
+        image = renderer.render(moment.weights, moment.pose).image
+        pixels = np.pad(image, ((0, 0), (margin_px, margin_px), (0, 0)), mode="edge")
+        pixels[:BANNER_PX] = 0
+        cv2.putText(pixels, BANNER, (12, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255, 255, 255), 1, cv2.LINE_AA)
+        return pixels
 
-def _original() -> Path:
-    return matplotlib_data() / "sample_data" / "grace_hopper.jpg"
-
-
-def turn_at(frame: int) -> Pose:
-    """The head's turn from the portrait's own pose: from one side to the other and back, so that the clip loops.
-
-    It lingers a little as it passes through frontal, at a quarter and at three quarters of the clip.
-    """
-    phase = math.tau * frame / FRAME_COUNT
-    swing = -math.cos(phase)
-    return Pose(swing * (17 + 8 * swing**2), 4 * math.sin(2 * phase), 3 * swing)
+    with VideoWriter(path, FPS) as writer:
+        for number, moment in enumerate(script.moments()):
+            writer.write(frame(moment), number / FPS)
+    return path

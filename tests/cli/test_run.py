@@ -178,14 +178,6 @@ def test_help_imports_no_numeric_library():
     assert not imported & {"numpy", "cv2", "numba", "scipy", "av"}
 
 
-def test_the_demo_finds_the_person_it_enrolled(tmp_path):
-    done = streamasym("demo", cwd=tmp_path)
-    assert done.returncode == 0 and "synthetic" in done.stderr
-    (track,) = read_summary(tmp_path / "streamasym-demo")["tracks"]
-    assert track["verdict"]["name"] == "Grace Hopper"
-    assert abs(float(read_rows(tmp_path / "streamasym-demo/frames.csv")[track["best_frame"]]["yaw_deg"])) < 6
-
-
 @pytest.mark.parametrize(
     ("name", "tracks"), [("cremad/1001_DFA_HAP_XX.flv", 1), ("intel/face-demographics-walking-and-pause.gif", 3)]
 )

@@ -1,4 +1,4 @@
-"""Release 0.1.0 wrote format-1.db, of the demo's portrait at two sizes. Never remake it: users hold such files."""
+"""Release 0.1.0 wrote format-1.db, of the `portrait` fixture at two sizes. Never remake it: users hold such files."""
 
 import shutil
 import zlib

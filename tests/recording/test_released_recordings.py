@@ -1,4 +1,4 @@
-"""Release 0.1.0 wrote format-1*.bin, of the demo's portrait. Never remake them: users hold such files."""
+"""Release 0.1.0 wrote format-1*.bin, of the `portrait` fixture. Never remake them: users hold such files."""
 
 import zlib
 from pathlib import Path

@@ -14,6 +14,8 @@ import cv2
 import numpy as np
 
 import streamasym
+from streamasym.demo.head import BLINKS
+from streamasym.demo.rendering import Appearance, Camera, Renderer
 from streamasym.face.landmarks.finder import thread_finder
 from streamasym.face.landmarks.lids import place_lids
 from streamasym.face.landmarks.network import crop_around
@@ -27,8 +29,7 @@ from tools.benchmarks.eye_labels import NARROW_FRAMES, SHUT_FRAMES
 from tools.data import data_folder, hand_placed_points, london
 from tools.fitting.lid_examples import HAND_LIDS, held_out_people
 from tools.synthetic.exposure import Exposure
-from tools.synthetic.heads import BLINKS, london_head
-from tools.synthetic.rendering import Appearance, Camera, Renderer
+from tools.synthetic.heads import london_head
 from tools.synthetic.warps import Warp, droop
 
 UPPER, LOWER = [Point.LID_UPPER_RIGHT, Point.LID_UPPER_LEFT], [Point.LID_LOWER_RIGHT, Point.LID_LOWER_LEFT]

@@ -22,7 +22,8 @@ from websockets.sync.client import connect
 
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.cli.serving import open_console
-from streamasym.demo.clip import FPS, framed_portrait
+from streamasym.demo.acting import FPS
+from streamasym.demo.clip import demo_renderer
 from streamasym.jobs.reporting import SILENT
 from streamasym.jobs.run.delivery import Presentation
 from streamasym.jobs.run.processes import run_source
@@ -102,10 +103,13 @@ def measure() -> tuple[float, str]:
 
 
 def write_clips(folder: Path) -> tuple[Path, Path]:
-    """The portrait swaying: a video, and one second of it for Chromium's camera."""
-    portrait, video, camera = framed_portrait()[0], folder / "clip.mp4", folder / "camera.y4m"
-    shifts = 160 + 30 * np.sin(np.arange(FPS) * 2 * np.pi / FPS)
-    frames = [cv2.warpAffine(portrait, np.array([[1.5, 0, x], [0, 1.5, 0]]), SIZE_PX) for x in shifts]
+    """The demo's head swaying: a video, and one second of it for Chromium's camera."""
+    portrait, video, camera = demo_renderer().render().image, folder / "clip.mp4", folder / "camera.y4m"
+    shifts = 325 + 30 * np.sin(np.arange(FPS) * 2 * np.pi / FPS)
+    frames = [
+        cv2.warpAffine(portrait, np.array([[1.5, 0, x], [0, 1.5, 0]]), SIZE_PX, borderMode=cv2.BORDER_REPLICATE)
+        for x in shifts
+    ]
     with VideoWriter(video, FPS) as writer:
         for index in range(CLIP_S * FPS):
             writer.write(frames[index % FPS], index / FPS)

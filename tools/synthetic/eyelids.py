@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from streamasym.demo.head import BLINKS, Head
+from streamasym.demo.rendering import NECK_MM, Appearance, Camera, Renderer
 from streamasym.face.landmarks.mesh import EYE_SPAN_MM
 from streamasym.face.quality.pose import Pose, rotation_of
 from tools.synthetic.exposure import Exposure
-from tools.synthetic.heads import BLINKS, Head
-from tools.synthetic.rendering import NECK_MM, Appearance, Camera, Renderer
 
 MM_PER_PX = 0.5
 WIDTH, HEIGHT = 96, 80

@@ -1,23 +1,20 @@
-"""Solid heads: ICT-FaceKit's model, shaped to a London photo and covered with it.
+"""Solid heads of London's people: ICT-FaceKit's model, shaped to a photo and covered with it."""
 
-Lengths are millimetres in the head's own axes: x toward the subject's left, y down and z backward, from the middle of
-the eyes' corners. Of a pair, the right one comes first. `tools.synthetic.rendering` makes the pictures.
-"""
-
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator, RBFInterpolator
 from scipy.sparse import coo_array, csgraph
+from scipy.spatial import KDTree
 
+from streamasym.demo.head import BLINKS, EXPRESSIONS, MIRROR, MOUTH, SKIN, SOCKET, TEETH, Head, expression
 from streamasym.face.landmarks.points import Point
 from streamasym.media.images import read_image
 from tools.data import data_folder, hand_placed_points, iris_mm_per_px, london, true_anatomy
 
-SKIN, MOUTH, SOCKET, TEETH = range(4)
-"""What a vertex belongs to. An eyeball is drawn wherever a socket is in view."""
+__all__ = ["EXPRESSIONS", "expression", "head_from", "london_head", "mirror_partners"]
+
 _FIRST_VERTICES, _PARTS = (11248, 13294, 14062, 17039), np.array([SKIN, MOUTH, SOCKET, MOUTH, TEETH])
 _VERTICES = 21451
 """The model's own eyeballs and lashes, which follow, are left out."""
@@ -40,78 +37,6 @@ _SINGLES = {30: (54, 60), 31: (63, 64), 33: (55,), 35: (68, 69), 0: (109,), 2: (
 _SINGLES |= {8: (129,), 10: (130, 131), 12: (132, 133), 14: (114,), 16: (112,)}
 _PLACING_MM = 1.5
 """How far a hand-placed point may lie from the model's landmark of the same name."""
-
-BLINKS = ("eyeBlink_R", "eyeBlink_L")
-EXPRESSIONS = {
-    "smile": {"mouthSmile": 0.8, "cheekSquint": 0.3},
-    "brow_raise": {"browInnerUp": 0.9, "browOuterUp": 0.9},
-    "eye_closure": {"eyeBlink": 1.05},
-    "tight_closure": {"eyeBlink": 1.0, "eyeSquint": 1.0, "cheekSquint": 0.7, "browDown": 0.7},
-    "snarl": {"noseSneer": 0.6, "mouthUpperUp": 0.7},
-    "lower_lip": {"mouthLowerDown": 1.0, "mouthStretch": 0.3},
-    "pucker": {"mouthPucker": 0.8},
-}
-"""The shapes that make each expression at a usual strength."""
-
-
-@dataclass(frozen=True)
-class Head:
-    """A person's head. `shapes_mm` are added to `rest_mm`; each is named as in the model, with `_R` or `_L`.
-
-    `texture_px` is each vertex's place in the `photo`. `lids` has the vertices along each eye's upper and lower margin
-    from the ear to the nose, and `anatomy` the vertex that carries each `Point`.
-    """
-
-    rest_mm: np.ndarray
-    shapes_mm: Mapping[str, np.ndarray]
-    triangles: np.ndarray
-    parts: np.ndarray
-    photo: np.ndarray
-    texture_px: np.ndarray
-    mm_per_px: float
-    lids: tuple[tuple[np.ndarray, np.ndarray], ...]
-    pupils_mm: np.ndarray
-    anatomy: np.ndarray
-
-    def shaped(self, weights: Mapping[str, float]) -> np.ndarray:
-        """The vertices with a mix of shapes. A blink stops where the lids meet."""
-        weights = dict(weights)
-        for side, name in enumerate(BLINKS):
-            weights[name] = min(weights.get(name, 0.0), self.blink_to(-0.3, side, weights))
-        vertices = self.rest_mm.copy()
-        for name, weight in weights.items():
-            vertices += np.float32(weight) * self.shapes_mm[name]
-        return vertices
-
-    def blink_to(self, gap_mm: float, side: int, weights: Mapping[str, float]) -> float:
-        """The weight of an eye's blink that leaves this gap, beside the other shapes."""
-        middle_mm = self.rest_mm[self.lids[side][0][[0, -1]], 0].mean()
-        upper, lower = (lid[np.abs(self.rest_mm[lid, 0] - middle_mm).argmin()] for lid in self.lids[side])
-        widening = {name: self.shapes_mm[name][[lower, upper], 1] @ (1, -1) for name in (*weights, BLINKS[side])}
-        others = sum(weight * widening[name] for name, weight in weights.items() if name != BLINKS[side])
-        return float((gap_mm - self.rest_mm[lower, 1] + self.rest_mm[upper, 1] - others) / widening[BLINKS[side]])
-
-    def around_eye(self, side: int, radius_mm: float = 40.0) -> "Head":
-        """Only the skin near one eye, which is quick to draw."""
-        kept = np.linalg.norm((self.rest_mm - self.pupils_mm[side]) * (1, 1, 0.5), axis=1) < radius_mm
-        kept[np.concatenate(sum(self.lids, ()))] = True
-        renumbered = np.cumsum(kept) - 1
-        return replace(
-            self,
-            rest_mm=self.rest_mm[kept],
-            shapes_mm={name: shape[kept] for name, shape in self.shapes_mm.items()},
-            triangles=renumbered[self.triangles[kept[self.triangles].all(axis=1)]],
-            parts=self.parts[kept],
-            texture_px=self.texture_px[kept],
-            lids=tuple((renumbered[upper], renumbered[lower]) for upper, lower in self.lids),
-            anatomy=np.zeros_like(self.anatomy),
-        )
-
-
-def expression(name: str, right: float = 1.0, left: float = 1.0) -> dict[str, float]:
-    """The weights of one of `EXPRESSIONS`, with each side at its own strength."""
-    sides = (("_R", right), ("_L", left))
-    return {shape + end: weight * share for shape, weight in EXPRESSIONS[name].items() for end, share in sides}
 
 
 def london_head(person: str, seed: int | None = None) -> Head:
@@ -156,6 +81,11 @@ def head_from(photo: np.ndarray, hand_px: np.ndarray, seed: int | None = None) -
         np.column_stack([hand_mm[:2], depths]),
         _carriers(rest, true_anatomy(hand_mm), eyes),
     )
+
+
+def mirror_partners() -> np.ndarray:
+    """For each vertex of a head, its counterpart on the other side."""
+    return KDTree(_model().mean).query(_model().mean * MIRROR)[1]
 
 
 @dataclass(frozen=True)

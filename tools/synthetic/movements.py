@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.demo.turning import TurningHead
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point
 from streamasym.face.movement.results import Expression
@@ -17,6 +16,7 @@ from streamasym.media.images import read_image
 from tools.data import london
 from tools.synthetic.palsy import Pull, pulled
 from tools.synthetic.retakes import noisy
+from tools.synthetic.turning import TurningHead
 from tools.synthetic.warps import Warp
 from tools.synthetic.weakness import held_halves
 

@@ -20,7 +20,7 @@ from streamasym.face.movement.results import (
 )
 from streamasym.views.wording.phrases import number
 
-SYNTHETIC = "This exam is synthetic: a public-domain portrait, warped so that one side moves less."
+SYNTHETIC = "This exam is synthetic: the demo made its clip, so that one side moves less."
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import map_coordinates
 
 import streamasym
+from streamasym.demo.head import BLINKS
+from streamasym.demo.rendering import Camera, Renderer
 from streamasym.face.landmarks import lids, mesh
 from streamasym.face.landmarks.lid_network import CHANNELS, COLUMNS, LAYERS, OUTPUTS, ROWS, run_network
 from streamasym.face.landmarks.points import PARTNERS
 from tools.benchmarks.eyes import LOWER, UPPER, gaps_mm, rendered_slits
 from tools.data import hand_placed_points, london
 from tools.fitting.lid_examples import HAND_LIDS, held_out_people
-from tools.synthetic.heads import BLINKS, london_head
-from tools.synthetic.rendering import Camera, Renderer
+from tools.synthetic.heads import london_head
 from tools.synthetic.warps import droop
 
 

@@ -7,12 +7,12 @@ import pytest
 from streamasym.core.asymfaces import asymfaces
 from streamasym.core.crop import transform
 from streamasym.core.normalise import normalise
-from streamasym.demo.turning import TurningHead
 from streamasym.errors import InputError
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.by_hand import judge_by_hand
 from streamasym.face.tracking.point_tracker import PointTracker
 from streamasym.media.images import read_image
+from tools.synthetic.turning import TurningHead
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-from streamasym.demo.turning import TurningHead
 from streamasym.face.estimator import observe_still
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.finder import FaceFinder
@@ -13,6 +12,7 @@ from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
 from streamasym.views.text import matplotlib_data
 from tests.support.scenes import head_of, scene
+from tools.synthetic.turning import TurningHead
 
 
 def follow(frames):

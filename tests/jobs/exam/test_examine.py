@@ -11,7 +11,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from streamasym.cli.main import app
-from streamasym.demo.exam import WEAK_SHARE
 from streamasym.errors import InputError
 from streamasym.face.still import find_faces
 from streamasym.jobs.exam.base import Refusal, RefusedError
@@ -244,18 +243,6 @@ def test_a_face_that_is_never_at_rest_gets_no_number_not_even_for_its_blink(data
     with open_source(str(data / "faults/smile-blink.mp4")) as frames:
         smiling = [(frame.pixels.copy(), 1 / FPS) for frame in frames if 24 <= frame.index < 40]
     assert_refused(clip_of(tmp_path / "smiling.mp4", *smiling), 3, "incomplete", "the face is never at rest")
-
-
-def test_the_demo_finds_what_it_planted_and_says_that_it_is_synthetic(tmp_path):
-    done = CliRunner().invoke(app, ["demo", "--exam", "--out", str(tmp_path)], catch_exceptions=False)
-    assert done.exit_code == 0
-    assert "The left side moves less than the right" in done.stdout
-    assert "This exam is synthetic" in done.stderr
-    assert "This exam is synthetic" in (tmp_path / "exam.html").read_text()
-    analysis = load_document(tmp_path / "exam.json").analysis
-    assert set(analysis.movements) == {"eye_closure", "smile", "pucker"}
-    assert analysis.movements["smile"].ratio == pytest.approx(WEAK_SHARE, abs=0.1)
-    assert [blink.right_closure > blink.left_closure + 0.3 for blink in analysis.blinks] == [True, True]
 
 
 def test_a_mirrored_clip_swaps_the_sides(data):

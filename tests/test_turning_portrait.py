@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from streamasym.demo.turning import TurningHead
 from streamasym.face.landmarks import mesh
 from streamasym.face.quality.pose import estimate_pose
+from tools.synthetic.turning import TurningHead
 
 FEATURES = [*mesh.FACE_TRIANGLE, mesh.MOUTH_RIGHT, mesh.MOUTH_LEFT, mesh.NOSE_TIP]
 
