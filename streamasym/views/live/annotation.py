@@ -1,11 +1,11 @@
 """The overlay's marks on one picture, without the live view's panels."""
 
 import cv2
-import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.errors import InputError
+from streamasym.face.observation import PicturedFace
 from streamasym.face.still import Measurement
 from streamasym.pipeline.results import FaceResult, FrameResult
 from streamasym.views.live import layers
@@ -33,8 +33,8 @@ def draw(result: FrameResult | Measurement, *, width: int | None = None) -> Pixe
 
 
 def _as_frame(face: Measurement) -> FrameResult:
-    fields = msgspec.structs.asdict(face)
-    return FrameResult(0, 0.0, fields.pop("image"), [FaceResult(**fields, verdict=None)], 0.0, 0)
+    fields = {name: getattr(face, name) for name in PicturedFace.__struct_fields__}
+    return FrameResult(0, 0.0, face.image, [FaceResult(**fields, verdict=None)], 0.0, 0)
 
 
 def _viewport(pixels: Pixels, width: int) -> Viewport:
