@@ -54,15 +54,17 @@ def headline(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> str:
     weakness, blink = _weakness(measured), _weak_blink(analysis.blinks)
     if still_eye(analysis):
         blink = "Only one eye closes in the one blink, which alone does not show a weak lid."
+    is_withheld = analysis.withheld not in (Withheld.NO, Withheld.NO_EXPRESSION)
+    unmeasured = f"No movement is measured{f': {analysis.withheld}' if analysis.withheld else ''}."
     if weakness or blink:
-        return " ".join(filter(None, (weakness, blink)))
+        return " ".join(filter(None, (weakness, blink, unmeasured * is_withheld)))
     if measured:
         during = listed([WORDS[each.expression].during for each in measured])
         return f"Neither side moves clearly less than the other {during}."
-    if analysis.withheld in (Withheld.NO, Withheld.NO_EXPRESSION) and not analysis.movements:
+    if not (is_withheld or analysis.movements):
         limits = " other than blinks" * bool(analysis.blinks) + " in the part that was read" * is_cut_short
         return f"No movement was found{limits}."
-    return f"No movement is measured{f': {analysis.withheld}' if analysis.withheld else ''}."
+    return unmeasured
 
 
 def names_a_side(analysis: MovementAnalysis) -> bool:

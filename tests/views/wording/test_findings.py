@@ -81,6 +81,7 @@ CASES = [
     ),
     (blinking((1, 1), (1, 1)), "Both eyes close fully in both blinks."),
     ({"movements": {SMILE: COVERED}}, "No movement is measured. Smile is not measured: the mouth is covered."),
+    (blinking(HELD_LID) | {"withheld": Withheld.MOUTH_OCCLUDED}, "lid. No movement is measured: the mouth is covered."),
     ({"withheld": Withheld.NEVER_AT_REST}, "No movement is measured: the face is never at rest."),
 ]
 
