@@ -10,7 +10,7 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.landmarks.points import TRIANGLE
 from streamasym.face.movement.results import Side
 from streamasym.views.live.heat import Glow, glows
-from streamasym.views.live.layers import MEASURED_POINTS, side_places
+from streamasym.views.live.layers import shown_points, side_places
 from streamasym.views.live.pictures import halves_doubled, painted_maps
 from streamasym.views.live.preview import Viewport
 from streamasym.views.live.scene import PORTRAIT_PX, TRACE_S, Scene, Track
@@ -103,7 +103,7 @@ def _face_data(scene: Scene, track: Track, viewport: Viewport) -> FaceData:
     return FaceData(
         live_words.label(scene, track),
         is_main,
-        _rounded(viewport.place(face.anatomy[TRIANGLE if face.has_three_points else MEASURED_POINTS])),
+        _rounded(viewport.place(shown_points(face))),
         _rounded(np.array([(xs.min() + xs.max()) / 2, ys.min() - 0.12 * np.ptp(ys)])),
         {side: _rounded(place) for side, place in side_places(viewport, track).items()} if is_main else {},
     )

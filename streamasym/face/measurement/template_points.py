@@ -31,12 +31,7 @@ def template_points(face: Observation, frame_size: tuple[int, int]) -> TemplateP
         Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT
     )
     pair(Point.IRIS_RIGHT)[shut] = pair(Point.IRIS_OUTER_RIGHT)[shut] = np.nan
-    occlusion = face.occlusion
-    for right in (Point.EYE_OUTER_RIGHT, Point.EYE_INNER_RIGHT, Point.IRIS_RIGHT, Point.IRIS_OUTER_RIGHT):
-        pair(right)[[occlusion.right_eye, occlusion.left_eye]] = np.nan
-    for right, covered in ((Point.NOSE_WING_RIGHT, occlusion.nose), (Point.MOUTH_RIGHT, occlusion.mouth)):
-        if covered:
-            pair(right)[:] = np.nan
+    xy[face.occlusion.hidden_points] = np.nan
     far_side = int(yaw_deg > 0)
     for right, hidden_deg in ((Point.NOSE_WING_RIGHT, WING_HIDDEN_DEG), (Point.EYE_OUTER_RIGHT, EYE_CORNER_HIDDEN_DEG)):
         if abs(yaw_deg) > hidden_deg:

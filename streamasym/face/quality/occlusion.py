@@ -6,6 +6,7 @@ blurred out only if the mouth is sharp. The left side is read mirrored, so both 
 """
 
 import math
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -34,6 +35,16 @@ JOINT_UNITS = 32
 """The layer between the patches' features and the scores."""
 # Scores are log odds, counted from the threshold. In a clip, a part stays as it was until its score is this far past.
 HYSTERESIS = 2.0
+# The points of each part, by their names.
+_POINT_NAMES = {
+    "right_eye": "(EYE|IRIS|LID).*RIGHT",
+    "left_eye": "(EYE|IRIS|LID).*LEFT",
+    "nose": "NOSE",
+    "mouth": "MOUTH|.*LIP|PHILTRUM_GROOVE",
+    "right_brow": "BROW.*RIGHT",
+    "left_brow": "BROW.*LEFT",
+}
+_POINTS = {part: [point for point in Point if re.match(names, point.name)] for part, names in _POINT_NAMES.items()}
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,11 @@ class Occlusion:
     mouth: bool = False
     right_brow: bool = field(default=False, compare=False)
     left_brow: bool = field(default=False, compare=False)
+
+    @property
+    def hidden_points(self) -> list[Point]:
+        """The points of the covered parts, whose places are only guessed."""
+        return [point for part, points in _POINTS.items() if getattr(self, part) for point in points]
 
 
 UNOCCLUDED = Occlusion()

@@ -8,6 +8,7 @@ from streamasym.core.normalise import normalising_matrix
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.movement.results import Side
+from streamasym.face.observation import Observation
 from streamasym.views import text, theme
 from streamasym.views.live.heat import draw_glow, glows
 from streamasym.views.live.preview import Viewport
@@ -23,7 +24,7 @@ _PAIRED = (
     Point.BROW_RIGHT,
     Point.MOUTH_RIGHT,
 )
-MEASURED_POINTS = np.array([*_PAIRED, *np.add(_PAIRED, 1), Point.LOWER_LIP_OUTER_MIDDLE])
+_MEASURED = (*_PAIRED, *(point + 1 for point in _PAIRED), Point.LOWER_LIP_OUTER_MIDDLE)
 # In the normalised face's pixels: dashes along the mirror axis, from the forehead to below the chin.
 _MIDLINE = np.array([[[63.5, row], [63.5, row + 4]] for row in range(8, 132, 7)])
 _LABEL_HEIGHT_PX = 26
@@ -32,12 +33,17 @@ _MARGIN_PX = 8
 _ROOMY_FACE_PX = 70
 
 
+def shown_points(face: Observation) -> Floats:
+    """The points from which brow, eye and mouth are measured, but for those under a cover."""
+    hidden = face.occlusion.hidden_points
+    return face.anatomy[TRIANGLE if face.has_three_points else [point for point in _MEASURED if point not in hidden]]
+
+
 def measured_points(viewport: Viewport, scene: Scene) -> None:
-    """The points from which brow, eye and mouth are measured. The main face's are the brighter."""
+    """The main face's are the brighter."""
     for track in scene.tracks.values():
-        points = viewport.place(track.face.anatomy[TRIANGLE if track.face.has_three_points else MEASURED_POINTS])
-        radius_px = min(max(float(np.ptp(points[:, 0])) / 70, 1), 3.5)
-        for x, y in points.tolist():
+        radius_px = min(max(float(np.ptp(viewport.place(track.face.points)[:, 0])) / 110, 1), 3.5)
+        for x, y in viewport.place(shown_points(track.face)).tolist():
             dot(viewport.pixels, x, y, radius_px + 1, theme.WELL)
             dot(viewport.pixels, x, y, radius_px, theme.ACCENT if track is scene.main else theme.MUTED)
 

@@ -120,8 +120,9 @@ def _portraits(face: Measurement, when: str = "") -> Markup:
     points = f"the three points {_three_points(face)}" if face.by_hand else "the measured points"
     left = portrait(view.left_left, "Left, mirrored", "Left", label="Left-left composite")
     right = portrait(view.right_right, "Right", "Right, mirrored", label="Right-right composite")
+    marked = annotated(view, face.occlusion.hidden_points)
     return row(
-        figure(annotated(view), "The face", f"Upright, with its midline and {points}{when}."),
+        figure(marked, "The face", f"Upright, with its midline and {points}{when}."),
         figure(left, "Left-left", "The subject's left half and its mirror image (Liu et al. 2001, Figure 1)."),
         figure(right, "Right-right", "The same for the right half. A turned head makes one composite wider."),
     )

@@ -1,6 +1,7 @@
 """The upright face with its points, and the two composites of Liu et al. 2001, Figure 1."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import cv2
@@ -67,10 +68,10 @@ def upright_by(image: Pixels, points: dict[Point, Floats], mm_per_px: float) -> 
     return Upright(_warp(image, turn, shift, zoom), moved, mm_per_px / zoom)
 
 
-def annotated(face: Upright) -> Markup:
-    """The face with its midline, its points, a line through each pair, and a scale bar."""
+def annotated(face: Upright, hidden: Collection[Point] = ()) -> Markup:
+    """The face with its midline, its points but for the `hidden`, a line through each pair, and a scale bar."""
     width, height = WIDTH_PX / PX_PER_UNIT, HEIGHT_PX / PX_PER_UNIT
-    places = {point: (place + 0.5) / PX_PER_UNIT + (0, HEADER) for point, place in face.points.items()}
+    places = {point: (xy + 0.5) / PX_PER_UNIT + (0, HEADER) for point, xy in face.points.items() if point not in hidden}
     pairs = [(places[point], places[Point(point + 1)]) for point in PAIRS if {point, point + 1} <= places.keys()]
     lines = "".join(f"M{start[0]:.1f} {start[1]:.1f}L{end[0]:.1f} {end[1]:.1f}" for start, end in pairs)
     dots = [tag("circle", cx=x, cy=y, r=1.9) for point, (x, y) in places.items() if point not in UNMARKED]

@@ -3,6 +3,7 @@ from contextlib import closing
 import cv2
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from numpy.lib.stride_tricks import sliding_window_view
 
 import streamasym
@@ -24,6 +25,8 @@ from streamasym.jobs.reporting import SILENT
 from streamasym.media.sources import open_source
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
+from streamasym.views.live.layers import shown_points
+from streamasym.views.report import photo_report
 from tools.benchmarks.occlusion import SPAN_PX, with_cover
 from tools.synthetic import ageing, occluders
 from tools.synthetic.palsy import Reshaping, palsy_departures, pulled
@@ -53,6 +56,17 @@ def test_a_cup_withholds_the_mouth_and_hides_its_points(face):
     assert np.isnan(points.mouth).all()
     assert np.isfinite(points.eye_outer).all()
     assert np.isnan(posture_mm(seen)).all()
+
+
+@pytest.mark.parametrize(
+    ("cover", "in_report", "in_overlay"),
+    [(Occlusion(), 33, 13), (Occlusion(left_eye=True), 28, 9), (Occlusion(*[True] * 6), 2, 0)],
+)
+def test_no_point_is_drawn_on_a_cover(face, cover, in_report, in_overlay):
+    seen = replace(face, occlusion=cover)
+    picture = photo_report(seen, title="a").partition("The face with its measured points")[2].partition("</svg>")[0]
+    assert (picture.count("<circle"), len(shown_points(seen))) == (in_report, in_overlay)
+    assert np.array_equal(streamasym.draw(seen), streamasym.draw(face)) == (cover == UNOCCLUDED)
 
 
 def test_a_patch_over_one_eye_withholds_everything_and_hides_that_eye(face):
