@@ -9,11 +9,10 @@ from typing import Literal
 
 from streamasym.checkpoint import reasons
 from streamasym.checkpoint.events import Challenge, Cue, DoorStatus, Step, Turn
-from streamasym.checkpoint.gestures import GestureReader
+from streamasym.checkpoint.gestures import GestureReader, can_read
 from streamasym.checkpoint.parallax import MIN_MATCH, FrontalView
 from streamasym.core.arrays import Floats, Pixels
-from streamasym.face.movement.series import Sample
-from streamasym.face.observation import Observation
+from streamasym.pipeline.results import FaceResult
 
 SIGNS = {Step.LEFT: 1, Step.RIGHT: -1}
 ORDERS = tuple(steps for steps in itertools.permutations(Step, 3) if SIGNS.keys() & steps)
@@ -49,12 +48,10 @@ def challenge_from(chance: random.Random) -> Challenge:
     return Challenge(turns, chance.choice(ORDERS))
 
 
-def begin(
-    challenge: Challenge, time_s: float, pixels: Pixels, face: Observation, resting: Sequence[Sample]
-) -> "ChallengeRun":
-    """`resting` is the face in the frames up to this one. Without any, only turns are asked for."""
-    if challenge.steps and resting and (reader := GestureReader(resting)).can_read:
-        return StepsRun(challenge.steps, time_s, pixels, face, reader)
+def begin(challenge: Challenge, time_s: float, pixels: Pixels, face: FaceResult, *, gestures: bool) -> "ChallengeRun":
+    """Without `gestures`, or where they cannot be read, only turns are asked for."""
+    if challenge.steps and gestures and can_read(face.motion):
+        return StepsRun(challenge.steps, time_s, pixels, face, GestureReader())
     return TurnsRun(challenge.turns, time_s, face)
 
 
@@ -99,7 +96,7 @@ class StepsRun:
     """
 
     def __init__(
-        self, steps: Sequence[Step], time_s: float, pixels: Pixels, face: Observation, reader: GestureReader
+        self, steps: Sequence[Step], time_s: float, pixels: Pixels, face: FaceResult, reader: GestureReader
     ) -> None:
         self.began_s = self._since_s = time_s
         self.counted_at_s: list[float] = []
@@ -124,7 +121,7 @@ class StepsRun:
         """In each of these the face must have been named."""
         return [(self.counted_at_s[0], self.counted_at_s[-1])]
 
-    def see(self, time_s: float, pixels: Pixels, face: Observation) -> str | None:
+    def see(self, time_s: float, pixels: Pixels, face: FaceResult) -> str | None:
         """Why the challenge has failed, if it has."""
         if self.met_at_s is not None:
             return None
@@ -148,9 +145,9 @@ class StepsRun:
             self._since_s = time_s
         return None
 
-    def _read(self, time_s: float, face: Observation, yaw_deg: float, spent: Sequence[Step]) -> Step | None:
+    def _read(self, time_s: float, face: FaceResult, yaw_deg: float, spent: Sequence[Step]) -> Step | None:
         if abs(yaw_deg) <= BACK_DEG:
-            return self._reader.see(time_s, face, spent)
+            return self._reader.see(time_s, face.motion, spent)
         self._reader.look_away()
         side = Step.LEFT if yaw_deg > 0 else Step.RIGHT
         return side if abs(yaw_deg) >= BEGUN_DEG and side not in spent else None
@@ -169,7 +166,7 @@ class TurnsRun:
     `counted_at_s` has the time at which each turn counted, and `met_at_s` is set when the last is over.
     """
 
-    def __init__(self, turns: Sequence[Turn], time_s: float, face: Observation) -> None:
+    def __init__(self, turns: Sequence[Turn], time_s: float, face: FaceResult) -> None:
         self.began_s = time_s
         self.counted_at_s: list[float] = []
         self.met_at_s: float | None = None
@@ -191,7 +188,7 @@ class TurnsRun:
         """In each of these the face must have been named."""
         return list(itertools.pairwise(self.counted_at_s))
 
-    def see(self, time_s: float, pixels: Pixels, face: Observation) -> str | None:
+    def see(self, time_s: float, pixels: Pixels, face: FaceResult) -> str | None:
         """Why the challenge has failed, if it has."""
         if self.met_at_s is not None:
             return None

@@ -1,7 +1,6 @@
 """One face at the door: who it is, whether it is alive, and whether it stayed the same face throughout."""
 
 import math
-from collections import deque
 from collections.abc import Callable
 
 from streamasym.checkpoint import reasons
@@ -10,7 +9,6 @@ from streamasym.checkpoint.events import Challenge, Claim, DoorStatus
 from streamasym.checkpoint.lockout import Lockout
 from streamasym.checkpoint.settings import DoorSettings
 from streamasym.core.arrays import Pixels
-from streamasym.face.movement.series import Sample, sample_of
 from streamasym.face.quality.score import Hint
 from streamasym.identity.sample import face_size_px, flaw
 from streamasym.identity.verdict import Verdict
@@ -18,7 +16,6 @@ from streamasym.pipeline.results import FaceResult, FrameResult
 
 FRONTAL_YAW_DEG = 15.0
 STEADY_DEG, STEADY_S = 5.0, 0.3
-RESTING_FRAMES = 15
 RECOGNISE_WITHIN_S = 3.0
 OLDEST_SAMPLE_S = 1.5
 # A sample taken this long before the head is back, but after the last turn, is one of the challenge's end.
@@ -50,7 +47,6 @@ class Passage:
         self.run: ChallengeRun | None = None
         self._began_s = self._alone_since_s = self._steady_since_s = time_s
         self._steady_deg = 0.0
-        self._resting: deque[Sample] = deque(maxlen=RESTING_FRAMES)
         self._doubted_since_s: float | None = None
         self._confirmed_at_s: set[float] = set()
         self._ask_from_deg: float | None = None
@@ -92,9 +88,6 @@ class Passage:
     ) -> str | None:
         if abs(face.pose.yaw_deg - self._steady_deg) > STEADY_DEG:
             self._steady_deg, self._steady_since_s = face.pose.yaw_deg, time_s
-            self._resting.clear()
-        if self._settings.gestures:
-            self._resting.append(sample_of(face, 0, time_s))
         is_frontal = abs(face.pose.yaw_deg) <= FRONTAL_YAW_DEG
         is_usable = not flaw(face_size_px(face.points), face.pose, face.quality)
         if is_frontal and is_usable:
@@ -125,7 +118,7 @@ class Passage:
                 self._ask_from_deg = face.pose.yaw_deg
             return None
         if is_frontal and is_usable and time_s - self._steady_since_s >= STEADY_S:
-            self.run = begin(self._draw(), time_s, pixels, face, self._resting)
+            self.run = begin(self._draw(), time_s, pixels, face, gestures=self._settings.gestures)
             self.status = self.run.status
         return None
 

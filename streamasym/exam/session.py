@@ -15,21 +15,17 @@ from streamasym.exam.status import CHECKING, ExamStatus, Halt, Obstacle, Phase
 from streamasym.exam.subject import Subject
 from streamasym.face.history import TrackHistory
 from streamasym.face.measurement.metrics import Difference, Withheld
-from streamasym.face.measurement.posture import WINK, distance_mm, posture_of
-from streamasym.face.measurement.rest import MAX_REST_FRAMES, REST_WITHIN_MM, is_expressive
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.movement.analysis import analyse
-from streamasym.face.movement.displacement import lid_gaps_mm
+from streamasym.face.movement.follower import Follower
+from streamasym.face.movement.rest import RELAXED_BELOW, Rest, find_rest
 from streamasym.face.movement.results import MovementAnalysis
 from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
 from streamasym.face.movement.snapshots import Album
-from streamasym.face.movement.strength import expression_strength
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.results import FaceResult, FrameResult, warm_up_result
 from streamasym.pipeline.sink import Sink
 
-STILL_FOR_S = 1.0
-# Each frame is held against so many of the resting ones, which keeps it cheap.
-LIVE_REST_FRAMES = 5
 # Of a hold's strength, the share from which a frame counts as its peak; of the resting gap, the share of an open eye.
 PEAK_SHARE, OPEN_SHARE = 0.9, 0.85
 MAX_WAITING_REQUESTS = 8
@@ -51,7 +47,7 @@ class ExamSession(Sink):
         self._strengths: list[float] = []
         self._rest_rows = np.empty(0, np.intp)
         self._resting_faces: list[FaceResult] = []
-        self._recent: deque[tuple[float, Floats]] = deque()
+        self._follower = Follower()
         self._last_frame_s: float | None = None
         self.status: ExamStatus = self._guide.status
         self._warm_up()
@@ -110,7 +106,7 @@ class ExamSession(Sink):
             peak = held[strengths[held] >= PEAK_SHARE * np.quantile(strengths[held], 0.75)]
             rows = _between(series.times_s, take.from_s, take.to_s)
             episodes.append(Episode(take.expression, _one_making(rows, held, strengths), peak))
-        return analyse(series, self._rest_rows, sorted(episodes, key=lambda episode: episode.rows[0]))
+        return analyse(series, Rest(self._rest_rows), sorted(episodes, key=lambda episode: episode.rows[0]))
 
     def _stop(self, halt: Halt) -> None:
         self._guide.stop(halt)
@@ -125,42 +121,20 @@ class ExamSession(Sink):
         sample = sample_of(face, result.frame, time_s)
         self.album.offer(sample, result.pixels)
         self._samples.append(sample)
-        self._strengths.append(strength := self._strength(sample))
+        asked = self._guide.expression
+        motion = self._follower.step(sample, asked)
+        self._strengths.append(strength := motion.made_mm(asked) if motion and asked else 0.0)
         if phase is not Phase.REST:
             return FrameReading(time_s, strength=strength)
         self._resting_faces.append(replace(face, normalised=face.normalised.copy()))
-        # A fringe or a beard that passes for a cover must not keep a face from resting.
-        posture = posture_of(face.anatomy, face.points, face.rigid)
-        is_neutral = not is_expressive(posture[None])[0]
-        return FrameReading(time_s, is_still=self._is_still(time_s, posture), is_neutral=is_neutral)
-
-    def _strength(self, sample: Sample) -> float:
-        """0 where the part cannot be seen."""
-        if self._guide.expression is None:
-            return 0.0
-        resting = [self._samples[row] for row in _evenly(self._rest_rows, LIVE_REST_FRAMES)]
-        strengths = expression_strength(FaceSeries.of([*resting, sample]), np.arange(len(resting)))
-        return float(np.nan_to_num(strengths[self._guide.expression][-1]))
-
-    def _is_still(self, time_s: float, posture: Floats) -> bool:
-        self._recent.append((time_s, posture))
-        while self._recent[0][0] < time_s - STILL_FOR_S:
-            self._recent.popleft()
-        postures = np.array([each for _, each in self._recent])
-        # A blink that shuts only one eye is no movement.
-        postures[:, WINK] = 0
-        return bool(distance_mm(postures[-1:], postures[0])[0] <= REST_WITHIN_MM)
+        is_still = not (motion and any(motion.phases))
+        return FrameReading(time_s, is_still=is_still, is_neutral=sample.expressiveness < RELAXED_BELOW)
 
     def _resting_rows(self, from_s: float, to_s: float) -> Indices:
-        """Those of the still time, but for blinks."""
-        series = FaceSeries.of(self._samples)
-        rows = _between(series.times_s, from_s, to_s)
-        gaps_mm = lid_gaps_mm(series)[rows].sum(axis=1)
-        return _evenly(rows[gaps_mm >= OPEN_SHARE * np.quantile(gaps_mm, 0.75)], MAX_REST_FRAMES)
+        return find_rest(FaceSeries.of(self._samples), RestTime(from_s, to_s)).rows
 
     def _warm_up(self) -> None:
-        self.subject.warm_up(result := warm_up_result())
-        expression_strength(FaceSeries.of([sample_of(result.faces[0], 0, 0.0)] * 2), np.arange(1))
+        self.subject.warm_up(warm_up_result())
 
 
 def _one_making(rows: Indices, held: Indices, strengths: Floats) -> Indices:
@@ -174,7 +148,3 @@ def _one_making(rows: Indices, held: Indices, strengths: Floats) -> Indices:
 
 def _between(times_s: Floats, from_s: float, to_s: float) -> Indices:
     return np.flatnonzero((times_s >= from_s) & (times_s <= to_s))
-
-
-def _evenly(rows: Indices, count: int) -> Indices:
-    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]

@@ -16,13 +16,13 @@ from streamasym.face.measurement.differences import error_covariates, measure_di
 from streamasym.face.measurement.even_difference import even_d_mean
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
 from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
-from streamasym.face.measurement.posture import posture_of
 from streamasym.face.measurement.scale import Scale, ScaleKeeper
 from streamasym.face.measurement.sides import all_withheld, measure_sides
 from streamasym.face.measurement.withholding import OCCLUDED
+from streamasym.face.model.head import head_shape
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
-from streamasym.face.quality.calm import CalmJudge
+from streamasym.face.quality.calm import NeutralityScore
 from streamasym.face.quality.light import side_light
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion, find_occlusion
 from streamasym.face.quality.pose import rigid_pose, shipped_calibration
@@ -38,7 +38,7 @@ class Estimator:
     def __init__(self, known_size: KnownSize = UNKNOWN_SIZE) -> None:
         self._known_size = known_size
         self._scales: dict[int, ScaleKeeper] = {}
-        self._calms: dict[int, CalmJudge] = {}
+        self._calms: dict[int, NeutralityScore] = {}
         self._best_scores: dict[int, float] = {}
         self._occlusions: dict[int, Occlusion] = {}
 
@@ -56,7 +56,7 @@ class Estimator:
             return []
         earlier = self._best_scores
         self._scales = {face.track: self._scales.get(face.track) or ScaleKeeper(self._known_size) for face in faces}
-        self._calms = {face.track: self._calms.get(face.track) or CalmJudge() for face in faces}
+        self._calms = {face.track: self._calms.get(face.track) or NeutralityScore() for face in faces}
         seen = [
             observe(
                 image,
@@ -93,7 +93,7 @@ def observe(
     score_to_beat: float = -1,
     occlusion_before: Occlusion | None = None,
     scales: ScaleKeeper | None = None,
-    calm: CalmJudge | None = None,
+    calm: NeutralityScore | None = None,
 ) -> Observation:
     """Everything that is measured on every frame."""
     maps, light = asymfaces(normalised), side_light(normalised)
@@ -106,9 +106,10 @@ def observe(
         rigid, shape_mm = rigid_pose(face.points)
         pose = shipped_calibration().apply(rigid, shape_mm)
         occlusion = find_occlusion(normalised, face.anatomy, occlusion_before)
-        scale, size = (scales or ScaleKeeper()).step(face.points, face.anatomy, pose.yaw_deg, occlusion)
+        shape = head_shape(face.points, face.anatomy, rigid)
+        scale, size = (scales or ScaleKeeper()).step(face.points, face.anatomy, pose.yaw_deg, occlusion, shape.width_px)
         quality = assess(face.points, normalised, maps, pose, light)
-        share = (calm or CalmJudge()).step(posture_of(face.anatomy, face.points, rigid))
+        share = (calm or NeutralityScore()).step(shape)
         if occlusion != UNOCCLUDED:
             share *= OCCLUDED_SHARE
         quality = msgspec.structs.replace(quality, score=share * quality.score)

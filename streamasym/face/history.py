@@ -10,10 +10,9 @@ from streamasym.core.arrays import Floats, Indices, Pixels
 from streamasym.core.asymfaces import smooth
 from streamasym.core.normalise import FACE_PX
 from streamasym.face.measurement.metrics import METRICS, Difference, Metric, Part, Withheld, commonest_reason, typical
-from streamasym.face.measurement.rest import Rest
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.movement.recorder import MovementRecorder
-from streamasym.face.movement.series import Sample
+from streamasym.face.movement.rest import Rest
 from streamasym.face.observation import PicturedFace
 
 # Of the mouth's doubt at rest, the share that holds for the eyes, brows and nose, in mm or in degrees.
@@ -80,56 +79,50 @@ class TrackHistory:
     def course(self) -> TimeSeries:
         """The track so far, which must have a frame. More may be added afterwards."""
         review = self.movement.review()
-        samples, phases, frames = review.samples, review.phases, review.frames
-        s_means, profiles = zip(*(self._symmetry[sample.frame] for sample in samples), strict=True)
-        at_peak, frontal = [samples[row] for row in phases.peak], np.isfinite(phases.expression_mm).any()
+        series, frames, frontal = review.series, review.series.frames, np.isfinite(review.expression_mm).any()
+        s_means, profiles = zip(*(self._symmetry[frame] for frame in frames.tolist()), strict=True)
         curves, rest, peak = {}, {}, {}
         for metric in METRICS:
             name = metric.name
-            unseen = Withheld.NO if frontal else commonest_reason(_of(samples, name)) or Withheld.NO_FRONTAL_FRAME
-            curves[name] = _curve(samples, name)
-            rest[name] = _at_rest(samples, phases.rest, metric, curves[name])
+            found = [each[name] for each in series.differences]
+            unseen = Withheld.NO if frontal else commonest_reason(found) or Withheld.NO_FRONTAL_FRAME
+            curves[name] = _curve(found)
+            rest[name] = _at_rest(found, review.rest, metric, curves[name])
             if rest[name].withheld == Withheld.NO_FRONTAL_FRAME or unseen == Withheld.THREE_POINTS:
                 rest[name] = Difference(None, None, unseen)
-            peak[name] = (
-                typical(_of(at_peak, name)) if at_peak else Difference(None, None, unseen or Withheld.NO_EXPRESSION)
-            )
+            at_peak = [found[row] for row in review.peak]
+            peak[name] = typical(at_peak) if at_peak else Difference(None, None, unseen or Withheld.NO_EXPRESSION)
         return TimeSeries(
             frame_count=self.movement.count,
             frames=frames,
-            times_s=np.array([sample.time_s for sample in samples]),
+            times_s=series.times_s,
             curves=curves,
             s_mean=np.array(s_means),
-            yaw_deg=np.array([sample.yaw_deg for sample in samples]),
+            yaw_deg=series.yaw_deg,
             sdhy=np.array([smooth(dhy) for dhy in profiles]),
-            expression_mm=phases.expression_mm,
+            expression_mm=review.expression_mm,
             rest=rest,
             peak=peak,
-            rest_frames=frames[phases.rest.rows],
-            peak_frame=at_peak[0].frame if at_peak else None,
+            rest_frames=frames[review.rest.rows],
+            peak_frame=int(frames[review.peak[0]]) if len(review.peak) else None,
             named_rest=self._named_rest,
-            rest_after_movement=phases.rest.doubt_mm > 0,
+            rest_after_movement=review.rest.moved > 0.5,
         )
 
 
-def _curve(samples: list[Sample], name: str) -> Curve:
-    differences = _of(samples, name)
+def _curve(differences: list[Difference]) -> Curve:
     return Curve(
         np.array([math.nan if each.value is None else each.value for each in differences]),
         np.array([math.nan if each.error is None else each.error for each in differences]),
     )
 
 
-def _at_rest(samples: list[Sample], rest: Rest, metric: Metric, curve: Curve) -> Difference:
+def _at_rest(found: list[Difference], rest: Rest, metric: Metric, curve: Curve) -> Difference:
     """The error joins a frame's own, that of the choice of frames, and what a movement may have left."""
     if rest.withheld:
         return Difference(None, None, rest.withheld)
-    usual = typical(_of([samples[row] for row in rest.rows], metric.name))
+    usual = typical([found[row] for row in rest.rows])
     if usual.error is None:
         return usual
     doubt = rest.doubt_mm * (1 if metric.part is Part.MOUTH else UPPER_FACE_DOUBT)
     return Difference(usual.value, math.hypot(usual.error, rest.spread(curve.values), doubt))
-
-
-def _of(samples: list[Sample], name: str) -> list[Difference]:
-    return [sample.differences[name] for sample in samples]

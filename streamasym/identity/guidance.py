@@ -5,9 +5,9 @@ from enum import StrEnum
 
 import numpy as np
 
-from streamasym.core.arrays import Floats
-from streamasym.face.measurement.posture import posture_of, smile_mm, smiles_more
-from streamasym.face.measurement.rest import is_expressive
+from streamasym.face.movement.follower import Follower
+from streamasym.face.movement.results import Expression
+from streamasym.face.movement.series import sample_of
 from streamasym.face.observation import Observation
 from streamasym.identity.sample import face_size_px, flaw
 
@@ -26,7 +26,6 @@ LONGEST_GAP_S = 0.25
 FRONTAL_DEG = 15.0
 # From where the head was while it looked at the camera.
 TURNED_DEG = 8.0
-BROAD_SMILE_MM = 3.0
 NOBODY = "step in front of the camera"
 
 
@@ -40,7 +39,7 @@ class Guide:
         self._steps = steps
         self._done, self._held_s = 0, 0.0
         self._last_s: float | None = None
-        self._resting_postures: list[Floats] = []
+        self._follower = Follower()
         self._resting_yaws_deg: list[float] = []
 
     @property
@@ -65,7 +64,8 @@ class Guide:
             return face.quality.hint or reason
         if not is_turning and abs(face.pose.yaw_deg) > FRONTAL_DEG:
             return PoseStep.LOOK
-        if not self.is_done and self._is_made(face):
+        motion = self._follower.step(sample_of(face, 0, time_s), Expression.SMILE)
+        if not self.is_done and self._is_made(face, bool(motion and motion.made_mm(Expression.SMILE))):
             self._hold(face, gap_s)
         return self._step
 
@@ -73,33 +73,17 @@ class Guide:
     def _step(self) -> PoseStep:
         return self._steps[min(self._done, len(self._steps) - 1)]
 
-    def _is_made(self, face: Observation) -> bool:
+    def _is_made(self, face: Observation, is_smiling: bool) -> bool:
         if self._step is PoseStep.LOOK:
             return True
         if self._step is PoseStep.SMILE:
-            posture, resting = _posture(face), np.median(self._resting_postures, axis=0)
-            # Someone who was smiling already may relax first.
-            if smiles_more(resting[None], posture)[0]:
-                self._resting_postures = [posture]
-            return _is_smiling(posture, resting)
+            return is_smiling
         leftward_deg = face.pose.yaw_deg - float(np.median(self._resting_yaws_deg))
         return (leftward_deg if self._step is PoseStep.TURN_LEFT else -leftward_deg) >= TURNED_DEG
 
     def _hold(self, face: Observation, gap_s: float) -> None:
         if self._step is PoseStep.LOOK:
-            self._resting_postures.append(_posture(face))
             self._resting_yaws_deg.append(face.pose.yaw_deg)
         self._held_s += gap_s
         if self._held_s >= HOLD_S[self._step]:
             self._done, self._held_s = self._done + 1, 0.0
-
-
-def _posture(face: Observation) -> Floats:
-    """Also of a face whose fringe or beard passes for a cover."""
-    return posture_of(face.anatomy, face.points, face.rigid)
-
-
-def _is_smiling(posture: Floats, resting: Floats) -> bool:
-    """One corner is enough. Someone who smiled broadly from the start need not smile more."""
-    is_broad = is_expressive(posture[None])[0] and smile_mm(posture) > BROAD_SMILE_MM
-    return bool(is_broad or smiles_more(posture[None], resting)[0])

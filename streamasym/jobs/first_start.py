@@ -15,6 +15,7 @@ from streamasym.face.estimator import Estimator, warm_up_input
 from streamasym.face.landmarks.anatomy import ANCHORS, locate_anatomy
 from streamasym.face.landmarks.lids import place_lids
 from streamasym.face.landmarks.network import LandmarkNetwork
+from streamasym.face.movement import follower
 from streamasym.face.tracking import tracker
 from streamasym.jobs.reporting import Reporter
 from streamasym.media import yuv
@@ -83,5 +84,14 @@ def _lids() -> None:
     place_lids(image, points, points[ANCHORS[:, 0]])
 
 
-PARTS = (_estimator, _anatomy, _network, _normalised_face, _lids, tracker.warm_up_following, yuv.warm_up)
+PARTS = (
+    _estimator,
+    follower.warm_up,
+    _anatomy,
+    _network,
+    _normalised_face,
+    _lids,
+    tracker.warm_up_following,
+    yuv.warm_up,
+)
 """The longest come first."""

@@ -8,6 +8,8 @@ from streamasym.core.arrays import Floats, Pixels
 from streamasym.core.display import html_of
 from streamasym.face.estimator import observe_still, warm_up_input
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
+from streamasym.face.movement.follower import Follower, Motion
+from streamasym.face.movement.series import sample_of
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.observation import Observation, PicturedFace
 from streamasym.identity.verdict import Verdict, VerifierStep
@@ -16,9 +18,10 @@ from streamasym.pipeline.splitting import TrackSplitter
 
 
 class FaceResult(PicturedFace, frozen=True, kw_only=True):
-    """One face in one frame. `verdict` is None without a gallery."""
+    """One face in one frame. `verdict` is None without a gallery, and `motion` until the track's rest is known."""
 
     verdict: Verdict | None
+    motion: Motion | None = None
 
 
 class FrameResult(msgspec.Struct, frozen=True):
@@ -66,6 +69,7 @@ class ResultBuilder:
     def __init__(self, known_size: KnownSize = UNKNOWN_SIZE) -> None:
         self.splitter = TrackSplitter(known_size)
         self._life_cycle = TrackLifeCycle()
+        self._followers: dict[int, Follower] = {}
         self._delivered = self._next_frame = 0
 
     def build(
@@ -88,18 +92,28 @@ class ResultBuilder:
         self._delivered, self._next_frame = self._delivered + 1, frame + 1
         faces = self.splitter.step(pixels, faces, normalised, verdicts)
         events = self._life_cycle.step(faces, verdicts, self.splitter.ended)
-        joined, hidden = face_results(faces, normalised, verdicts), self._life_cycle.hidden
+        self._followers = {face.track: self._followers.get(face.track) or Follower() for face in faces}
+        motions = [self._followers[face.track].step(sample_of(face, frame, time_s)) for face in faces]
+        joined, hidden = face_results(faces, normalised, verdicts, motions), self._life_cycle.hidden
         return FrameResult(
             frame, time_s, pixels, joined, latency_ms, dropped, resumed, verifier_step, events, hidden, left_faces_out
         )
 
 
 def face_results(
-    faces: Sequence[Observation], normalised: Sequence[Floats] | Floats, verdicts: Sequence[Verdict | None]
+    faces: Sequence[Observation],
+    normalised: Sequence[Floats] | Floats,
+    verdicts: Sequence[Verdict | None],
+    motions: Sequence[Motion | None] = (),
 ) -> list[FaceResult]:
     """Join what the stages say of each face."""
     return [
-        FaceResult(**msgspec.structs.asdict(face), normalised=normalised[index], verdict=verdicts[index])
+        FaceResult(
+            **msgspec.structs.asdict(face),
+            normalised=normalised[index],
+            verdict=verdicts[index],
+            motion=motions[index] if motions else None,
+        )
         for index, face in enumerate(faces)
     ]
 

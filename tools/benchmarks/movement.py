@@ -1,215 +1,213 @@
-"""Whether each side's movement, its error and the weaker side are right, on people whom the landmarks have not seen.
+"""Whether each side's movement, its error and the weaker side are right, on people whom the model has not seen.
 
-python -m tools.benchmarks.movement --cache FOLDER [photos] [clips]
+python -m tools.benchmarks.movement CACHE [rendered] [mixed] [turns] [halves] [pedfe] [trimmed]
 """
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from streamasym.face.landmarks.points import Point
-from streamasym.face.movement.actions import ACTIONS
-from streamasym.face.movement.displacement import head_frame
-from streamasym.face.movement.measuring import SIDES, measure_movements
-from streamasym.face.movement.results import Expression, Movement, SideMovement, Synkinesis
+from streamasym.face.movement.analysis import analyse
+from streamasym.face.movement.readings import Reader
+from streamasym.face.movement.results import Expression, Movement, Side
 from streamasym.face.movement.series import Episode, FaceSeries, sample_of
-from tools.benchmarks import movement_clips
-from tools.benchmarks.movement_cases import Sitting, london_sittings, pointing_sittings
-from tools.benchmarks.scoring import median_and_tail, share_of
-from tools.synthetic.movements import TURNS_DEG, WARPED, WEAKNESSES
+from streamasym.face.quality.pose import Pose
+from tools.benchmarks.scoring import share_of
+from tools.data import london
+from tools.fitting.motion_examples import Kind, Picture, Sitting, clips, is_held_out, kept, picture_of, sittings
+from tools.fitting.motion_ranges import FIRST, known_moves, london_smile, series_of
+from tools.synthetic.exposure import Exposure
+from tools.synthetic.heads import expression, london_head
+from tools.synthetic.movements import measured, webcam_view
+from tools.synthetic.rendering import Camera, Renderer
+from tools.synthetic.weakness import held_halves
 
-REST, PEAK = np.array([0]), np.array([1])
-CLEAR_MM = 4.0
-HALVES = {"closely held": "laid by the eye corners", "held": "laid by the eyes and nose"}
-STILL = {"mouth corner": (Point.MOUTH_RIGHT, Point.MOUTH_LEFT), "brow": (Point.BROW_RIGHT, Point.BROW_LEFT)}
-
-
-def pair(sitting: Sitting, name: str, rest: str = "rest") -> FaceSeries:
-    return FaceSeries.of([sample_of(sitting[each].face, row) for row, each in enumerate((rest, name))])
-
-
-def measured(
-    sitting: Sitting, name: str, expression: Expression = Expression.SMILE, rest: str = "rest"
-) -> tuple[Movement, Synkinesis | None]:
-    movements, synkinesis = measure_movements(pair(sitting, name, rest), REST, [Episode(expression, PEAK, PEAK)])
-    return movements[expression], synkinesis.get(expression)
-
-
-def sides_of(
-    sitting: Sitting, name: str, expression: Expression = Expression.SMILE, rest: str = "rest"
-) -> list[SideMovement]:
-    """Right and left; neither if the movement is withheld."""
-    movement = measured(sitting, name, expression, rest)[0]
-    return [side for side in (movement.right, movement.left) if side]
+SMILE, BROW_RAISE = Expression.SMILE, Expression.BROW_RAISE
+CORNERS = [Point.MOUTH_RIGHT, Point.MOUTH_LEFT]
+# The yaw and pitch at rest, and in the expression.
+POSES = {
+    "frontal": [((0, 0), (0, 0))],
+    "held turned by 15 degrees": [((15, 0), (15, 0))],
+    "held tipped by 15 degrees": [((0, -15), (0, -15)), ((0, 15), (0, 15))],
+    "turning by 10 degrees": [((0, 0), (-10, 0))],
+    "turning or nodding by 15 degrees": [((0, 0), (15, 0)), ((0, 0), (0, -15))],
+}
+HALF_STRENGTHS = [(0.8, 0.4), (0.4, 0.8)]
+TRIMS_S = (0.2, 0.4, 0.7, 1.0)
 
 
-def smiles(sittings: Iterable[Sitting]) -> Iterator[tuple[Sitting, list[SideMovement]]]:
-    return ((sitting, whole) for sitting in sittings if (whole := sides_of(sitting, "smile")))
+def rendered_cases(person: str) -> dict[str, list[Sitting]]:
+    """For each kind of case, sittings of a rest, a smile and a brow raise."""
+    renderer, random = Renderer(london_head(person), Camera((420, 460), 1.7, 600, (0, -25))), np.random.default_rng(0)
 
-
-def ordinary(sittings: Sequence[Sitting]) -> None:
-    found = [measured(sitting, "smile", rest="neutral") for sitting in sittings]
-    sides = [side for movement, _ in found for side in (movement.left, movement.right) if side]
-    ratios = [movement.ratio for movement, _ in found if movement.ratio is not None]
-    print(f"Ordinary smiles: {len(sides) // 2} of {len(found)} measured")
-    print("  distance, 5th, 50th and 95th percentile:", np.percentile([s.distance_mm for s in sides], [5, 50, 95]))
-    print("  ratio:", np.percentile(ratios, [5, 50, 95]))
-    print("  printed error:", median_and_tail([side.error_mm for side in sides]))
-    print("  a weaker side named:", share_of([movement.weaker is not None for movement, _ in found]))
-    eyes = [each for _, each in found if each and each.left_mm is not None]
-    print("  the eyes' narrowing differs by", median_and_tail([abs(e.left_mm - e.right_mm) for e in eyes]))  # type: ignore[operator]
-    print("  one eye said to narrow more:", share_of([each.greater is not None for each in eyes]))
-
-
-def held_halves(sittings: Sequence[Sitting]) -> None:
-    for kind, label in HALVES.items():
-        held_mm, whole_mm, shares, named = [], [], [], []
-        for sitting, whole in smiles(sittings):
-            for held in (0, 1):
-                movement = measured(sitting, f"{kind} {held}", rest="neutral")[0]
-                still, moving = movement.side(SIDES[held]), movement.side(SIDES[1 - held])
-                if still and moving:
-                    held_mm.append(still.distance_mm)
-                    whole_mm.append(np.hypot(still.outward_mm, still.up_mm))
-                if whole[1 - held].distance_mm >= CLEAR_MM:
-                    shares.append(100 * abs(moving.distance_mm / whole[1 - held].distance_mm - 1) if moving else 100)
-                    named.append(movement.weaker is SIDES[held])
-        print(f"Held halves, {label}: the held corner {median_and_tail(held_mm)} mm")
-        print(
-            f"  in any direction {median_and_tail(whole_mm)} mm; the moving one is off by {median_and_tail(shares)} %"
+    def picture(name: str, angles: tuple[float, float], sides: tuple[float, float] = (1, 1)) -> Picture:
+        shot = renderer.render(
+            expression(name, *sides) if name else {}, Pose(*angles, 0), shift_mm=(-angles[0], angles[1], 0)
         )
-        print(f"  the weaker side named: {share_of(named)}")
-    dragged = [sides[each["dragged"].side] for each in sittings if (sides := sides_of(each, "dragged"))]
-    print(f"A held corner dragged inward: {median_and_tail([side.distance_mm for side in dragged])} mm of smile")
+        made = (name, "") if name == BROW_RAISE else ("", name)
+        return picture_of(shot, Exposure(noise_levels=1).apply(shot.image, random), made)
+
+    def sitting(rest: tuple, moved: tuple, sides: tuple[float, float] = (1, 1)) -> Sitting:
+        return Sitting.of(
+            Kind.RENDERED, person, [picture("", rest), *(picture(name, moved, sides) for name in (SMILE, BROW_RAISE))]
+        )
+
+    cases = {kind: [sitting(*pair) for pair in pairs] for kind, pairs in POSES.items()}
+    return cases | {"one side at half strength": [sitting((0, 0), (0, 0), sides) for sides in HALF_STRENGTHS]}
 
 
-def weakened_mm(sitting: Sitting, whole: list[SideMovement], percent: int) -> float:
-    """The whole smile's move, less the known warp."""
-    side, rest, smile = sitting[f"weak {percent}"].side, sitting["rest"].face, sitting["smile"].face
-    back_px = (rest.anatomy - smile.anatomy)[Point.MOUTH_RIGHT + side, :2] * percent / 100
-    move_mm = back_px * rest.mm_per_px * [2 * side - 1, -1] + [whole[side].outward_mm, whole[side].up_mm]
-    return float(ACTIONS[Expression.SMILE].distance_mm(move_mm))
+def movement(series: FaceSeries, name: Expression, row: int) -> Movement:
+    return analyse(series, FIRST, [Episode(name, np.array([row]), np.array([row]))]).movements[name]
 
 
-def weakness(sittings: Sequence[Sitting]) -> None:
-    for percent in WEAKNESSES:
-        misses, named = [], []
-        for sitting, whole in smiles(sittings):
-            weak, movement = sitting[f"weak {percent}"].side, measured(sitting, f"weak {percent}")[0]
-            if movement.ratio is not None and whole[1 - weak].distance_mm >= CLEAR_MM:
-                truth = weakened_mm(sitting, whole, percent) / whole[1 - weak].distance_mm
-                misses.append(abs((movement.ratio if movement.smaller is SIDES[weak] else 1 / movement.ratio) - truth))
-                named.append(movement.weaker is SIDES[weak])
-        within = share_of(np.less_equal(misses, 0.1))
-        print(f"{percent} % weak: ratio off by {median_and_tail(misses)}, within 0.1 {within}; named {share_of(named)}")
+def show_misses(label: str, rows: list) -> None:
+    """Of rows that hold both sides' misses and then their errors."""
+    misses, errors = np.array(rows)[:, :2], np.array(rows)[:, 2:]
+    print(
+        f"  {label}: off by {misses.mean():+.2f}, RMS {rms(misses):.2f}, between the sides {rms(np.diff(misses)):.2f}; "
+        f"error {np.median(errors):.1f} covers {np.mean(abs(misses) <= errors):.0%} of {misses.size}"
+    )
 
 
-def warps(sittings: Sequence[Sitting]) -> None:
-    for expression in (Expression.BROW_RAISE, *WARPED):
-        name, held_mm, shares, named = f"warped {expression}", [], [], []
-        for sitting in sittings:
-            if sides := sides_of(sitting, name, expression):
-                case = sitting[name]
-                held_mm.append(sides[1 - case.side].distance_mm)
-                shares.append(100 * sides[case.side].distance_mm / case.true_mm)
-                named.append(measured(sitting, name, expression)[0].weaker is SIDES[1 - case.side])
-        print(f"One side's {expression}: the held side {median_and_tail(held_mm)} mm;", end=" ")
-        print(f"{np.median(shares):.0f} % of the move is found; named {share_of(named)}")
-    pairs = [
-        [
-            sides_of(each, name, Expression.BROW_RAISE)[each[name].side :][:1]
-            for name in ("warped brow_raise", "both brows")
+def rms(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
+
+
+def rendered(cache: Path) -> None:
+    people = filter(is_held_out, london("neutral_front"))
+    cases = [kept(cache / f"cases {person}.pickle", partial(rendered_cases, person)) for person in people]
+    for name, row in ((SMILE, 1), (BROW_RAISE, 2)):
+        print(f"Rendered {name}, {len(cases)} heads")
+        every = []
+        for kind in cases[0]:
+            own = [sitting for each in cases for sitting in each[kind]]
+            found = [each for sitting in own for each in known_moves(sitting) if each[:2] == (name, True)]
+            rows = [(*(reading.distances_mm - true_mm), *reading.errors_mm) for _, _, reading, true_mm in found]
+            show_misses(f"{kind} ({np.mean([each[3].max() for each in found]):.1f} mm)", rows)
+            named = [movement(series_of(sitting), name, row).weaker is not None for sitting in own]
+            print(f"    a side is named in {share_of(named)}")
+            every += rows
+        show_misses("all", every)
+    ratios = [
+        s.faces[1].mm_per_px * s.px_per_mm[1] / s.faces[0].mm_per_px / s.px_per_mm[0]
+        for each in cases
+        for s in each["frontal"]
+    ]
+    print(f"The scale changes through a frontal smile by at most {np.abs(np.log(ratios)).max():.1%}")
+
+
+def mixed(cache: Path) -> None:
+    """The fit's own kinds of picture: any strength, pose, gaze, lamp and droop; and warps of real photos."""
+    rows = defaultdict(list)
+    for sitting in sittings(cache):
+        if is_held_out(sitting.person) and sitting.rests_first and sitting.kind is not Kind.SMILING:
+            for name, is_made, reading, true_mm in known_moves(sitting):
+                label = f"{sitting.kind.value}, {name if is_made else 'still'}"
+                rows[label].append((*(reading.distances_mm - true_mm), *reading.errors_mm))
+    print("Mixed pictures")
+    for label, own in sorted(rows.items()):
+        show_misses(label, own)
+
+
+def turns(cache: Path) -> None:
+    for label, held_out in (("held out", True), ("in the fit", False)):
+        own = [each for each in sittings(cache) if each.kind is Kind.TURNED and is_held_out(each.person) == held_out]
+        moves = np.linalg.norm([Reader(series_of(each), FIRST).moves_mm[1:5, CORNERS] for each in own], axis=3)
+        print(f"A still corner in Pointing'04, {len(own)} series {label}: median and RMS, mm")
+        for way, part in (("turns", moves[:, :2]), ("nods", moves[:, 2:])):
+            print(f"  {way} of 15 degrees: {np.median(part):.2f}, {rms(part):.2f}")
+
+
+def halves(_: Path) -> None:
+    """Half of a real resting photo is laid over the smile."""
+    held_mm, shares, named = [], [], []
+    for person in filter(is_held_out, london("neutral_front")):
+        rest, smile = (measured(webcam_view(person, name)) for name in ("neutral", "smiling"))
+        _, *pictures = held_halves(rest.image, rest.points, smile.image, smile.points, by_eye_corners=True)
+        series = FaceSeries.of(
+            [sample_of(face, 0) for face in (rest, smile, *(measured(each, rest) for each in pictures))]
+        )
+        for row, held in enumerate((Side.RIGHT, Side.LEFT), start=2):
+            whole, half = movement(series, SMILE, 1).side(held.other), movement(series, SMILE, row)
+            if whole and half.left and whole.distance_mm >= 4:
+                held_mm.append(half.side(held).distance_mm)
+                shares.append(half.side(held.other).distance_mm / whole.distance_mm)
+                named.append(half.weaker is held)
+    print(f"Held halves: the held corner {np.median(held_mm):.2f} mm, the other {np.median(shares):.0%} of its move;")
+    print(f"  the held side is named in {share_of(named)}")
+
+
+def pedfe_people(cache: Path, held_out: bool) -> Iterator[tuple[str, str, FaceSeries]]:
+    for name, series in clips(cache, "pedfe/*.avi").items():
+        person, kind, _ = name.split("_")
+        if is_held_out(person, 2) == held_out:
+            yield person, kind, series
+
+
+def pedfe(cache: Path) -> None:
+    smiles = [
+        london_smile(each).movements[SMILE]
+        for each in sittings(cache)
+        if each.kind is Kind.SMILING and is_held_out(each.person)
+    ]
+    print(f"London's held-out smiles with a side named: {share_of([each.weaker is not None for each in smiles])}")
+    for label, held_out in (("held out", True), ("used for the limits", False)):
+        found = [(person, kind, analyse(series).movements) for person, kind, series in pedfe_people(cache, held_out)]
+        print(f"pedfe, people {label}")
+        for what, kinds, name in (
+            ("posed smiles", ["fs"], SMILE),
+            ("posed anger and disgust", ["rs", "ds"], SMILE),
+            ("posed surprise", ["ss"], BROW_RAISE),
+        ):
+            given = [name in made and not made[name].withheld for _, kind, made in found if kind in kinds]
+            print(f"  {what} with the distances of a {name}: {share_of(given)}")
+        by_person = defaultdict(list)
+        for person, kind, made in found:
+            if kind[0] == "f" and SMILE in made and made[SMILE].left:
+                by_person[person].append(
+                    (made[SMILE].left.distance_mm - made[SMILE].right.distance_mm, made[SMILE].weaker is not None)
+                )
+        repeated = [np.array(own)[:, 0] for own in by_person.values() if len(own) > 1]
+        within_mm = np.sqrt(sum(own.var() * len(own) for own in repeated) / sum(len(own) - 1 for own in repeated))
+        print(f"  smiles with a side named: {share_of([named for own in by_person.values() for _, named in own])}")
+        print(f"  the sides' difference varies within a person by an SD of {within_mm:.2f} mm")
+        closures = [
+            bool(made.get(Expression.EYE_CLOSURE) and made[Expression.EYE_CLOSURE].weaker) for *_, made in found
         ]
-        for each in sittings
-    ]
-    off = [100 * abs(one[0].distance_mm / both[0].distance_mm - 1) for one, both in pairs if one and both]
-    print(f"One raised brow against the same brow with both raised: off by {median_and_tail(off)} %")
+        print(f"  clips with a one-sided closure: {share_of(closures)}")
 
 
-def stillness(label: str, sittings: Sequence[Sitting], names: Sequence[str]) -> None:
-    """The false move in any direction, which is more than an expression would report."""
-    series = [pair(sitting, name) for sitting in sittings for name in names if name in sitting]
-    moves_mm = np.linalg.norm([head_frame(each, REST).moves_mm[1] for each in series], axis=2)
-    print(f"{label}:", "; ".join(f"{part} {median_and_tail(moves_mm[:, rows])} mm" for part, rows in STILL.items()))
-
-
-def known_moves(sitting: Sitting) -> Iterator[tuple[str, Expression, float, float]]:
-    """For each side of each case: its kind, the expression, the miss and the printed error."""
-
-    def scored(kind: str, expression: Expression, sides: list[SideMovement], truths: Sequence[float]) -> None:
-        rows.extend((kind, expression, s.distance_mm - t, s.error_mm) for s, t in zip(sides, truths, strict=False))
-
-    rows: list[tuple[str, Expression, float, float]] = []
-    for expression in (Expression.BROW_RAISE, *WARPED):
-        case = sitting[f"warped {expression}"]
-        truths = [case.true_mm * (side == case.side) for side in (0, 1)]
-        scored("one side warped", expression, sides_of(sitting, f"warped {expression}", expression), truths)
-    for expression in Expression:
-        for way in TURNS_DEG:
-            scored("still and turned", expression, sides_of(sitting, f"turned {way}", expression), [0, 0])
-    smile = Expression.SMILE
-    if whole := [side.distance_mm for side in sides_of(sitting, "smile")]:
-        for kind, label in HALVES.items():
-            for held in (0, 1):
-                sides = sides_of(sitting, f"{kind} {held}", rest="neutral")
-                scored(f"halves {label}", smile, sides, [whole[side] * (side != held) for side in (0, 1)])
-        for percent in WEAKNESSES:
-            weak = sitting[f"weak {percent}"].side
-            truths = [
-                weakened_mm(sitting, sides_of(sitting, "smile"), percent) if side == weak else whole[side]
-                for side in (0, 1)
-            ]
-            scored("weakened", smile, sides_of(sitting, f"weak {percent}"), truths)
-        scored("repeated, turned", smile, sides_of(sitting, "smile turned"), whole)
-        scored("repeated, small", smile, sides_of(sitting, "small smile", rest="small rest"), whole)
-    return iter(rows)
-
-
-def coverage(sittings: Sequence[Sitting], real_turns: Sequence[Sitting]) -> None:
-    rows = [row for sitting in sittings for row in known_moves(sitting)]
-    rows += [
-        ("real turns", expression, side.distance_mm, side.error_mm)
-        for sitting in real_turns
-        for name in sitting.keys() - {"rest"}
-        for expression in Expression
-        for side in sides_of(sitting, name, expression)
-    ]
-    groups = defaultdict(list)
-    for kind, expression, miss_mm, error_mm in rows:
-        for group in (f"{expression}, {kind}", f"{expression}, all", "all"):
-            groups[group].append((miss_mm, error_mm))
-    print("The printed error covers:")
-    for group, values in sorted(groups.items()):
-        misses, errors = np.abs(values).T
-        print(f"  {group}: {share_of(misses <= errors)}; miss {median_and_tail(misses)}, error {np.median(errors):.2f}")
-
-
-def photos(folder: Path) -> None:
-    sittings, real_turns = list(london_sittings(folder).values()), pointing_sittings(folder)
-    for part in (ordinary, held_halves, weakness, warps):
-        part(sittings)
-    stillness("Rendered turns of 10 degrees", sittings, ["turned left", "turned right"])
-    stillness("Rendered nods of 10 degrees", sittings, ["turned up", "turned down"])
-    stillness("Rendered tilts of 10 degrees", sittings, ["turned over"])
-    stillness("Rendered glances", sittings, ["glance"])
-    stillness("Real turns of 15 degrees", real_turns, ["yaw 15", "yaw -15"])
-    stillness("Real nods of 15 degrees", real_turns, ["pitch 15", "pitch -15"])
-    coverage(sittings, real_turns)
+def trimmed(cache: Path) -> None:
+    """Each clip is analysed again without its first moments."""
+    every = [series for *_, series in pedfe_people(cache, True)] + list(clips(cache, "videos/[lcp]*/*.[mf]*").values())
+    swapped, changed = [], []
+    for series in every:
+        starts = np.searchsorted(series.times_s, series.times_s[0] + np.array([0, *TRIMS_S]))
+        parts = [
+            FaceSeries.of([series.sample(row) for row in range(start, len(series))])
+            for start in starts
+            if start < len(series) - 1
+        ]
+        found = [analyse(part).movements for part in parts]
+        named = [{made[name].weaker for made in found if name in made} for name in Expression]
+        swapped.append(any(sides >= set(Side) for sides in named))
+        changed.append(any(len(sides) > 1 for sides in named))
+    print(f"Trimmed clips that name the other side: {share_of(swapped)}; that gain or lose a side: {share_of(changed)}")
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (rendered, mixed, turns, halves, pedfe, trimmed)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cache", type=Path, required=True, help="a folder for the landmark fits and measured faces")
-    parser.add_argument("parts", nargs="*", default=["photos", "clips"])
+    parser.add_argument("cache", type=Path, help="the folder in which tools.fitting.motion keeps the measured faces")
+    parser.add_argument("parts", nargs="*", default=list(parts))
     arguments = parser.parse_args()
-    arguments.cache.mkdir(parents=True, exist_ok=True)
-    np.set_printoptions(precision=2, suppress=True)
-    print("Figures are the median, then the 95th percentile in brackets.")
-    for part in arguments.parts:
-        {"photos": photos, "clips": movement_clips.report}[part](arguments.cache)
+    for name in arguments.parts:
+        parts[name](arguments.cache)
 
 
 if __name__ == "__main__":

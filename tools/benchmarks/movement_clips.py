@@ -7,12 +7,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from streamasym.face.movement.displacement import head_frame, lid_gaps_mm
 
 from streamasym.core.arrays import Pixels
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import Point
 from streamasym.face.movement.analysis import analyse
-from streamasym.face.movement.displacement import head_frame, lid_gaps_mm
 from streamasym.face.movement.measuring import SIDES, measure_movements
 from streamasym.face.movement.results import Expression, Movement
 from streamasym.face.movement.series import Episode, FaceSeries, sample_of

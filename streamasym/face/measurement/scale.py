@@ -70,9 +70,11 @@ class ScaleKeeper:
         self._weight = self._total = 0.0
         self._is_settled = self._size is not None
 
-    def step(self, points: Floats, anatomy: Floats, yaw_deg: float, occlusion: Occlusion = UNOCCLUDED) -> Scale:
-        """A frame in which an eye is covered says nothing of the size."""
-        width_px = face_width_px(points, anatomy)
+    def step(
+        self, points: Floats, anatomy: Floats, yaw_deg: float, occlusion: Occlusion = UNOCCLUDED, width_px: float = 0.0
+    ) -> Scale:
+        """`width_px` is the head model's, which no expression changes. A covered eye says nothing of the size."""
+        width_px = width_px or face_width_px(points, anatomy)
         if self._size is None or not self._is_settled:
             self._size = self._learn(points, anatomy, yaw_deg, width_px, occlusion)
         return Scale(self._size.width_mm / width_px, self._size)

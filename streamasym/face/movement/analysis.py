@@ -8,44 +8,38 @@ from msgspec.structs import replace
 
 from streamasym.core.arrays import Indices
 from streamasym.face.measurement.metrics import Difference, Withheld, typical
-from streamasym.face.measurement.posture import held_postures
-from streamasym.face.measurement.rest import find_rest
 from streamasym.face.movement.blinks import BlinkLog, find_blinks, resting_gaps_mm
 from streamasym.face.movement.episodes import find_episodes
 from streamasym.face.movement.measuring import measure_movements
+from streamasym.face.movement.rest import Rest, find_rest
 from streamasym.face.movement.results import MovementAnalysis, RestingFace
 from streamasym.face.movement.series import MOUTH, Episode, FaceSeries
 
 
 def analyse(
     series: FaceSeries,
-    rest_rows: Indices | None = None,
+    rest: Rest | None = None,
     episodes: Sequence[Episode] | None = None,
     blinks: BlinkLog | None = None,
-    *,
-    no_rest: Withheld = Withheld.NEVER_AT_REST,
-    rest_doubt_mm: float = 0.0,
 ) -> MovementAnalysis:
     """Rest, episodes and blinks are looked for unless they are given. Photos have no times, so they need the first two.
 
-    A face with no resting rows has only its blinks, and `no_rest` as the reason.
+    A face with no resting rows has only its blinks.
     """
-    if rest_rows is None:
-        postures = held_postures(series.postures_mm, series.times_s)
-        rest = find_rest(series.times_s, postures, series.yaw_deg, series.pitch_deg, readable=series.seen(MOUTH))
-        rest_rows, no_rest, rest_doubt_mm = rest.rows, rest.withheld, rest.doubt_mm
+    rest = rest or find_rest(series)
+    rest_rows = rest.rows
     blinks, resting_mm = blinks or find_blinks(series), resting_gaps_mm(series, rest_rows)
     blinking = MovementAnalysis(
         blinks=blinks.blinks(resting_mm), right_blinks=blinks.eye(0, resting_mm), left_blinks=blinks.eye(1, resting_mm)
     )
     if not len(rest_rows):
-        return replace(blinking, withheld=_usually_unseen(series) or no_rest)
+        return replace(blinking, withheld=_usually_unseen(series) or rest.withheld)
     episodes = find_episodes(series, rest_rows) if episodes is None else episodes
     closures = [(eye and eye.closure) or 0.0 for eye in (blinking.right_blinks, blinking.left_blinks)]
-    movements, synkinesis = measure_movements(series, rest_rows, episodes, rest_doubt_mm, closures)
+    movements, synkinesis = measure_movements(series, rest, episodes, closures)
     return replace(
         blinking,
-        rest=RestingFace(series.frames[rest_rows].tolist(), _sides_at_rest(series, rest_rows)),
+        rest=RestingFace(series.frames[rest_rows].tolist(), _sides_at_rest(series, rest_rows), not rest.unrelaxed),
         movements=movements,
         synkinesis=synkinesis,
         withheld=Withheld.NO if movements else _usually_unseen(series) or Withheld.NO_EXPRESSION,

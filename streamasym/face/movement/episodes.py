@@ -1,142 +1,79 @@
-"""Finds the expressions that are made in a clip. docs/reference/finding-movements.md has the method."""
+"""The expressions that are made in a series, each from its onset through its hold to its release."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from streamasym.core.arrays import Floats, Indices, Mask
-from streamasym.face.measurement.posture import BLINK_BELOW_SHARE, EYES, LIP_GAP, running_median
-from streamasym.face.movement.blinks import MAX_DURATION_S
+from streamasym.core.arrays import Floats, Indices
+from streamasym.face.movement.actions import ACTIONS, COLUMNS, distances_mm
 from streamasym.face.movement.results import Expression
-from streamasym.face.movement.series import Episode, FaceSeries
-from streamasym.face.movement.speech import talking
-from streamasym.face.movement.strength import FREE_TURN_DEG, efforts
+from streamasym.face.movement.segmenter import MotionPhase, Segmenter
+from streamasym.face.movement.series import BROWS, EYES, MOUTH, Episode, FaceSeries
 
-HOLD_S, SMOOTHING_S, MAX_STEP_S, MARGIN_S = 0.3, 0.15, 0.6, 0.7
-MAX_TURN_DEG, MAX_NOD_DEG = 20.0, 15.0
-# Speech moves the brows and leaves the mouth out of its rest, and shut eyes lift its corners. More is then needed.
-AFTER_SPEECH_S, NEEDED_AFTER_SPEECH, NEEDED_WITH_EYES_SHUT = 2.0, 3.5, 2.5
-NEARLY_FULL, PEAK_SLACK, MAX_PEAK_ROWS = 0.75, 0.12, 31
-MAX_REPEATS = 5
-PLAINLY_MADE = 3.0
-_OF_THE_MOUTH = (Expression.SMILE, Expression.PUCKER, Expression.SNARL, Expression.LOWER_LIP)
+MARGIN_S = 0.5
+"""An expression is under way before it can be told, and for a while after."""
+PEAK_SLACK, MAX_PEAK_ROWS, MAX_REPETITIONS = 0.12, 31, 5
 
 
 @dataclass(frozen=True)
-class Making:
+class Repetition:
     """An episode, with how far its right and its left side go."""
 
     episode: Episode
-    sides: tuple[float, float]
-
-    @property
-    def fullness(self) -> tuple[float, float]:
-        """The lesser side counts most: a face that can move both is not judged by a wink or a smirk."""
-        lesser, greater = sorted(self.sides)
-        return min(greater, PLAINLY_MADE) + 2 * max(lesser, 0), greater
+    sides_mm: tuple[float, float]
 
 
 def find_episodes(series: FaceSeries, rest_rows: Indices) -> list[Episode]:
-    """For each expression that is made and held, its best makings, in the order of time."""
-    return [making.episode for making in best_makings(find_makings(series, rest_rows))]
+    """For each expression that is made and held, its largest repetitions, in the order of time."""
+    return [each.episode for each in largest(find_repetitions(series, rest_rows))]
 
 
-def find_makings(series: FaceSeries, rest_rows: Indices, rows: Indices | None = None) -> list[Making]:
+def find_repetitions(series: FaceSeries, rest_rows: Indices, rows: Indices | None = None) -> list[Repetition]:
     """Every time that an expression is held, in the whole series or in some consecutive `rows` of it."""
     rows = np.arange(len(series)) if rows is None else rows
     if len(rows) < 2 or not series.is_timed:
         return []
-    times_s, found = series.times_s[rows], efforts(series, rest_rows)
-    radius = round(SMOOTHING_S / max(float(np.median(np.diff(times_s))), 1 / 240) / 2)
-    raw = np.nan_to_num([strength[rows] for strength in found.strengths.values()]) * _is_facing(series, rest_rows)[rows]
-    strengths = dict(zip(found.strengths, running_median(raw.T, radius).T, strict=True))
-    speaks = talking(times_s, series.postures_mm[rows, LIP_GAP])
-    _tell_apart(strengths, found.sneers[rows], speaks)
-    makings, needed = [], _needed(strengths, times_s, speaks)
-    for name, strength in strengths.items():
-        is_closure = name is Expression.EYE_CLOSURE
-        for span, held in _holds(times_s, strength, needed[name], MAX_DURATION_S if is_closure else HOLD_S):
-            eyes_mm = None if is_closure else series.postures_mm[rows[held], EYES]
-            peak = _peak_rows(found.sides[name], rows[held], eyes_mm, found.turn_deg)
-            right, left = np.median(found.sides[name][peak], axis=0).tolist()
-            makings.append(Making(Episode(name, rows[span], peak), (right, left)))
-    return makings
+    times_s, places_mm, rest_mm = series.times_s[rows], series.places_mm[rows], series.rest_mm(rest_rows)
+    distances = distances_mm(places_mm - rest_mm)
+    seen = np.column_stack([series.seen(region)[rows] for region in (BROWS, EYES, MOUTH)])
+    phases = Segmenter().phases(times_s, places_mm, rest_mm, distances, seen)
+    step_s, found = float(np.median(np.diff(times_s))), []
+    for expression, column in COLUMNS.items():
+        action, is_made = ACTIONS[expression], np.isin(phases[:, column], (MotionPhase.ONSET, MotionPhase.HOLD))
+        for start, end in np.flatnonzero(np.diff(np.r_[False, is_made, False])).reshape(-1, 2):
+            made = start + np.flatnonzero(seen[start:end, action.region])
+            if len(made) > 1 and len(made) * step_s >= action.hold_s:
+                peak = made[peak_rows(distances[made, column])]
+                # The margins stop where another repetition begins.
+                others = np.flatnonzero(is_made)
+                around = np.flatnonzero(
+                    (times_s >= times_s[start] - MARGIN_S) & (times_s <= times_s[end - 1] + MARGIN_S)
+                )
+                around = around[around > others[others < start].max(initial=-1)]
+                around = around[around < others[others >= end].min(initial=len(rows))]
+                right, left = np.median(distances[peak, column], axis=0).tolist()
+                found.append(Repetition(Episode(expression, rows[around], rows[peak]), (right, left)))
+    return found
 
 
-def best_makings(makings: Sequence[Making]) -> list[Making]:
-    """Of each expression the fullest few, and those in which either side goes furthest."""
+def largest(repetitions: Sequence[Repetition]) -> list[Repetition]:
+    """Of each expression the few in which the lesser side goes furthest, and those in which either side does."""
     chosen = []
     for expression in Expression:
-        own = [each for each in makings if each.episode.expression is expression]
-        own.sort(key=lambda making: making.fullness, reverse=True)
-        furthest = np.argmax([each.sides for each in own], axis=0).tolist() if own else []
-        chosen += [each for place, each in enumerate(own) if place < MAX_REPEATS or place in furthest]
-    return sorted(chosen, key=lambda making: making.episode.rows[0])
+        own = [each for each in repetitions if each.episode.expression is expression]
+        own.sort(key=lambda each: sum(each.sides_mm) + min(each.sides_mm), reverse=True)
+        furthest = np.argmax([each.sides_mm for each in own], axis=0).tolist() if own else []
+        chosen += [each for place, each in enumerate(own) if place < MAX_REPETITIONS or place in furthest]
+    return sorted(chosen, key=lambda each: each.episode.rows[0])
 
 
-def _is_facing(series: FaceSeries, rest_rows: Indices) -> Mask:
-    yaw_deg, pitch_deg = (np.abs(each - np.median(each[rest_rows])) for each in (series.yaw_deg, series.pitch_deg))
-    return (yaw_deg <= MAX_TURN_DEG) & (pitch_deg <= MAX_NOD_DEG)
-
-
-def _needed(strengths: dict[Expression, Floats], times_s: Floats, speaks: Mask) -> dict[Expression, Floats]:
-    """The strength from which each expression counts, in each row."""
-    spoke = times_s - np.maximum.accumulate(np.where(speaks, times_s, -np.inf)) <= AFTER_SPEECH_S
-    mouth = np.select([spoke, strengths[Expression.EYE_CLOSURE] >= 1], [NEEDED_AFTER_SPEECH, NEEDED_WITH_EYES_SHUT], 1)
-    return {
-        Expression.BROW_RAISE: np.where(spoke, NEEDED_AFTER_SPEECH, 1.0),
-        Expression.EYE_CLOSURE: np.ones(len(times_s)),
-        **dict.fromkeys(_OF_THE_MOUTH, mouth),
-    }
-
-
-def _tell_apart(strengths: dict[Expression, Floats], sneers: Mask, speaks: Mask) -> None:
-    """Leave the mouth at most one expression in a row, and none in speech."""
-    smile, pucker, snarl, lower_lip = (strengths[name] for name in _OF_THE_MOUTH)
-    snarl[(pucker >= 1) | ~sneers] = 0
-    smile[snarl >= 1] = 0
-    pucker[smile >= 1] = 0
-    lower_lip[np.max([smile, pucker, snarl], axis=0) >= 1] = 0
-    for name in _OF_THE_MOUTH:
-        strengths[name][speaks] = 0
-
-
-def _holds(times_s: Floats, strength: Floats, needed: Floats, hold_s: float) -> Iterator[tuple[Indices, Indices]]:
-    """Each hill's rows from onset to release, and those above half its height. A hill's shoulder is no hill."""
-    step_s, left = float(np.median(np.diff(times_s))), strength.copy()
-    stretch = np.r_[0, np.cumsum(np.diff(times_s) > MAX_STEP_S)]
-    while left[top := int(left.argmax())] >= 1:
-        alongside = stretch == stretch[top]
-        hill = _run_around(top, alongside & (strength >= strength[top] / 2))
-        held, is_shoulder = hill[strength[hill] >= 1], (left[hill] == 0).any()
-        left[hill] = 0
-        stands_out = not is_shoulder and strength[top] >= max(needed[hill[0]], np.median(needed[hill]))
-        if stands_out and len(held) > 1 and len(held) * step_s >= hold_s:
-            near = (times_s >= times_s[hill[0]] - MARGIN_S) & (times_s <= times_s[hill[-1]] + MARGIN_S)
-            apart = strength < strength[top] / 2
-            apart[hill] = True
-            yield _run_around(top, alongside & near & apart), held
-
-
-def _run_around(row: int, within: Mask) -> Indices:
-    ends = np.r_[-1, np.flatnonzero(~within), len(within)]
-    place = np.searchsorted(ends, row)
-    return np.arange(ends[place - 1] + 1, ends[place])
-
-
-def _peak_rows(sides: Floats, held: Indices, eyes_mm: Floats | None, turn_deg: Floats) -> Indices:
-    """The top of a hold where the head is least turned, the most typical row first. `eyes_mm` tells its blinks."""
-    if eyes_mm is not None and np.isfinite(eyes_mm).any():
-        held = held[~(eyes_mm < BLINK_BELOW_SHARE * np.nanmedian(eyes_mm))]
-    stronger = np.nan_to_num(sides[held]).max(axis=1)
-    least_turn_deg = turn_deg[held[stronger >= min(NEARLY_FULL * np.quantile(stronger, 0.8), stronger.max())]].min()
-    held = held[turn_deg[held] <= least_turn_deg + FREE_TURN_DEG]
-    moves = np.nan_to_num(sides[held])
-    stronger = moves.max(axis=1)
-    level = np.quantile(stronger, 0.8)
-    slack = PEAK_SLACK * abs(level)
-    top = moves[stronger >= level - slack]
+def peak_rows(sides_mm: Floats) -> Indices:
+    """The top of a hold, given both sides' distances in its rows. The most typical row comes first."""
+    further = sides_mm.max(axis=1)
+    level = np.quantile(further, 0.8)
+    slack = PEAK_SLACK * level
+    top = sides_mm[further >= level - slack]
     typical = top[np.abs(top - np.median(top, axis=0)).sum(axis=1).argmin()]
-    away = np.abs(moves - typical).max(axis=1)
-    return held[np.argsort(away, kind="stable")[: min((away <= slack).sum(), MAX_PEAK_ROWS)]]
+    away = np.abs(sides_mm - typical).max(axis=1)
+    return np.argsort(away, kind="stable")[: min((away <= slack).sum(), MAX_PEAK_ROWS)]

@@ -9,11 +9,12 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.model.head import OUT, SIGNS, lid_gaps_mm
 from streamasym.face.movement.blinks import MIN_OPEN_MM
 from streamasym.face.movement.closure import is_shut
-from streamasym.face.movement.displacement import OUT
 from streamasym.face.movement.readings import PeakReading, Reader
-from streamasym.face.movement.reference import ORDINARY_MOVEMENTS, ORDINARY_SYNKINESIS, OrdinaryRange
+from streamasym.face.movement.reference import OrdinaryRange, ordinary
+from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import (
     Arrow,
     Companion,
@@ -31,7 +32,7 @@ from streamasym.face.movement.uncertainty import error_of_mean
 
 SIDES = (Side.RIGHT, Side.LEFT)
 REPEAT_SHARE, REPEAT_WITHIN_MM = 0.25, 1.5
-"""A making in which a side departs from the fullest making by more than both is another expression, and no repeat."""
+"""A repetition in which a side departs from the largest by more than both is another expression, and no repeat."""
 CURVE_MARGIN_S, MAX_CURVE_POINTS = 0.5, 300
 MAX_PUCKER_DRIFT_MM = 2.0
 BLINK_CLOSURE = 0.8
@@ -57,17 +58,15 @@ ARROW_POINTS = [
 
 def measure_movements(
     series: FaceSeries,
-    rest_rows: Indices,
+    rest: Rest,
     episodes: Sequence[Episode],
-    rest_doubt_mm: float = 0.0,
     blink_closures: Sequence[float] = (0.0, 0.0),
 ) -> tuple[dict[Expression, Movement], dict[Expression, Synkinesis]]:
     """A movement for each expression that has an episode, and what moved along with it.
 
-    `rest_doubt_mm` is `Rest.doubt_mm`, for a rest that was found only after speech or an expression.
     `blink_closures` say how far the right eye and the left close in a typical blink.
     """
-    reader, movements, synkinesis = Reader(series, np.asarray(rest_rows), rest_doubt_mm), {}, {}
+    reader, movements, synkinesis = Reader(series, rest), {}, {}
     for expression in Expression:
         made = [episode for episode in episodes if episode.expression is expression]
         read = [reader.read(expression, episode) for episode in made]
@@ -90,18 +89,22 @@ def _ever_shut(reader: Reader, repeats: list[PeakReading]) -> list[bool]:
     """For each eye, whether it closes fully at some moment of a closure, as in a blink during a wink."""
     rows = np.concatenate([each.episode.rows for each in repeats])
     rows = rows[reader.series.seen(EYES)[rows]]
-    eyes = zip(reader.frame.gaps_mm[rows].T, reader.series.lid_errors_mm[rows].T, strict=True)
+    eyes = zip(
+        reader.series.size * lid_gaps_mm(reader.series.places_mm[rows]).T,
+        reader.series.lid_errors_mm[rows].T,
+        strict=True,
+    )
     return [any(is_shut(*each, MIN_OPEN_MM) for each in zip(*eye, strict=True)) for eye in eyes]
 
 
 def _repeats(readings: list[PeakReading]) -> list[PeakReading]:
-    fullest_mm = max((each.distances_mm for each in readings), key=np.sum)
-    within_mm = max(REPEAT_SHARE * fullest_mm.max(), REPEAT_WITHIN_MM)
-    return [each for each in readings if np.abs(each.distances_mm - fullest_mm).max() <= within_mm]
+    largest_mm = max((each.distances_mm for each in readings), key=np.sum)
+    within_mm = max(REPEAT_SHARE * largest_mm.max(), REPEAT_WITHIN_MM)
+    return [each for each in readings if np.abs(each.distances_mm - largest_mm).max() <= within_mm]
 
 
 def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading], best_mm: Floats) -> Movement:
-    """`best_mm` is the furthest that each side went in any making, whether a repeat or not."""
+    """`best_mm` is the furthest that each side went in any episode, whether a repeat or not."""
     series, is_eyes = reader.series, expression is Expression.EYE_CLOSURE
     distances, errors = _mean(repeats)
     typical = min(repeats, key=lambda each: np.abs(each.distances_mm - distances).sum())
@@ -109,13 +112,14 @@ def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading]
     weights = reader.resting_gaps_mm.mean() / reader.resting_gaps_mm if is_eyes else np.ones(2)
     compared = distances * weights
     smaller = int(compared.argmin())
-    ordinary = ORDINARY_MOVEMENTS[expression]
+    usual = ordinary(expression)
+    unevenness = _unevenness(repeats, weights)
     # A side that did as well as the other at another time, as in a blink or a wink with each eye, is not weak.
-    kept_up = compared.max() - (best_mm * weights)[smaller] <= ordinary.limit_mm(compared.max()) / 2
-    is_weaker = _differ(repeats, ordinary, weights) and not kept_up
+    kept_up = compared.max() - (best_mm * weights)[smaller] <= usual.limit_mm(*unevenness[1:]) / 2
+    is_weaker = _is_unusual(usual, *unevenness) and not kept_up
     if expression is Expression.PUCKER:
         # A mouth that is drawn toward the strong side takes the weak corner inward, further than the strong one.
-        drift_mm = reader.frame.moves_mm[typical.row, Point.UPPER_LIP_OUTER_MIDDLE, OUT] * (2 * smaller - 1)
+        drift_mm = reader.moves_mm[typical.row, Point.UPPER_LIP_OUTER_MIDDLE, OUT] * (2 * smaller - 1)
         is_weaker = is_weaker and not drift_mm > MAX_PUCKER_DRIFT_MM
 
     onsets = [_onsets(series, each) for each in repeats]
@@ -124,7 +128,7 @@ def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading]
         _side(distances[side], errors[side], moves[side], [pair[side] for pair in onsets]) for side in (0, 1)
     )
     if is_eyes:
-        gap_errors = np.mean([each.gap_errors_mm for each in repeats if each.gap_errors_mm is not None], axis=0)
+        gap_errors = np.mean([each.gap_errors_mm for each in repeats], axis=0)
         gap_errors = np.hypot(gap_errors, error_of_mean(_each(repeats)[0]))
         right, left = map(_with_closure, (right, left), reader.resting_gaps_mm.tolist(), gap_errors.tolist())
     ratio, ratio_error = _ratio(repeats, weights)
@@ -140,6 +144,8 @@ def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading]
         ratio_error=ratio_error,
         smaller=SIDES[smaller] if np.ptp(compared) > 1e-6 else None,
         weaker=SIDES[smaller] if is_weaker else None,
+        difference_error_mm=unevenness[2],
+        ordinary_share=usual.share_as_uneven(*unevenness),
         delay_ms=delay_ms,
         delay_error_ms=delay_error_ms,
         repeats=[Repeat(*_moment(series, each.row), *each.distances_mm[::-1].tolist()) for each in repeats],
@@ -158,7 +164,7 @@ def _synkinesis(reader: Reader, expression: Expression, repeats: list[PeakReadin
         reason = read[0] if isinstance(read[0], Withheld) else Withheld.CLOSED
         return Synkinesis(expression=expression, companion=companion, withheld=reason)
     distances, errors = _mean(readings)
-    differ = _differ(readings, ORDINARY_SYNKINESIS[companion], np.ones(2))
+    usual, unevenness = ordinary(companion), _unevenness(readings, np.ones(2))
     return Synkinesis(
         expression=expression,
         companion=companion,
@@ -166,7 +172,8 @@ def _synkinesis(reader: Reader, expression: Expression, repeats: list[PeakReadin
         right_mm=float(distances[0]),
         left_error_mm=float(errors[1]),
         right_error_mm=float(errors[0]),
-        greater=SIDES[distances.argmax()] if differ else None,
+        greater=SIDES[distances.argmax()] if _is_unusual(usual, *unevenness) else None,
+        ordinary_share=usual.share_as_uneven(*unevenness),
     )
 
 
@@ -180,13 +187,20 @@ def _mean(repeats: list[PeakReading]) -> tuple[Floats, Floats]:
     return distances.mean(axis=0), np.hypot(errors, error_of_mean(distances))
 
 
-def _differ(repeats: list[PeakReading], ordinary: OrdinaryRange, weights: Floats) -> bool:
-    """Whether the sides differ beyond the error and the ordinary range. Effort moves both, so repeats are paired."""
+def _unevenness(repeats: list[PeakReading], weights: Floats) -> tuple[float, float, float]:
+    """The sides' difference, the larger move, and the difference's error. Effort moves both, so repeats are paired."""
     distances = _each(repeats)[0] * weights
-    errors = np.mean([each.even_errors_mm for each in repeats], axis=0) * weights
     differences = distances[:, 1] - distances[:, 0]
-    error_mm = math.hypot(*errors, float(error_of_mean(differences)))
-    return bool(abs(differences.mean()) > max(error_mm, ordinary.limit_mm(distances.mean(axis=0).max(), error_mm)))
+    error_mm = np.mean([each.difference_error_mm for each in repeats]) * weights.mean()
+    return (
+        float(differences.mean()),
+        float(distances.mean(axis=0).max()),
+        math.hypot(error_mm, error_of_mean(differences)),
+    )
+
+
+def _is_unusual(usual: OrdinaryRange, difference_mm: float, larger_mm: float, error_mm: float) -> bool:
+    return abs(difference_mm) > usual.limit_mm(larger_mm, error_mm)
 
 
 def _ratio(repeats: list[PeakReading], weights: Floats) -> tuple[float, float] | tuple[None, None]:
@@ -255,8 +269,13 @@ def _curves(series: FaceSeries, reading: PeakReading) -> MovementCurves:
 
 
 def _arrows(reader: Reader, row: int) -> list[Arrow]:
-    ends = reader.series.anatomy[row, ARROW_POINTS, :2]
-    arrows = np.hstack([ends - reader.frame.move_px(row)[ARROW_POINTS], ends])
+    series = reader.series
+    ends, across = (
+        series.anatomy[row, ARROW_POINTS, :2],
+        (series.anatomy[row, 1, :2] - series.anatomy[row, 0, :2]) @ [1, 1j],
+    )
+    moves = (reader.moves_mm[row] * SIGNS)[ARROW_POINTS] @ [1, 1j] * across / abs(across) / series.mm_per_px[row]
+    arrows = np.column_stack([ends[:, 0] - moves.real, ends[:, 1] - moves.imag, ends])
     return [Arrow(*arrow) for arrow in arrows[np.isfinite(arrows).all(axis=1)].round(2).tolist()]
 
 

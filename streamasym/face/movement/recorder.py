@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices, Pixels
-from streamasym.face.measurement.expression import Phases, find_phases
-from streamasym.face.measurement.posture import POSTURE_SIZE, held_postures
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.blinks import BlinkLog, lids_of
-from streamasym.face.movement.episodes import Making, best_makings, find_makings
+from streamasym.face.movement.episodes import Repetition, find_repetitions, largest
+from streamasym.face.movement.rest import MOVED_MM, Rest, expression_mm, find_peak, find_rest
 from streamasym.face.movement.results import MovementAnalysis
-from streamasym.face.movement.series import MOUTH, Episode, FaceSeries, Sample, sample_of
-from streamasym.face.movement.snapshots import CHANGE_MM, Album, MovementPictures
+from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
+from streamasym.face.movement.snapshots import Album, MovementPictures, looks_alike
 from streamasym.face.observation import Observation
 
 BATCH_FRAMES, MAX_EVEN_FRAMES = 700, 500
@@ -25,19 +25,21 @@ OVERLAP_FRAMES, LEAD_FRAMES = 210, 60
 EDGE_FRAMES = 60
 # To thin a batch takes longer than a frame, so a thread does it. It always takes effect this many frames later.
 THINNING_FRAMES = 30
+_EXTREMES = [Point.BROW_RIGHT, Point.BROW_LEFT, Point.MOUTH_RIGHT, Point.MOUTH_LEFT, Point.LOWER_LIP_OUTER_MIDDLE]
 
 
 @dataclass(frozen=True)
 class Review:
-    """The samples that are kept of a track, their held postures, and its rest and peak as rows of them."""
+    """What is kept of a track, with its rest and its peak as rows of that.
 
-    samples: list[Sample]
-    postures: Floats
-    phases: Phases
+    `origin` is rest, or while a named rest cannot be had, the rest that is found. `expression_mm` is taken from there.
+    """
 
-    @property
-    def frames(self) -> Indices:
-        return np.array([sample.frame for sample in self.samples])
+    series: FaceSeries
+    rest: Rest
+    origin: Indices
+    expression_mm: Floats
+    peak: Indices
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,7 @@ class _Thinned:
 
     samples: list[Sample]
     ordinals: Indices
-    postures: Floats
-    makings: list[Making]
+    repetitions: list[Repetition]
     pictured: list[int]
     dropped: list[int]
 
@@ -62,11 +63,10 @@ class MovementRecorder:
         self.count, self._named_rest, self._stride = 0, rest, 1
         self._kept: list[Sample] = []
         self._kept_ordinals: Indices = np.empty(0, np.intp)
-        self._kept_postures: Floats = np.empty((0, POSTURE_SIZE), np.float32)
         self._recent: list[Sample] = []
         self._best_score, self._best_frame = -1.0, 0
         # Rows shift as samples are dropped, so these episodes hold frame numbers in their place.
-        self._makings: list[Making] = []
+        self._repetitions: list[Repetition] = []
         self._blinks, self._album = BlinkLog(), Album()
         self._thinning: Future[_Thinned] | None = None
 
@@ -90,20 +90,18 @@ class MovementRecorder:
             self._album.offer(sample_of(face, frame, time_s), pixels)
 
     def review(self) -> Review:
-        """Blinks and glitches are told by their neighbours, so postures are filtered before any frame is dropped."""
         if not self.count:
             raise ValueError("a track without frames has no course")
-        samples = self._kept + self._recent
-        times_s, yaw_deg, pitch_deg = np.array([(each.time_s, each.yaw_deg, each.pitch_deg) for each in samples]).T
-        recent = held_postures(np.array([sample.posture_mm for sample in self._recent]), times_s[len(self._kept) :])
-        postures = np.vstack([self._kept_postures, recent])
-        readable = np.array([not sample.unseen[MOUTH] for sample in samples])
-        return Review(samples, postures, find_phases(times_s, postures, yaw_deg, pitch_deg, self._named_rest, readable))
+        series = FaceSeries.of(self._kept + self._recent)
+        rest = find_rest(series, self._named_rest)
+        origin = find_rest(series).rows if self._named_rest and not len(rest.rows) else rest.rows
+        away_mm = expression_mm(series, origin)
+        return Review(series, rest, origin, away_mm, find_peak(series.times_s, away_mm))
 
     def analyse(self) -> MovementAnalysis:
         """Of the frames so far, of which there must be one. More may be added afterwards."""
         review = self.review()
-        rest, frames = review.phases.rest, review.frames
+        frames = review.series.frames
         episodes = [
             Episode(
                 episode.expression,
@@ -111,40 +109,32 @@ class MovementRecorder:
                 np.searchsorted(frames, episode.peak_rows),
                 None if episode.shown_row is None else int(np.searchsorted(frames, episode.shown_row)),
             )
-            for episode in (making.episode for making in self._best_makings(review, len(self._recent)))
+            for episode in (repetition.episode for repetition in self._largest(review, len(self._recent)))
         ]
-        return analyse(
-            FaceSeries.of(review.samples),
-            rest.rows,
-            episodes,
-            self._blinks,
-            no_rest=rest.withheld,
-            rest_doubt_mm=rest.doubt_mm,
-        )
+        return analyse(review.series, review.rest, episodes, self._blinks)
 
     def pictures(self, analysis: MovementAnalysis) -> MovementPictures:
         """The face at the analysis' rest and peaks, if pixels were given."""
         return self._album.among({sample.frame for sample in self._kept + self._recent}).pictures(analysis)
 
-    def _best_makings(self, review: Review, until: int) -> list[Making]:
-        """Of the earlier makings, and those that begin in the recent frames before the one at `until`."""
-        resting = [review.samples[row] for row in review.phases.origin]
+    def _largest(self, review: Review, until: int) -> list[Repetition]:
+        """Of the earlier repetitions, and those that begin in the recent frames before the one at `until`."""
+        resting = [review.series.sample(row) for row in review.origin]
         if not resting:
-            return self._makings
+            return self._repetitions
         series, first = FaceSeries.of(resting + self._recent), len(resting)
         since = LEAD_FRAMES if self._kept else 0
-        found = find_makings(series, np.arange(first), np.arange(first, len(series)))
+        found = find_repetitions(series, np.arange(first), np.arange(first, len(series)))
         new = [self._by_frames(each, series) for each in found if since <= each.episode.rows[0] - first < until]
-        return best_makings(self._makings + new)
+        return largest(self._repetitions + new)
 
-    def _by_frames(self, making: Making, series: FaceSeries) -> Making:
+    def _by_frames(self, repetition: Repetition, series: FaceSeries) -> Repetition:
         """It is shown by a frame that has a picture: one of its peak, or else one that looks the same."""
-        episode, frames, postures = making.episode, series.frames, series.postures_mm
-        unlike_mm = np.abs(postures[episode.rows] - postures[episode.peak_rows[0]]).max(axis=1)
-        alike = episode.rows[np.argsort(unlike_mm)[: (unlike_mm < CHANGE_MM).sum()]]
+        episode, frames = repetition.episode, series.frames
+        alike = episode.rows[looks_alike(series.places_mm[episode.rows], series.places_mm[episode.peak_rows[0]])]
         peak = frames[episode.peak_rows].tolist()
         shown = next((frame for frame in peak + frames[alike].tolist() if frame in self._album), None)
-        return replace(making, episode=Episode(episode.expression, frames[episode.rows], np.array(peak), shown))
+        return replace(repetition, episode=Episode(episode.expression, frames[episode.rows], np.array(peak), shown))
 
     def _begin_thinning(self) -> None:
         """The thread is given a copy, which no later frame changes."""
@@ -158,25 +148,29 @@ class MovementRecorder:
     def _end_thinning(self) -> list[int]:
         assert self._thinning
         left, self._thinning = self._thinning.result(), None
-        self._kept, self._kept_ordinals, self._kept_postures = left.samples, left.ordinals, left.postures
-        self._makings, self._recent = left.makings, self._recent[BATCH_FRAMES - OVERLAP_FRAMES :]
+        self._kept, self._kept_ordinals = left.samples, left.ordinals
+        self._repetitions, self._recent = left.repetitions, self._recent[BATCH_FRAMES - OVERLAP_FRAMES :]
         self._album.keep_near(left.pictured, self._recent[0].frame)
         return left.dropped
 
     def _thin(self) -> _Thinned:
         review, carried = self.review(), self._recent[-OVERLAP_FRAMES:]
-        frames, phases = review.frames, review.phases
-        makings = self._best_makings(review, BATCH_FRAMES - OVERLAP_FRAMES + LEAD_FRAMES)
-        episodes = [making.episode for making in makings]
+        frames, samples = review.series.frames, self._kept + self._recent
+        repetitions = self._largest(review, BATCH_FRAMES - OVERLAP_FRAMES + LEAD_FRAMES)
+        episodes = [repetition.episode for repetition in repetitions]
         ordinals = np.r_[self._kept_ordinals, np.arange(self.count - BATCH_FRAMES, self.count)]
-        shown = frames[phases.origin].tolist() + [each.shown_row or each.peak_rows[0] for each in episodes]
+        shown = frames[review.origin].tolist() + [each.shown_row or each.peak_rows[0] for each in episodes]
         moving = [np.r_[each.rows[:EDGE_FRAMES], each.peak_rows, each.rows[-EDGE_FRAMES:]] for each in episodes]
         keep = (ordinals % self._stride == 0) | np.isin(frames, np.concatenate([[self._best_frame], *moving]))
-        keep[phases.origin] = keep[phases.peak] = keep[phases.turning_points] = True
+        keep[review.origin] = keep[review.peak] = True
+        # A later rest is chosen by whether the face had moved, and may have another peak.
+        places = np.nan_to_num(review.series.places_mm[:, _EXTREMES]).reshape(len(frames), -1)
+        keep[places.argmin(axis=0)] = keep[places.argmax(axis=0)] = keep[np.argmax(review.expression_mm > MOVED_MM)] = (
+            True
+        )
         keep[-OVERLAP_FRAMES:] = True
         pictured = self._album.keep_near(shown, carried[0].frame)
         keep |= np.isin(frames, pictured)
 
         rows = np.flatnonzero(keep[:-OVERLAP_FRAMES])
-        samples = [review.samples[row] for row in rows]
-        return _Thinned(samples, ordinals[rows], review.postures[rows], makings, pictured, frames[~keep].tolist())
+        return _Thinned([samples[row] for row in rows], ordinals[rows], repetitions, pictured, frames[~keep].tolist())

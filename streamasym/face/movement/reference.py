@@ -1,50 +1,53 @@
-"""How the sides of ordinary faces differ in a movement.
+"""How the sides of ordinary faces differ in a movement. tools/fitting/motion_ranges.py fits it."""
 
-Only the smile has reference adults: the 51 of the Face Research Lab London Set (DeBruine and Jones 2017), each in one
-posed photo. The other limits are judged from it. `python -m tools.benchmarks.movement` prints these figures.
-"""
+import bisect
+import math
+from functools import cache
+from pathlib import Path
 
-from dataclasses import dataclass
-
-import numpy as np
+import msgspec
 
 from streamasym.face.movement.results import Companion, Expression
 
-STUDIO_ERROR_MM = 1.3
+REFERENCE_FILE = Path(__file__).with_name("reference.json")
 
 
-@dataclass(frozen=True)
-class OrdinaryRange:
-    """`limits_mm` pairs sizes of the larger move with how far an ordinary face's other side may fall short of it.
+class OrdinaryRange(msgspec.Struct, frozen=True):
+    """The SD of the sides' difference adds in squares `floor_mm`, a `share` of the larger move, and the error's.
 
-    `adults` is how many people it rests on. Where there are any, `distance_mm` and `ratio` are the 5th, 50th and 95th
-    percentiles of a side's move and of the smaller move over the larger.
+    `scores` are the percentiles, from the 0th on, of the reference's differences in those SDs, and a face is unusual
+    beyond `limit`. `distance_mm` and `ratio` are the 5th, 50th and 95th percentiles of a side's move and of the smaller
+    move over the larger. A range that has no `adults` is borrowed from another expression.
     """
 
-    limits_mm: tuple[tuple[float, float], ...]
+    floor_mm: float
+    share: float
+    limit: float
+    scores: list[float] = []
     adults: int = 0
     distance_mm: tuple[float, float, float] | None = None
     ratio: tuple[float, float, float] | None = None
 
-    def limit_mm(self, larger_mm: float, error_mm: float = 0.0) -> float:
-        """The range was seen in studio photos, so it widens by as much as the difference's error is beyond theirs."""
-        sizes_mm, limits_mm = np.transpose(self.limits_mm)
-        return float(np.interp(larger_mm, sizes_mm, limits_mm)) + max(error_mm - STUDIO_ERROR_MM, 0)
+    def sd_mm(self, larger_mm: float, error_mm: float) -> float:
+        return math.hypot(self.floor_mm, self.share * larger_mm, error_mm / 1.96)
+
+    def limit_mm(self, larger_mm: float, error_mm: float) -> float:
+        """How far the sides may differ before one is named, given the 95 % error of that difference."""
+        return max(self.limit * self.sd_mm(larger_mm, error_mm), error_mm)
+
+    def share_as_uneven(self, difference_mm: float, larger_mm: float, error_mm: float) -> float | None:
+        """The share of the reference that is at least so uneven."""
+        if not self.scores:
+            return None
+        return 1 - bisect.bisect_left(self.scores, abs(difference_mm) / self.sd_mm(larger_mm, error_mm)) / len(
+            self.scores
+        )
 
 
-_CORNER_LIMITS_MM = ((4.0, 2.9), (7.0, 5.2), (14.0, 5.5), (28.0, 11.0))
-# Brows and lips move about two thirds as far as the mouth's corners.
-_SHORTER_LIMITS_MM = tuple((2 / 3 * larger, 2 / 3 * limit) for larger, limit in _CORNER_LIMITS_MM)
-ORDINARY_MOVEMENTS = {
-    Expression.BROW_RAISE: OrdinaryRange(_SHORTER_LIMITS_MM),
-    # Ordinary eyes both shut, so the limit is only what a narrow gap can be misread by.
-    Expression.EYE_CLOSURE: OrdinaryRange(((0.0, 2.5),)),
-    Expression.SMILE: OrdinaryRange(_CORNER_LIMITS_MM, 51, (1.3, 5.6, 11.3), (0.23, 0.77, 0.98)),
-    Expression.PUCKER: OrdinaryRange(_CORNER_LIMITS_MM),
-    Expression.SNARL: OrdinaryRange(_SHORTER_LIMITS_MM),
-    Expression.LOWER_LIP: OrdinaryRange(_SHORTER_LIMITS_MM),
-}
-ORDINARY_SYNKINESIS = {
-    Companion.EYE_NARROWING: OrdinaryRange(((0.0, 1.5),), 51),
-    Companion.MOUTH_CORNER: OrdinaryRange(_CORNER_LIMITS_MM[:1]),
-}
+def ordinary(what: Expression | Companion) -> OrdinaryRange:
+    return _ranges()[what]
+
+
+@cache
+def _ranges() -> dict[str, OrdinaryRange]:
+    return msgspec.json.decode(REFERENCE_FILE.read_bytes(), type=dict[str, OrdinaryRange])

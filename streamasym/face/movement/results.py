@@ -53,7 +53,7 @@ class SideMovement(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Repeat(msgspec.Struct, frozen=True):
-    """One making of an expression."""
+    """One repetition of an expression."""
 
     frame: int
     time_s: float | None
@@ -84,7 +84,8 @@ class Movement(msgspec.Struct, frozen=True, kw_only=True):
     The sides are means over the `repeats`. `frame`, `time_s`, `curves` and `arrows` are those of the most typical
     one. `ratio` is the smaller side's distance over the larger's (for the eyes, their closure), and `smaller` says
     which that is. `weaker` is set only beyond both the error and the range of ordinary faces. `delay_ms` is how much
-    later the left side gets halfway than the right.
+    later the left side gets halfway than the right. `difference_error_mm` is how far even sides could seem to differ,
+    and `ordinary_share` the share of the reference adults' movements that are at least as uneven.
     """
 
     expression: Expression
@@ -96,6 +97,8 @@ class Movement(msgspec.Struct, frozen=True, kw_only=True):
     ratio_error: float | None = None
     smaller: Side | None = None
     weaker: Side | None = None
+    difference_error_mm: float | None = None
+    ordinary_share: float | None = None
     delay_ms: float | None = None
     delay_error_ms: float | None = None
     repeats: list[Repeat] = []
@@ -127,6 +130,7 @@ class Synkinesis(msgspec.Struct, frozen=True, kw_only=True):
     left_error_mm: float | None = None
     right_error_mm: float | None = None
     greater: Side | None = None
+    ordinary_share: float | None = None
     withheld: Withheld = Withheld.NO
 
 
@@ -161,10 +165,14 @@ class EyeBlinks(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class RestingFace(msgspec.Struct, frozen=True):
-    """The frames taken for rest, and each side's values there, by column."""
+    """The frames taken for rest, and each side's values there, by column.
+
+    Where the face is never relaxed, they are the calmest frames, and every distance may fall short.
+    """
 
     frames: list[int]
     sides: dict[str, Difference] = {}
+    is_relaxed: bool = True
 
 
 class MovementAnalysis(msgspec.Struct, frozen=True, kw_only=True):

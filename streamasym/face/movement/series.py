@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices, Mask
-from streamasym.face.measurement.expression import posture_mm
 from streamasym.face.measurement.metrics import Difference, Withheld
+from streamasym.face.model.head import NOMINAL_WIDTH_MM, head_shape
 from streamasym.face.movement.results import Expression
 from streamasym.face.observation import Observation
 
@@ -24,6 +24,7 @@ _SEEN = (Withheld.NO, Withheld.CLOSED)
 class Sample(msgspec.Struct, frozen=True, gc=False):
     """One frame of one face, without pixels. A photo's `time_s` is NaN. `unseen` has a reason for each region.
 
+    `places_mm` and `expressiveness` are those of `HeadShape`, and `size` is the person's over the nominal one.
     `lid_errors_mm` are the 95 % errors of the right eye's gap and of the left's.
     """
 
@@ -34,31 +35,35 @@ class Sample(msgspec.Struct, frozen=True, gc=False):
     mm_per_px: float
     yaw_deg: float
     pitch_deg: float
-    sharpness: float
-    posture_mm: Floats
+    places_mm: Floats
+    expressiveness: float
+    size: float
+    lid_errors_mm: tuple[float, float]
     unseen: tuple[Withheld, ...]
     differences: dict[str, Difference]
     sides: dict[str, Difference]
-    lid_errors_mm: tuple[float, float] = (0.0, 0.0)
 
 
 def sample_of(face: Observation, frame: int, time_s: float | None = None) -> Sample:
     """None of the face's arrays is kept."""
+    anatomy, points = face.anatomy.astype(np.float32), face.points.astype(np.float32)
+    places_mm, width_px, expressiveness = head_shape(points, anatomy, face.rigid)
     reasons = [face.differences[name].withheld for name in _WITNESSES]
     return Sample(
         frame,
         math.nan if time_s is None else time_s,
-        face.anatomy.astype(np.float32),
-        face.points.astype(np.float32),
+        anatomy,
+        points,
         face.mm_per_px,
         face.pose.yaw_deg,
         face.pose.pitch_deg,
-        face.quality.sharpness,
-        posture_mm(face),
-        tuple(Withheld.NO if reason in _SEEN else reason for reason in reasons),
+        places_mm,
+        expressiveness,
+        (face.size.width_mm if face.size else width_px * face.mm_per_px) / NOMINAL_WIDTH_MM,
+        face.lid_doubts_mm,
+        tuple([Withheld.NO if reason in _SEEN else reason for reason in reasons]),
         face.differences,
         face.sides,
-        face.lid_doubts_mm,
     )
 
 
@@ -73,19 +78,20 @@ class FaceSeries:
     mm_per_px: Floats
     yaw_deg: Floats
     pitch_deg: Floats
-    sharpness: Floats
-    postures_mm: Floats
+    places_mm: Floats
+    expressiveness: Floats
+    sizes: Floats
+    lid_errors_mm: Floats
     unseen: Sequence[tuple[Withheld, ...]]
     differences: Sequence[dict[str, Difference]]
     sides: Sequence[dict[str, Difference]]
-    lid_errors_mm: Floats
 
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> "FaceSeries":
         """From one sample or more, in the order of time."""
-        *numbers, unseen, differences, sides, lid_errors_mm = zip(*map(msgspec.structs.astuple, samples), strict=True)
+        *numbers, unseen, differences, sides = zip(*map(msgspec.structs.astuple, samples), strict=True)
         arrays = {field.name: np.array(column) for field, column in zip(fields(cls), numbers, strict=False)}
-        return cls(**arrays, unseen=unseen, differences=differences, sides=sides, lid_errors_mm=np.array(lid_errors_mm))
+        return cls(**arrays, unseen=unseen, differences=differences, sides=sides)
 
     def sample(self, row: int) -> Sample:
         return Sample(*(getattr(self, field.name)[row] for field in fields(self)))
@@ -97,14 +103,28 @@ class FaceSeries:
     def is_timed(self) -> bool:
         return bool(np.isfinite(self.times_s).all())
 
+    @property
+    def size(self) -> float:
+        """One size is held over all rows: a size that is still being learnt would look like a move."""
+        known = self.sizes[np.isfinite(self.sizes)]
+        return float(np.median(known)) if len(known) else math.nan
+
     def seen(self, region: int) -> Mask:
         """The rows in which `BROWS`, `EYES` or `MOUTH` can be measured."""
         return np.array([not reasons[region] for reasons in self.unseen])
 
+    def rest_mm(self, rest_rows: Indices) -> Floats:
+        """The person's resting shape."""
+        return np.median(self.places_mm[rest_rows], axis=0)
+
+    def turn_deg(self, rest_rows: Indices) -> Floats:
+        """How far the head has turned or nodded since rest."""
+        return np.hypot(*(each - np.median(each[rest_rows]) for each in (self.yaw_deg, self.pitch_deg)))
+
 
 @dataclass(frozen=True)
 class Episode:
-    """One making of an expression: its rows of a series from onset to release, and those in which it is held.
+    """One repetition of an expression: its rows of a series from onset to release, and those in which it is held.
 
     `shown_row` is a row of the hold that has a picture, and then stands for it.
     """
@@ -113,3 +133,9 @@ class Episode:
     rows: Indices
     peak_rows: Indices
     shown_row: int | None = None
+
+
+def running_median(values: Floats, radius: int) -> Floats:
+    """Down each column, over `radius` rows either way."""
+    padded = np.pad(values, ((radius, radius), (0, 0)), mode="reflect")
+    return np.sort(np.lib.stride_tricks.sliding_window_view(padded, 2 * radius + 1, axis=0))[..., radius].copy()

@@ -7,10 +7,12 @@ import cv2
 import msgspec
 import numpy as np
 
-from streamasym.core.arrays import Floats, Pixels
+from streamasym.core.arrays import Floats, Mask, Pixels
 from streamasym.face.landmarks.network import crop_around
+from streamasym.face.model.head import lid_gaps_mm
+from streamasym.face.movement.rest import UNREADABLE, departures_mm
 from streamasym.face.movement.results import Expression, MovementAnalysis
-from streamasym.face.movement.series import Sample
+from streamasym.face.movement.series import MOUTH, Sample
 
 # Of the side of the landmark network's crop, each way from its middle: enough for the upright portrait.
 PICTURE_REACH = 0.65
@@ -55,6 +57,12 @@ def snapshot_of(sample: Sample, pixels: Pixels) -> Snapshot:
     return Snapshot(sample.frame, np.asarray(cv2.resize(image, size)), (left, top), zoom, sample.anatomy)
 
 
+def looks_alike(places_mm: Floats, other_mm: Floats) -> Mask:
+    """For each row, whether its picture could stand for the other's."""
+    lids_mm = np.abs(lid_gaps_mm(places_mm - other_mm)).max(axis=1)
+    return np.maximum(departures_mm(places_mm, other_mm), lids_mm) < CHANGE_MM
+
+
 class Album:
     """Holds compressed snapshots: up to five a second while the face changes, and about one while it is still."""
 
@@ -72,9 +80,9 @@ class Album:
     def offer(self, sample: Sample, pixels: Pixels) -> None:
         """Keep a picture of this frame if it is due."""
         since_s = sample.time_s - self._last.time_s if self._last else math.inf
-        if since_s < SOONEST_S or np.isnan(sample.posture_mm[0]):
+        if since_s < SOONEST_S or sample.unseen[MOUTH] in UNREADABLE:
             return
-        if self._last and since_s < LATEST_S and np.abs(sample.posture_mm - self._last.posture_mm).max() < CHANGE_MM:
+        if self._last and since_s < LATEST_S and looks_alike(sample.places_mm[None], self._last.places_mm)[0]:
             return
         whole, self._last = snapshot_of(sample, pixels), sample
         # The colours come back in the order in which they go in.

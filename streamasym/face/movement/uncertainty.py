@@ -1,55 +1,40 @@
 """The 95 % error of a movement. A face is compared with itself, so this is far below the error of a resting value."""
 
-import math
-from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.face.movement.actions import COLUMNS
 from streamasym.face.movement.results import Expression
 
+ERRORS_FILE = Path(__file__).with_name("errors.npz")
 Z_95 = 1.96
-# Beyond this turn a real head's error grows faster than the turn.
-STEEPER_FROM_DEG = 10.0
 
 
-@dataclass(frozen=True)
-class ErrorModel:
-    """Terms that add in squares: in mm, in pixels, for each degree of turn, for each mm of misfit, and three shares.
+def covariates(distances_mm: Floats, mm_per_px: float, turn_deg: float, aslant_deg: float) -> Floats:
+    """A row for the right side's distance, the left's, and the difference of two even sides.
 
-    `own_share` is of the side's own move. The others are of the sides' difference: the points hold back the side that
-    leads, and drag along the side that lags.
+    `turn_deg` is the head's turn since rest, and `aslant_deg` how far it is from facing the camera, at which a
+    move in depth passes for one across.
     """
-
-    floor_mm: float
-    pixels: float
-    per_turn_deg: float
-    per_misfit: float
-    own_share: float
-    leading_share: float
-    lagging_share: float
-
-    def errors_mm(self, distances_mm: Floats, mm_per_px: float, turn_deg: float, misfit_mm: float) -> Floats:
-        """For the right side and the left, without `uneven_errors_mm`."""
-        turn_deg *= math.hypot(1, turn_deg / STEEPER_FROM_DEG)
-        common = self.floor_mm, self.pixels * mm_per_px, self.per_turn_deg * turn_deg, self.per_misfit * misfit_mm
-        return np.hypot(math.hypot(*common), self.own_share * distances_mm)
-
-    def uneven_errors_mm(self, distances_mm: Floats) -> Floats:
-        """What the sides' difference adds. It can hide part of a difference, but cannot make one."""
-        lead_mm = distances_mm - distances_mm[::-1]
-        return lead_mm * np.where(lead_mm > 0, self.leading_share, -self.lagging_share)
+    own_mm = np.r_[distances_mm, distances_mm.mean()]
+    uneven_mm = np.ptp(distances_mm) * np.array([1, 1, 0])
+    common = np.broadcast_to([1.0, mm_per_px, turn_deg, turn_deg**2, aslant_deg], (3, 5))
+    return np.column_stack([common, own_mm, own_mm * aslant_deg, uneven_mm])
 
 
-_CORNER = ErrorModel(0.25, 0.4, 0.11, 1.8, 0.03, 0.07, 0.07)
-ERROR_MODELS = {
-    Expression.BROW_RAISE: ErrorModel(0.2, 0.4, 0.08, 0.5, 0.15, 0.03, 0.03),
-    Expression.EYE_CLOSURE: ErrorModel(0.4, 0.5, 0.06, 0.0, 0.05, 0.03, 0.03),
-    Expression.SMILE: _CORNER,
-    Expression.PUCKER: _CORNER,
-    Expression.SNARL: ErrorModel(0.3, 0.5, 0.12, 1.8, 0.1, 0.45, 0.1),
-    Expression.LOWER_LIP: ErrorModel(0.3, 0.5, 0.12, 1.8, 0.1, 0.7, 0.15),
-}
+def errors_mm(expression: Expression, conditions: Floats) -> Floats:
+    """For each row of `covariates`. Their squares add, with weights that tools/fitting/motion_errors.py learns."""
+    return np.sqrt(np.vecdot(shipped_weights()[COLUMNS[expression], [0, 0, 1]], conditions**2))
+
+
+@cache
+def shipped_weights() -> Floats:
+    """(`COLUMNS`, 2, covariates): for a side, and for the difference."""
+    with np.load(ERRORS_FILE) as file:
+        return file["weights"]
 
 
 def error_of_mean(values: Floats) -> Floats:

@@ -1,42 +1,26 @@
 """How calm a face looks, as a factor of its quality score."""
 
-from streamasym.core.arrays import Floats
-from streamasym.face.measurement.posture import BROW, EYES, LIP_GAP, REACH, WINK, smile_mm
+from streamasym.face.model.head import HeadShape, lid_gaps_mm
 
-# An expression takes at most this share off the score, and half of that at this size.
-EXPRESSION_WEIGHT, HALF_EXPRESSION_MM = 0.4, 4.0
-# Up to these, a neutral face of the London Set pays little or nothing.
-FREE_SMILE_MM, FREE_BROW_MM, PURSED_BELOW_MM = 1.0, 21.0, 23.0
-# Brows differ between people by as much as they move.
-GAP_WEIGHT, BROW_WEIGHT = 0.7, 0.4
+# An expression takes at most this share off the score, and half of that at this expressiveness beyond the free part.
+EXPRESSION_WEIGHT, HALF_EXPRESSIVENESS, FREE_EXPRESSIVENESS = 0.4, 4.0, 1.0
 # The narrower eye takes this share off when it is shut, and nothing from this gap on.
 SHUT_EYE_WEIGHT, OPEN_FROM_MM = 0.35, 6.0
-# Of the lips' widest gap, the share that still counts a frame later. Lips that meet in speech are not calm.
-GAP_FADING, MAX_GAP_MM = 0.93, 30.0
+# The share of an expression that still counts a frame later. Lips that meet in speech are not calm.
+FADING = 0.85
 
 
-class CalmJudge:
+class NeutralityScore:
     """Judges the frames of one track in order. A still is a track of one frame."""
 
     def __init__(self) -> None:
-        self._gap_mm = 0.0
+        self._excess = 0.0
 
-    def step(self, posture: Floats) -> float:
-        """1 for closed, level lips, lowered brows and two open eyes, and 0.39 at the least.
-
-        Nothing here compares the two sides. A droop, or an eye that never opens, thus costs all the frames of a
-        track alike, and leaves their order alone.
-        """
-        row = posture.tolist()
-        self._gap_mm = min(max(GAP_FADING * self._gap_mm, _above(row[LIP_GAP], 0)), MAX_GAP_MM)
-        expression_mm = (
-            GAP_WEIGHT * self._gap_mm
-            + _above(float(smile_mm(posture)), FREE_SMILE_MM)
-            + _above(PURSED_BELOW_MM, sum(row[REACH]) / 2)
-            + BROW_WEIGHT * _above(max(row[BROW]), FREE_BROW_MM)
-        )
-        expressive = 1 - 1 / (1 + (expression_mm / HALF_EXPRESSION_MM) ** 2)
-        shut = min(_above(OPEN_FROM_MM, row[EYES] - abs(row[WINK]) / 2) / OPEN_FROM_MM, 1.0)
+    def step(self, shape: HeadShape) -> float:
+        """1 for a face at rest with two open eyes, and 0.39 at the least. A droop counts as rest."""
+        self._excess = max(FADING * self._excess, _above(shape.expressiveness, FREE_EXPRESSIVENESS))
+        expressive = 1 - 1 / (1 + (self._excess / HALF_EXPRESSIVENESS) ** 2)
+        shut = min(_above(OPEN_FROM_MM, min(lid_gaps_mm(shape.places_mm).tolist())) / OPEN_FROM_MM, 1.0)
         return (1 - EXPRESSION_WEIGHT * expressive) * (1 - SHUT_EYE_WEIGHT * shut)
 
 

@@ -16,6 +16,7 @@ from streamasym.face.measurement.known_size import KnownSize
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.scale import FaceSize
 from streamasym.face.movement.analysis import analyse
+from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Expression, Movement, MovementAnalysis
 from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
 from streamasym.face.movement.snapshots import MovementPictures, Snapshot, snapshot_of
@@ -148,7 +149,7 @@ def _analysed(samples: list[Sample], shown: list[Expression | None]) -> Movement
     """A photo's name does not make a movement: one in which neither side has moved is absent."""
     by_row = [shown[sample.frame] for sample in samples]
     episodes = [Episode(each, np.array([row]), np.array([row])) for row, each in enumerate(by_row) if each]
-    analysis = analyse(FaceSeries.of(samples), np.flatnonzero([each is None for each in by_row]), episodes)
+    analysis = analyse(FaceSeries.of(samples), Rest(np.flatnonzero([each is None for each in by_row])), episodes)
     made = {name: each for name, each in analysis.movements.items() if each.withheld or _has_moved(each)}
     made |= {
         each: Movement(expression=each, frame=frame, withheld=Withheld.UNCLEAR)

@@ -9,7 +9,7 @@ from streamasym.documents.exam import ExamDocument
 from streamasym.errors import InputError, StreamasymError
 from streamasym.exam.protocol import Protocol
 from streamasym.exam.session import ExamSession
-from streamasym.face.measurement import expression
+from streamasym.face.movement import follower
 from streamasym.jobs.exam.guided_document import guided_document
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
@@ -67,7 +67,7 @@ class Camera:
         source, ending = Ready("", True, None, None), Ending.FAILED
         try:
             skip_blas_probe()
-            expression.warm_up()
+            follower.warm_up()
             with Pipeline(settings, self._stop) as pipeline:
                 try:
                     pipeline.launch()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from streamasym.face.movement.reference import ORDINARY_MOVEMENTS
+from streamasym.face.movement.reference import ordinary as ordinary_range
 from streamasym.face.movement.results import Movement, Side
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
@@ -32,11 +32,11 @@ def reference_section(movements: Sequence[Movement]) -> Markup:
 
 
 def _is_placed(movement: Movement) -> bool:
-    return ORDINARY_MOVEMENTS[movement.expression].distance_mm is not None
+    return ordinary_range(movement.expression).distance_mm is not None
 
 
 def _placed(movement: Movement) -> Content:
-    ordinary, words = ORDINARY_MOVEMENTS[movement.expression], WORDS[movement.expression]
+    ordinary, words = ordinary_range(movement.expression), WORDS[movement.expression]
     usual_mm, usual_ratio = ordinary.distance_mm or (0, 0, 0), ordinary.ratio
     bars = [
         (side.capitalize(), each.distance_mm, each.error_mm, palette.SIDES[side])
@@ -46,7 +46,9 @@ def _placed(movement: Movement) -> Content:
     axis = Axis("mm", 0, 1.1 * max(usual_mm[2], *(value + error for _, value, error, _ in bars)))
     figures = [figure(_strip(axis, usual_mm, bars), words.label, f"How far each {words.part} moves.")]
     left_mm, right_mm = (value for _, value, _, _ in bars)
-    limit_mm = ordinary.limit_mm(max(left_mm, right_mm), math.hypot(*(error for _, _, error, _ in bars)))
+    limit_mm = ordinary.limit_mm(
+        max(left_mm, right_mm), movement.difference_error_mm or math.hypot(*(error for _, _, error, _ in bars))
+    )
     left, right = _place(left_mm, usual_mm), _place(right_mm, usual_mm)
     here = (
         f"both lie {left} that range" if left == right else f"the left lies {left} that range and the right {right} it"

@@ -4,7 +4,7 @@ import numpy as np
 
 from streamasym.face.history import TimeSeries
 from streamasym.face.measurement.metrics import METRICS, Metric
-from streamasym.face.measurement.posture import MIN_EXPRESSION_MM
+from streamasym.face.movement.rest import MIN_EXPRESSION_MM
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis, round_up
 from streamasym.views.report.maps import ROWS

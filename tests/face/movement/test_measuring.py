@@ -5,13 +5,13 @@ import math
 import msgspec
 import numpy as np
 import pytest
+from streamasym.face.measurement.posture import POSTURE_SIZE
+from streamasym.face.movement.displacement import head_frame
 
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import ANCHORS
 from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.measurement.posture import POSTURE_SIZE
-from streamasym.face.movement.displacement import head_frame
 from streamasym.face.movement.measuring import measure_movements
 from streamasym.face.movement.results import Expression, Movement, Side
 from streamasym.face.movement.series import Episode, FaceSeries, Sample

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from streamasym.face.measurement.posture import BROW, CURL, EYES, LIP_GAP, POSTURE_SIZE, REACH, WINK, smile_mm
 
 import streamasym
-from streamasym.face.measurement.posture import BROW, CURL, EYES, LIP_GAP, POSTURE_SIZE, REACH, WINK, smile_mm
 from streamasym.face.quality.calm import CalmJudge
 
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from numpy.lib.stride_tricks import sliding_window_view
+from streamasym.face.measurement.expression import posture_mm
 
 import streamasym
 from streamasym.core.normalise import normalising_matrix
 from streamasym.face.estimator import Estimator, observe_still
 from streamasym.face.history import TrackHistory
 from streamasym.face.landmarks.points import PARTNERS, TRIANGLE, Point
-from streamasym.face.measurement.expression import posture_mm
 from streamasym.face.measurement.scale import SizeSource
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.measurement.withholding import OCCLUDED

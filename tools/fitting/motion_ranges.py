@@ -1,0 +1,147 @@
+"""Fits the errors of movements and the range of ordinary faces: errors.npz and reference.json in face/movement.
+
+python -m tools.fitting.motion_ranges CACHE
+
+The errors come from the pictures with known moves, and the ranges from London and half of `pedfe`'s people.
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from scipy.optimize import minimize, nnls
+
+from streamasym.face.landmarks.points import Point
+from streamasym.face.model.head import PLACES, SIGNS
+from streamasym.face.movement import reference, uncertainty
+from streamasym.face.movement.actions import COLUMNS, distances_mm
+from streamasym.face.movement.analysis import analyse
+from streamasym.face.movement.readings import PeakReading, Reader
+from streamasym.face.movement.reference import OrdinaryRange
+from streamasym.face.movement.rest import Rest
+from streamasym.face.movement.results import Companion, Expression, MovementAnalysis
+from streamasym.face.movement.series import Episode, FaceSeries, sample_of
+from tools.fitting.motion_examples import Kind, Sitting, clips, is_held_out, sittings
+
+FIRST = Rest(np.arange(1))
+NAMED_SHARE = 0.04
+"""Of the reference's movements, the share in which a side is named."""
+EVEN_WITHIN_MM = 2.0
+# There are no reference adults for these. Lips move about two thirds as far as the mouth's corners.
+BORROWED = {Expression.PUCKER: 1.0, Expression.SNARL: 2 / 3, Expression.LOWER_LIP: 2 / 3, Companion.MOUTH_CORNER: 1.0}
+BOTH_EYES_SHUT = OrdinaryRange(1.0, 0.0, 1.96)
+"""Ordinary eyes both shut, so this is only what a narrow gap can be misread by."""
+
+
+def series_of(sitting: Sitting) -> FaceSeries:
+    return FaceSeries.of([sample_of(face, row) for row, face in enumerate(sitting.faces)])
+
+
+def known_moves(sitting: Sitting) -> Iterator[tuple[Expression, bool, PeakReading, np.ndarray]]:
+    """Each picture of one expression or none, against the first: whether it is made, its reading and the truth."""
+    reader, true = Reader(series_of(sitting), FIRST), np.zeros((len(sitting.faces), PLACES, 2), np.float32)
+    true[:, : len(Point)] = (sitting.true_mm - sitting.true_mm[0]) * SIGNS[: len(Point)]
+    for row, true_mm in enumerate(distances_mm(true)[1:], start=1):
+        made = {name.split(" ")[0] for name in sitting.made[row]} - {""}
+        for expression, column in COLUMNS.items():
+            if made <= {expression}:
+                reading = reader.read(expression, Episode(expression, np.array([row]), np.array([row])))
+                if isinstance(reading, PeakReading):
+                    yield expression, bool(made), reading, true_mm[column]
+
+
+def fit_errors(examples: list[Sitting]) -> np.ndarray:
+    sides, differences = defaultdict(list), defaultdict(list)
+    for sitting in (each for each in examples if each.rests_first and each.kind is not Kind.SMILING):
+        for expression, is_made, reading, true_mm in known_moves(sitting):
+            misses, conditions = reading.distances_mm - true_mm, uncertainty.covariates(true_mm, *reading.conditions)
+            # A distance is never negative, so a still face shows only half of its misses.
+            weight = 1.0 if is_made else np.sqrt(2)
+            sides[expression] += [(*conditions[side], weight * misses[side]) for side in (0, 1)]
+            if np.ptp(true_mm) < EVEN_WITHIN_MM:
+                differences[expression].append((*conditions[2], weight * (misses[1] - misses[0])))
+    return np.array(
+        [[fit_spread(np.array(each[expression])) for each in (sides, differences)] for expression in COLUMNS]
+    )
+
+
+def fit_spread(table: np.ndarray) -> np.ndarray:
+    """The weights of the squared covariates in the square of a half-width that covers 95 % of the last column."""
+    terms, squares, variances = table[:, :-1] ** 2, table[:, -1] ** 2, np.ones(len(table))
+    for _ in range(12):
+        weights = nnls(terms / variances[:, None], np.minimum(squares / variances, 9))[0]
+        variances = (variances + terms @ weights) / 2
+    return weights * np.quantile(squares / (terms @ weights), 0.95)
+
+
+def london_smile(sitting: Sitting) -> MovementAnalysis:
+    return analyse(series_of(sitting), FIRST, [Episode(Expression.SMILE, np.array([1]), np.array([1]))])
+
+
+def fit_ranges(analyses: Iterable[tuple[str, Expression, MovementAnalysis]]) -> dict[str, OrdinaryRange]:
+    """From each person's analyses, with the expression that was meant."""
+    seen = defaultdict(list)
+    for person, expression, analysis in analyses:
+        if (made := analysis.movements.get(expression)) and made.left and made.right:
+            seen[expression].append((person, made.right.distance_mm, made.left.distance_mm, made.difference_error_mm))
+        if (eyes := analysis.synkinesis.get(expression)) and eyes.left_mm is not None:
+            seen[eyes.companion].append(
+                (person, eyes.right_mm, eyes.left_mm, np.hypot(eyes.right_error_mm, eyes.left_error_mm))
+            )
+    ranges = {what: _range_of(rows) for what, rows in seen.items()} | {Expression.EYE_CLOSURE: BOTH_EYES_SHUT}
+    smile = ranges[Expression.SMILE]
+    return ranges | {
+        what: OrdinaryRange(share * smile.floor_mm, smile.share, smile.limit) for what, share in BORROWED.items()
+    }
+
+
+def _range_of(rows: list[tuple]) -> OrdinaryRange:
+    sides_mm, errors_mm = np.array([row[1:3] for row in rows]), np.array([row[3] for row in rows])
+    apart_mm, larger_mm = np.ptp(sides_mm, axis=1), sides_mm.max(axis=1)
+
+    def sds_mm(floor_mm: float, share: float) -> np.ndarray:
+        return np.array(
+            [OrdinaryRange(floor_mm, share, 0).sd_mm(*each) for each in zip(larger_mm, errors_mm, strict=True)]
+        )
+
+    def surprise(guess: np.ndarray) -> float:
+        return (np.log(sds_mm(*guess)) + 3 * np.log1p((apart_mm / sds_mm(*guess)) ** 2 / 5)).sum()  # Student's t.
+
+    floor_mm, share = np.abs(minimize(surprise, [1.0, 0.1], method="Nelder-Mead").x).round(3).tolist()
+    scores = apart_mm / sds_mm(floor_mm, share)
+    return OrdinaryRange(
+        floor_mm,
+        share,
+        round(float(np.quantile(scores, 1 - NAMED_SHARE)), 3),
+        np.percentile(scores, np.arange(100)).round(3).tolist(),
+        len({row[0] for row in rows}),
+        *(
+            tuple(np.percentile(each, [5, 50, 95]).round(2).tolist())
+            for each in (sides_mm, sides_mm.min(axis=1) / larger_mm.clip(1e-6))
+        ),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cache", type=Path, help="a folder in which to keep the measured faces between runs")
+    cache = parser.parse_args().cache
+    examples = [each for each in sittings(cache) if not is_held_out(each.person)]
+    np.savez_compressed(uncertainty.ERRORS_FILE, weights=fit_errors(examples))
+    uncertainty.shipped_weights.cache_clear()
+    analyses = [(each.person, Expression.SMILE, london_smile(each)) for each in examples if each.kind is Kind.SMILING]
+    analyses += [
+        (person, Expression.SMILE if "_f" in name else Expression.BROW_RAISE, analyse(series))
+        for name, series in clips(cache, "pedfe/*_[fs]?_*.avi").items()
+        if not is_held_out(person := name.split("_")[0], 2)
+    ]
+    reference.REFERENCE_FILE.write_bytes(
+        msgspec.json.encode({str(what): each for what, each in fit_ranges(analyses).items()}) + b"\n"
+    )
+
+
+if __name__ == "__main__":
+    main()
