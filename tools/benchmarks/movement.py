@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from streamasym.demo.rendering import Camera, Renderer
 from streamasym.face.landmarks.points import Point
 from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.readings import Reader
@@ -24,7 +25,6 @@ from tools.fitting.motion_ranges import FIRST, known_moves, london_smile, series
 from tools.synthetic.exposure import Exposure
 from tools.synthetic.heads import expression, london_head
 from tools.synthetic.movements import measured, webcam_view
-from tools.synthetic.rendering import Camera, Renderer
 from tools.synthetic.weakness import held_halves
 
 SMILE, BROW_RAISE = Expression.SMILE, Expression.BROW_RAISE

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from streamasym.core.crop import Crop
+from streamasym.demo.rendering import Appearance, Camera, Renderer, Shot
 from streamasym.face.landmarks.finder import thread_finder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.landmarks.points import Point
@@ -29,7 +30,6 @@ from tools.synthetic.exposure import Exposure
 from tools.synthetic.expressions import MOUTH, UPPER_FACE, drawn_droop, drawn_expression, together
 from tools.synthetic.heads import london_head
 from tools.synthetic.movements import BROW_RISE_MM, WARPED, brows_raised
-from tools.synthetic.rendering import Appearance, Camera, Renderer, Shot
 from tools.synthetic.warps import Warp
 
 Kept = TypeVar("Kept")
