@@ -67,6 +67,9 @@ def exam(
     headless: Headless = False,
     realtime: Realtime = False,
     record: Record = False,
+    long: Annotated[
+        bool, typer.Option("--long", help="In a guided exam, ask for a tight eye closure and a small smile too.")
+    ] = False,
     size: CameraSize = None,
     serve: Serve = False,
     host: Host = CONSOLE.host,
@@ -97,7 +100,9 @@ def exam(
             source, realtime, mirrored, size=camera_size, known_size=known_size, capture_fps=capture_fps
         )
         presentation = Presentation(out, overwrite, headless or console is not None, save_video=False)
-        raise typer.Exit(guide(settings, presentation, console, record=record, as_json=as_json))
+        raise typer.Exit(guide(settings, presentation, console, long=long, record=record, as_json=as_json))
+    if long:
+        raise InputError("--long is for a guided exam: name a camera, or add --realtime")
     if record or console:
         raise InputError("--record and --serve are for a guided exam: name a camera, or add --realtime")
     if len(sources) == 1 and (recording := _recording_at(Path(source))):

@@ -18,11 +18,17 @@ from streamasym.views.exam.prompts import request_of
 
 
 def guide(
-    settings: RunSettings, presentation: Presentation, console: ConsoleSettings | None, *, record: bool, as_json: bool
+    settings: RunSettings,
+    presentation: Presentation,
+    console: ConsoleSettings | None,
+    *,
+    long: bool,
+    record: bool,
+    as_json: bool,
 ) -> int:
     """Take one exam, and return the exit status."""
     # A file does not wait for anyone.
-    protocol = Protocol(waits_for_start=console is not None and not settings.realtime)
+    protocol = Protocol.of(long=long, waits_for_start=console is not None and not settings.realtime)
     session, displays = ExamSession(protocol), list[ExamDisplay]()
     if console:
         from streamasym.cli.serving import open_exam_page

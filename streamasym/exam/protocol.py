@@ -8,6 +8,7 @@ from typing import Annotated
 
 import msgspec
 
+from streamasym.face.movement.actions import COLUMNS
 from streamasym.face.movement.results import Expression
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
@@ -16,7 +17,7 @@ Seconds = Annotated[float, msgspec.Meta(gt=0)]
 class Protocol(msgspec.Struct, frozen=True):
     """The steps of an exam and their times. Each `max_` time ends a wait, so that nothing can stall the exam."""
 
-    expressions: tuple[Expression, ...] = tuple(Expression)
+    expressions: tuple[Expression, ...] = tuple(COLUMNS)
     repeats: int = 2
     waits_for_start: bool = False
     """For a page, which its user has yet to open when the camera starts."""
@@ -32,6 +33,11 @@ class Protocol(msgspec.Struct, frozen=True):
     max_relax_s: Seconds = 5.0
     max_blocked_s: Seconds = 30.0
     """How long, within one step, the face may be absent, in company or impossible to measure."""
+
+    @classmethod
+    def of(cls, *, long: bool, waits_for_start: bool = False) -> "Protocol":
+        """The `long` form asks for the variants too, such as a small smile."""
+        return cls(tuple(Expression if long else COLUMNS), waits_for_start=waits_for_start)
 
 
 class Action(StrEnum):

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from streamasym.documents.exam import ExamDocument
 from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.results import Expression, Movement, MovementAnalysis, Side, Synkinesis
 from streamasym.face.observation import PointOrigin
 from streamasym.outputs.rows import ORIGIN_COLUMNS, interpretation_fields, origin_fields
@@ -29,7 +30,12 @@ _OF_EYES = ("left_closure", "right_closure", "left_gap_mm", "right_gap_mm")
 _OF_BLINKS = ("count", "complete", "per_minute", "duration_s", "closure")
 MOVEMENT_COLUMNS = (
     *(f"{expression}_{field}" for expression in Expression for field in _TABULATED),
-    *(f"{Expression.EYE_CLOSURE}_{field}" for field in _OF_EYES),
+    *(
+        f"{name}_{field}"
+        for name, each in ACTIONS.items()
+        if each.basic is Expression.EYE_CLOSURE
+        for field in _OF_EYES
+    ),
     *(f"blinks_{side}_{field}" for side in Side for field in _OF_BLINKS),
 )
 EXAM_COLUMNS = (

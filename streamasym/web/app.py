@@ -26,6 +26,7 @@ from streamasym.views.exam.display import ExamResult
 from streamasym.web.access import Tokens
 from streamasym.web.console import Console
 from streamasym.web.correct import Correction
+from streamasym.web.exam import ExamChoice
 from streamasym.web.files import Files
 from streamasym.web.page import CameraView, PageReport, PageSocket, Tab
 from streamasym.web.results import Results
@@ -56,7 +57,7 @@ class App(Console):
             Route("/api/token", self._redeem, methods=["POST"]),
             operator_route(tokens, "POST", "camera/start", CameraChoice, self._start_camera),
             operator_route(tokens, "POST", "camera/stop", ApiRequest, lambda _: self.camera.stop()),
-            operator_route(tokens, "POST", "exam/begin", ApiRequest, self._begin_exam),
+            operator_route(tokens, "POST", "exam/begin", ExamChoice, self._begin_exam),
         ]
         # The source stands for any camera: it makes the view a mirror.
         super().__init__(RunSettings(0), settings, tokens, tabs=tuple(Tab), more_routes=routes)
@@ -79,8 +80,8 @@ class App(Console):
 
         self.camera.start(RunSettings(choice.source), open_viewer)
 
-    def _begin_exam(self, _: ApiRequest) -> None:
-        self.camera.begin_exam(Protocol(), self.exam.begin)
+    def _begin_exam(self, choice: ExamChoice) -> None:
+        self.camera.begin_exam(Protocol.of(long=choice.long), self.exam.begin)
 
     def _take_exam(self, document: ExamDocument) -> None:
         result_id = self.results.add(document) if has_numbers(document.analysis) else None

@@ -23,6 +23,12 @@ from streamasym.web.routing import ApiRequest, operator_route
 FETCH_S, SENDING_S, POLL_S = 5.0, 0.5, 0.05
 
 
+class ExamChoice(ApiRequest, frozen=True):
+    """Which form of the exam to begin."""
+
+    long: bool = False
+
+
 class ExamView(msgspec.Struct, frozen=True):
     """What `ExamPanel.show` takes. `findings` is None until the exam is measured.
 

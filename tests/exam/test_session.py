@@ -45,11 +45,23 @@ class Sitting:
         return self.session.status
 
 
+def test_the_long_form_measures_its_variants_apart(looks):
+    asked = Protocol.of(long=True).expressions
+    assert set(asked) == set(Expression)
+    sitting = Sitting(msgspec.structs.replace(SHORT, expressions=asked[2:5]), looks)
+    assert sitting.go().halt is None
+    tight, small, full = (sitting.session.analyse().movements[each] for each in asked[2:5])
+    assert (tight.weaker, tight.left.gap_mm < 2 < tight.right.gap_mm) == ("right", True)
+    assert small.left.distance_mm == pytest.approx(0.6 * full.left.distance_mm, abs=1)
+    assert small.ordinary_share is None is not full.ordinary_share
+
+
 def test_one_side_is_enough_for_every_expression(looks):
+    variants = Expression.TIGHT_CLOSURE, Expression.SMALL_SMILE
     status = (sitting := Sitting(msgspec.structs.replace(QUICK, repeats=1), looks)).go()
     assert (status.halt, [step.takes for step in status.steps]) == (None, [1] * 6)
     movements = sitting.session.analyse().movements
-    assert set(movements) == set(Expression)
+    assert set(movements) == set(Expression) - set(variants)
     for movement in movements.values():
         assert movement.left.distance_mm > 1.5 * movement.right.distance_mm, movement.expression
     assert movements[SMILE].left.distance_mm == pytest.approx(np.hypot(5, 5), abs=1.5)

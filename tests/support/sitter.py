@@ -17,6 +17,7 @@ from tools.synthetic.warps import Warp
 # The point, its move (outward and up) and the warp's radii, in mm.
 WARPS = {
     Expression.SMILE: (Point.MOUTH_LEFT, (5, 5), (24, 24)),
+    Expression.SMALL_SMILE: (Point.MOUTH_LEFT, (3, 3), (24, 24)),
     Expression.PUCKER: (Point.MOUTH_LEFT, (-7, 0), (20, 24)),
     Expression.LOWER_LIP: (Point.LOWER_LIP_OUTER_LEFT, (0, -8), (32, 22)),
 }
@@ -32,6 +33,7 @@ def looks_of(rest):
     face = measure_face(rest, find_faces(rest)[0])
     places, px_per_mm = face.anatomy[:, :2], 1 / face.mm_per_px
     looks = {None: rest, Expression.EYE_CLOSURE: _left_eye_shut(rest, places, px_per_mm)}
+    looks[Expression.TIGHT_CLOSURE] = looks[Expression.EYE_CLOSURE]
     looks[Expression.SNARL] = _sneering(rest, places, px_per_mm)
     for expression, (point, (outward, up), radii_mm) in WARPS.items():
         warp = Warp(places[point], np.array([outward, -up]) * px_per_mm, np.multiply(radii_mm, px_per_mm))

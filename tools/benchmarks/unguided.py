@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 
 from streamasym.core.arrays import Pixels
+from streamasym.face.movement.actions import COLUMNS
 from streamasym.face.movement.recorder import MovementRecorder
-from streamasym.face.movement.results import Expression, MovementAnalysis
+from streamasym.face.movement.results import MovementAnalysis
 from streamasym.face.observation import Observation
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
@@ -60,7 +61,7 @@ def score(label: str, clips: dict[str, list[Moment]]) -> None:
         false += [
             not within(each.frame, labels.blinks) for each in analysis.blinks if not within(each.frame, labels.unclear)
         ]
-        for expression in Expression:
+        for expression in COLUMNS:
             movement = analysis.movements.get(expression)
             spans = labels.made.get(expression, []) + labels.faint.get(expression, [])
             is_right = movement is not None and within(movement.frame, spans)

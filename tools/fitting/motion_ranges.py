@@ -17,7 +17,7 @@ from scipy.optimize import minimize, nnls
 from streamasym.face.landmarks.points import Point
 from streamasym.face.model.head import PLACES, SIGNS
 from streamasym.face.movement import reference, uncertainty
-from streamasym.face.movement.actions import COLUMNS, distances_mm
+from streamasym.face.movement.actions import ACTIONS, COLUMNS, distances_mm
 from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.readings import PeakReading, Reader
 from streamasym.face.movement.reference import OrdinaryRange
@@ -30,8 +30,6 @@ FIRST = Rest(np.arange(1))
 NAMED_SHARE = 0.04
 """Of the reference's movements, the share in which a side is named."""
 EVEN_WITHIN_MM = 2.0
-# There are no reference adults for these. Lips move about two thirds as far as the mouth's corners.
-BORROWED = {Expression.PUCKER: 1.0, Expression.SNARL: 2 / 3, Expression.LOWER_LIP: 2 / 3, Companion.MOUTH_CORNER: 1.0}
 BOTH_EYES_SHUT = OrdinaryRange(1.0, 0.0, 1.96)
 """Ordinary eyes both shut, so this is only what a narrow gap can be misread by."""
 
@@ -93,8 +91,10 @@ def fit_ranges(analyses: Iterable[tuple[str, Expression, MovementAnalysis]]) -> 
             )
     ranges = {what: _range_of(rows) for what, rows in seen.items()} | {Expression.EYE_CLOSURE: BOTH_EYES_SHUT}
     smile = ranges[Expression.SMILE]
+    borrowed = [(name, each.smile_range_share) for name, each in ACTIONS.items() if each.smile_range_share]
     return ranges | {
-        what: OrdinaryRange(share * smile.floor_mm, smile.share, smile.limit) for what, share in BORROWED.items()
+        what: OrdinaryRange(share * smile.floor_mm, smile.share, smile.limit)
+        for what, share in (*borrowed, (Companion.MOUTH_CORNER, 1.0))
     }
 
 

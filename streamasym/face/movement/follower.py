@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from streamasym.core.arrays import Floats
 from streamasym.face.estimator import observe_still, warm_up_input
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.movement.actions import COLUMNS, REGIONS, distances_mm
+from streamasym.face.movement.actions import ACTIONS, COLUMNS, REGIONS, distances_mm
 from streamasym.face.movement.rest import NEAR_BEST_COST, RELAXED_BELOW, RestCosts, expression_mm
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.segmenter import MotionPhase, Segmenter
@@ -34,10 +34,10 @@ class Motion(msgspec.Struct, frozen=True, gc=False):
 
     def sides_mm(self, expression: Expression) -> tuple[float, float] | None:
         """How far the right and the left side have gone this expression's way."""
-        return self.distances_mm[COLUMNS[expression]]
+        return self.distances_mm[COLUMNS[ACTIONS[expression].basic]]
 
     def phase(self, expression: Expression) -> MotionPhase:
-        return MotionPhase(self.phases[COLUMNS[expression]])
+        return MotionPhase(self.phases[COLUMNS[ACTIONS[expression].basic]])
 
     def made_mm(self, expression: Expression) -> float:
         """The further side's distance while the expression is being made, and else 0."""

@@ -10,6 +10,7 @@ from streamasym.core.arrays import Floats, Indices
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.model.head import OUT, SIGNS, lid_gaps_mm
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.blinks import MIN_OPEN_MM
 from streamasym.face.movement.closure import is_shut
 from streamasym.face.movement.readings import PeakReading, Reader
@@ -36,12 +37,6 @@ REPEAT_SHARE, REPEAT_WITHIN_MM = 0.25, 1.5
 CURVE_MARGIN_S, MAX_CURVE_POINTS = 0.5, 300
 MAX_PUCKER_DRIFT_MM = 2.0
 BLINK_CLOSURE = 0.8
-# What may come along with an expression, and the expression as which it is measured.
-COMPANIONS = {
-    Expression.SMILE: (Companion.EYE_NARROWING, Expression.EYE_CLOSURE),
-    Expression.PUCKER: (Companion.EYE_NARROWING, Expression.EYE_CLOSURE),
-    Expression.EYE_CLOSURE: (Companion.MOUTH_CORNER, Expression.SMILE),
-}
 ARROW_POINTS = [
     right + side
     for right in (
@@ -67,18 +62,18 @@ def measure_movements(
     `blink_closures` say how far the right eye and the left close in a typical blink.
     """
     reader, movements, synkinesis = Reader(series, rest), {}, {}
-    for expression in Expression:
+    for expression, action in ACTIONS.items():
         made = [episode for episode in episodes if episode.expression is expression]
         read = [reader.read(expression, episode) for episode in made]
         if readings := [each for each in read if isinstance(each, PeakReading)]:
             repeats = _repeats(readings)
             best_mm = np.max([each.distances_mm for each in readings], axis=0)
-            if expression is Expression.EYE_CLOSURE:
+            if action.region == EYES:
                 closures = np.maximum(blink_closures, _ever_shut(reader, repeats))
                 best_mm = np.maximum(best_mm, reader.resting_gaps_mm * closures)
             movements[expression] = _movement(reader, expression, repeats, best_mm)
-            if expression in COMPANIONS:
-                synkinesis[expression] = _synkinesis(reader, expression, repeats)
+            if action.companion:
+                synkinesis[expression] = _synkinesis(reader, expression, repeats, *action.companion)
         elif made and isinstance(read[0], Withheld):
             frame, time_s = _moment(series, made[0].peak_rows[0])
             movements[expression] = Movement(expression=expression, frame=frame, time_s=time_s, withheld=read[0])
@@ -105,7 +100,7 @@ def _repeats(readings: list[PeakReading]) -> list[PeakReading]:
 
 def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading], best_mm: Floats) -> Movement:
     """`best_mm` is the furthest that each side went in any episode, whether a repeat or not."""
-    series, is_eyes = reader.series, expression is Expression.EYE_CLOSURE
+    series, is_eyes = reader.series, ACTIONS[expression].region == EYES
     distances, errors = _mean(repeats)
     typical = min(repeats, key=lambda each: np.abs(each.distances_mm - distances).sum())
     # Eyes are compared by their closure: a narrow eye that shuts has moved less, and is no weaker for it.
@@ -154,8 +149,9 @@ def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading]
     )
 
 
-def _synkinesis(reader: Reader, expression: Expression, repeats: list[PeakReading]) -> Synkinesis:
-    companion, measured_as = COMPANIONS[expression]
+def _synkinesis(
+    reader: Reader, expression: Expression, repeats: list[PeakReading], companion: Companion, measured_as: Expression
+) -> Synkinesis:
     read = [reader.read(measured_as, each.episode) for each in repeats]
     readings = [each for each in read if isinstance(each, PeakReading)]
     if companion is Companion.EYE_NARROWING:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
+from streamasym.face.measurement.errors import Z_95
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.model.head import lid_gaps_mm
 from streamasym.face.movement.actions import ACTIONS, COLUMNS, distances_mm
 from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.series import EYES, MOUTH, Episode, FaceSeries
-from streamasym.face.movement.uncertainty import Z_95, covariates, errors_mm
+from streamasym.face.movement.uncertainty import covariates, errors_mm
 
 MIN_RESTING_GAP_MM = 2.0
 MAX_TURN_DEG = 25.0
@@ -49,7 +50,8 @@ class Reader:
 
     def read(self, expression: Expression, episode: Episode) -> PeakReading | Withheld:
         """What `expression` moves, during an episode that may be of another."""
-        series, action, column = self.series, ACTIONS[expression], COLUMNS[expression]
+        series, action = self.series, ACTIONS[expression]
+        column = COLUMNS[action.basic]
         usable = series.seen(action.region) & np.isfinite(series.expressiveness) & (self._turn_deg <= MAX_TURN_DEG)
         for rows in (self._rest.rows, episode.peak_rows):
             if not usable[rows].any():
@@ -71,7 +73,7 @@ class Reader:
             float(np.median(self._turn_deg[peak])),
             float(np.median(np.hypot(series.yaw_deg[peak], series.pitch_deg[peak]))),
         )
-        errors = errors_mm(expression, covariates(distances, *conditions))
+        errors = errors_mm(action.basic, covariates(distances, *conditions))
         # Neighbouring frames are alike, so however many there are, their median is taken as that of four.
         each = np.column_stack([curve, np.diff(curve)])
         at_rest, at_peak = (Z_95 / 2 * each[rows].std(axis=0) for rows in (rest, peak))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.results import Companion, Expression
 
 REFERENCE_FILE = Path(__file__).with_name("reference.json")
@@ -45,6 +46,9 @@ class OrdinaryRange(msgspec.Struct, frozen=True):
 
 
 def ordinary(what: Expression | Companion) -> OrdinaryRange:
+    """A variant has the limits of its basic expression, but none of its adults."""
+    if isinstance(what, Expression) and (basic := ACTIONS[what].variant_of):
+        return OrdinaryRange(*msgspec.structs.astuple(_ranges()[basic])[:3])
     return _ranges()[what]
 
 

@@ -11,10 +11,12 @@ from streamasym.face.measurement.metrics import Difference, Withheld
 
 
 class Expression(StrEnum):
-    """The movements that are measured."""
+    """The movements that are measured. Each is defined in `actions.py`."""
 
     BROW_RAISE = "brow_raise"
     EYE_CLOSURE = "eye_closure"
+    TIGHT_CLOSURE = "tight_closure"
+    SMALL_SMILE = "small_smile"
     SMILE = "smile"
     PUCKER = "pucker"
     SNARL = "snarl"

@@ -15,7 +15,7 @@ from streamasym.core.jit import inner, kernel
 from streamasym.face.landmarks.points import Point
 from streamasym.face.model.fit import shipped_fit
 from streamasym.face.model.head import activations
-from streamasym.face.movement.actions import COLUMNS, REGIONS
+from streamasym.face.movement.actions import ACTIONS, COLUMNS, REGIONS
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.series import EYES, MOUTH
 
@@ -64,8 +64,8 @@ class Segmenter:
     ) -> Indices:
         """(rows, `COLUMNS`) of `MotionPhase`. `seen` has a column for each region."""
         fit, needed = shipped_fit(), UNASKED_ODDS
-        if asked in COLUMNS:
-            needed = np.where(np.arange(len(COLUMNS)) == COLUMNS[asked], 0.0, needed)
+        if asked:
+            needed = np.where(np.arange(len(COLUMNS)) == COLUMNS[ACTIONS[asked].basic], 0.0, needed)
         odds, models = (
             activations(places_mm, rest_mm),
             (fit.phase_rates, fit.phase_cues, fit.speech_rates, fit.speech_cues),

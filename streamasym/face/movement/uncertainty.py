@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.face.measurement.errors import Z_95, half_width
 from streamasym.face.movement.actions import COLUMNS
 from streamasym.face.movement.results import Expression
 
 ERRORS_FILE = Path(__file__).with_name("errors.npz")
-Z_95 = 1.96
 
 
 def covariates(distances_mm: Floats, mm_per_px: float, turn_deg: float, aslant_deg: float) -> Floats:
@@ -27,14 +27,14 @@ def covariates(distances_mm: Floats, mm_per_px: float, turn_deg: float, aslant_d
 
 def errors_mm(expression: Expression, conditions: Floats) -> Floats:
     """For each row of `covariates`. Their squares add, with weights that tools/fitting/motion_errors.py learns."""
-    return np.sqrt(np.vecdot(shipped_weights()[COLUMNS[expression], [0, 0, 1]], conditions**2))
+    return half_width(shipped_weights()[COLUMNS[expression], [0, 0, 1]], conditions)
 
 
 @cache
 def shipped_weights() -> Floats:
-    """(`COLUMNS`, 2, covariates): for a side, and for the difference."""
+    """(`COLUMNS`, 2, covariates): for a side, and for the difference. The file has their squares."""
     with np.load(ERRORS_FILE) as file:
-        return file["weights"]
+        return np.sqrt(file["weights"])
 
 
 def error_of_mean(values: Floats) -> Floats:

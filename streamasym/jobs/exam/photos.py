@@ -15,6 +15,7 @@ from streamasym.errors import InputError
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.scale import FaceSize
+from streamasym.face.movement.actions import expression_named
 from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Expression, Movement, MovementAnalysis
@@ -31,18 +32,6 @@ from streamasym.media.interpretation import interpret_photos
 MAX_PHOTOS = 40
 _REST_WORDS = ("rest", "neutral", "resting", "repose")
 _FILLER_WORDS = {"big", "biggest", "broad", "wide", "full", "face", "photo"}
-# A name's letters, and the expression that they stand for; None is rest.
-_NAMES: dict[str, Expression | None] = {
-    **dict.fromkeys((*_REST_WORDS, "atrest")),
-    **{expression.replace("_", ""): expression for expression in Expression},
-    **dict.fromkeys(("brow", "brows", "eyebrows", "browsraised", "eyebrowraise", "raisedbrows"), Expression.BROW_RAISE),
-    **dict.fromkeys(("raiseeyebrows", "raisedeyebrows", "eyebrowsraised"), Expression.BROW_RAISE),
-    **dict.fromkeys(
-        ("eyesclosed", "closedeyes", "closeeyes", "eyesshut", "eyesclosure", "closure"), Expression.EYE_CLOSURE
-    ),
-    **dict.fromkeys(("lippucker", "pursedlips", "kiss", "whistle"), Expression.PUCKER),
-    "smiling": Expression.SMILE,
-}
 _REFUSALS = {PersonCheck.OTHER_PERSON: Refusal.DIFFERENT_PEOPLE, PersonCheck.MIRROR_IMAGE: Refusal.MIRROR_IMAGE}
 
 
@@ -131,7 +120,8 @@ def expressions_named(source: str, paths: Sequence[File]) -> dict[File, Expressi
     labels = [set(each) - set(_REST_WORDS) for each in words.values() if set(each) & set(_REST_WORDS)]
     label = set.intersection(*labels) if labels else set()
     letters = {path: "".join(word for word in each if word not in label) for path, each in words.items()}
-    named = {path: _NAMES[each] for path, each in letters.items() if each in _NAMES}
+    shown = {path: expression_named(each) for path, each in letters.items()}
+    named = {path: each for path, each in shown.items() if each or letters[path] in (*_REST_WORDS, "atrest")}
     if None not in named.values():
         raise RefusedError(source, Refusal.NO_REST_PHOTO, "; name one 'rest', as in rest.jpg")
     if not any(named.values()):

@@ -8,6 +8,7 @@ import msgspec
 
 from streamasym.face.measurement.measure import Form, Measure, Topic
 from streamasym.face.measurement.metrics import METRICS, SIDE_METRICS
+from streamasym.face.movement.actions import ACTIONS, EFFORT_MM, EFFORT_SHARE
 from streamasym.face.movement.results import Companion, Expression, Side
 from streamasym.scan.mirror_map import REGIONS
 
@@ -42,17 +43,8 @@ class Quantity(msgspec.Struct, frozen=True):
         return VisitReading(reading.value, math.hypot(reading.error, self.drift, self.drift_share * reading.value))
 
 
-# What an expression is called, and what moves in it.
-_MOVES = {
-    Expression.BROW_RAISE: ("a brow raise", "brow"),
-    Expression.EYE_CLOSURE: ("eye closure", "eyelid"),
-    Expression.SMILE: ("a smile", "corner"),
-    Expression.PUCKER: ("a pucker", "corner"),
-    Expression.SNARL: ("a snarl", "half of the upper lip"),
-    Expression.LOWER_LIP: ("showing the lower teeth", "half of the lower lip"),
-}
 _COMPANIONS = {Companion.EYE_NARROWING: ("eye", "narrows"), Companion.MOUTH_CORNER: ("mouth corner", "moves")}
-EFFORT_SHARE, EFFORT_MM, BALANCE_DRIFT = 0.25, 0.5, 0.12
+BALANCE_DRIFT = 0.12
 CLOSURE_DRIFT, GAP_DRIFT_MM, BLINK_SHARE = 0.15, 0.5, 0.4
 # An allowance for a face that is held a little otherwise in a scanner.
 SURFACE_DRIFT_MM, SHAPE_DRIFT_MM, NORMAL_DRIFT_RAD = 0.5, 0.2, 0.02
@@ -69,15 +61,29 @@ def _signed(name: str, unit: str, label: str, topic: Topic, subject: str, drift:
 
 
 def _movements() -> Iterator[Measure]:
-    topic = Topic.MOVEMENT
-    for expression, (during, part) in _MOVES.items():
-        label, change = expression.replace("_", " ").capitalize(), f"the {{side}} {part} moves {{way}} in {during}"
-        yield Measure(expression, "mm", label, topic, Form.PAIRED, change, ("less", "further"), EFFORT_MM, EFFORT_SHARE)
+    """Each expression, and the balance of its sides; then the gaps that the closures leave."""
+    for each in ACTIONS.values():
+        yield each
         yield _signed(
-            f"{expression}_balance", "", f"{label}, balance", topic, f"the balance in {during}", BALANCE_DRIFT
+            f"{each.name}_balance",
+            "",
+            f"{each.label}, balance",
+            each.topic,
+            f"the balance {each.during}",
+            BALANCE_DRIFT,
         )
-    change, ways = "a {way} gap stays in the {side} eye when the eyes close", ("narrower", "wider")
-    yield Measure("eye_closure_gap", "mm", "Gap in eye closure", topic, Form.PAIRED, change, ways, GAP_DRIFT_MM)
+    for each in ACTIONS.values():
+        if each.basic is Expression.EYE_CLOSURE:
+            label, change = f"Gap {each.during}", f"a {{way}} gap stays in the {{side}} eye {each.during}"
+            yield _paired(
+                f"{each.name}_gap",
+                "mm",
+                label,
+                each.topic,
+                change=change,
+                ways=("narrower", "wider"),
+                drift=GAP_DRIFT_MM,
+            )
 
 
 def _blinks() -> Iterator[Measure]:
@@ -91,10 +97,11 @@ def _blinks() -> Iterator[Measure]:
 
 
 def _synkinesis() -> Iterator[Measure]:
-    for expression, (during, _) in _MOVES.items():
-        for companion, (part, verb) in _COMPANIONS.items():
-            name, label = f"{expression}_{companion}", f"{part.capitalize()} {verb} in {during}"
-            change = f"the {{side}} {part} {verb} {{way}} in {during}"
+    for each in ACTIONS.values():
+        if each.companion:
+            part, verb = _COMPANIONS[each.companion[0]]
+            name, label = f"{each.name}_{each.companion[0]}", f"{part.capitalize()} {verb} {each.during}"
+            change = f"the {{side}} {part} {verb} {{way}} {each.during}"
             yield _paired(
                 name, "mm", label, Topic.SYNKINESIS, change=change, drift=2 * EFFORT_MM, drift_share=EFFORT_SHARE
             )

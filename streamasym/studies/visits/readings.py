@@ -10,7 +10,7 @@ from streamasym.face.measurement.measuring import error_at_one_size
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize, SizeSource
 from streamasym.face.movement.closure import closure_error
-from streamasym.face.movement.results import Blink, Expression, EyeBlinks, Movement, MovementAnalysis, Side
+from streamasym.face.movement.results import Blink, EyeBlinks, Movement, MovementAnalysis, Side
 from streamasym.scan.mirror_map import RegionFigures
 from streamasym.studies.visits.measures import COHORT_MEASURES, VisitReading, unsigned
 
@@ -100,8 +100,8 @@ def _of_movement(movement: Movement) -> _Found:
     for side in Side:
         if moved := movement.side(side):
             yield f"{movement.expression}_{side}_mm", VisitReading(moved.distance_mm, moved.error_mm)
-            if movement.expression is Expression.EYE_CLOSURE and moved.gap_mm is not None:
-                yield f"eye_closure_gap_{side}_mm", VisitReading(moved.gap_mm, moved.gap_error_mm or 0)
+            if moved.gap_mm is not None:
+                yield f"{movement.expression}_gap_{side}_mm", VisitReading(moved.gap_mm, moved.gap_error_mm or 0)
     if movement.ratio is not None and movement.ratio_error is not None:
         balance = (1 - movement.ratio) * (-1 if movement.smaller is Side.LEFT else 1)
         yield f"{movement.expression}_balance", VisitReading(balance, movement.ratio_error)

@@ -1,6 +1,5 @@
 """A line drawing of each expression, as data that the window and the page both paint."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 
@@ -8,7 +7,9 @@ import msgspec
 import numpy as np
 
 from streamasym.core.arrays import Floats
+from streamasym.face.movement.actions import ACTIONS, Sketch
 from streamasym.face.movement.results import Expression
+from streamasym.face.movement.series import BROWS, EYES, MOUTH
 
 SIZE = 100
 """A drawing lies in a square of this side, with y downward."""
@@ -29,63 +30,35 @@ class Stroke(msgspec.Struct, frozen=True):
     points: list[tuple[float, float]]
 
 
-@dataclass(frozen=True)
-class _Look:
-    """Heights are y. Each lip has that of its middle, and `teeth` run from one height to another."""
-
-    brow: float = 33.0
-    eyes_shut: bool = False
-    mouth_half_width: float = 12.0
-    corners: float = 73.0
-    upper_lip: float = 73.5
-    lower_lip: float = 73.5
-    teeth: tuple[float, float] | None = None
-    arrow: tuple[float, float, float, float] | None = None
-    """From (x, y) to (x, y), with x measured from the midline. It is drawn on both sides."""
-
-
-_LOOKS = {
-    None: _Look(),
-    Expression.BROW_RAISE: _Look(brow=27, arrow=(14, 21, 14, 13)),
-    Expression.EYE_CLOSURE: _Look(eyes_shut=True, arrow=(14, 35.5, 14, 42), brow=31),
-    Expression.SMILE: _Look(33, False, 17, 67, 69.5, 81, (69.5, 74.5), (20, 65, 26, 58)),
-    Expression.PUCKER: _Look(mouth_half_width=0, arrow=(21, 73, 11, 73)),
-    Expression.SNARL: _Look(35, False, 13, 75, 66, 75.5, (66, 75.5), (16, 68, 16, 58)),
-    Expression.LOWER_LIP: _Look(33, False, 13, 75, 69.5, 80, (75, 80), (7, 83, 8, 89.5)),
-}
-
-
 @cache
 def drawing_of(expression: Expression | None) -> list[Stroke]:
     """None is the face at rest. Every drawing is symmetric, so it reads the same beside a mirror."""
-    look = _LOOKS[expression]
+    look, region = (ACTIONS[expression].sketch, ACTIONS[expression].region) if expression else (Sketch(), None)
 
-    def ink(*moved_in: Expression) -> Ink:
-        return Ink.MOVING if expression in moved_in else Ink.STILL
+    def ink(part: int) -> Ink:
+        return Ink.MOVING if part == region else Ink.STILL
 
     head = _ellipse(0, 50, 35, 46)
     head[:, 0] *= 1 - 0.13 * np.maximum(head[:, 1] - 50, 0) / 46
-    shapes = [(Ink.STILL, head), (ink(Expression.SNARL), _arc(0, 4.5, 58, 61))]
-    shapes.append((ink(Expression.BROW_RAISE), _arc(14, 8, look.brow + 1, look.brow - 2)))
-    if look.eyes_shut:
+    shapes = [(Ink.STILL, head), (Ink.STILL, _arc(0, 4.5, 58, 61))]
+    shapes.append((ink(BROWS), _arc(14, 8, look.brow + 1, look.brow - 2)))
+    if region == EYES:
         shapes.append((Ink.MOVING, _arc(14, 7, 44.5, 48)))
     else:
         shapes += [(Ink.STILL, _arc(14, 7, 44, 40)), (Ink.STILL, _arc(14, 7, 44, 47.5))]
         shapes.append((Ink.SOLID, _ellipse(14, 43.7, 2.4, 2.4)))
-    if expression is Expression.SNARL:
-        shapes += [(Ink.MOVING, _arc(0, 3, height, height - 1)) for height in (46, 50)]
-    mouth = ink(Expression.SMILE, Expression.PUCKER, Expression.SNARL, Expression.LOWER_LIP)
-    shapes += _mouth(look, mouth)
+    shapes += [(Ink.MOVING, np.reshape(crease, (2, 2))) for crease in look.creases]
+    shapes += _mouth(look, ink(MOUTH))
     if look.arrow:
         shapes += [(Ink.ARROW, line) for line in _arrow(np.array(look.arrow[:2]), np.array(look.arrow[2:]))]
     return [
         Stroke(kind, [(round(SIZE / 2 + side * x, 2), round(y, 2)) for x, y in line.tolist()])
         for kind, line in shapes
-        for side in ((1, -1) if line[:, 0].min() > 0 else (1,))
+        for side in ((1, -1) if line[:, 0].min() >= 0 else (1,))
     ]
 
 
-def _mouth(look: _Look, ink: Ink) -> list[tuple[Ink, Floats]]:
+def _mouth(look: Sketch, ink: Ink) -> list[tuple[Ink, Floats]]:
     if not look.mouth_half_width:
         return [(ink, _ellipse(0, 73.5, 6, 6.5)), (ink, _ellipse(0, 73.5, 1.6, 2))]
 

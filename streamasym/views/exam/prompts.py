@@ -6,19 +6,10 @@ import msgspec
 
 from streamasym.exam.protocol import Action, Protocol, Request
 from streamasym.exam.status import CHECKING, ExamStatus, ExamStep, Halt, Obstacle, Phase, StepOutcome
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.results import Expression
-from streamasym.views.wording.findings import WORDS
 from streamasym.views.wording.phrases import as_sentence
 
-# An expression's name, its prompt, and how to make it.
-_EXPRESSIONS = {
-    Expression.BROW_RAISE: ("Brows", "Raise your eyebrows", "As high as you can, as if surprised."),
-    Expression.EYE_CLOSURE: ("Eyes", "Close your eyes gently", "Count slowly to three, then open them."),
-    Expression.SMILE: ("Smile", "Smile widely", "As wide as you can, and show your teeth."),
-    Expression.PUCKER: ("Pucker", "Pucker your lips", "Push them forward, as if to whistle."),
-    Expression.SNARL: ("Snarl", "Wrinkle your nose", "Lift your upper lip, as at a bad smell."),
-    Expression.LOWER_LIP: ("Lower lip", "Show your lower teeth", "Pull your lower lip down, with your teeth together."),
-}
 _OBSTACLES = {
     Obstacle.NO_FACE: ("No face in view", "Sit in front of the camera."),
     Obstacle.SECOND_PERSON: ("A second person is in view", "The exam goes on when there is only one."),
@@ -122,7 +113,7 @@ def halt_reason(status: ExamStatus) -> str | None:
 def omissions(status: ExamStatus) -> list[str]:
     """A clause for each expression that had its turn and has no take."""
     return [
-        f"{WORDS[step.expression].label.lower()} {_OMISSIONS[step.outcome]}"
+        f"{ACTIONS[step.expression].label.lower()} {_OMISSIONS[step.outcome]}"
         for step in status.steps
         if step.outcome in _OMISSIONS
     ]
@@ -136,7 +127,7 @@ def _words(status: ExamStatus) -> tuple[str, str, Tone]:
     if status.obstacles:
         return *_OBSTACLES[status.obstacles[0]], Tone.NOTICE
     if status.expression and status.phase is not Phase.RELAX:
-        _, headline, detail = _EXPRESSIONS[status.expression]
+        _, headline, detail = ACTIONS[status.expression].instruction
         if status.phase is Phase.HOLD:
             return "Hold it", detail, Tone.GOOD
         return headline + (" again" if status.repeat > 1 else ""), detail, Tone.ACCENT
@@ -168,7 +159,7 @@ def _checks(status: ExamStatus) -> list[Item]:
 def _steps(status: ExamStatus) -> list[Item]:
     items = []
     for number, step in enumerate(status.steps, 1):
-        name, can_retake = _EXPRESSIONS[step.expression][0], step.outcome is not StepOutcome.WAITING
+        name, can_retake = ACTIONS[step.expression].instruction.name, step.outcome is not StepOutcome.WAITING
         retake = Control(str(number), f"Retake {name.lower()}", Request(Action.RETAKE, step.expression))
         note, tone = ("now", Tone.ACCENT) if step.expression is status.expression else _state_of(step, status)
         items.append(Item(f"{number} {name}", note, tone, retake if can_retake and _is_open(status) else None))

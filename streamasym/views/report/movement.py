@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.closure import closure_error
 from streamasym.face.movement.results import Companion, EyeBlinks, Movement, MovementAnalysis, Side, SideMovement
 from streamasym.face.movement.snapshots import MovementPictures
@@ -12,7 +13,7 @@ from streamasym.views.report.movement_pictures import peak_pictures
 from streamasym.views.report.movement_reference import reference_section
 from streamasym.views.report.page import figure, note, paragraph, row, section, table
 from streamasym.views.report.plots import Plot
-from streamasym.views.wording.findings import WORDS, directed, in_order, with_error
+from streamasym.views.wording.findings import directed, in_order, with_error
 from streamasym.views.wording.phrases import number
 
 # Narrow enough for its letters to keep their size on a phone.
@@ -40,7 +41,7 @@ def _each_side(movements: list[Movement]) -> Markup:
     cards = [
         tag(
             "figure",
-            tag("h3", WORDS[each.expression].label),
+            tag("h3", ACTIONS[each.expression].label),
             _curves(each, 1.08 * max(reach_mm, 1)),
             _numbers(each),
             tag("figcaption", _comparison(each)),
@@ -70,7 +71,7 @@ def _curves(movement: Movement, reach_mm: float) -> Content:
         plot.line(curves.times_s, np.array(values, float), palette.SIDES[side], label=side.capitalize())
     if movement.time_s is not None:
         plot.moment(movement.time_s, "peak")
-    return plot.draw(f"{WORDS[movement.expression].label}: both sides over time")
+    return plot.draw(f"{ACTIONS[movement.expression].label}: both sides over time")
 
 
 def _numbers(movement: Movement) -> Markup:
@@ -120,7 +121,7 @@ def _synkinesis(analysis: MovementAnalysis) -> Markup:
     rows: list[tuple[Content, str | None, str | None]] = []
     for each in analysis.synkinesis.values():
         remark = f"Not measured: {each.withheld}" if each.withheld else each.greater and f"More on the {each.greater}"
-        name = f"{_COMPANIONS[each.companion]} {WORDS[each.expression].during}, mm", tag("small", remark or None)
+        name = f"{_COMPANIONS[each.companion]} {ACTIONS[each.expression].during}, mm", tag("small", remark or None)
         left, right = (
             UNKNOWN if value is None else with_error(value, error)
             for value, error in ((each.left_mm, each.left_error_mm), (each.right_mm, each.right_error_mm))

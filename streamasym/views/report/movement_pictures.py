@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamasym.face.landmarks.points import Point
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.results import Arrow, Movement, MovementAnalysis
 from streamasym.face.movement.snapshots import MovementPictures, Snapshot
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import figure, note, row
 from streamasym.views.report.portraits import HEADER, HEIGHT_PX, PX_PER_UNIT, WIDTH_PX, Upright, portrait, upright_by
-from streamasym.views.wording.findings import WORDS, in_order
+from streamasym.views.wording.findings import in_order
 
 # Of the upright picture, the part that is shown: arrows are short, so the face should fill it.
 CLOSE_UP_PX = 66, 130, WIDTH_PX - 66, HEIGHT_PX - 35
@@ -25,7 +26,7 @@ def peak_pictures(analysis: MovementAnalysis, pictures: MovementPictures) -> Con
     """None without a picture."""
     figures = [snapshot_figure(pictures.rest, "Rest", "Movement is measured from here.")] if pictures.rest else []
     figures += [
-        snapshot_figure(pictures.peaks[each.expression], WORDS[each.expression].label, _caption(each), each.arrows)
+        snapshot_figure(pictures.peaks[each.expression], ACTIONS[each.expression].label, _caption(each), each.arrows)
         for each in in_order(analysis)
         if each.expression in pictures.peaks
     ]

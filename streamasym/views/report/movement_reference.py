@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.reference import ordinary as ordinary_range
 from streamasym.face.movement.results import Movement, Side
 from streamasym.views.report import palette
@@ -10,7 +11,7 @@ from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import figure, note, paragraph, row, section
 from streamasym.views.report.pictures import svg
-from streamasym.views.wording.findings import WORDS, listed
+from streamasym.views.wording.findings import listed
 from streamasym.views.wording.phrases import number
 
 WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 320, 46, 14, 20, 20
@@ -18,7 +19,7 @@ WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 320, 46, 14, 20, 20
 
 def reference_section(movements: Sequence[Movement]) -> Markup:
     """`movements` must not be withheld."""
-    unplaced = [WORDS[each.expression].label.lower() for each in movements if not _is_placed(each)]
+    unplaced = [ACTIONS[each.expression].label.lower() for each in movements if not _is_placed(each)]
     return section(
         "Among the reference adults",
         [_placed(each) for each in movements if _is_placed(each)],
@@ -36,7 +37,7 @@ def _is_placed(movement: Movement) -> bool:
 
 
 def _placed(movement: Movement) -> Content:
-    ordinary, words = ordinary_range(movement.expression), WORDS[movement.expression]
+    ordinary, words = ordinary_range(movement.expression), ACTIONS[movement.expression]
     usual_mm, usual_ratio = ordinary.distance_mm or (0, 0, 0), ordinary.ratio
     bars = [
         (side.capitalize(), each.distance_mm, each.error_mm, palette.SIDES[side])

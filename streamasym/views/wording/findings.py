@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import median
 
 from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.blinks import TAKES_PART
 from streamasym.face.movement.closure import is_open, is_shut, lesser_eye, weaker_eye
 from streamasym.face.movement.results import (
@@ -23,23 +23,6 @@ from streamasym.views.wording.phrases import number
 SYNTHETIC = "This exam is synthetic: the demo made its clip, so that one side moves less."
 
 
-@dataclass(frozen=True)
-class Words:
-    """An expression as a heading and within a sentence, and the part whose move is measured."""
-
-    label: str
-    during: str
-    part: str
-
-
-WORDS = {
-    Expression.BROW_RAISE: Words("Brow raise", "in a brow raise", "brow"),
-    Expression.EYE_CLOSURE: Words("Eye closure", "in eye closure", "eye"),
-    Expression.SMILE: Words("Smile", "in a smile", "corner"),
-    Expression.PUCKER: Words("Pucker", "in a pucker", "corner"),
-    Expression.SNARL: Words("Snarl", "in a snarl", "half of the upper lip"),
-    Expression.LOWER_LIP: Words("Lower lip", "in showing the lower teeth", "half of the lower lip"),
-}
 _COMPANIONS = {Companion.EYE_NARROWING: "eye narrows by", Companion.MOUTH_CORNER: "mouth corner moves"}
 
 
@@ -59,7 +42,7 @@ def headline(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> str:
     if weakness or blink:
         return " ".join(filter(None, (weakness, blink, unmeasured * is_withheld)))
     if measured:
-        during = listed([WORDS[each.expression].during for each in measured])
+        during = listed([ACTIONS[each.expression].during for each in measured])
         return f"Neither side moves clearly less than the other {during}."
     if not (is_withheld or analysis.movements):
         limits = " other than blinks" * bool(analysis.blinks) + " in the part that was read" * is_cut_short
@@ -76,7 +59,7 @@ def _weakness(measured: Sequence[Movement]) -> str | None:
     sentences = [
         f"The {side} side moves less than the {side.other} {listed(weak)}."
         for side in Side
-        if (weak := [WORDS[each.expression].during for each in measured if each.weaker is side])
+        if (weak := [ACTIONS[each.expression].during for each in measured if each.weaker is side])
     ]
     gaps = [_shortfall_mm(each.left, each.right) for each in measured if each.weaker and each.left and each.right]
     if not gaps:
@@ -123,10 +106,10 @@ def in_order(analysis: MovementAnalysis) -> list[Movement]:
 
 
 def movement_sentence(movement: Movement) -> str:
-    words, left, right = WORDS[movement.expression], movement.left, movement.right
+    words, left, right = ACTIONS[movement.expression], movement.left, movement.right
     if not left or not right:
         return f"{words.label} is not measured: {movement.withheld}."
-    if movement.expression is Expression.EYE_CLOSURE:
+    if words.basic is Expression.EYE_CLOSURE:
         return _closure_sentence(left, right, movement.weaker)
     return (
         f"{words.during.capitalize()} the left {words.part} moves {with_error(left.distance_mm, left.error_mm)} mm "
@@ -135,7 +118,7 @@ def movement_sentence(movement: Movement) -> str:
 
 
 def synkinesis_sentence(found: Synkinesis) -> str:
-    during = WORDS[found.expression].during
+    during = ACTIONS[found.expression].during
     if found.left_mm is None or found.right_mm is None:
         return f"What else moves {during} is not measured: {found.withheld}."
     return (

@@ -14,11 +14,13 @@ export async function mount(place, session) {
   const panel = new ExamPanel({ mirror: canvas, drawings, send: (asked) => session.request("exam/request", asked) });
   const begin = element("button", { className: "primary", onclick: start });
   const open = element("button", { onclick: () => session.showTab("results") }, "Go to the results");
+  const long = element("input", { id: "exam-long", type: "checkbox" });
   const problem = element("p", { className: "bad sentence", role: "alert" });
   const intro = element("div", { className: "card exam-intro", hidden: true },
     element("h2", {}, "How far does each side of your face move?"),
     element("p", { className: "muted" }, "The exam takes a minute or two, and ends in a report that you can save or print."),
     element("ol", {}, ...STEPS.map((step) => element("li", {}, step))),
+    element("label", { className: "exam-form" }, long, "Longer form: also a tight eye closure and a small smile"),
     element("div", { className: "row" }, begin, open), problem);
   let shown, mirror, cameraState, ownsCamera, asking, isWaiting = false, isOver = Boolean(session.report.camera);
 
@@ -46,7 +48,7 @@ export async function mount(place, session) {
 
   function update({ run, exam, camera, ended }) {
     const isUnderWay = Boolean(exam) && !exam.findings;
-    if (isWaiting && run.flowing && !asking) asking = session.request("exam/begin", {}).then((begun) => (isWaiting &&= Boolean(begun)));
+    if (isWaiting && run.flowing && !asking) asking = session.request("exam/begin", { long: long.checked }).then((begun) => (isWaiting &&= Boolean(begun)));
     if (isUnderWay) isWaiting = false;
     if (camera?.state === "off" && cameraState !== "off") isWaiting = false;
     cameraState = camera?.state;

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+import streamasym
 from streamasym.cli.main import app
 from streamasym.errors import InputError
 from streamasym.face.still import find_faces
@@ -20,6 +21,7 @@ from streamasym.media.images import write_image
 from streamasym.media.sources import open_source
 from streamasym.media.video_writer import VideoWriter
 from streamasym.outputs.documents import load_document, render
+from tests.support.sitter import looks_of, webcam_view
 from tools.synthetic.weakness import held_halves
 
 FPS = 15
@@ -95,6 +97,21 @@ def test_a_folder_names_the_weak_side_and_saves_what_it_printed(weak, tmp_path, 
     assert render(load_document(out / "exam.json")) == page
 
 
+def test_photos_of_variants_reach_every_output(data, tmp_path):
+    looks = looks_of(webcam_view(data))
+    names = {"rest": None} | {each: each for each in ("eye_closure", "tight_closure", "small_smile", "smile")}
+    visit = folder_of(tmp_path / "visit", {f"{name}.png": looks[shown] for name, shown in names.items()})
+    code, (found,) = exam(visit, "--out", tmp_path / "out")
+    moves = found["movements"]
+    assert (code, list(moves)) == (0, list(names)[1:])
+    assert 2.5 < moves["small_smile"]["left_mm"] < moves["smile"]["left_mm"] - 1.5
+    (row,) = csv.DictReader((tmp_path / "out/exams.csv").read_text().splitlines())
+    assert (row["tight_closure_weaker"], float(row["tight_closure_right_gap_mm"]) > 5) == ("right", True)
+    assert "Small smile" in (tmp_path / "out/exam.html").read_text()
+    compared = {trend.measure.key for trend in streamasym.compare([tmp_path / "out", visit]).trends}
+    assert {"small_smile_left_mm", "small_smile_balance", "tight_closure_gap_right_mm"} <= compared
+
+
 def test_photos_as_people_save_them_give_the_same_exam(weak, tmp_path):
     clean = folder_of(tmp_path / "clean", {"rest.png": weak[0], "smile.png": weak[1]})
     messy = folder_of(tmp_path / "messy", {"01 Ada REST.PNG": weak[0], "holiday.jpg": np.hstack(weak)})
@@ -125,6 +142,17 @@ def test_a_mirror_and_a_known_size_are_allowed_for(weak, tmp_path):
         ("smile (2).jpeg", "smile"),
         ("Big Smile.jpg", "smile"),
         ("PursedLips.jpg", "pucker"),
+        ("raised eyebrows.jpg", "brow_raise"),
+        ("Gentle eye closure.jpg", "eye_closure"),
+        ("tight_closure.jpg", "tight_closure"),
+        ("04 TightEyeClosure.jpg", "tight_closure"),
+        ("eyes closed tightly.jpg", "tight_closure"),
+        ("full-effort eye closure.jpg", "tight_closure"),
+        ("small_smile.jpg", "small_smile"),
+        ("closed-mouth smile.jpg", "small_smile"),
+        ("Smile, slight.jpg", "small_smile"),
+        ("full effort smile.jpg", "smile"),
+        ("small.jpg", None),
         ("smile old.jpg", None),
         ("forest.jpg", None),
     ],
