@@ -46,12 +46,12 @@ def _exam_demo(out: Path, overwrite: bool) -> int:
     from streamasym.cli.exam import print_findings
     from streamasym.demo.acting import WEAK_SHARE
     from streamasym.jobs.demo import demo_exam
-    from streamasym.jobs.exam.examine import REPORT_FILE, exam_status
+    from streamasym.jobs.exam.examine import REPORT_FILE, exam_status, exam_summary
     from streamasym.views.wording.findings import SYNTHETIC
 
     say(SYNTHETIC)
     document = demo_exam(out, overwrite=overwrite, reporter=TERMINAL)
-    print_findings(document.provenance.source, document.analysis)
+    print_findings(document.provenance.source, exam_summary(document))
     print_result(f"Planted: the left side makes {100 * WEAK_SHARE:.0f} % of each of the right's movements.")
     say(f"open {out / REPORT_FILE}")
     return exam_status(document)[0].exit_status

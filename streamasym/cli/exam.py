@@ -42,7 +42,6 @@ from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.result import Result
 
 if TYPE_CHECKING:
-    from streamasym.face.movement.results import MovementAnalysis
     from streamasym.jobs.batch import Spread
     from streamasym.jobs.exam.examine import Examined, ExamJob
 
@@ -148,7 +147,7 @@ def run_exams(job: "ExamJob", sources: list[str], spread: "Spread", overwrite: b
         if as_json:
             print_json(result.value.fields)
         elif result.value.analysis:
-            print_findings(result.source, result.value.analysis, result.value.fields["notes"])
+            print_findings(result.source, result.value.fields["summary"])
 
     status = show_each(measure_exams(job, sources, spread, overwrite=overwrite, reporter=TERMINAL), show)
     for report in reports:
@@ -156,7 +155,5 @@ def run_exams(job: "ExamJob", sources: list[str], spread: "Spread", overwrite: b
     return status
 
 
-def print_findings(source: str, analysis: "MovementAnalysis", notes: Sequence[str] = ()) -> None:
-    from streamasym.views.wording.findings import findings
-
-    print_result("\n  ".join([printable(source), *findings(analysis), *notes, "Left and right are the subject's."]))
+def print_findings(source: str, summary: Sequence[str]) -> None:
+    print_result("\n  ".join([printable(source), *summary]))

@@ -69,7 +69,7 @@ def _tell(outcome: GuidedOutcome, *, as_json: bool) -> None:
     if as_json:
         print_json(fields | ({"report": outcome.report.name} if outcome.report else {}))
     elif has_numbers(document.analysis):
-        print_findings(fields["source"], document.analysis, fields["notes"])
+        print_findings(fields["source"], fields["summary"])
     say(outcome.closing_message)
     if outcome.report:
         say(f"open {outcome.report}")

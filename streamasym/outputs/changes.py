@@ -12,7 +12,7 @@ import numpy as np
 
 from streamasym.checkpoint.events import Decision
 from streamasym.media.files import as_cell, writing
-from streamasym.outputs.rows import FRAME_COLUMNS, frame_rows
+from streamasym.outputs.rows import RECORDED_COLUMNS, frame_rows
 from streamasym.outputs.run_files import CHANGES_FILE, DECISIONS_FILE
 from streamasym.outputs.tables import Table, plain
 from streamasym.pipeline.results import FrameResult, face_results
@@ -40,7 +40,7 @@ def row_changes(step: Replayed) -> Iterator[Change]:
     rows_then, rows_now = frame_rows(msgspec.structs.replace(result, faces=faces)), frame_rows(result)
     absent: dict[str, Any] = {}
     for then, now in itertools.zip_longest(rows_then, rows_now, fillvalue=absent):
-        for field in FRAME_COLUMNS if then.get("status") == now.get("status") else ["status"]:
+        for field in RECORDED_COLUMNS if then.get("status") == now.get("status") else ["status"]:
             if as_cell(then.get(field)) != as_cell(now.get(field)):
                 yield Change(result.frame, now.get("track", then.get("track")), field, then.get(field), now.get(field))
 

@@ -45,6 +45,7 @@ EXAM_COLUMNS = (
     *("face_width_mm", "scale_error", "synthetic", "withheld", "report", "error"),
     *ORIGIN_COLUMNS,
     *("mirrored", "capture_fps"),
+    *(f"{expression}_ordinary_share" for expression in Expression),
 )
 
 
@@ -111,6 +112,8 @@ def _expression_fields(movement: Movement) -> dict[str, Any]:
             field: getattr(movement, field)
             for field in ("ratio", "ratio_error", "smaller", "weaker", "frame", "time_s", "delay_ms")
         },
+        "ordinary_share": movement.ordinary_share,
+        "difference_mm_error": movement.difference_error_mm,
         "delay_ms_error": movement.delay_error_ms,
         "repeats": [asdict(repeat) for repeat in movement.repeats],
         "withheld": movement.withheld or None,
@@ -125,5 +128,6 @@ def _synkinesis_fields(found: Synkinesis) -> dict[str, Any]:
         "right_mm": found.right_mm,
         "right_mm_error": found.right_error_mm,
         "greater": found.greater,
+        "ordinary_share": found.ordinary_share,
         "withheld": found.withheld or None,
     }

@@ -9,6 +9,8 @@ from streamasym.core.template import Template
 from streamasym.errors import Status
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import METRICS, SIDE_VALUES, Difference
+from streamasym.face.movement.actions import COLUMNS
+from streamasym.face.movement.results import Side
 from streamasym.face.observation import Observation, PointOrigin
 from streamasym.media.interpretation import Interpretation
 from streamasym.pipeline.results import FrameResult
@@ -25,7 +27,10 @@ FACE_COLUMNS = (
     *SIDE_COLUMNS,
     *ORIGIN_COLUMNS,
 )
-FRAME_COLUMNS = ("frame", "time_s", "track", "status", *FACE_COLUMNS, "verdict", "name", "score")
+MOVE_COLUMNS = tuple(f"{expression}_{side}_mm" for expression in COLUMNS for side in Side)
+RECORDED_COLUMNS = ("frame", "time_s", "track", "status", *FACE_COLUMNS, "verdict", "name", "score")
+"""Those that a recording holds. Moves are worked out from its faces."""
+FRAME_COLUMNS = (*RECORDED_COLUMNS, *MOVE_COLUMNS)
 LANDMARK_COLUMNS = tuple(f"{point.name.lower()}_{axis}_px" for point in Point for axis in "xy")
 _NOT_STORED = Difference(None, None)
 
@@ -81,6 +86,9 @@ def frame_rows(result: FrameResult, *, landmarks: bool = False) -> list[dict[str
         row = {**when, "track": face.track, "status": Status.OK, **face_fields(face)}
         if face.verdict:
             row.update(verdict=face.verdict.state, name=face.verdict.name, score=face.verdict.score)
+        if face.motion:
+            moves_mm = [mm for sides in face.motion.distances_mm for mm in (sides or (None, None))[::-1]]
+            row.update(zip(MOVE_COLUMNS, moves_mm, strict=True))
         rows.append(row | landmark_fields(face.landmarks) if landmarks else row)
     return rows or [{**when, "status": Status.NO_FACE}]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from streamasym.face.movement.follower import Motion
 from streamasym.face.normalizer import normalise_located
 from streamasym.media.files import writing
 from streamasym.pipeline.events import NewBestFrame
@@ -27,7 +28,7 @@ class History:
     def __init__(self, recording: Recording, folder: Path | None) -> None:
         self._recording, self._folder = recording, folder or tempfile.gettempdir()
         self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
-        self._encoder, self._decoder = encoder(), decoder(tuple[Shot, tuple[int, ...]])
+        self._encoder, self._decoder = encoder(), decoder(tuple[Shot, tuple[int, ...], list[Motion | None]])
         self._ends = [0]
         self._bests: dict[int, list[int]] = {}
         self._traces: dict[int, tuple[array[float], array[float]]] = {}
@@ -43,7 +44,9 @@ class History:
             times_s, s_means = self._traces.setdefault(face.track, (array("d"), array("d")))
             times_s.append(result.time_s)
             s_means.append(face.s_mean)
-        rest = memoryview(self._encoder.encode((shot_of(result), result.hidden)))
+        rest = memoryview(
+            self._encoder.encode((shot_of(result), result.hidden, [face.motion for face in result.faces]))
+        )
         with writing(self._folder):
             self._file.seek(0, os.SEEK_END)
             while rest:
@@ -53,9 +56,11 @@ class History:
     def result(self, position: int) -> FrameResult:
         """An earlier frame, to be shown again. It has no events, since they were told the first time."""
         self._file.seek(self._ends[position])
-        shot, hidden = self._decoder.decode(self._file.read(self._ends[position + 1] - self._ends[position]))
+        shot, hidden, motions = self._decoder.decode(self._file.read(self._ends[position + 1] - self._ends[position]))
         pixels = self._recording.take(position).pixels
-        faces = face_results(shot.faces, [normalise_located(pixels, face) for face in shot.faces], shot.verdicts)
+        faces = face_results(
+            shot.faces, [normalise_located(pixels, face) for face in shot.faces], shot.verdicts, motions
+        )
         return FrameResult(
             shot.frame, shot.time_s, pixels, faces, shot.latency_ms, shot.frames_dropped, shot.resumed, hidden=hidden
         )

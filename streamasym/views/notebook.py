@@ -18,8 +18,8 @@ from streamasym.media.images import encode_image
 from streamasym.pipeline.results import FaceResult, FrameResult
 from streamasym.views.live.annotation import draw
 from streamasym.views.report.markup import Content, Markup, tag
-from streamasym.views.wording.face_findings import difference_findings, size_of, verdict_on
-from streamasym.views.wording.findings import findings, with_error
+from streamasym.views.wording.face_findings import difference_findings, exam_findings, size_of, verdict_on
+from streamasym.views.wording.findings import with_error
 from streamasym.views.wording.input_notes import input_notes
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def frame_html(result: FrameResult) -> str:
 
 def exam_html(document: ExamDocument) -> str:
     ended_early, pictures = document.provenance.ended_early, document.pictures
-    said = findings(document.analysis, is_cut_short=bool(ended_early))
+    said = exam_findings(document)
     cautions = [f"The exam was cut short: {ended_early}."] if ended_early else []
     cautions += [f"{remark[:1].upper()}{remark[1:]}." for remark in document.remarks]
     shown = [("rest", pictures.rest), *pictures.peaks.items()]

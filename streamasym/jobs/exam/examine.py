@@ -28,6 +28,8 @@ from streamasym.outputs.exam_rows import EXAM_COLUMNS, exam_row, measured_fields
 from streamasym.outputs.folder import report_name
 from streamasym.outputs.tables import Table
 from streamasym.result import Result
+from streamasym.views.wording.face_findings import exam_findings
+from streamasym.views.wording.input_notes import input_notes
 
 TABLE_FILE, REPORT_FILE = "exams.csv", "exam.html"
 EXAM_FILES = (re.escape(TABLE_FILE), f"exam{REPORT_FILES}", rf"reports/exam-\d+-.*{REPORT_FILES}")
@@ -78,7 +80,14 @@ def exam_fields(document: ExamDocument) -> dict[str, Any]:
     """What `exam --json` prints."""
     (status, cause), source = exam_status(document), document.provenance.source
     error = {"error": f"{source}: {cause}"} if cause else {}
-    return {"source": source, "status": status, **error, **measured_fields(document)}
+    return {"source": source, "status": status, **error, "summary": exam_summary(document), **measured_fields(document)}
+
+
+def exam_summary(document: ExamDocument) -> list[str]:
+    """The sentences that the terminal prints. An exam without numbers has only its error."""
+    if not has_numbers(document.analysis):
+        return []
+    return [*exam_findings(document), *input_notes(document), "Left and right are the subject's."]
 
 
 def save_exam(folder: Path, document: ExamDocument) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from streamasym.face.measurement.known_size import KnownSize
 from streamasym.jobs.exam.examine import has_numbers
 from streamasym.media.interpretation import Interpretation
 from streamasym.views.exam.prompts import halt_reason, omissions
-from streamasym.views.wording.findings import findings
+from streamasym.views.wording.face_findings import exam_findings
 from streamasym.views.wording.input_notes import input_notes
 from streamasym.views.wording.phrases import as_sentence
 
@@ -34,5 +34,5 @@ def guided_document(
 def sentences_of(document: ExamDocument) -> list[str]:
     """Why the exam ended early, if it did; its findings; and what is missing from it."""
     reason = [document.provenance.ended_early] if document.provenance.ended_early else []
-    found = findings(document.analysis) if has_numbers(document.analysis) else ["No movement was measured."]
+    found = exam_findings(document) if has_numbers(document.analysis) else ["No movement was measured."]
     return [*map(as_sentence, reason), *found, *map(as_sentence, document.remarks), *input_notes(document)]

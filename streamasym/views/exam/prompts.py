@@ -8,6 +8,7 @@ from streamasym.exam.protocol import Action, Protocol, Request
 from streamasym.exam.status import CHECKING, ExamStatus, ExamStep, Halt, Obstacle, Phase, StepOutcome
 from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.results import Expression
+from streamasym.views.wording.findings import NOT_SEEN
 from streamasym.views.wording.phrases import as_sentence
 
 _OBSTACLES = {
@@ -41,7 +42,7 @@ _HALTS = {
     Halt.STOPPED: "it was stopped",
     Halt.SOURCE_ENDED: "no more pictures came",
 }
-_OMISSIONS = {StepOutcome.SKIPPED: "was skipped", StepOutcome.NOT_SEEN: "was asked for, and seen on neither side"}
+_OMISSIONS = {StepOutcome.SKIPPED: "was skipped", StepOutcome.NOT_SEEN: NOT_SEEN}
 _KEYS = {"b": Action.START, "r": Action.RETAKE, "s": Action.SKIP, "f": Action.FINISH}
 
 

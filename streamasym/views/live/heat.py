@@ -1,4 +1,4 @@
-"""The heat map: a glow on each brow, eye or mouth corner that is lower or narrower than its partner.
+"""The heat map: a glow on each brow, eye or mouth corner that is lower or narrower than its partner, or moves less.
 
 It is made from the measured points. A map of brightness cannot say which side is off, and takes a shadow for a shape.
 """
@@ -10,6 +10,7 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.face.landmarks.points import Point
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.results import Side
 from streamasym.views import theme
 from streamasym.views.live.reading import Feature
@@ -35,9 +36,12 @@ def glows(track: Track, anatomy: Floats) -> list[Glow]:
     """`anatomy` is the track's, placed where the face is shown."""
     radius = _RADIUS_EYE_SPANS * float(np.linalg.norm(anatomy[Point.EYE_OUTER_RIGHT] - anatomy[Point.EYE_OUTER_LEFT]))
     found = []
-    for feature, pair in track.reading.uneven.items():
-        x, y = anatomy[_PLACES[feature] + (pair.lesser is Side.LEFT)].tolist()
-        found.append(Glow(x, y, radius, float(np.interp(pair.size_mm, (0, FULL_HEAT_MM), OPACITIES))))
+    uneven = {feature: (pair.lesser, pair.size_mm) for feature, pair in track.reading.uneven.items()}
+    if (short := track.reading.moves.shortfall) and (sides_mm := track.reading.moves.sides_mm):
+        uneven[list(Feature)[ACTIONS[short.expression].region]] = short.side, abs(sides_mm[0] - sides_mm[1])
+    for feature, (side, size_mm) in uneven.items():
+        x, y = anatomy[_PLACES[feature] + (side is Side.LEFT)].tolist()
+        found.append(Glow(x, y, radius, float(np.interp(size_mm, (0, FULL_HEAT_MM), OPACITIES))))
     return found
 
 

@@ -66,8 +66,8 @@ class Overlay:
             header,
             SentenceCard(Box(20, 56, 1240, 88), text.SENTENCE),
             Preview(VIDEO_BOX, [template_layer if template else layers.measured_points, *marks], mirror),
-            BarsCard(Box(736, 156, 524, 296), mirror),
-            HalvesCard(Box(736, 464, 524, 240), mirror),
+            BarsCard(Box(736, 156, 524, 356), mirror),
+            HalvesCard(Box(736, 524, 524, 180), mirror),
         )
         self._papers = _Layout(
             header,

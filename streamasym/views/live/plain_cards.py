@@ -13,7 +13,7 @@ from streamasym.views.wording.live_words import bar_pairs, sentence, sides_on_sc
 
 _TONES = {"even": theme.GOOD, "uneven": theme.NOTICE, "withheld": theme.INK}
 _FILL, _MARKED = (31, 111, 178), (168, 98, 0)
-_BAR_PX, _RADIUS_PX = 30, 6
+_BAR_PX, _RADIUS_PX = 28, 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ class BarsCard:
 
     def _rail(self, row: int, column: int) -> Box:
         width = self.box.width // 2 - PADDING_PX - 2
-        return Box(self.box.x + PADDING_PX + column * (width + 4), self.box.y + 70 + 82 * row, width, _BAR_PX)
+        return Box(self.box.x + PADDING_PX + column * (width + 4), self.box.y + 66 + 78 * row, width, _BAR_PX)
 
 
 @dataclass(frozen=True, slots=True)

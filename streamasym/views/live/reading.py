@@ -8,9 +8,14 @@ from enum import Enum
 from typing import NamedTuple
 
 from streamasym.face.measurement.metrics import Difference, Withheld, typical
+from streamasym.face.measurement.side_reference import resting_reference
+from streamasym.face.movement.actions import REGIONS
 from streamasym.face.movement.closure import is_shut
-from streamasym.face.movement.results import Side
+from streamasym.face.movement.results import Expression, Side
+from streamasym.face.movement.series import BROWS, EYES, MOUTH
 from streamasym.face.observation import Observation
+from streamasym.pipeline.results import FaceResult
+from streamasym.views.live.moves import RELEASE_SHARE, LiveMoves
 
 # The median over this long is not moved by a blink.
 WINDOW_S = 0.6
@@ -18,10 +23,12 @@ WINDOW_S = 0.6
 SOONEST_S = 0.008
 # Three parts are judged in every frame, so each one's 95 % error would be passed by chance far too often.
 MARGIN_ERRORS = 2.0
-# What is stated stays until it is this share of its margin, or until another part's share is this much larger.
-RELEASE_SHARE, TAKEOVER = 0.8, 1.5
-# An expression can be over within `HOLD_S`, so a side is named without waiting as long.
+# What is stated gives way to another part whose share of its margin is this much larger.
+TAKEOVER = 1.5
+# A new finding must last, and a sentence must stay long enough to be read. A weak side is named without either wait.
 CONFIRM_S, HOLD_S, HOLD_BEFORE_NAMING_S = 0.3, 1.5, 0.7
+# A stated share is renewed once it is this far off.
+SHARE_STEP = 0.1
 LONGEST_GAP_S = 1.0
 
 
@@ -33,8 +40,7 @@ class Feature(Enum):
     MOUTH = "mouth_height_mm"
 
 
-# Ordinary faces differ by up to about this much.
-LEAST_MARGINS_MM = {Feature.BROW: 3.0, Feature.EYE: 2.0, Feature.MOUTH: 3.0}
+_REGIONS = {Feature.BROW: BROWS, Feature.EYE: EYES, Feature.MOUTH: MOUTH}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,49 +76,60 @@ class Uneven:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """What is stated: the clearest difference if there is one, and otherwise why any feature is not measured."""
+    """What is stated: a `weak` side, or else the clearest difference, or else why any feature is not measured."""
 
     uneven: Uneven | None = None
     withheld: Withheld = Withheld.NO
     partly: bool = False
+    weak: tuple[Expression, Side] | None = None
 
 
 class _Sample(NamedTuple):
     time_s: float
     features: dict[Feature, tuple[Difference, float]]
     lid_errors_mm: tuple[float, float]
+    moving: set[int]
 
 
 class LiveReading:
     """Follows one track. It goes by the frames' own times, and starts afresh after a leap in them.
 
-    `uneven` has every feature that differs, and `size_mm` is the whole number that goes with the `finding`.
+    `uneven` has every feature that differs at rest. `size_mm`, or a weak side's `share`, goes with the `finding`.
     """
 
     def __init__(self) -> None:
         self.pairs: dict[Feature, Pair | Withheld] = {}
         self.uneven: dict[Feature, Pair] = {}
-        self.finding, self.size_mm = Finding(), 0
+        self.finding, self.size_mm, self.share, self.moves = Finding(), 0, 0.0, LiveMoves()
         self._samples: deque[_Sample] = deque()
         self._stated_s = self._agreed_s = -math.inf
 
-    def update(self, face: Observation, time_s: float) -> None:
+    def update(self, face: FaceResult, time_s: float) -> None:
         if afresh := not (self._samples and 0 <= time_s - self._samples[-1].time_s <= LONGEST_GAP_S):
             self._samples.clear()
-            self.uneven, self.finding = {}, Finding()
+            self.uneven, self.finding, self.moves = {}, Finding(), LiveMoves()
         elif time_s - self._samples[-1].time_s < SOONEST_S:
             return
         features = {each: (face.differences[each.value], _level(face, each)) for each in Feature}
-        self._samples.append(_Sample(time_s, features, face.lid_doubts_mm))
+        phases = face.motion.phases if face.motion else []
+        moving = {int(region) for region, phase in zip(REGIONS, phases, strict=False) if phase}
+        self._samples.append(_Sample(time_s, features, face.lid_doubts_mm, moving))
+        self.moves.update(face, time_s, at_once=afresh)
         while self._samples[0].time_s < time_s - WINDOW_S:
             self._samples.popleft()
         self.pairs = {feature: self._pair(feature) for feature in Feature}
-        self.uneven = {
-            feature: pair
-            for feature, pair in self.pairs.items()
-            if isinstance(pair, Pair) and pair.share > (RELEASE_SHARE if feature in self.uneven else 1)
-        }
+        for feature, pair in self.pairs.items():
+            if isinstance(pair, Pair) and self._is_moving(feature):
+                continue
+            if isinstance(pair, Pair) and pair.share > (RELEASE_SHARE if feature in self.uneven else 1):
+                self.uneven[feature] = pair
+            else:
+                self.uneven.pop(feature, None)
         self._state(self._find(), time_s, afresh=afresh)
+
+    def _is_moving(self, feature: Feature) -> bool:
+        """In speech or an expression a part keeps its resting verdict. The eyes do not, as a wink is worth telling."""
+        return feature is not Feature.EYE and any(_REGIONS[feature] in each.moving for each in self._samples)
 
     def _pair(self, feature: Feature) -> Pair | Withheld:
         differences, levels = zip(*(sample.features[feature] for sample in self._samples), strict=True)
@@ -127,10 +144,12 @@ class LiveReading:
         return Pair(
             level + found.value / 2,
             level - found.value / 2,
-            max(MARGIN_ERRORS * found.error, LEAST_MARGINS_MM[feature]),
+            max(MARGIN_ERRORS * found.error, resting_reference().usual(feature.value)[1]),
         )
 
     def _find(self) -> Finding:
+        if short := self.moves.shortfall:
+            return Finding(weak=(short.expression, short.side))
         if self.uneven:
             stated = self.finding.uneven.feature if self.finding.uneven else None
             feature = max(self.uneven, key=lambda each: self.uneven[each].share * (TAKEOVER if each is stated else 1))
@@ -143,13 +162,16 @@ class LiveReading:
 
     def _state(self, found: Finding, time_s: float, *, afresh: bool) -> None:
         size_mm = self.uneven[found.uneven.feature].size_mm if found.uneven else 0.0
+        share = self.moves.shortfall.share if self.moves.shortfall else 0.0
         if found == self.finding:
-            self._agreed_s, is_new = time_s, abs(size_mm - self.size_mm) >= 1
+            self._agreed_s, is_new = time_s, abs(size_mm - self.size_mm) >= 1 or abs(share - self.share) >= SHARE_STEP
         else:
             is_new = time_s - self._agreed_s >= CONFIRM_S
         hold_s = HOLD_BEFORE_NAMING_S if found.uneven and not self.finding.uneven else HOLD_S
+        if found.weak:
+            is_new, hold_s = is_new or found != self.finding, CONFIRM_S * bool(self.finding.weak)
         if afresh or (is_new and time_s - self._stated_s >= hold_s):
-            self.finding, self.size_mm, self._agreed_s = found, round(size_mm), time_s
+            self.finding, self.size_mm, self.share, self._agreed_s = found, round(size_mm), share, time_s
             # A first statement rests on one frame, so it is not held.
             self._stated_s = -math.inf if afresh else time_s
 

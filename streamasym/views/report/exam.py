@@ -9,8 +9,8 @@ from streamasym.views.report.movement import movement_sections
 from streamasym.views.report.page import note, notice, opening, page, paragraph, section
 from streamasym.views.report.sides import side_section
 from streamasym.views.wording.corrections import correction_notice
-from streamasym.views.wording.face_findings import difference_findings
-from streamasym.views.wording.findings import SYNTHETIC, findings
+from streamasym.views.wording.face_findings import difference_findings, exam_findings
+from streamasym.views.wording.findings import SYNTHETIC
 from streamasym.views.wording.input_notes import input_notices
 from streamasym.views.wording.phrases import as_sentence
 
@@ -18,7 +18,7 @@ from streamasym.views.wording.phrases import as_sentence
 def exam_page(document: ExamDocument) -> str:
     ended_early = document.provenance.ended_early
     return page(
-        opening(*findings(document.analysis, is_cut_short=bool(ended_early))),
+        opening(*exam_findings(document)),
         notice("Not a real person's exam.", SYNTHETIC) if document.synthetic else None,
         notice("The exam was cut short:", f"{ended_early}. Only what was finished is shown.") if ended_early else None,
         [notice(*each) for each in input_notices(document).items()],

@@ -49,7 +49,7 @@ def _each_side(movements: list[Movement]) -> Markup:
         for each in movements
     ]
     key = (
-        "± is the half-width of the 95 % interval. A side is said to move less only if the difference lies beyond "
+        "± is the half-width of the 95 % interval. A side is named as the weaker only if the difference lies beyond "
         "both its error and the range of ordinary faces. A move against the expression, as when one side drags the "
         "other, counts as no distance."
     )

@@ -1,6 +1,5 @@
 """Places a movement among those of the reference adults."""
 
-import math
 from collections.abc import Sequence
 
 from streamasym.face.movement.actions import ACTIONS
@@ -11,8 +10,8 @@ from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import figure, note, paragraph, row, section
 from streamasym.views.report.pictures import svg
-from streamasym.views.wording.findings import listed
-from streamasym.views.wording.phrases import number
+from streamasym.views.wording.findings import listed, reference_share
+from streamasym.views.wording.phrases import as_sentence, number
 
 WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 320, 46, 14, 20, 20
 
@@ -47,28 +46,29 @@ def _placed(movement: Movement) -> Content:
     axis = Axis("mm", 0, 1.1 * max(usual_mm[2], *(value + error for _, value, error, _ in bars)))
     figures = [figure(_strip(axis, usual_mm, bars), words.label, f"How far each {words.part} moves.")]
     left_mm, right_mm = (value for _, value, _, _ in bars)
-    limit_mm = ordinary.limit_mm(
-        max(left_mm, right_mm), movement.difference_error_mm or math.hypot(*(error for _, _, error, _ in bars))
-    )
     left, right = _place(left_mm, usual_mm), _place(right_mm, usual_mm)
     here = (
         f"both lie {left} that range" if left == right else f"the left lies {left} that range and the right {right} it"
     )
     text = (
         f"{words.during.capitalize()}, nine in ten of the adults' {words.part}s move {number(usual_mm[0], 1)} to "
-        f"{number(usual_mm[2], 1)} mm. Here {here}. In a move of this size, and with this error, "
-        f"ordinary sides differ by up to {number(limit_mm, 1)} mm; these differ by "
-        f"{number(abs(left_mm - right_mm), 1)} mm."
+        f"{number(usual_mm[2], 1)} mm. Here {here}. "
+        f"The sides differ by {number(abs(left_mm - right_mm), 1)} mm. {_verdict(movement)}"
     )
     if usual_ratio and movement.ratio is not None:
         bar = "Ratio", 100 * movement.ratio, 100 * (movement.ratio_error or 0), palette.INK
         strip = _strip(Axis("%", 0, 100), [100 * each for each in usual_ratio], [bar])
         figures.append(figure(strip, "Ratio", "The smaller move over the larger. Slight moves give the low ones."))
     few = (
-        f"They are only {ordinary.adults} adults, each in one posed photo in one studio, so this is no clinical norm. "
+        f"They are only {ordinary.adults} adults, in posed photos and clips, so this is no clinical norm. "
         "The shaded band holds nine in ten of them, and the line is their median."
     )
     return paragraph(text), row(figures, columns=3), note(few)
+
+
+def _verdict(movement: Movement) -> str:
+    named = f"The {movement.weaker} side is named as the weaker." if movement.weaker else "Neither is named as weaker."
+    return f"{as_sentence(share)} {named}" if (share := reference_share(movement)) else named
 
 
 def _place(value: float, usual: Sequence[float]) -> str:

@@ -5,12 +5,17 @@ A size is never signed here: the words name the side.
 
 from collections.abc import Mapping
 
+from streamasym.documents.exam import ExamDocument
 from streamasym.face.history import TimeSeries
 from streamasym.face.measurement.metrics import METRICS, Difference, Metric, commonest_reason
-from streamasym.face.movement.results import MovementAnalysis, Side
-from streamasym.views.wording import findings
-from streamasym.views.wording.findings import listed, with_error
+from streamasym.face.measurement.side_reference import resting_reference
+from streamasym.face.movement.actions import ACTIONS
+from streamasym.face.movement.results import Expression, MovementAnalysis, Side
+from streamasym.views.wording.findings import NOT_SEEN, Finding, findings, listed, names_a_side, still_eye, with_error
 from streamasym.views.wording.phrases import as_sentence
+
+# How far a degree of slant moves an eye's corner, by which it is ranked among the other findings.
+_MM_PER_DEGREE = 0.5
 
 
 def difference_findings(differences: Mapping[str, Difference], when: str = "") -> list[str]:
@@ -29,12 +34,17 @@ def difference_findings(differences: Mapping[str, Difference], when: str = "") -
         first += "and none is beyond the error"
     else:
         first = "no left-right difference is beyond the error"
+    return [as_sentence(when + first), *_remainder(differences, clauses[1:], when)]
+
+
+def _remainder(differences: Mapping[str, Difference], clauses: list[str], when: str) -> list[str]:
+    """The `clauses` on further differences, and what is withheld."""
     unmeasured: dict[str, list[str]] = {}
-    for each in withheld:
+    for each in (each for each in METRICS if differences[each.name].value is None):
         unmeasured.setdefault(differences[each.name].withheld, []).append(each.label.lower())
     missing = [f"not measured ({why}): {listed(labels)}" for why, labels in unmeasured.items()]
-    others = [f"{when}also beyond the error: {'; '.join(clauses[1:])}"] if clauses[1:] else []
-    return list(map(as_sentence, [when + first, *others, *missing]))
+    others = [f"{when}also beyond the error: {'; '.join(clauses)}"] if clauses else []
+    return list(map(as_sentence, [*others, *missing]))
 
 
 def track_findings(
@@ -44,17 +54,52 @@ def track_findings(
     *,
     is_cut_short: bool = False,
 ) -> list[str]:
-    """How the sides move, if they were seen to; and how they differ at rest, or failing that in the best frame."""
+    """How the sides differ in movement, and at rest or failing that in the best frame. The largest finding is first."""
+    differences, when = best, "in the best frame, "
     if series and any(each.value is not None for each in series.rest.values()):
-        still = difference_findings(series.rest, "at rest, ")
-    else:
-        still = difference_findings(best, "in the best frame, ")
+        differences, when = series.rest, "at rest, "
     if not movement:
-        return still
-    first, *details = findings.findings(movement, is_cut_short=is_cut_short)
-    if findings.names_a_side(movement) or findings.still_eye(movement):
-        return [first, *details, *still]
-    return [f"{still[0]} {first}", *details, *still[1:]]
+        return difference_findings(differences, when)
+    largest, others = _still_findings(differences, when)
+    first, *details = findings(movement, largest, is_cut_short=is_cut_short)
+    if largest or movement.movements or names_a_side(movement) or still_eye(movement):
+        return [first, *details, *others]
+    return [f"{others[0]} {first}", *details, *others[1:]]
+
+
+def exam_findings(document: ExamDocument) -> list[str]:
+    """The largest finding, at rest or in movement, and then all others."""
+    largest, others = _still_findings(document.differences, "at rest, ") if document.differences else (None, [])
+    is_cut_short = bool(document.provenance.ended_early)
+    return [*findings(document.analysis, largest, _unseen(document), is_cut_short=is_cut_short), *others]
+
+
+def _unseen(document: ExamDocument) -> list[Expression]:
+    """The expressions that a photo's name or a guided exam asked for, and that were not made."""
+    asked = {still.expression for still in document.stills if document.analysis.rest}
+    asked |= {name for name, each in ACTIONS.items() if f"{each.label.lower()} {NOT_SEEN}" in document.remarks}
+    return [each for each in Expression if each in asked and each not in document.analysis.movements]
+
+
+def _still_findings(differences: Mapping[str, Difference], when: str) -> tuple[Finding | None, list[str]]:
+    """The largest difference that is beyond its error, and the sentences on all the others."""
+    reference, found = resting_reference(), {}
+    for metric in (each for each in METRICS if is_beyond_error(differences[each.name])):
+        difference, usual = differences[metric.name], reference.usual(metric.name)[1]
+        size = abs(difference.value or 0)
+        verdict = "That is within the range of ordinary faces."
+        if size > usual:
+            verdict = f"Of {reference.people} reference adults at rest, fewer than 1 in 10 are as uneven."
+        found[metric] = Finding(
+            size - (difference.error or 0) > usual,
+            size * (1 if metric.unit == "mm" else _MM_PER_DEGREE),
+            f"{as_sentence(when + _clause(metric, difference))} {verdict}",
+        )
+    if not found:
+        return None, difference_findings(differences, when)
+    largest, *others = sorted(found, key=found.__getitem__, reverse=True)
+    clauses = [_clause(each, differences[each.name]) for each in others]
+    return found[largest], _remainder(differences, clauses, when)
 
 
 def is_beyond_error(difference: Difference) -> bool:

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from statistics import median
+from statistics import fmean, median
+from typing import NamedTuple
 
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.blinks import TAKES_PART
 from streamasym.face.movement.closure import is_open, is_shut, lesser_eye, weaker_eye
+from streamasym.face.movement.reference import ordinary
 from streamasym.face.movement.results import (
-    Blink,
     Companion,
     Expression,
     Movement,
@@ -18,72 +19,126 @@ from streamasym.face.movement.results import (
     SideMovement,
     Synkinesis,
 )
-from streamasym.views.wording.phrases import number
+from streamasym.views.wording.phrases import as_far, number
 
 SYNTHETIC = "This exam is synthetic: the demo made its clip, so that one side moves less."
+NOT_SEEN = "was asked for, and seen on neither side"
+"""Ends a guided exam's remark. Documents hold these words, so they must stay as they are."""
 
 
 _COMPANIONS = {Companion.EYE_NARROWING: "eye narrows by", Companion.MOUTH_CORNER: "mouth corner moves"}
+# A usual gap between the lids, by which a blink's shortfall is ranked among the other findings.
+_OPEN_EYE_MM = 9.5
+# A corner's rise is told too if its share is this much below that of its whole move.
+_TELLING_SHARE = 0.15
 
 
-def findings(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> list[str]:
-    """The headline, and then its details."""
-    return [headline(analysis, is_cut_short=is_cut_short), *details(analysis)]
+class Finding(NamedTuple):
+    """A difference between the sides. Of two, the greater is the unusual one, or else the larger."""
+
+    is_unusual: bool
+    size_mm: float
+    text: str
 
 
-def headline(analysis: MovementAnalysis, *, is_cut_short: bool = False) -> str:
-    """Which side moves or blinks less, if either does; or why that cannot be said."""
+def findings(
+    analysis: MovementAnalysis,
+    at_rest: Finding | None = None,
+    unseen: Sequence[Expression] = (),
+    *,
+    is_cut_short: bool = False,
+) -> list[str]:
+    """The largest finding, with what was asked for and `unseen`; then the other findings, and the details."""
     measured = [each for each in in_order(analysis) if not each.withheld]
-    weakness, blink = _weakness(measured), _weak_blink(analysis.blinks)
-    if still_eye(analysis):
-        blink = "Only one eye closes in the one blink, which alone does not show a weak lid."
+    uneven = {each.expression: _unevenness(each) for each in measured}
+    found = sorted(filter(None, [*uneven.values(), _weak_blink(analysis), at_rest]), reverse=True)
+    said = [each.text for each in found]
+    if even := [ACTIONS[name].during for name, finding in uneven.items() if not finding]:
+        said.append(f"The sides move alike, within the error, {listed(even)}.")
     is_withheld = analysis.withheld not in (Withheld.NO, Withheld.NO_EXPRESSION)
-    unmeasured = f"No movement is measured{f': {analysis.withheld}' if analysis.withheld else ''}."
-    if weakness or blink:
-        return " ".join(filter(None, (weakness, blink, unmeasured * is_withheld)))
-    if measured:
-        during = listed([ACTIONS[each.expression].during for each in measured])
-        return f"Neither side moves clearly less than the other {during}."
-    if not (is_withheld or analysis.movements):
+    lacking = []
+    if not measured and (is_withheld or analysis.movements):
+        lacking.append(f"No movement is measured{f': {analysis.withheld}' if analysis.withheld else ''}.")
+    elif not measured and not _weak_blink(analysis):
         limits = " other than blinks" * bool(analysis.blinks) + " in the part that was read" * is_cut_short
-        return f"No movement was found{limits}."
-    return unmeasured
+        lacking.append(f"No movement was found{limits}.")
+    if unseen:
+        lacking.append(f"Asked for and not seen: {listed([ACTIONS[each].label.lower() for each in unseen])}.")
+    return [" ".join([*said[:1], *lacking]), *said[1:], *details(analysis)]
 
 
 def names_a_side(analysis: MovementAnalysis) -> bool:
-    """Whether the headline does."""
+    """Whether one is found to be weaker."""
     return any(each.weaker for each in analysis.movements.values()) or bool(weaker_eye(analysis.blinks))
 
 
-def _weakness(measured: Sequence[Movement]) -> str | None:
-    sentences = [
-        f"The {side} side moves less than the {side.other} {listed(weak)}."
-        for side in Side
-        if (weak := [ACTIONS[each.expression].during for each in measured if each.weaker is side])
-    ]
-    gaps = [_shortfall_mm(each.left, each.right) for each in measured if each.weaker and each.left and each.right]
-    if not gaps:
+def _unevenness(movement: Movement) -> Finding | None:
+    """None if the sides move alike within the error."""
+    action, left, right = ACTIONS[movement.expression], movement.left, movement.right
+    if not (left and right):
         return None
-    size = f"{'up to ' * (len(gaps) > 1)}{with_error(*max(gaps))} mm"
-    return f"{' '.join(sentences)} The difference is {size}, which is beyond the error."
-
-
-def _shortfall_mm(left: SideMovement, right: SideMovement) -> tuple[float, float]:
-    """With its error. Eyes are judged by the gap that they leave."""
+    (left_mm, right_mm), verb = (left.distance_mm, right.distance_mm), "moves"
     if left.gap_mm is not None and right.gap_mm is not None:
-        return abs(left.gap_mm - right.gap_mm), math.hypot(left.gap_error_mm or 0, right.gap_error_mm or 0)
-    return abs(left.distance_mm - right.distance_mm), math.hypot(left.error_mm, right.error_mm)
+        # Eyes are compared by the share of its gap that each closes.
+        open_mm, verb = [max(eye.distance_mm + (eye.gap_mm or 0), 1e-6) for eye in (left, right)], "closes"
+        left_mm, right_mm = left_mm * fmean(open_mm) / open_mm[0], right_mm * fmean(open_mm) / open_mm[1]
+    size_mm, larger_mm = abs(left_mm - right_mm), max(left_mm, right_mm)
+    error_mm = movement.difference_error_mm or math.hypot(left.error_mm, right.error_mm)
+    if not larger_mm or (size_mm <= error_mm and not movement.weaker):
+        return None
+    side, size = Side.LEFT if left_mm < right_mm else Side.RIGHT, f"{with_error(size_mm, error_mm)} mm"
+    if not movement.weaker and size_mm > ordinary(movement.expression).limit_mm(larger_mm, error_mm):
+        # The range of an earlier release is not known, so neither is its reason.
+        why = " Each goes as far at another time, or the mouth is off centre." * bool(movement.difference_error_mm)
+        return Finding(False, size_mm, f"The sides differ by {size} {action.during}, but neither is found weak.{why}")
+    share = 1 - size_mm / larger_mm
+    text = f"The {side} {action.part} {as_far(verb, share, side.other)} {action.during}"
+    less, more = (left, right) if side is Side.LEFT else (right, left)
+    is_smile, rise_mm = action.basic is Expression.SMILE, more.up_mm - max(less.up_mm, 0)
+    if is_smile and movement.weaker and rise_mm > error_mm and less.up_mm / more.up_mm < share - _TELLING_SHARE:
+        text += f", and {as_far('rises', less.up_mm / more.up_mm)}"
+    return Finding(bool(movement.weaker), size_mm, f"{text}: a difference of {size}. {how_usual(movement)}")
 
 
-def _weak_blink(blinks: Sequence[Blink]) -> str | None:
+def how_usual(movement: Movement) -> str:
+    """Of a difference that is beyond its error. The reference is small, so shares are coarse."""
+    verdict = f"That is {'beyond' if movement.weaker else 'within'} the range of ordinary faces"
+    if share := reference_share(movement):
+        return f"{verdict}: {share}."
+    return f"{verdict}, by a cautious limit." if movement.difference_error_mm else f"{verdict}."
+
+
+def reference_share(movement: Movement) -> str | None:
+    """How many of the reference's movements are as uneven, if that is known."""
+    share, adults = movement.ordinary_share, ordinary(movement.expression).adults
+    if share is None or not adults:
+        return None
+    finest = 20 if adults >= 20 else 10
+    if share < 1 / finest:
+        count = f"fewer than 1 in {finest}"
+    elif share < 0.4:
+        count = f"about 1 in {min((3, 4, 5, 7, 10, 15, 20), key=lambda each: abs(1 / each - share))}"
+    else:
+        count = "about half" if share < 0.6 else "most"
+    made = ACTIONS[movement.expression].label.lower()
+    return f"among the {made}s of {adults} reference adults, {count} are as uneven"
+
+
+def _weak_blink(analysis: MovementAnalysis) -> Finding | None:
+    blinks = analysis.blinks
+    if still_eye(analysis):
+        text = "Only one eye closes in the one blink, which alone does not show a weak lid."
+        return Finding(False, _OPEN_EYE_MM * abs(blinks[0].left_closure - blinks[0].right_closure), text)
     if not (side := weaker_eye(blinks)):
         return None
     uneven = [each for each in blinks if lesser_eye(each) is side]
     less, more = (median(each.closure(eye) for each in uneven) for eye in (side, side.other))
     fails = "does not close" if less < TAKES_PART else "closes only partly"
-    return (
+    return Finding(
+        True,
+        _OPEN_EYE_MM * (more - less),
         f"The {side} eye {fails} in {_share_of(len(uneven), len(blinks))}: it narrows by {number(100 * less, 0)} % "
-        f"and the {side.other} by {number(100 * more, 0)} %, a difference beyond the error."
+        f"and the {side.other} by {number(100 * more, 0)} %, a difference beyond the error.",
     )
 
 

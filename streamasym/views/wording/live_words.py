@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from streamasym.face.measurement.metrics import METRICS, Withheld
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.results import Side
+from streamasym.face.movement.series import EYES
 from streamasym.face.observation import Observation
+from streamasym.views.live.moves import RELEASE_SHARE, LiveMoves
 from streamasym.views.live.reading import Feature, LiveReading, Pair
 from streamasym.views.live.scene import Scene, Track
-from streamasym.views.wording.phrases import number
+from streamasym.views.wording.phrases import as_far, number
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,7 @@ _WORDS = {
     Feature.EYE: _Words("Eye", "gap between the lids", "eye", "narrower", (0, 15)),
     Feature.MOUTH: _Words("Mouth", "corner above the lower lip", "mouth corner", "lower", (-10, 30)),
 }
+_FULL_MOVE_MM = 15.0
 _ADVICE = {
     Withheld.TURNED: "Face the camera",
     Withheld.NODDING: "Hold your head level",
@@ -81,6 +85,14 @@ def sentence(reading: LiveReading | None) -> Sentence:
     if reading is None:
         return Sentence("Look at the camera", "No face is in view.", "withheld")
     finding = reading.finding
+    if finding.weak:
+        action, side = ACTIONS[finding.weak[0]], finding.weak[1]
+        verb = "closes" if action.region == EYES else "moves"
+        return Sentence(
+            f"Your {side} {action.part} {as_far(verb, reading.share)}",
+            f"Compared with your {side.other}, {action.during}. That is beyond the ordinary range.",
+            "uneven",
+        )
     if uneven := finding.uneven:
         words, side = _WORDS[uneven.feature], uneven.side
         if uneven.shut:
@@ -88,32 +100,51 @@ def sentence(reading: LiveReading | None) -> Sentence:
         text = f"Your {side} {words.part} is {reading.size_mm} mm {words.less}"
         return Sentence(text, f"Compared with your {side.other}, and beyond the error.", "uneven")
     if not finding.withheld:
-        return Sentence(
-            "No difference beyond the error", "The margins allow for error and ordinary unevenness.", "even"
-        )
+        return Sentence("No unusual difference", "The margins allow for error and ordinary unevenness.", "even")
     advice = _ADVICE.get(finding.withheld, "Face the camera, in good light")
     if finding.partly:
-        return Sentence(advice, f"Partly measured: {finding.withheld}. No difference in the rest.", "withheld")
+        return Sentence(advice, f"Partly measured: {finding.withheld}. The rest is ordinary.", "withheld")
     return Sentence(advice, f"Not measured: {finding.withheld}.", "withheld")
 
 
 def bar_pairs(reading: LiveReading | None, *, mirror: bool) -> list[BarPair]:
-    rows = []
+    """Each side's move, and then where each feature lies."""
+    rows = [_move_pair(reading, sides_on_screen(mirror=mirror))]
     for feature, words in _WORDS.items():
         pair, sides = reading.pairs[feature] if reading else Withheld.NO, sides_on_screen(mirror=mirror)
         if reading and isinstance(pair, Pair):
             # No bar is marked until the sentence names a side too.
-            marked = pair.lesser if feature in reading.uneven and reading.finding.uneven else None
+            differs = feature in reading.uneven and pair.share > RELEASE_SHARE
+            marked = pair.lesser if differs and (reading.finding.uneven or reading.finding.weak) else None
             note = f"margin of {pair.margin_mm:.0f} mm"
             if marked:
                 note = f"{marked} {pair.size_mm:.0f} mm {words.less}; {note}"
-            elif feature not in reading.uneven:
+            elif pair.share <= 1 and not differs:
                 note = f"within the {note}"
             bars = [_bar(pair, side, words, marked=side is marked) for side in sides]
         else:
             note, bars = str(pair), [Bar(side, "\N{EN DASH}", 0, False) for side in sides]
         rows.append(BarPair(words.title, words.meaning, note, bars))
     return rows
+
+
+def _move_pair(reading: LiveReading | None, sides: tuple[Side, Side]) -> BarPair:
+    moves = reading.moves if reading else LiveMoves()
+    title, meaning = ACTIONS[moves.shown].label, "move from rest"
+    if not (reading and moves.sides_mm):
+        note = "not in clear view" if moves.has_rest else "relax your face for a moment"
+        return BarPair(title, meaning, note * bool(reading), [Bar(side, "\N{EN DASH}", 0, False) for side in sides])
+    weak = moves.shortfall.side if moves.shortfall else None
+    note = "within the ordinary range" if moves.is_judged else "smile, or raise your brows"
+    if moves.shortfall:
+        share = reading.share if reading.finding.weak == (moves.shown, weak) else moves.shortfall.share
+        note = f"{weak} {as_far('moves', share)}"
+    moved_mm = dict(zip((Side.RIGHT, Side.LEFT), moves.sides_mm, strict=True))
+    bars = [
+        Bar(side, f"{number(moved_mm[side], 1)} mm", round(min(moved_mm[side] / _FULL_MOVE_MM, 1), 3), side is weak)
+        for side in sides
+    ]
+    return BarPair(title, meaning, note, bars)
 
 
 def _bar(pair: Pair, side: Side, words: _Words, *, marked: bool) -> Bar:

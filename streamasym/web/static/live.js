@@ -119,6 +119,8 @@ class Bars {
   show({ pairs }) {
     pairs.forEach((pair, index) => {
       const row = (this.#rows[index] ??= this.#addRow(pair));
+      write(row.title, pair.title);
+      row.root.ariaLabel = pair.title;
       pair.bars.forEach(({ side, fill }, column) => {
         write(this.#heads[column], `Your ${side}`);
         write(row.bars[column].side, `Your ${side}: `);
@@ -142,14 +144,14 @@ class Bars {
     this.#rows.splice(0).forEach(({ root }) => root.remove());
   }
 
-  #addRow({ title, meaning }) {
+  #addRow({ meaning }) {
     const bars = this.#heads.map(() => {
       const fill = element("i"), side = element("span", { className: "unseen" }), value = element("b");
       return { fill, side, value, root: element("div", { className: "live-bar" }, side, value, fill) };
     });
     const note = element("small", { className: "sentence" });
-    const heading = element("h3", {}, title, " ", element("span", {}, meaning));
-    const root = element("div", { className: "live-pair", role: "group", ariaLabel: title }, heading, ...bars.map((bar) => bar.root), note);
-    return { root: this.root.appendChild(root), bars, note };
+    const title = element("b"), heading = element("h3", {}, title, " ", element("span", {}, meaning));
+    const root = element("div", { className: "live-pair", role: "group" }, heading, ...bars.map((bar) => bar.root), note);
+    return { root: this.root.appendChild(root), title, bars, note };
   }
 }

@@ -5,8 +5,8 @@ from statistics import median
 import pytest
 
 from streamasym.documents.base import Provenance
-from streamasym.documents.exam import ExamDocument
-from streamasym.face.measurement.metrics import Withheld
+from streamasym.documents.exam import ExamDocument, Still
+from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
 from streamasym.face.movement.results import (
     Blink,
     Companion,
@@ -14,19 +14,26 @@ from streamasym.face.movement.results import (
     EyeBlinks,
     Movement,
     MovementAnalysis,
+    RestingFace,
     Side,
     SideMovement,
     Synkinesis,
 )
 from streamasym.views.report.exam import exam_page
-from streamasym.views.wording.findings import findings, names_a_side
+from streamasym.views.wording.face_findings import exam_findings
+from streamasym.views.wording.findings import NOT_SEEN, findings, names_a_side
 
 SMILE, BROWS, EYES = Expression.SMILE, Expression.BROW_RAISE, Expression.EYE_CLOSURE
 
 
-def moved(expression, left_mm, right_mm, weaker=None):
-    left, right = (SideMovement(distance_mm=mm, error_mm=0.5, outward_mm=mm, up_mm=0) for mm in (left_mm, right_mm))
-    return {expression: Movement(expression=expression, frame=1, left=left, right=right, weaker=weaker)}
+def moved(expression, left_mm, right_mm, weaker=None, share=None, up_mm=(0, 0), error_mm=0.6):
+    """With no `error_mm`, it is as version 0.3.0 saved it."""
+    left, right = (
+        SideMovement(distance_mm=mm, error_mm=0.5, outward_mm=mm, up_mm=up)
+        for mm, up in zip((left_mm, right_mm), up_mm, strict=True)
+    )
+    found = {"weaker": weaker, "ordinary_share": share, "difference_error_mm": error_mm}
+    return {expression: Movement(expression=expression, frame=1, left=left, right=right, **found)}
 
 
 def blinking(*closures, error=None):
@@ -57,16 +64,18 @@ WINKING = Synkinesis(expression=SMILE, companion=Companion.EYE_NARROWING, left_m
 COVERED = Movement(expression=SMILE, frame=1, withheld=Withheld.MOUTH_OCCLUDED)
 CASES = [
     (
-        {"movements": moved(SMILE, 3.1, 11.4, Side.LEFT)},
-        "The left side moves less than the right in a smile. "
-        "The difference is 8.3 ± 0.7 mm, which is beyond the error. "
-        "In a smile the left corner moves 3.1 ± 0.5 mm and the right 11.4 ± 0.5 mm.",
+        {"movements": moved(SMILE, 5, 10, Side.LEFT, 0.01)},
+        "The left corner moves half as far as the right in a smile: a difference of 5.0 ± 0.6 mm. "
+        "That is beyond the range of ordinary faces: among ",
     ),
-    (
-        {"movements": moved(SMILE, 1, 9, Side.LEFT) | moved(BROWS, 6, 1, Side.RIGHT)},
-        "The left side moves less than the right in a smile. The right side moves less than the left in a brow raise.",
-    ),
-    ({"movements": moved(SMILE, 8, 9)}, "Neither side moves clearly less than the other in a smile."),
+    ({"movements": moved(SMILE, 5, 10, Side.LEFT, 0.0)}, "reference adults, fewer than 1 in 20 are as uneven."),
+    ({"movements": moved(SMILE, 6, 9, Side.LEFT, up_mm=(2, 6))}, "in a smile, and rises a third as far:"),
+    ({"movements": moved(SMILE, 9, 0.2, Side.RIGHT)}, "The right corner hardly moves in a smile"),
+    ({"movements": moved(SMILE, 8, 10, share=0.21)}, "0.6 mm. That is within the range of ordinary faces: among"),
+    ({"movements": moved(SMILE, 8, 10, share=0.21)}, "about 1 in 5 are as uneven."),
+    ({"movements": moved(SMILE, 8, 10, error_mm=None)}, "2.0 ± 0.7 mm. That is within the range of ordinary faces."),
+    ({"movements": moved(Expression.PUCKER, 1, 9)}, "differ by 8.0 ± 0.6 mm in a pucker, but neither is found weak."),
+    ({"movements": moved(SMILE, 8.5, 9)}, "The sides move alike, within the error, in a smile."),
     (blinking((0.8, 1)), "other than blinks. In the one blink the eyes close by about 90 %"),
     (blinking(HELD_LID), "a weak lid. The left eye does not close in the one blink"),
     (blinking((0.5, 1), (0.5, 1), error=0.1), "The left eye closes only partly in both blinks"),
@@ -93,6 +102,35 @@ def test_the_terminal_and_the_report_say_the_same(fields, expected):
     assert expected in " ".join(sentences)
     page = exam_page(ExamDocument(title="a", provenance=Provenance(source="a"), analysis=analysis)).replace("\xa0", " ")
     assert [each for each in sentences if each not in page] == []
+
+
+def exam_of(movements, droop_mm=0.0, **more):
+    differences = {each.name: Difference(0.0, 1.5) for each in METRICS} | {
+        "mouth_height_mm": Difference(-droop_mm, 1.5)
+    }
+    analysis = MovementAnalysis(movements=movements, rest=RestingFace([0]))
+    return ExamDocument(
+        title="a", provenance=Provenance(source="a"), analysis=analysis, differences=differences, **more
+    )
+
+
+@pytest.mark.parametrize(
+    ("movements", "droop_mm", "order"),
+    [
+        (moved(SMILE, 9, 9), 7, ["At rest, the left mouth corner is 7.0 ± 1.5 mm lower", "The sides move alike"]),
+        (moved(BROWS, 1, 5, Side.LEFT), 7, ["At rest", "The left brow"]),
+        (moved(SMILE, 1, 10, Side.LEFT), 7, ["The left corner", "At rest"]),
+        (moved(BROWS, 1, 3.5, Side.LEFT) | moved(SMILE, 14, 11), 2, ["The left brow", "The right corner", "At rest"]),
+    ],
+)
+def test_the_largest_finding_leads_and_the_others_follow(movements, droop_mm, order):
+    said = exam_findings(exam_of(movements, droop_mm))
+    assert [each[: len(start)] for each, start in zip(said, order, strict=False)] == order
+
+
+@pytest.mark.parametrize("asked", [{"remarks": [f"pucker {NOT_SEEN}"]}, {"stills": [Still(Expression.PUCKER, None)]}])
+def test_what_was_asked_for_and_not_seen_is_in_the_opening(asked):
+    assert exam_findings(exam_of(moved(SMILE, 9, 9), **asked))[0].endswith("Asked for and not seen: pucker.")
 
 
 @pytest.mark.parametrize("movements", [{}, moved(SMILE, 8, 9)])

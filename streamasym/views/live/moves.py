@@ -1,0 +1,98 @@
+"""Each side's present move from rest, and whether one falls short in an expression that is being made."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from statistics import fmean, median
+
+import numpy as np
+
+from streamasym.face.movement.actions import ACTIONS, COLUMNS
+from streamasym.face.movement.follower import Motion
+from streamasym.face.movement.readings import MAX_TURN_DEG, MIN_RESTING_GAP_MM
+from streamasym.face.movement.reference import ordinary
+from streamasym.face.movement.results import Expression, Side
+from streamasym.face.movement.series import EYES
+from streamasym.face.movement.uncertainty import covariates, errors_mm
+from streamasym.pipeline.results import FaceResult
+
+# An expression is judged by the median of this long, once it has lasted as long. Eyes must outlast a blink.
+JUDGED_S, BLINK_S = 0.2, 0.4
+# What is stated stays until it is this share of its limit.
+RELEASE_SHARE = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    """The `side` that makes only a `share` of the other's move. `excess` is their difference over the usual limit."""
+
+    expression: Expression
+    side: Side
+    share: float
+    excess: float
+
+
+class LiveMoves:
+    """Follows one track. `shown` is the expression that was last made, and `sides_mm` its right and left move now.
+
+    `is_judged` says that it is being made, and has been set against the range of ordinary faces.
+    """
+
+    def __init__(self) -> None:
+        self.shown, self.is_judged, self.has_rest = Expression.SMILE, False, False
+        self.sides_mm: tuple[float, float] | None = None
+        self.shortfall: Shortfall | None = None
+        self._since_s: dict[Expression, float] = {}
+        self._recent: dict[Expression, deque[tuple[float, ...]]] = {each: deque() for each in COLUMNS}
+
+    def update(self, face: FaceResult, time_s: float, *, at_once: bool = False) -> None:
+        """With `at_once`, as after a leap in a replay, one frame is enough."""
+        motion, judged = face.motion, []
+        for expression, recent in self._recent.items():
+            if not (motion and (compared := _compared(face, motion, expression))):
+                recent.clear()
+                continue
+            is_eyes = ACTIONS[expression].region == EYES
+            if not recent:
+                self._since_s[expression] = -math.inf if at_once and not is_eyes else time_s
+            recent.append((time_s, *compared))
+            while recent[0][0] < time_s - JUDGED_S:
+                recent.popleft()
+            if time_s - self._since_s[expression] >= (BLINK_S if is_eyes else JUDGED_S):
+                judged.append(self._judge(face, motion, expression))
+        stated = self.shortfall and (self.shortfall.expression, self.shortfall.side)
+        short = [
+            each for each in judged if each.excess > (RELEASE_SHARE if (each.expression, each.side) == stated else 1)
+        ]
+        self.shortfall = max(short, key=lambda each: (each.expression is self.shown, each.excess), default=None)
+        if first := self.shortfall or max(judged, key=lambda each: each.expression is self.shown, default=None):
+            self.shown = first.expression
+        self.is_judged, self.has_rest = bool(judged), motion is not None
+        self.sides_mm = motion.sides_mm(self.shown) if motion else None
+
+    def _judge(self, face: FaceResult, motion: Motion, expression: Expression) -> Shortfall:
+        """By the error model and the ordinary range of an exam."""
+        _, right_mm, left_mm = map(median, zip(*self._recent[expression], strict=True))
+        aslant_deg, larger_mm = math.hypot(face.pose.yaw_deg, face.pose.pitch_deg), max(right_mm, left_mm, 1e-6)
+        conditions = covariates(np.array([right_mm, left_mm]), face.mm_per_px, motion.turn_deg, aslant_deg)
+        error_mm = float(errors_mm(expression, conditions)[2])
+        if ACTIONS[expression].region == EYES:
+            error_mm = max(error_mm, math.hypot(*face.lid_doubts_mm))
+        excess = abs(left_mm - right_mm) / ordinary(expression).limit_mm(larger_mm, error_mm)
+        side = Side.LEFT if left_mm < right_mm else Side.RIGHT
+        return Shortfall(expression, side, min(left_mm, right_mm) / larger_mm, excess)
+
+
+def _compared(face: FaceResult, motion: Motion, expression: Expression) -> tuple[float, float] | None:
+    """The right and the left move, if the expression is being made and can be measured."""
+    sides_mm = motion.sides_mm(expression)
+    if not (sides_mm and motion.phase(expression).is_made and motion.turn_deg <= MAX_TURN_DEG):
+        return None
+    if ACTIONS[expression].region != EYES:
+        return sides_mm
+    # Eyes are compared by their closure: a narrow eye that shuts has moved less, and is no weaker for it.
+    gaps_mm = [face.sides[f"eye_opening_{side}_mm"].value for side in (Side.RIGHT, Side.LEFT)]
+    open_mm = [gap + moved for gap, moved in zip(gaps_mm, sides_mm, strict=True) if gap is not None]
+    if len(open_mm) < 2 or min(open_mm) < MIN_RESTING_GAP_MM:
+        return None
+    return sides_mm[0] * fmean(open_mm) / open_mm[0], sides_mm[1] * fmean(open_mm) / open_mm[1]
