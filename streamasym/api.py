@@ -206,7 +206,7 @@ def examine(
             document = (
                 exam.examine_named(source, options) if isinstance(source, Mapping) else exam.examine(source, options)
             )
-        if room and exam.has_numbers(document.analysis):
+        if room and document.has_numbers:
             with room.replacing() as folder:
                 exam.save_exam(folder, document)
     return document

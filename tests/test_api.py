@@ -21,7 +21,7 @@ from streamasym.pipeline.events import TrackEnded
 from streamasym.pipeline.settings import RunSettings
 from tests.support.commands import read_summary
 from tests.support.scenes import drifting, write_clip
-from tests.support.sitter import looks_of, webcam_view
+from tests.support.sitter import looks_of
 
 BLANK = np.full((48, 64, 3), 128, np.uint8)
 HOSTILE = "<script>Ada</script>"
@@ -127,7 +127,7 @@ def test_arrays_are_enrolled_recognised_and_erased(people, tmp_path):
 
 
 def test_photos_in_memory_are_examined_and_compared(data, tmp_path):
-    looks = looks_of(webcam_view(data))
+    looks = looks_of(expressions=[Expression.SMILE])
     write_image(tmp_path / "a.bmp", looks[None])
     photos = {"rest": tmp_path / "a.bmp", "smile": Image.fromarray(looks[Expression.SMILE]), HOSTILE: BLANK}
     exam = streamasym.examine(photos, out=tmp_path / "out")

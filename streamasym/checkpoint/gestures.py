@@ -3,12 +3,13 @@
 from collections.abc import Collection
 
 from streamasym.checkpoint.events import Step
+from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.follower import Motion
 from streamasym.face.movement.results import Expression
 
-# A gesture that was not asked for ends a passage, so a twitch must not be one. No blink keeps an eye shut for so long.
-HELD_S = {Step.EYE_CLOSURE: 0.5, Step.SMILE: 0.25, Step.BROW_RAISE: 0.25}
+GESTURES = {step: Expression(step.value) for step in (Step.EYE_CLOSURE, Step.SMILE, Step.BROW_RAISE)}
 HELD_FRAMES = 3
+"""However slow the camera, a blink or a twitch in two frames is no gesture."""
 
 
 def can_read(motion: Motion | None) -> bool:
@@ -29,14 +30,15 @@ class GestureReader:
 
         Shut eyes go before the others, since screwing them up moves the mouth. Otherwise the larger one counts.
         """
-        made = {step: mm for step in HELD_S if motion and (mm := motion.made_mm(Expression(step.value)))}
+        made = {step: mm for step, each in GESTURES.items() if motion and (mm := motion.made_mm(each))}
         self.eyes_are_shut = Step.EYE_CLOSURE in made
         rivals = [Step.EYE_CLOSURE] if self.eyes_are_shut else list(made)
         making = max((step for step in rivals if step not in spent), key=made.__getitem__, default=None)
         if making != self._making:
             self._making, self._since_s, self._frames = making, time_s, 0
         self._frames += 1
-        return making if making and time_s - self._since_s >= HELD_S[making] and self._frames >= HELD_FRAMES else None
+        is_held = making and time_s - self._since_s >= ACTIONS[GESTURES[making]].hold_s
+        return making if is_held and self._frames >= HELD_FRAMES else None
 
     def look_away(self) -> None:
         """A frame in which the head is turned too far to be read."""

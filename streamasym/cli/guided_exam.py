@@ -8,7 +8,7 @@ from streamasym.cli.console import TERMINAL, complain, print_json, say
 from streamasym.cli.exam import print_findings
 from streamasym.exam.protocol import Protocol
 from streamasym.exam.session import ExamSession
-from streamasym.jobs.exam.examine import exam_fields, exam_status, has_numbers
+from streamasym.jobs.exam.examine import exam_fields, exam_status
 from streamasym.jobs.exam.guided import GuidedOutcome, guide_exam, replay_exam
 from streamasym.jobs.run.delivery import Presentation
 from streamasym.pipeline.settings import RunSettings
@@ -68,7 +68,7 @@ def _tell(outcome: GuidedOutcome, *, as_json: bool) -> None:
         complain(fields["error"])
     if as_json:
         print_json(fields | ({"report": outcome.report.name} if outcome.report else {}))
-    elif has_numbers(document.analysis):
+    elif document.has_numbers:
         print_findings(fields["source"], fields["summary"])
     say(outcome.closing_message)
     if outcome.report:

@@ -18,11 +18,20 @@ class Still(Struct, frozen=True):
     portrait: Portrait | None
 
 
+class Peak(Struct, frozen=True):
+    """The `differences` of `METRICS` in the frame in which the face is furthest from rest."""
+
+    frame: int
+    time_s: float
+    differences: dict[str, Difference]
+
+
 class ExamDocument(Document, frozen=True, kw_only=True, tag="exam"):
     """One sitting of one person, all measured with one `size`. `differences` are those of `METRICS` at rest.
 
     The provenance's `ended_early` says why the exam was cut short. Of a folder, `photos` names the file of each frame.
     `stills` hold their faces, so that points can be corrected. `remarks` say what was left out of the input.
+    A clip with no true rest has a `peak`, which needs none. `is_damaged` says that a file could not be read to its end.
     """
 
     analysis: MovementAnalysis
@@ -33,6 +42,14 @@ class ExamDocument(Document, frozen=True, kw_only=True, tag="exam"):
     photos: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     stills: list[Still] = field(default_factory=list)
+    peak: Peak | None = None
+    is_damaged: bool = False
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether any movement, blink or peak was measured."""
+        movements = self.analysis.movements.values()
+        return bool(self.analysis.blinks or self.peak) or any(not each.withheld for each in movements)
 
     @property
     def placed(self) -> list[Point]:

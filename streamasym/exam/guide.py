@@ -12,8 +12,8 @@ from streamasym.face.movement.results import Expression
 MAX_LAPSE_S = 0.35
 # Nothing is known to have been held across a longer gap between frames.
 MAX_GAP_S = 1.0
-# Of the strength at which an expression counts as made, the share below which it has been let go.
-RELEASED_BELOW = 0.7
+# Of the longest wait for rest, the share in which the face has to look relaxed.
+PATIENCE_SHARE = 0.3
 
 _HALTS = {
     Obstacle.NO_FACE: Halt.PERSON_LEFT,
@@ -26,7 +26,7 @@ _HALTS = {
 class FrameReading:
     """What one frame shows. With an `obstacle` it cannot be measured; with `advice` it could be better.
 
-    `strength` is that of the guide's `expression` on the side that moves more. From 1, the expression is made.
+    `is_made` says that at least one side is making the guide's `expression`.
     """
 
     time_s: float
@@ -34,12 +34,12 @@ class FrameReading:
     advice: tuple[Obstacle, ...] = ()
     is_still: bool = False
     is_neutral: bool = False
-    strength: float = 0.0
+    is_made: bool = False
 
 
 @dataclass(slots=True)
 class Take:
-    """One making of an expression: from its prompt, through the hold, until the face has relaxed."""
+    """One repetition of an expression: from its prompt, through the hold, until the face has relaxed."""
 
     expression: Expression
     from_s: float
@@ -49,7 +49,10 @@ class Take:
 
 
 class Guide:
-    """Call `see` with each frame's reading, and `ask` between frames. `rest_s` and `takes` say what to measure."""
+    """Call `see` with each frame's reading, and `ask` between frames. `rest_s` and `takes` say what to measure.
+
+    A still face that never looks relaxed, as with a severe droop, goes on after a while. Then `is_rest_sure` is False.
+    """
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
@@ -64,6 +67,7 @@ class Guide:
         self._open_take: Take | None = None
         self._made = 0
         self._reading: FrameReading | None = None
+        self.is_rest_sure = True
         self._has_seen_face = self._trusts_rest = self._was_released = False
         # Moments, by the frames' times.
         self._now_s = self._clear_s = self._prompted_s = 0.0
@@ -146,28 +150,33 @@ class Guide:
                 if self._streak_s(not reading.advice) >= protocol.check_s or self._waited_s >= protocol.max_check_s:
                     self._enter(Phase.REST)
             case Phase.REST:
-                if self._streak_s(reading.is_still and (reading.is_neutral or self._trusts_rest)) >= protocol.rest_s:
+                is_sure = reading.is_neutral or self._trusts_rest
+                is_resting = reading.is_still and (is_sure or self._waited_s >= protocol.max_rest_s * PATIENCE_SHARE)
+                self.is_rest_sure &= is_sure or not is_resting
+                if self._streak_s(is_resting) >= protocol.rest_s:
                     self.rest_s = self._streak_from_s, self._streak_to_s
                     self._next_expression()
                 elif self._waited_s >= protocol.max_rest_s:
                     self.stop(Halt.NO_REST)
             case Phase.MAKE | Phase.HOLD:
-                self._follow_expression(reading.strength)
+                self._follow_expression(is_made=reading.is_made)
             case Phase.RELAX:
-                if self._open_take:
-                    self._open_take.to_s = self._now_s
-                relaxed_s = self._streak_s(reading.strength < RELEASED_BELOW)
+                if take := self._open_take:
+                    take.to_s = self._now_s
+                    if reading.is_made and self._now_s - take.held_to_s <= MAX_LAPSE_S:
+                        take.held_to_s = self._now_s
+                relaxed_s = self._streak_s(not reading.is_made)
                 if relaxed_s >= protocol.relax_s or self._waited_s >= protocol.max_relax_s:
                     if self._made < protocol.repeats:
                         self._prompt()
                     else:
                         self._next_expression()
 
-    def _follow_expression(self, strength: float) -> None:
+    def _follow_expression(self, *, is_made: bool) -> None:
         """A face that has worn the expression since before the prompt has not made it."""
         assert self.expression is not None
-        self._was_released |= strength < 1
-        held_s = self._streak_s(self._was_released and strength >= 1)
+        self._was_released |= not is_made
+        held_s = self._streak_s(self._was_released and is_made)
         self.phase = Phase.HOLD if held_s > 0 else Phase.MAKE
         if held_s >= self.protocol.hold_s:
             take = Take(self.expression, self._prompted_s, self._streak_from_s, self._streak_to_s, self._now_s)

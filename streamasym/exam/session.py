@@ -5,37 +5,41 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from msgspec.structs import replace
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.exam.framing import advice_on, obstacle_of
-from streamasym.exam.guide import RELEASED_BELOW, FrameReading, Guide
+from streamasym.exam.guide import FrameReading, Guide, Take
 from streamasym.exam.protocol import Protocol, Request, Requested
 from streamasym.exam.status import CHECKING, ExamStatus, Halt, Obstacle, Phase
 from streamasym.exam.subject import Subject
-from streamasym.face.history import TrackHistory
+from streamasym.face.history import differences_at_rest
 from streamasym.face.measurement.metrics import Difference, Withheld
 from streamasym.face.measurement.rest_time import RestTime
+from streamasym.face.movement.actions import COLUMNS, distances_mm
 from streamasym.face.movement.analysis import analyse
+from streamasym.face.movement.episodes import MARGIN_S, peak_rows
 from streamasym.face.movement.follower import Follower
-from streamasym.face.movement.rest import RELAXED_BELOW, Rest, find_rest
+from streamasym.face.movement.rest import RELAXED_BELOW, find_rest
 from streamasym.face.movement.results import MovementAnalysis
+from streamasym.face.movement.segmenter import MotionPhase
 from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
 from streamasym.face.movement.snapshots import Album
+from streamasym.identity.same_person import FaceDescriptor
 from streamasym.pipeline.events import Ending, RunEnded
+from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FaceResult, FrameResult, warm_up_result
 from streamasym.pipeline.sink import Sink
+from streamasym.pipeline.supervisor import Pipeline
 
-# Of a hold's strength, the share from which a frame counts as its peak; of the resting gap, the share of an open eye.
-PEAK_SHARE, OPEN_SHARE = 0.9, 0.85
 MAX_WAITING_REQUESTS = 8
+_MOVING = {MotionPhase.ONSET, MotionPhase.HOLD, MotionPhase.SPEECH}
 
 
 class ExamSession(Sink):
     """One guided exam. Any thread may read `status` and call `ask`.
 
     A request is acted on at the next frame, and then told to `on_request`. Given those as `recorded`, a replay of
-    the same frames is the same exam.
+    the same frames is the same exam. `failure` is what went wrong with the run, if anything did.
     """
 
     def __init__(self, protocol: Protocol, recorded: Sequence[Requested] = ()) -> None:
@@ -44,13 +48,14 @@ class ExamSession(Sink):
         self._guide, self._recorded = Guide(protocol), deque(recorded)
         self._requests: deque[Request] = deque(maxlen=MAX_WAITING_REQUESTS)
         self._samples: list[Sample] = []
-        self._strengths: list[float] = []
-        self._rest_rows = np.empty(0, np.intp)
-        self._resting_faces: list[FaceResult] = []
+        # A track's own follower is not told what was asked for, and ends with its track.
         self._follower = Follower()
+        self.source = Ready("", True, None, None)
+        self.failure: str | None = None
         self._last_frame_s: float | None = None
         self.status: ExamStatus = self._guide.status
-        self._warm_up()
+        made_up = FaceDescriptor((result := warm_up_result()).pixels, result.faces[0].points)
+        made_up.matches(made_up)  # Loads the kernels, so that a live run does not wait for them.
 
     @property
     def is_over(self) -> bool:
@@ -58,6 +63,9 @@ class ExamSession(Sink):
 
     def ask(self, request: Request) -> None:
         self._requests.append(request)
+
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
+        self.source = ready
 
     def add(self, result: FrameResult) -> None:
         if self.is_over:
@@ -68,14 +76,10 @@ class ExamSession(Sink):
         while self._requests:
             self._guide.ask(request := self._requests.popleft())
             self.on_request(Requested(result.frame, request))
-        face = self.subject.find(result)
-        if isinstance(face, Obstacle):
-            self._guide.see(FrameReading(result.time_s, face))
-        else:
-            self._guide.see(self._read(result, face))
-            if self._guide.rest_s and not len(self._rest_rows):
-                self._rest_rows = self._resting_rows(*self._guide.rest_s)
-                self.subject.remember(result, face)
+        face, had_rest = self.subject.admit(result), self._guide.rest_s
+        self._guide.see(FrameReading(result.time_s, face) if isinstance(face, Obstacle) else self._read(result, face))
+        if self._guide.rest_s and not had_rest:
+            self._begin_at(max(self._guide.rest_s[0], self.subject.since_s))
         self.status = self._guide.status
 
     def idle(self) -> None:
@@ -85,28 +89,21 @@ class ExamSession(Sink):
             self._stop(Halt.SOURCE_ENDED)
 
     def end(self, ended: RunEnded) -> None:
+        self.failure = self.failure or ended.error
         self._stop(Halt.STOPPED if ended.how is Ending.STOPPED else Halt.SOURCE_ENDED)
 
-    def differences_at_rest(self) -> dict[str, Difference]:
-        """As a track's report gives them; none without a rest."""
-        if not len(self._rest_rows):
-            return {}
-        history = TrackHistory(self._guide.rest_s)
-        for row in self._rest_rows:
-            history.add(self._samples[row].frame, self._samples[row].time_s, self._resting_faces[row])
-        return history.course().rest
-
-    def analyse(self) -> MovementAnalysis:
-        """Of the finished takes. What was done between them counts for blinks only."""
-        if not len(self._rest_rows):
-            return MovementAnalysis(withheld=Withheld.NEVER_AT_REST)
-        series, strengths, episodes = FaceSeries.of(self._samples), np.array(self._strengths), []
-        for take in (take for takes in self._guide.takes.values() for take in takes):
-            held = _between(series.times_s, take.held_from_s, take.held_to_s)
-            peak = held[strengths[held] >= PEAK_SHARE * np.quantile(strengths[held], 0.75)]
-            rows = _between(series.times_s, take.from_s, take.to_s)
-            episodes.append(Episode(take.expression, _one_making(rows, held, strengths), peak))
-        return analyse(series, Rest(self._rest_rows), sorted(episodes, key=lambda episode: episode.rows[0]))
+    def measure(self) -> tuple[MovementAnalysis, dict[str, Difference]]:
+        """The finished takes, and the differences at rest. What was done between the takes counts for blinks only."""
+        if not (rest_s := self._guide.rest_s):
+            return MovementAnalysis(withheld=Withheld.NEVER_AT_REST), {}
+        series = FaceSeries.of(self._samples)
+        rest = find_rest(series, RestTime(*rest_s) if self._guide.is_rest_sure else None)
+        if not len(rest.rows):
+            return MovementAnalysis(withheld=rest.withheld), {}
+        distances = distances_mm(series.places_mm - series.rest_mm(rest.rows))
+        takes = sorted((take for each in self._guide.takes.values() for take in each), key=lambda take: take.from_s)
+        episodes = [_episode(take, series.times_s, distances) for take in takes]
+        return analyse(series, rest, episodes), differences_at_rest(series, rest)
 
     def _stop(self, halt: Halt) -> None:
         self._guide.stop(halt)
@@ -121,29 +118,25 @@ class ExamSession(Sink):
         sample = sample_of(face, result.frame, time_s)
         self.album.offer(sample, result.pixels)
         self._samples.append(sample)
-        asked = self._guide.expression
-        motion = self._follower.step(sample, asked)
-        self._strengths.append(strength := motion.made_mm(asked) if motion and asked else 0.0)
-        if phase is not Phase.REST:
-            return FrameReading(time_s, strength=strength)
-        self._resting_faces.append(replace(face, normalised=face.normalised.copy()))
-        is_still = not (motion and any(motion.phases))
-        return FrameReading(time_s, is_still=is_still, is_neutral=sample.expressiveness < RELAXED_BELOW)
+        if phase is Phase.REST:
+            is_still = not (face.motion and _MOVING.intersection(face.motion.phases))
+            return FrameReading(time_s, is_still=is_still, is_neutral=sample.expressiveness < RELAXED_BELOW)
+        motion = self._follower.step(sample, asked := self._guide.expression)
+        return FrameReading(time_s, is_made=bool(motion and asked and motion.made_mm(asked)))
 
-    def _resting_rows(self, from_s: float, to_s: float) -> Indices:
-        return find_rest(FaceSeries.of(self._samples), RestTime(from_s, to_s)).rows
-
-    def _warm_up(self) -> None:
-        self.subject.warm_up(warm_up_result())
+    def _begin_at(self, rest_from_s: float) -> None:
+        """Earlier frames may be of someone else."""
+        self.subject.remember()
+        self._samples = [sample for sample in self._samples if sample.time_s >= rest_from_s]
+        for sample in self._samples:
+            self._follower.step(sample)
 
 
-def _one_making(rows: Indices, held: Indices, strengths: Floats) -> Indices:
-    """A take's rows without any false start before the hold, or any second try after it."""
-    is_released = strengths[rows] < RELEASED_BELOW
-    before, after = rows[is_released & (rows < held[0])], rows[is_released & (rows > held[-1])]
-    earlier = rows[~is_released & (rows < before.max(initial=0))]
-    later = rows[~is_released & (rows > after.min(initial=rows[-1]))]
-    return rows[(rows > earlier.max(initial=-1)) & (rows < later.min(initial=rows[-1] + 1))]
+def _episode(take: Take, times_s: Floats, distances: Floats) -> Episode:
+    """With the margins and the peak that it would have in a file."""
+    held = _between(times_s, take.held_from_s, take.held_to_s)
+    rows = _between(times_s, max(take.held_from_s - MARGIN_S, take.from_s), min(take.held_to_s + MARGIN_S, take.to_s))
+    return Episode(take.expression, rows, held[peak_rows(distances[held, COLUMNS[take.expression]])])
 
 
 def _between(times_s: Floats, from_s: float, to_s: float) -> Indices:

@@ -13,6 +13,7 @@ from streamasym.face.measurement.metrics import METRICS, Difference, Metric, Par
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.movement.recorder import MovementRecorder
 from streamasym.face.movement.rest import Rest
+from streamasym.face.movement.series import FaceSeries
 from streamasym.face.observation import PicturedFace
 
 # Of the mouth's doubt at rest, the share that holds for the eyes, brows and nose, in mm or in degrees.
@@ -108,6 +109,12 @@ class TrackHistory:
             named_rest=self._named_rest,
             rest_after_movement=review.rest.moved > 0.5,
         )
+
+
+def differences_at_rest(series: FaceSeries, rest: Rest) -> dict[str, Difference]:
+    """As `TimeSeries.rest`, of a series that is held elsewhere."""
+    found = [(metric, [each[metric.name] for each in series.differences]) for metric in METRICS]
+    return {metric.name: _at_rest(each, rest, metric, _curve(each)) for metric, each in found}
 
 
 def _curve(differences: list[Difference]) -> Curve:

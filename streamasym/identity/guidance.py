@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from streamasym.face.movement.follower import Follower
+from streamasym.face.movement.rest import RELAXED_BELOW
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.series import sample_of
 from streamasym.face.observation import Observation
@@ -64,14 +65,21 @@ class Guide:
             return face.quality.hint or reason
         if not is_turning and abs(face.pose.yaw_deg) > FRONTAL_DEG:
             return PoseStep.LOOK
-        motion = self._follower.step(sample_of(face, 0, time_s), Expression.SMILE)
-        if not self.is_done and self._is_made(face, bool(motion and motion.made_mm(Expression.SMILE))):
+        is_smiling = self._is_smiling(time_s, face)
+        if not self.is_done and self._is_made(face, is_smiling):
             self._hold(face, gap_s)
         return self._step
 
     @property
     def _step(self) -> PoseStep:
         return self._steps[min(self._done, len(self._steps) - 1)]
+
+    def _is_smiling(self, time_s: float, face: Observation) -> bool:
+        """One side is enough. Someone who was never at rest may have smiled all along, and need do no more."""
+        motion = self._follower.step(sample := sample_of(face, 0, time_s), Expression.SMILE)
+        if motion and motion.made_mm(Expression.SMILE):
+            return True
+        return sample.expressiveness >= RELAXED_BELOW and not (motion and motion.is_relaxed)
 
     def _is_made(self, face: Observation, is_smiling: bool) -> bool:
         if self._step is PoseStep.LOOK:

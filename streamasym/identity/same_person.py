@@ -5,13 +5,15 @@ right person must never be turned away, whatever their face does, so the limit l
 """
 
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from streamasym.core.arrays import Floats, Pixels
 from streamasym.face import models
-from streamasym.identity.recogniser import shipped_matcher
+from streamasym.identity.choices import MatchSettings
+from streamasym.identity.evidence import describe_sample, likeness
+from streamasym.identity.recogniser import Recogniser, shipped_matcher
 from streamasym.identity.sample import MAX_PITCH_DEG, MAX_YAW_DEG, take_sample
 
 # Side light hides much of a likeness, so the limit rises with the poorer picture's score for even light.
@@ -49,15 +51,21 @@ class FaceDescriptor:
         fisher, asymmetry = self._cosines(other)
         if fisher > MIRROR_FISHER and asymmetry < MIRROR_ASYMMETRY:
             return PersonCheck.MIRROR_IMAGE
-        likeness = fisher + ASYMMETRY_WEIGHT * asymmetry
-        if likeness < SURE_LIKENESS and has_descriptor():
-            likeness += EMBEDDING_WEIGHT * (EVEN_DISTANCE - float(np.linalg.norm(self._descriptor - other._descriptor)))
+        score = fisher + ASYMMETRY_WEIGHT * asymmetry
+        if score < SURE_LIKENESS and has_descriptor():
+            score += EMBEDDING_WEIGHT * (EVEN_DISTANCE - float(np.linalg.norm(self._descriptor - other._descriptor)))
         even_light = min(self._sample.quality.even_light, other._sample.quality.even_light)
         return (
             PersonCheck.SAME_PERSON
-            if likeness >= np.interp(even_light, EVEN_LIGHT, MIN_LIKENESS)
+            if score >= np.interp(even_light, EVEN_LIGHT, MIN_LIKENESS)
             else PersonCheck.OTHER_PERSON
         )
+
+    def matches(self, other: "FaceDescriptor") -> bool:
+        """By a door's threshold, for a newcomer who gets many tries. It needs no further model."""
+        recogniser = _recogniser()
+        mine, theirs = (describe_sample(recogniser, each._sample) for each in (self, other))
+        return likeness(recogniser, mine, theirs) >= recogniser.threshold()
 
     def _cosines(self, other: "FaceDescriptor") -> list[float]:
         return [float(mine @ theirs) for mine, theirs in zip(self._directions, other._directions, strict=True)]
@@ -70,6 +78,11 @@ class FaceDescriptor:
     @cached_property
     def _descriptor(self) -> Floats:
         return shipped_matcher("embedding").features(self._sample)
+
+
+@cache
+def _recogniser() -> Recogniser:
+    return Recogniser(MatchSettings(("asymmetry", "fisher")))
 
 
 def has_descriptor() -> bool:

@@ -60,15 +60,16 @@ class Upload(Message, frozen=True):
 
 
 class FreeSlot(Message, frozen=True):
-    """Lets capture fill a slot of the ring, which no stage reads any more."""
+    """Lets capture fill a slot of the ring, which no stage reads any more. `both_ways` goes into the next headers."""
 
     slot: int
+    both_ways: bool = False
 
 
 class Header(msgspec.Struct, frozen=True, array_like=True):
     """Which frame a message is about and where its pixels are. `read_at_s` is on `time.perf_counter`.
 
-    The tracker sets `left_faces_out`.
+    The tracker sets `left_faces_out`, and with `both_ways` it spends a flipped pass whatever the run's settings.
     """
 
     frame: int
@@ -78,6 +79,7 @@ class Header(msgspec.Struct, frozen=True, array_like=True):
     width: int
     height: int
     left_faces_out: bool = False
+    both_ways: bool = False
 
 
 class Captured(Message, frozen=True):

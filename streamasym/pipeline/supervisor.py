@@ -62,13 +62,14 @@ class Pipeline:
     """The five processes of a run, as a context manager.
 
     Call `launch` and `wait_until_ready`, then iterate; `stop.ask()` ends either from anywhere.
-    `on_idle` is called about 20 times a second while no result comes.
+    `on_idle` is called about 20 times a second while no result comes. While `both_ways` is set, frames are
+    tracked as by that setting, from a few frames later.
     """
 
     def __init__(self, settings: RunSettings, stop: Stop | None = None) -> None:
         self.stop = stop or Stop()
         self.on_idle: Callable[[], None] = lambda: None
-        self._settings = settings
+        self._settings, self.both_ways = settings, False
         self._cleanup = contextlib.ExitStack()
         self._ready: Ready | None = None
         self._last: Header | None = None
@@ -123,7 +124,7 @@ class Pipeline:
         """The results in order. A result's pixels and normalised faces are good until the next is asked for."""
         self._started_s = time.perf_counter()
         self._free_all_slots()
-        if not self._live:
+        if not self.is_live:
             self._bus.send_in_batches()
         results, resumed = ResultBuilder(self._settings.known_size), False
         while (message := self._receive()) is not None and not isinstance(message, Ended):
@@ -147,12 +148,12 @@ class Pipeline:
                 self._next_track = max(self._next_track, results.splitter.next_track)
                 self._fruitless_restarts, resumed = 0, False
                 yield result
-                self._bus.send(FreeSlot(header.slot))
+                self._bus.send(FreeSlot(header.slot, self.both_ways))
         if message and message.error:
             raise InputError(message.error)
 
     @property
-    def _live(self) -> bool:
+    def is_live(self) -> bool:
         return self._ready is not None and self._ready.live
 
     def _free_all_slots(self) -> None:
@@ -164,13 +165,13 @@ class Pipeline:
         while not self.stop.asked:
             message = self._bus.receive(POLL_S)
             if isinstance(message, Failed):
-                if not self._live or message.exit_status != ExitStatus.FAILED:
+                if not self.is_live or message.exit_status != ExitStatus.FAILED:
                     raise StreamasymError(message.error, exit_status=message.exit_status)
                 self._restart(message.stage, message.error)
             elif message is not None:
                 return message
             elif failed_stage := self._processes.failed_stage(
-                POLL_S, LIVE_PATIENCE_S if self._live else FILE_PATIENCE_S
+                POLL_S, LIVE_PATIENCE_S if self.is_live else FILE_PATIENCE_S
             ):
                 # A signal to the whole process group may reach a stage a moment before it reaches us.
                 time.sleep(POLL_S)
@@ -186,7 +187,7 @@ class Pipeline:
         """Replace the process. Once a `Flush` has gone all the way round, no stage holds a slot or a track."""
         self._fruitless_restarts += 1
         # Points that were given by hand belong to the first frame, and cannot be taken up again.
-        if not self._live or self._settings.points is not None or self._fruitless_restarts > MAX_FRUITLESS_RESTARTS:
+        if not self.is_live or self._settings.points is not None or self._fruitless_restarts > MAX_FRUITLESS_RESTARTS:
             raise PipelineError(cause)
         _log.warning("%s; restarting it", cause)
         last = self._last

@@ -18,7 +18,7 @@ from streamasym.face.observation import Observation, PointOrigin
 from streamasym.media.files import printable, require_content
 from streamasym.media.frame import MAX_FRAME_PIXELS
 from streamasym.pipeline.events import Ending, RunEnded
-from streamasym.pipeline.messages import decoder
+from streamasym.pipeline.messages import Ready, decoder
 from streamasym.recording import container
 from streamasym.recording.container import Block, CutShortError, DamageError
 from streamasym.recording.lossless import expand
@@ -72,6 +72,11 @@ class Recording:
 
     def __exit__(self, *_: object) -> None:
         self._file.close()
+
+    @property
+    def ready(self) -> Ready:
+        """The source, as the sinks of a replay are told of it."""
+        return Ready(self.opening.source_name, False, self.opening.fps, len(self), self.opening.interpreted)
 
     def __len__(self) -> int:
         return len(self._offsets)

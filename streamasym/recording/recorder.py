@@ -116,6 +116,7 @@ def opening_of(settings: RunSettings, door: DoorSettings | None, ready: Ready) -
         rest=settings.rest,
         is_endless=ready.is_endless,
         interpretation=ready.interpretation,
+        both_ways=settings.both_ways,
     )
 
 

@@ -43,6 +43,7 @@ class Opening(Record, frozen=True):
     exam: Protocol | None = None
     is_endless: bool = False
     interpretation: Interpretation | None = None
+    both_ways: bool = False
 
     @property
     def interpreted(self) -> Interpretation:

@@ -68,6 +68,7 @@ def set_up(recording: Recording, overrides: Overrides) -> Setup:
         recheck_s=opening.recheck_s,
         at_door=opening.door is not None,
         known_size=opening.known_size,
+        both_ways=opening.both_ways,
         rest=overrides.rest or opening.rest,
     )
     if opening.door is None:

@@ -14,7 +14,6 @@ from starlette.routing import Route
 from streamasym.checkpoint.settings import ConsoleSettings
 from streamasym.documents.exam import ExamDocument
 from streamasym.exam.protocol import Protocol
-from streamasym.jobs.exam.examine import has_numbers
 from streamasym.jobs.exam.guided_document import sentences_of
 from streamasym.jobs.run.camera import Camera
 from streamasym.pipeline.messages import Ready
@@ -84,7 +83,7 @@ class App(Console):
         self.camera.begin_exam(Protocol.of(long=choice.long), self.exam.begin)
 
     def _take_exam(self, document: ExamDocument) -> None:
-        result_id = self.results.add(document) if has_numbers(document.analysis) else None
+        result_id = self.results.add(document) if document.has_numbers else None
         self.exam.present(ExamResult(sentences_of(document), "", ""), result_id)
 
 

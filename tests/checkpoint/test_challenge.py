@@ -1,11 +1,11 @@
-"""The steps on made-up faces, whose gestures have the strengths that a script gives them."""
+"""The steps on made-up faces, whose gestures are those that a script gives them."""
 
 import itertools
 import random
 from collections import Counter
+from functools import cache
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -13,9 +13,13 @@ from streamasym.checkpoint import challenge, gestures, reasons
 from streamasym.checkpoint.challenge import ORDERS, SIGNS, StepsRun, TurnsRun, begin, challenge_from
 from streamasym.checkpoint.events import Step
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.movement.results import Expression
+from streamasym.face.movement.actions import COLUMNS
+from streamasym.face.movement.follower import Follower, Motion
+from streamasym.face.movement.segmenter import MotionPhase
 from streamasym.face.movement.series import sample_of
 from streamasym.face.quality.pose import Pose
+from tests.support.sitter import renderer_of
+from tools.synthetic.heads import expression
 from tools.synthetic.movements import measured
 from tools.synthetic.visitors import GESTURES, Visitor
 
@@ -29,19 +33,17 @@ def outcome(monkeypatch):
     """How a challenge ends on a script of what the face does at once, and for how long."""
     seen = SimpleNamespace(is_solid=True, match=1.0)
     monkeypatch.setattr(challenge, "FrontalView", lambda *_: SimpleNamespace(parallax=lambda *_: seen))
-    monkeypatch.setattr(gestures, "sample_of", lambda face, *_: face)
-    monkeypatch.setattr(gestures, "FaceSeries", SimpleNamespace(of=lambda faces: faces[-1]))
-    monkeypatch.setattr(gestures, "lid_gaps_mm", lambda _: np.full((1, 2), 9.0))
-    monkeypatch.setattr(gestures, "expression_strength", lambda face, _: face.strengths)
 
     def face(doing):
-        strengths = {Expression(name): [3.0 * (name in doing)] for name in GESTURES}
-        yaw_deg = 25 * sum(SIGNS.get(step, 0) for step in doing)
-        return SimpleNamespace(pose=Pose(yaw_deg, 0, 0), points=None, strengths=strengths)
+        phases = [MotionPhase.HOLD * (name in doing) for name in COLUMNS]
+        motion = Motion([(3.0, 3.0)] * len(COLUMNS), phases, 0.0, True)
+        return SimpleNamespace(
+            pose=Pose(25 * sum(SIGNS.get(step, 0) for step in doing), 0, 0), points=None, motion=motion
+        )
 
     def play(steps, script, *, is_solid=True):
         seen.is_solid = is_solid
-        run = StepsRun(steps, 0.0, None, face(()), gestures.GestureReader([face(())]))
+        run = StepsRun(steps, 0.0, None, face(()), gestures.GestureReader())
         faces = (each for doing, seconds in [*script, ((), 5)] for each in [face(doing)] * round(seconds * FPS))
         for frame, each in enumerate(faces):
             if (failure := run.see(frame / FPS, None, each)) or run.met_at_s is not None:
@@ -112,12 +114,35 @@ def test_gestures_do_not_make_up_for_parallax(outcome):
     assert outcome((SMILE, EYES, LEFT), answer((SMILE, EYES, LEFT)), is_solid=False) == reasons.FLAT
 
 
-@pytest.mark.parametrize(("side", "gesture"), list(itertools.product((0, 1), GESTURES)))
-def test_either_side_is_enough(data, side, gesture):
-    visitor = Visitor(data, 3, sides=(side,))
-    rest, made = measured(visitor.picture(0)), measured(visitor.picture(0, gesture))
-    reader = gestures.GestureReader([sample_of(rest, 0)])
-    assert [reader.see(time_s, made) for time_s in (0, 0.1, 0.6)] == [None, None, gesture]
+@cache
+def sample_with(gesture=SMILE, right=0.0, left=0.0):
+    return sample_of(measured(renderer_of().render(expression(gesture, right, left)).image), 0)
+
+
+def motions(*shots, fps=30):
+    """Each shot is a sample and its seconds."""
+    follower, samples = Follower(), [sample for sample, seconds in shots for _ in range(round(seconds * fps))]
+    return [follower.step(replace(sample, time_s=frame / fps)) for frame, sample in enumerate(samples)]
+
+
+def gestures_in(*shots, fps=30):
+    reader = gestures.GestureReader()
+    return {reader.see(frame / fps, motion) for frame, motion in enumerate(motions(*shots, fps=fps))} - {None}
+
+
+@pytest.mark.parametrize(("sides", "gesture"), list(itertools.product([(1, 0), (0, 1)], GESTURES)))
+def test_either_side_is_enough(data, sides, gesture):
+    assert gestures_in((sample_with(), 0.5), (sample_with(gesture, *sides), 1.0)) == {gesture}
+
+
+@pytest.mark.parametrize("fps", [8, 30])
+@pytest.mark.parametrize(
+    ("gesture", "effort", "seconds"),
+    [(EYES, 1, 0.35), (SMILE, 1, 0.15), (BROWS, 1, 0.15), (SMILE, 0.1, 2), (BROWS, 0.1, 2)],
+)
+def test_a_blink_or_a_twitch_is_no_gesture(data, gesture, effort, seconds, fps):
+    rest = sample_with(), 0.5
+    assert not gestures_in(rest, (sample_with(gesture, effort, effort), seconds), rest, fps=fps)
 
 
 def test_a_turn_that_is_unclear_as_a_whole_shows_its_depth_in_stages(data):
@@ -129,11 +154,15 @@ def test_a_turn_that_is_unclear_as_a_whole_shows_its_depth_in_stages(data):
 
 
 def test_a_face_whose_gestures_cannot_be_read_is_asked_for_turns(data):
-    visitor, asked = Visitor(data, 3), challenge_from(random.Random(0))
-    face = measured(visitor.picture(0))
-    rest, smiling, shut = (sample_of(measured(visitor.picture(0, each)), 0) for each in (None, SMILE, EYES))
+    face, asked = measured(Visitor(data, 3).picture(0)), challenge_from(random.Random(0))
+
+    def run_after(*samples, challenge=asked, gestures=True):
+        motion = motions(*[(sample, 0.3) for sample in samples])[-1]
+        seen = SimpleNamespace(pose=face.pose, points=face.points, motion=motion)
+        return type(begin(challenge, 0, face.image, seen, gestures=gestures))
+
+    rest, smiling, shut = sample_with(), sample_with(SMILE, 1.3, 1.3), sample_with(EYES, 1, 1)
     masked = replace(rest, unseen=(Withheld.NO, Withheld.NO, Withheld.MOUTH_OCCLUDED))
-    assert isinstance(begin(asked, 0, face.image, face, [shut, shut, rest, rest]), StepsRun)
-    assert isinstance(begin(replace(asked, steps=()), 0, face.image, face, [rest]), TurnsRun)
-    for resting in ([], [masked], [shut], [smiling]):
-        assert isinstance(begin(asked, 0, face.image, face, resting), TurnsRun)
+    assert run_after(rest) is run_after(smiling, rest, rest) is StepsRun
+    assert run_after(rest, challenge=replace(asked, steps=())) is run_after(rest, gestures=False) is TurnsRun
+    assert [run_after(each) for each in (masked, shut, smiling)] == [TurnsRun] * 3

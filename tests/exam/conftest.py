@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.sitter import looks_of, webcam_view
+from tests.support.sitter import looks_of
 
 
 @pytest.fixture(scope="session")
 def looks(data):
-    return looks_of(webcam_view(data))
+    return looks_of()

@@ -28,9 +28,9 @@ class Person:
                 self.asked, self.since_s = asked, self.time_s
             if self.time_s - self.since_s >= 0.7:
                 self.doing = asked
-            strength = 2.0 if self.doing is guide.expression and self.doing not in cannot else 0.0
+            is_made = self.doing is guide.expression and self.doing not in cannot
             guide.see(
-                FrameReading(self.time_s, **{"is_still": True, "is_neutral": True, "strength": strength} | differently)
+                FrameReading(self.time_s, **{"is_still": True, "is_neutral": True, "is_made": is_made} | differently)
             )
         return guide
 
@@ -60,14 +60,14 @@ def test_an_expression_that_cannot_be_made_is_passed_over():
     assert guide.status.steps[2].outcome is StepOutcome.NOT_SEEN
 
 
-@pytest.mark.parametrize("strength", [0.0, 0.9, 3.0])
-def test_a_face_that_never_changes_makes_nothing_and_is_not_kept_waiting(strength):
-    guide = Person().act(strength=strength, for_s=60)
+@pytest.mark.parametrize("is_made", [False, True])
+def test_a_face_that_never_changes_makes_nothing_and_is_not_kept_waiting(is_made):
+    guide = Person().act(is_made=is_made, for_s=60)
     assert (guide.phase, takes(guide)) == (Phase.DONE, [0] * 6)
 
 
 @pytest.mark.parametrize(("lapse_s", "made"), [(0.2, 1), (0.5, 0)])
-@pytest.mark.parametrize("lapse", [{"strength": 0.2}, {"obstacle": Obstacle.BLURRED}])
+@pytest.mark.parametrize("lapse", [{"is_made": False}, {"obstacle": Obstacle.BLURRED}])
 def test_a_hold_survives_only_a_brief_lapse(lapse, lapse_s, made):
     (person := Person()).reach(BROWS, Phase.HOLD)
     person.act(for_s=0.6)
@@ -104,7 +104,6 @@ def test_an_obstacle_pauses_the_exam_and_at_last_ends_it_with_the_finished_steps
     [
         ({"obstacle": Obstacle.NO_FACE}, Halt.NOBODY),
         ({"is_still": False}, Halt.NO_REST),
-        ({"is_neutral": False}, Halt.NO_REST),
     ],
 )
 def test_without_a_rest_there_is_a_reason(reading, halt):
@@ -112,10 +111,14 @@ def test_without_a_rest_there_is_a_reason(reading, halt):
     assert (guide.halt, guide.rest_s) == (halt, None)
 
 
-def test_the_user_may_vouch_for_a_rest_with_parted_lips():
-    guide = (person := Person()).act(for_s=8, is_neutral=False)
-    guide.ask(Request(Action.SKIP))
-    assert takes(person.act(is_neutral=False)) == [2] * 6
+@pytest.mark.parametrize("is_vouched_for", [False, True])
+def test_a_still_face_that_never_looks_relaxed_goes_on_and_its_rest_is_sure_only_by_the_users_word(is_vouched_for):
+    guide = (person := Person()).act(for_s=7, is_neutral=False)
+    assert guide.phase is Phase.REST
+    if is_vouched_for:
+        guide.ask(Request(Action.SKIP))
+    assert all(takes(person.act(is_neutral=False)))
+    assert guide.is_rest_sure == is_vouched_for
 
 
 def test_advice_holds_the_exam_back_for_a_while_only():

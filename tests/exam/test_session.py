@@ -6,9 +6,12 @@ import msgspec
 import numpy as np
 import pytest
 
+from streamasym.demo.head import expression
 from streamasym.exam.protocol import Action, Protocol, Request
 from streamasym.exam.session import ExamSession
 from streamasym.exam.status import Halt, Obstacle, Phase
+from streamasym.face.history import TrackHistory
+from streamasym.face.landmarks.points import Point
 from streamasym.face.movement.results import Expression
 from streamasym.jobs.exam.guided import replay_exam
 from streamasym.jobs.reporting import SILENT, Reporter
@@ -19,22 +22,22 @@ from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.settings import RunSettings
-from streamasym.pipeline.sink import SinkGroup
+from streamasym.pipeline.sink import Sink, SinkGroup
 from streamasym.pipeline.supervisor import stop_on_signals
 from streamasym.recording.recorder import Recorder
 from streamasym.recording.setup import Overrides
-from tests.support.sitter import Sitter, looks_of, webcam_view
+from tests.support.sitter import Sitter, looks_of, renderer_of
 
 SMILE, BROWS = Expression.SMILE, Expression.BROW_RAISE
 QUICK = Protocol(check_s=0.2, rest_s=0.8, hold_s=0.6, relax_s=0.2, review_s=0.2, max_make_s=1.5, max_blocked_s=4.0)
 SHORT = msgspec.structs.replace(QUICK, expressions=(BROWS, SMILE), repeats=1)
-FPS = 8
+FPS, SETTINGS = 8, RunSettings("camera", both_ways=True)
 
 
 class Sitting:
     def __init__(self, protocol, looks):
         self.session, self.sitter = ExamSession(protocol), Sitter(looks, steps=2)
-        self.sink, self.processor, self.frames = self.session, FrameProcessor(RunSettings("camera")), 0
+        self.sink, self.processor, self.frames = self.session, FrameProcessor(SETTINGS), 0
 
     def go(self, until=lambda status: False, frames=400, seen_as=lambda frame: frame):
         for _ in range(frames):
@@ -50,21 +53,62 @@ def test_the_long_form_measures_its_variants_apart(looks):
     assert set(asked) == set(Expression)
     sitting = Sitting(msgspec.structs.replace(SHORT, expressions=asked[2:5]), looks)
     assert sitting.go().halt is None
-    tight, small, full = (sitting.session.analyse().movements[each] for each in asked[2:5])
+    tight, small, full = (sitting.session.measure()[0].movements[each] for each in asked[2:5])
     assert (tight.weaker, tight.left.gap_mm < 2 < tight.right.gap_mm) == ("right", True)
     assert small.left.distance_mm == pytest.approx(0.6 * full.left.distance_mm, abs=1)
     assert small.ordinary_share is None is not full.ordinary_share
+
+
+def true_smile_mm():
+    rest, smile = (renderer_of().render(each).anatomy_mm for each in ({}, expression(SMILE, right=0.0)))
+    return np.linalg.norm((smile - rest)[Point.MOUTH_LEFT, :2])
 
 
 def test_one_side_is_enough_for_every_expression(looks):
     variants = Expression.TIGHT_CLOSURE, Expression.SMALL_SMILE
     status = (sitting := Sitting(msgspec.structs.replace(QUICK, repeats=1), looks)).go()
     assert (status.halt, [step.takes for step in status.steps]) == (None, [1] * 6)
-    movements = sitting.session.analyse().movements
+    movements = sitting.session.measure()[0].movements
     assert set(movements) == set(Expression) - set(variants)
     for movement in movements.values():
         assert movement.left.distance_mm > 1.5 * movement.right.distance_mm, movement.expression
-    assert movements[SMILE].left.distance_mm == pytest.approx(np.hypot(5, 5), abs=1.5)
+    assert movements[SMILE].left.distance_mm == pytest.approx(true_smile_mm(), abs=1.0)
+
+
+class AsInAFile(Sink):
+    def __init__(self):
+        self.history = TrackHistory()
+
+    def add(self, result):
+        self.history.add(result.frame, result.time_s, result.faces[0])
+
+
+def test_a_guided_exam_measures_what_an_exam_of_its_frames_does(looks):
+    sitting = Sitting(SHORT, looks)
+    sitting.sink = SinkGroup([sitting.session, filmed := AsInAFile()])
+    sitting.go()
+    guided, found = sitting.session.measure()[0].movements, filmed.history.movement.analyse().movements
+    for name in (BROWS, SMILE):
+        assert guided[name].left.distance_mm == pytest.approx(found[name].left.distance_mm, abs=0.2)
+        assert guided[name].right.distance_mm == pytest.approx(found[name].right.distance_mm, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("resting", "is_relaxed"),
+    [
+        ({"mouthFrown_R": 1.2, "mouthSmile_R": -0.3, "browDown_R": 0.8, "mouthLeft": 0.45}, None),
+        ({"jawOpen": 0.3}, False),
+    ],
+    ids=["a severe droop", "a jaw that hangs"],
+)
+def test_a_face_that_may_not_look_relaxed_takes_the_exam(data, resting, is_relaxed):
+    protocol = msgspec.structs.replace(SHORT, max_rest_s=4.0)
+    status = (sitting := Sitting(protocol, looks_of(resting=resting, expressions=SHORT.expressions))).go()
+    assert (status.halt, [step.takes for step in status.steps]) == (None, [1, 1])
+    analysis, at_rest = sitting.session.measure()
+    assert is_relaxed in (None, analysis.rest.is_relaxed)
+    assert analysis.movements[SMILE].smaller == "right"
+    assert at_rest["mouth_height_mm"].value is not None
 
 
 @pytest.mark.parametrize(
@@ -91,14 +135,14 @@ def test_a_person_who_comes_back_goes_on_at_the_same_size(looks):
     (sitting := Sitting(SHORT, looks)).go(lambda status: status.expression is SMILE)
     assert sitting.go(frames=5, seen_as=np.zeros_like).obstacles == (Obstacle.NO_FACE,)
     assert sitting.go(seen_as=lambda frame: np.roll(frame, 40, axis=1)).halt is None
-    assert sitting.session.analyse().movements[SMILE].left.distance_mm == pytest.approx(np.hypot(5, 5), abs=1.5)
+    assert sitting.session.measure()[0].movements[SMILE].left.distance_mm == pytest.approx(true_smile_mm(), abs=1.0)
 
 
-def test_another_person_cannot_finish_the_exam(looks, data):
+def test_another_person_cannot_finish_the_exam(looks):
     (sitting := Sitting(SHORT, looks)).go(lambda status: status.expression is SMILE)
-    sitting.sitter = Sitter(looks_of(webcam_view(data, 1)))
+    sitting.sitter = Sitter(looks_of(1, expressions=[SMILE]))
     assert sitting.go().halt is Halt.OTHER_PERSON
-    assert list(sitting.session.analyse().movements) == [BROWS]
+    assert list(sitting.session.measure()[0].movements) == [BROWS]
 
 
 def test_a_source_that_falls_silent_ends_the_exam(looks, monkeypatch):
@@ -112,7 +156,7 @@ def test_a_source_that_falls_silent_ends_the_exam(looks, monkeypatch):
 
 def test_a_recording_gives_the_same_exam_with_its_skips_and_retakes(looks, tmp_path):
     session = (sitting := Sitting(SHORT, looks)).session
-    recorder = Recorder(RunSettings("camera"), exam=SHORT)
+    recorder = Recorder(SETTINGS, exam=SHORT)
     session.on_request, sitting.sink = recorder.note_request, SinkGroup([recorder, session])
     with closing(sitting.sink):
         sitting.sink.connect(None, Ready("camera 0", True, FPS, None))
@@ -123,7 +167,7 @@ def test_a_recording_gives_the_same_exam_with_its_skips_and_retakes(looks, tmp_p
         session.ask(Request(Action.RETAKE, SMILE))
         sitting.go()
     recorder.end(RunEnded(Ending.COMPLETE))
-    live = session.analyse()
+    live = session.measure()[0]
     assert list(live.movements) == [SMILE]
     again = replay_exam(tmp_path, Presentation(None, False, True, False), SILENT, stop_on_signals()).document
     assert msgspec.json.encode(again.analysis) == msgspec.json.encode(live)
@@ -135,7 +179,7 @@ def test_a_recording_gives_the_same_exam_with_its_skips_and_retakes(looks, tmp_p
 
 def test_a_stopped_exam_replays_as_stopped(looks, tmp_path):
     sitting = Sitting(SHORT, looks)
-    sitting.sink = SinkGroup([Recorder(RunSettings("camera"), exam=SHORT), sitting.session])
+    sitting.sink = SinkGroup([Recorder(SETTINGS, exam=SHORT), sitting.session])
     with closing(sitting.sink):
         sitting.sink.connect(None, Ready("camera 0", True, FPS, None))
         sitting.sink.begin(tmp_path)

@@ -14,6 +14,8 @@ from streamasym.checkpoint.challenge import challenge_from
 from streamasym.checkpoint.events import DoorStatus, Step
 from streamasym.checkpoint.policy import DoorPolicy
 from streamasym.checkpoint.settings import DoorSettings
+from streamasym.face.movement.follower import Follower
+from streamasym.face.movement.series import sample_of
 from streamasym.identity.verdict import Verdict
 from streamasym.pipeline.processor import FrameProcessor
 from streamasym.pipeline.results import FaceResult, FrameResult
@@ -87,12 +89,15 @@ def play(
     chance, trial, unmet_s = random.Random(seed), Trial(), 0.0
     challenge = challenge_from(chance)
     asked = challenge if steps is None else msgspec.structs.replace(challenge, steps=steps)
-    policy = DoorPolicy(DoorSettings(), lambda: asked)
+    policy, follower = DoorPolicy(DoorSettings(), lambda: asked), Follower()
     for frame in itertools.count():
         time_s, before = frame / fps, policy.status
         if time_s > 5 and not trial.was_challenged:
             break
-        result = FrameResult(frame, time_s, *show(before, time_s), 0.0, 0)
+        pixels, faces = show(before, time_s)
+        # A face that is shown again and again has moved since it was first observed.
+        faces = [msgspec.structs.replace(face, motion=follower.step(sample_of(face, frame, time_s))) for face in faces]
+        result = FrameResult(frame, time_s, pixels, faces, 0.0, 0)
         began_s = time.thread_time()
         decision = policy.see(result)
         if before.state == "challenge":

@@ -20,11 +20,13 @@ import numpy as np
 from streamasym.checkpoint import reasons
 from streamasym.checkpoint.challenge import BACK_DEG, ORDERS, SIGNS, TURNED_DEG, Turning
 from streamasym.checkpoint.events import DoorStatus, Step
-from streamasym.checkpoint.gestures import GestureReader
+from streamasym.checkpoint.gestures import GestureReader, can_read
 from streamasym.checkpoint.parallax import FrontalView
 from streamasym.checkpoint.policy import RECHECK_S
 from streamasym.face.landmarks.finder import FaceFinder
+from streamasym.face.movement.follower import Follower, Motion
 from streamasym.face.movement.series import sample_of
+from streamasym.face.observation import Observation
 from streamasym.identity.choices import MatchSettings
 from streamasym.identity.gallery import Gallery
 from streamasym.identity.sample import take_sample
@@ -34,8 +36,9 @@ from streamasym.media.sources import open_source
 from tools.benchmarks.clips import RECORDING
 from tools.benchmarks.door_trials import FPS, Album, Camera, Trial, play, recognised
 from tools.data import data_folder, london
-from tools.synthetic.movements import sitting
+from tools.synthetic.movements import measured, webcam_view
 from tools.synthetic.visitors import GESTURES, FlatPhoto, Hold, Obedience, Visitor
+from tools.synthetic.weakness import held_halves
 
 ATTACKS = 220
 PHOTO_STEP_DEG = 5
@@ -144,19 +147,30 @@ def photos(tuning: bool) -> bool:
     return share == 0 and len(trials) >= 200
 
 
+def followed(*faces: Observation) -> list[Motion | None]:
+    """Each face is held for a second."""
+    follower = Follower()
+    return [follower.step(sample_of(faces[frame // FPS], frame, frame / FPS)) for frame in range(FPS * len(faces))]
+
+
+def gesture_of(rest: Observation, face: Observation) -> Step | None:
+    reader = GestureReader()
+    return [reader.see(frame / FPS, motion) for frame, motion in enumerate(followed(rest, face))][-1]
+
+
 def smiles(tuning: bool) -> bool:
     """London's real smiles, whole and with one half held at rest."""
     counts, people = Counter(), list(london("neutral_front"))
     for person in people[:20] if tuning else people[20:]:
-        pictures = {picture.name: picture.image for picture in itertools.islice(sitting(person), 7)}
-        album = Album(pictures.get)
-        rest, whole, half = (album.view(name)[1][0] for name in ("rest", "smile", f"held {int(person) % 2}"))
+        neutral, smile = (measured(webcam_view(person, name)) for name in ("neutral", "smiling"))
+        laid, *halves = held_halves(neutral.image, neutral.points, smile.image, smile.points)
+        album = Album([laid, smile.image, halves[int(person) % 2]].__getitem__)
+        rest, whole, half = (album.view(number)[1][0] for number in range(3))
         counts["people"] += 1
-        counts["read at rest"] += GestureReader([sample_of(rest, 0)]).can_read
-        counts["a smile taken for rest"] += GestureReader([sample_of(whole, 0)]).can_read
+        counts["read at rest"] += can_read(followed(rest)[-1])
+        counts["a smile taken for rest"] += can_read(followed(whole)[-1])
         for name, face in (("whole smile", whole), ("half smile", half)):
-            reader = GestureReader([sample_of(rest, 0)])
-            counts[name] += [reader.see(frame / FPS, face) for frame in range(FPS)][-1] == Step.SMILE
+            counts[name] += gesture_of(rest, face) == Step.SMILE
     print(f"Real smiles: {dict(counts)}")
     return min(counts["whole smile"], counts["half smile"]) >= 0.75 * counts["people"]
 
@@ -167,9 +181,9 @@ def eyes(_tuning: bool) -> bool:
     for rest in sorted((data_folder() / "yale").rglob("*normal*")):
         counts["people"] += 1
         for name in ("sleepy", "wink"):
-            reader = GestureReader([sample_of(album.view(rest)[1][0], 0)])
+            resting = album.view(rest)[1][0]
             face = album.view(rest.with_name(rest.name.replace("normal", name)))[1][0]
-            counts[name] += [reader.see(frame / FPS, face) for frame in range(FPS)][-1] == Step.EYE_CLOSURE
+            counts[name] += gesture_of(resting, face) == Step.EYE_CLOSURE
     print(f"Real shut eyes: {dict(counts)}")
     return counts["sleepy"] >= 0.75 * counts["people"]
 

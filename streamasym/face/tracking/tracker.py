@@ -52,7 +52,7 @@ class Tracker:
     """
 
     def __init__(self, *, both_ways: bool = False, small_faces: bool = False) -> None:
-        self._both_ways, self._small_faces = both_ways, small_faces
+        self.both_ways, self._small_faces = both_ways, small_faces
         self._finder = FaceFinder()
         self._tracks: list[_Track] = []
         self._numbers = itertools.count()
@@ -115,7 +115,7 @@ class Tracker:
         if not self._finder.is_face(image, both_ways, thorough=False):
             return None
         # The detector's crop would leave the first frames' points up to 3 mm off, and rest is often taken from those.
-        settled = self._finder.refine(image, both_ways.crop) if self._both_ways else both_ways
+        settled = self._finder.refine(image, both_ways.crop) if self.both_ways else both_ways
         inference = self._infer(image, settled.crop)
         continuity = Continuity(appearance_of(image, inference.landmarks.points, inference.crop))
         self._advance(track := _Track(next(self._numbers), inference.crop, continuity), image, inference)
@@ -147,7 +147,7 @@ class Tracker:
 
     def _advance(self, track: _Track, image: Pixels, inference: _Inference) -> None:
         straight = inference.landmarks.points
-        if self._both_ways:
+        if self.both_ways:
             track.smoother.forget_bias()
         if track.smoother.needs_flipped_pass(straight):
             flipped = self._finder.network.infer(image, inference.shown, flipped=True, quick=True)

@@ -15,7 +15,7 @@ from streamasym.face import models
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.movement.results import MovementAnalysis
 from streamasym.jobs.batch import Batch, Layout, Spread
-from streamasym.jobs.exam.base import Exam, ExamOptions, RefusedError
+from streamasym.jobs.exam.base import ExamOptions, RefusedError
 from streamasym.jobs.exam.clip import examine_clip
 from streamasym.jobs.exam.photos import examine_photos
 from streamasym.jobs.reporting import SILENT, Reporter
@@ -47,20 +47,20 @@ def examine(source: str | Path, options: ExamOptions = AS_IT_IS, reporter: Repor
 
     A face that never rests or never moves is no error: the analysis says why it is withheld.
     """
-    return exam_document(str(source), _exam_in(str(source), options, reporter), options)
+    return _exam_in(str(source), options, reporter)
 
 
 def examine_named(photos: Mapping[str, Photo], options: ExamOptions = AS_IT_IS) -> ExamDocument:
     """The exam of photos under the names that they would have in a folder."""
-    source, files = "the photos", [labelled_file(str(name), photo) for name, photo in photos.items()]
-    return exam_document(source, examine_photos(source, files, options, SILENT), options)
+    files = [labelled_file(str(name), photo) for name, photo in photos.items()]
+    return examine_photos("the photos", files, options, SILENT)
 
 
 def exam_status(document: ExamDocument) -> tuple[Status, str | None]:
     """Whether the exam is whole, and if not, why."""
     analysis = document.analysis
     if document.provenance.ended_early:
-        return Status.INCOMPLETE, document.provenance.ended_early
+        return Status.UNREADABLE if document.is_damaged else Status.INCOMPLETE, document.provenance.ended_early
     only_blinks = analysis.blinks and analysis.withheld == Withheld.NO_EXPRESSION
     if only_blinks or any(not each.withheld for each in analysis.movements.values()):
         return Status.OK, None
@@ -69,11 +69,6 @@ def exam_status(document: ExamDocument) -> tuple[Status, str | None]:
     if analysis.withheld in _LACKS:
         return Status.INCOMPLETE, _LACKS[analysis.withheld]
     return Status.LOW_QUALITY, analysis.withheld
-
-
-def has_numbers(analysis: MovementAnalysis) -> bool:
-    """Whether any movement or blink was measured."""
-    return bool(analysis.blinks) or any(not each.withheld for each in analysis.movements.values())
 
 
 def exam_fields(document: ExamDocument) -> dict[str, Any]:
@@ -117,23 +112,20 @@ class ExamJob:
 
     def __call__(self, number: int, source: str) -> Result[Examined]:
         try:
-            exam = _exam_in(source, self.options, self.reporter)
+            document = _exam_in(source, self.options, self.reporter)
         except (InputError, RefusedError) as error:
             reason = error.reason if isinstance(error, RefusedError) else None
             nothing = ExamDocument(title=source, provenance=Provenance(source=source), analysis=MovementAnalysis())
             fields = {**exam_fields(nothing), "status": error.status, "error": str(error), "withheld": reason}
             fields |= {"mirrored": None, "mirror_tag": None}
             return Result(source, error.status, Examined(fields), str(error))
-        document = exam_document(source, exam, self.options)
         fields, files = {**exam_fields(document), "source": source}, tuple[str, ...]()
-        if exam.is_damaged:
-            fields["status"] = Status.UNREADABLE
-        if not (is_measured := has_numbers(exam.analysis)):
+        if not document.has_numbers:
             fields |= {"rest": None, "face_width_mm": None, "scale_error": None}
         elif self.folder:
             fields["report"] = REPORT_FILE if self.is_alone else report_name("exam", number, Path(document.title).stem)
             files = save_report(self.folder, fields["report"], document)
-        examined = Examined(fields, exam.analysis if is_measured else None)
+        examined = Examined(fields, document.analysis if document.has_numbers else None)
         return Result(source, fields["status"], examined, fields.get("error"), files)
 
 
@@ -177,7 +169,7 @@ class _Unbarred(Reporter):
         self._reporter.complain(error)
 
 
-def _exam_in(source: str, options: ExamOptions, reporter: Reporter) -> Exam:
+def _exam_in(source: str, options: ExamOptions, reporter: Reporter) -> ExamDocument:
     if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
         if not list_images(source) and (clip := _clip_in(Path(source))):
             return examine_clip(str(clip), options, reporter)
@@ -199,20 +191,3 @@ def _clip_in(folder: Path) -> Path | None:
     if choices := clips or list(filter(os.path.isdir, entries)):
         raise InputError(f"{printable(folder)}: holds no photos; name what is in it, such as {printable(choices[0])}")
     return None
-
-
-def exam_document(source: str, exam: Exam, options: ExamOptions) -> ExamDocument:
-    """The exam of what was found in `source`."""
-    return ExamDocument(
-        title=printable(Path(source).absolute().name or source),
-        provenance=Provenance(
-            source=printable(source), options=options.named(exam.interpretation), ended_early=exam.ended_early
-        ),
-        analysis=exam.analysis,
-        size=exam.size,
-        differences=dict(exam.differences),
-        pictures=exam.pictures,
-        photos=list(exam.photos),
-        remarks=list(exam.remarks),
-        stills=list(exam.stills),
-    )

@@ -1,27 +1,26 @@
 """Guides a person through an exam on the live pipeline, or goes through a recorded one again."""
 
-import gc
-import itertools
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from streamasym.core.jit import skip_blas_probe
 from streamasym.documents.exam import ExamDocument
 from streamasym.errors import InputError, NoFaceError, StreamasymError
 from streamasym.exam.session import ExamSession
-from streamasym.jobs.exam.examine import EXAM_FILES, has_numbers, save_exam
+from streamasym.jobs.exam.examine import EXAM_FILES, save_exam
 from streamasym.jobs.exam.guided_document import guided_document, sentences_of
 from streamasym.jobs.reporting import Reporter
-from streamasym.jobs.run.delivery import Presentation, deliver
+from streamasym.jobs.run.delivery import Presentation, deliver, start
 from streamasym.media.files import printable
 from streamasym.media.sources import shown_name
 from streamasym.outputs.documents import render
 from streamasym.outputs.folder import OutputFolder, held
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
+from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.sink import Sink, SinkGroup
 from streamasym.pipeline.supervisor import Pipeline, Stop
@@ -61,6 +60,7 @@ def guide_exam(
     Without a window or another display, the prompts go to the reporter. `on_saved` is called before the displays
     present the result, as they may wait for the user.
     """
+    settings = replace(settings, both_ways=True)
     with ExitStack() as signals, ExitStack() as stack:
         shown = list(displays)
         stack.callback(lambda: SinkGroup(shown).close())
@@ -78,12 +78,12 @@ def guide_exam(
         if record:
             sinks.append(recorder := Recorder(settings, exam=session.protocol))
             session.on_request = recorder.note_request
-        ready, folder, failure = _follow(settings, session, SinkGroup(sinks), SinkGroup(shown), out, stop)
-        document = guided_document(session, ready.source_name, ready.interpretation, settings.known_size, failure)
+        folder = _follow(settings, session, SinkGroup([*sinks, _Showing(session, shown, stop)]), out, stop)
+        document = guided_document(session, settings.known_size)
         outcome = _conclude(document, out, folder, stop)
         hold.close()
         on_saved(outcome)
-        report = render(document) if has_numbers(document.analysis) else ""
+        report = render(document) if document.has_numbers else ""
         result = ExamResult(sentences_of(document), report, outcome.closing_message)
         for display in shown:
             display.present(result, stop)
@@ -99,6 +99,7 @@ def replay_exam(
         if opening.exam is None:
             raise InputError(f"{printable(recording.path)}: not the recording of an exam; give it to streamasym replay")
         session, settings = ExamSession(opening.exam, recording.requests), set_up(recording, Overrides()).settings
+        session.connect(None, recording.ready)
         with (
             stopping as stop,
             closing(replay(recording, settings)) as steps,
@@ -110,10 +111,7 @@ def replay_exam(
                 if stop.asked:
                     break
             session.end(RunEnded(Ending.STOPPED) if stop.asked else recording.ended)
-            document = guided_document(
-                session, opening.source_name, opening.interpreted, opening.known_size, recording.ended.error
-            )
-            return _conclude(document, out, out.begin() if out else None, stop)
+            return _conclude(guided_document(session, opening.known_size), out, out.begin() if out else None, stop)
 
 
 def _folder(presentation: Presentation, source: str | int | Path) -> AbstractContextManager[OutputFolder | None]:
@@ -121,56 +119,54 @@ def _folder(presentation: Presentation, source: str | int | Path) -> AbstractCon
     return held(presentation.out, patterns, overwrite=presentation.overwrite, inputs=[str(source)])
 
 
-def _follow(
-    settings: RunSettings,
-    session: ExamSession,
-    sinks: SinkGroup,
-    displays: SinkGroup,
-    out: OutputFolder | None,
-    stop: Stop,
-) -> tuple[Ready, Path | None, str | None]:
-    """The source, the folder to write in, and what went wrong if the run failed after its first frame."""
+class _Showing(Sink):
+    """Feeds the displays, which outlast the run, and stops the run once the exam is over."""
 
-    def idle() -> None:
-        sinks.idle()
-        displays.idle()
-        if session.is_over:
-            stop.ask()
+    def __init__(self, session: ExamSession, displays: Sequence[ExamDisplay], stop: Stop) -> None:
+        self._session, self._displays, self._stop = session, SinkGroup(displays), stop
+
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
+        self._displays.connect(pipeline, ready)
+
+    def add(self, result: FrameResult) -> None:
+        self._displays.add(result)
+        if self._session.is_over:
+            self._stop.ask()
+
+    def idle(self) -> None:
+        self._displays.idle()
+        if self._session.is_over:
+            self._stop.ask()
+
+
+def _follow(
+    settings: RunSettings, session: ExamSession, sinks: SinkGroup, out: OutputFolder | None, stop: Stop
+) -> Path | None:
+    """Returns the folder to write in. The session is told of a failure after the first frame."""
 
     def release() -> RunEnded:
-        """An exam that is over stops the pipeline itself."""
         return RunEnded(Ending.STOPPED if stop.asked and not session.is_over else Ending.COMPLETE)
 
     with Pipeline(settings, stop) as pipeline:
-        pipeline.launch()
-        if ready := pipeline.wait_until_ready():
-            sinks.connect(pipeline, ready)
-            displays.connect(pipeline, ready)
-        pipeline.on_idle = idle
-        gc.freeze()
-        results = iter(pipeline)
-        if ready is None or (first := next(results, None)) is None:
+        if (started := start(pipeline, sinks)) is None:
             raise NoFaceError(
                 f"{shown_name(settings.source)}: the exam ended before the first picture came",
                 exit_status=128 + stop.signal_number if stop.signal_number else None,
             )
         folder = out.begin() if out else None
         try:
-            with closing(deliver(itertools.chain([first], results), sinks, folder, release)) as delivered:
-                for result in delivered:
-                    displays.add(result)
-                    if session.is_over:
-                        stop.ask()
+            for _ in deliver(started[1], sinks, folder, release):
+                pass
         except StreamasymError as error:
-            return ready, folder, str(error).removesuffix(f"; the results up to there are in {folder}")
-    return ready, folder, None
+            session.failure = session.failure or str(error)
+    return folder
 
 
 def _conclude(document: ExamDocument, out: OutputFolder | None, folder: Path | None, stop: Stop) -> GuidedOutcome:
     """Only a whole exam replaces earlier results. The finished steps of another stay beside them."""
     if out is None or folder is None:
         return GuidedOutcome(document, None, "nothing was stored; add --out DIR to keep the results", stop)
-    if not has_numbers(document.analysis):
+    if not document.has_numbers:
         if (folder / RECORDING_FILE).exists():
             return GuidedOutcome(document, None, f"nothing was measured; {out.closing_message}", stop)
         out.discard()

@@ -1,6 +1,5 @@
 """The exam of a folder of photos, each named for what it shows."""
 
-import dataclasses
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from streamasym.documents.exam import Still
+from streamasym.documents.exam import ExamDocument, Still
 from streamasym.documents.faces import Portrait
 from streamasym.errors import InputError
+from streamasym.exam.subject import has_company
 from streamasym.face.measurement.known_size import KnownSize
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.scale import FaceSize
@@ -20,10 +20,10 @@ from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Expression, Movement, MovementAnalysis
 from streamasym.face.movement.series import Episode, FaceSeries, Sample, sample_of
-from streamasym.face.movement.snapshots import MovementPictures, Snapshot, snapshot_of
+from streamasym.face.movement.snapshots import MovementPictures, snapshot_of
 from streamasym.face.still import Measurement, find_faces, measure_face
 from streamasym.identity.same_person import FaceDescriptor, PersonCheck
-from streamasym.jobs.exam.base import Exam, ExamOptions, Refusal, RefusedError, has_company
+from streamasym.jobs.exam.base import ExamOptions, Refusal, RefusedError, exam_document
 from streamasym.jobs.reporting import Reporter
 from streamasym.media.files import File, printable
 from streamasym.media.images import read_shown
@@ -35,7 +35,7 @@ _FILLER_WORDS = {"big", "biggest", "broad", "wide", "full", "face", "photo"}
 _REFUSALS = {PersonCheck.OTHER_PERSON: Refusal.DIFFERENT_PEOPLE, PersonCheck.MIRROR_IMAGE: Refusal.MIRROR_IMAGE}
 
 
-def examine_photos(source: str, paths: Sequence[File], options: ExamOptions, reporter: Reporter) -> Exam:
+def examine_photos(source: str, paths: Sequence[File], options: ExamOptions, reporter: Reporter) -> ExamDocument:
     """A photo's frame is its place in the exam's `photos`. The first resting one gives the size to all."""
     if options.rest:
         raise InputError(f"{printable(source)}: --rest names a time in a video; in a folder, name a photo 'rest'")
@@ -74,25 +74,35 @@ def examine_photos(source: str, paths: Sequence[File], options: ExamOptions, rep
             portraits[frame] = Portrait.of(face)
             advance(frame)
     stills = [Still(expression, portraits.get(frame)) for frame, expression in enumerate(named.values())]
-    exam = exam_of(stills, [printable(path.name) for path in named], remarks)
-    return dataclasses.replace(exam, interpretation=interpret_photos(options.mirrored, tags))
+    interpretation, photos = interpret_photos(options.mirrored, tags), [printable(path.name) for path in named]
+    empty = exam_document(source, options, interpretation, analysis=MovementAnalysis(), photos=photos, remarks=remarks)
+    return with_stills(replace(empty, size=resting.size), stills)
 
 
-def exam_of(stills: Sequence[Still], photos: Sequence[str], remarks: Sequence[str]) -> Exam:
-    """The exam of measured photos, the first of which shows the face at rest."""
+def with_stills(document: ExamDocument, stills: list[Still]) -> ExamDocument:
+    """The exam, measured anew on these photos, the first of which shows the face at rest."""
     faces = {frame: still.portrait.face for frame, still in enumerate(stills) if still.portrait}
     samples = [sample_of(face, frame) for frame, face in faces.items()]
     analysis = _analysed(samples, [still.expression for still in stills])
-    pictures = _pictures(analysis, {each.frame: snapshot_of(each, faces[each.frame].image) for each in samples})
-    remarks = [*remarks, *idle_remarks(photos, stills, analysis)]
-    return Exam(analysis, pictures, faces[0].size, faces[0].differences, photos, remarks, stills=stills)
+    shots = {each.frame: snapshot_of(each, faces[each.frame].image) for each in samples}
+    peaks = {name: shots[each.frame] for name, each in analysis.movements.items() if each.frame in shots}
+    outdated = _idle_remarks(document.photos, document.stills, document.analysis)
+    remarks = [each for each in document.remarks if each not in outdated]
+    return replace(
+        document,
+        analysis=analysis,
+        pictures=MovementPictures(shots[0], peaks),
+        differences=dict(faces[0].differences),
+        remarks=remarks + _idle_remarks(document.photos, stills, analysis),
+        stills=stills,
+    )
 
 
-def idle_remarks(photos: Sequence[str], stills: Sequence[Still], analysis: MovementAnalysis) -> list[str]:
+def _idle_remarks(photos: Sequence[str], stills: Sequence[Still], analysis: MovementAnalysis) -> list[str]:
     """One for each photo that does not show the movement of its name."""
     return [
         f"{name} shows no {still.expression.replace('_', ' ')} beyond the error"
-        for name, still in zip(photos, stills, strict=True)
+        for name, still in zip(photos, stills, strict=False)
         if still.expression and still.expression not in analysis.movements and analysis.rest
     ]
 
@@ -156,8 +166,3 @@ def _analysed(samples: list[Sample], shown: list[Expression | None]) -> Movement
 
 def _has_moved(movement: Movement) -> bool:
     return any(side and side.distance_mm > side.error_mm for side in (movement.left, movement.right))
-
-
-def _pictures(analysis: MovementAnalysis, snapshots: dict[int, Snapshot]) -> MovementPictures:
-    peaks = {name: snapshots[each.frame] for name, each in analysis.movements.items() if each.frame in snapshots}
-    return MovementPictures(snapshots[0], peaks)

@@ -14,7 +14,7 @@ from streamasym.face.correction import Placed, with_points
 from streamasym.face.landmarks.points import Point
 from streamasym.face.marking import face_at
 from streamasym.face.still import measure_face
-from streamasym.jobs.exam.photos import exam_of, idle_remarks
+from streamasym.jobs.exam.photos import with_stills
 from streamasym.pipeline.settings import Triangle
 
 
@@ -56,16 +56,7 @@ def correct(document: Document, picture: int, placed: Placed) -> Document:
     if not isinstance(document, ExamDocument):
         return replace(document, portrait=after)
     stills = [replace(still, portrait=after) if still.portrait is before else still for still in document.stills]
-    outdated = idle_remarks(document.photos, document.stills, document.analysis)
-    exam = exam_of(stills, document.photos, [each for each in document.remarks if each not in outdated])
-    return replace(
-        document,
-        stills=stills,
-        analysis=exam.analysis,
-        pictures=exam.pictures,
-        differences=dict(exam.differences),
-        remarks=list(exam.remarks),
-    )
+    return with_stills(document, stills)
 
 
 def point_out(pixels: Pixels, triangle: Triangle, title: str, provenance: Provenance) -> PhotoDocument:

@@ -14,7 +14,6 @@ from streamasym.errors import InputError, NoFaceError, StreamasymError
 from streamasym.face.landmarks.finder import thread_finder
 from streamasym.jobs.exam.base import ExamOptions, Refusal, RefusedError
 from streamasym.jobs.exam.clip import examine_clip
-from streamasym.jobs.exam.examine import exam_document, has_numbers
 from streamasym.jobs.exam.photos import examine_photos
 from streamasym.jobs.library.drafts import Draft, MissedPhoto, TrackRows
 from streamasym.jobs.library.upload_groups import Kind, groups_of, require_within_limits
@@ -85,9 +84,9 @@ def _photo_exam(
             yield error
     try:
         exam = examine_photos(name, readable, options, reporter)
-        if not has_numbers(exam.analysis):
+        if not exam.has_numbers:
             raise NoFaceError(f"{printable(name)}: no movement could be measured")
-        yield Draft(exam_document(name, exam, options))
+        yield Draft(exam)
     except (InputError, NoFaceError, RefusedError) as error:
         yield InputError(f"{error}. So there is no exam, and each photo stands alone") if readable else error
         for file in readable:
@@ -110,10 +109,10 @@ def _clip(file: MemoryFile, mirrored: bool | None, reporter: Reporter) -> Iterat
         if error.reason is Refusal.NO_FACE:
             raise
     else:
-        if has_numbers(exam.analysis):
-            yield Draft(exam_document(file.label, exam, options))
+        if exam.has_numbers:
+            yield Draft(exam)
             if exam.is_damaged:
-                yield InputError(f"{printable(file)}: {exam.ended_early}")
+                yield InputError(f"{printable(file)}: {exam.provenance.ended_early}")
             return
     yield from _tracks(file, mirrored, reporter)
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import closing
 from enum import StrEnum
 
 from streamasym.core.jit import skip_blas_probe
@@ -9,12 +10,15 @@ from streamasym.documents.exam import ExamDocument
 from streamasym.errors import InputError, StreamasymError
 from streamasym.exam.protocol import Protocol
 from streamasym.exam.session import ExamSession
+from streamasym.face.measurement.known_size import UNKNOWN_SIZE
 from streamasym.face.movement import follower
 from streamasym.jobs.exam.guided_document import guided_document
+from streamasym.jobs.run.delivery import deliver, start
 from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.messages import Ready
+from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings
-from streamasym.pipeline.sink import Sink
+from streamasym.pipeline.sink import Sink, SinkGroup
 from streamasym.pipeline.supervisor import Pipeline, Stop
 
 
@@ -24,8 +28,8 @@ class CameraState(StrEnum):
     ON = "on"
 
 
-class Camera:
-    """Runs the five processes from a thread of its own, and stores nothing. Any thread may call it.
+class Camera(Sink):
+    """Runs the five processes from a thread of its own, and stores nothing. Any thread may start and stop it.
 
     `problem` says why the last run ended, if nobody stopped it. `on_exam` is given each exam, however it ended.
     """
@@ -34,6 +38,8 @@ class Camera:
         self.state, self.problem = CameraState.OFF, ""
         self._on_exam, self._stop = on_exam, Stop()
         self._exam: ExamSession | None = None
+        self._pipeline: Pipeline | None = None
+        self._source, self._known_size = Ready("", True, None, None), UNKNOWN_SIZE
         self._thread: threading.Thread | None = None
         self._switching, self._examining = threading.Lock(), threading.Lock()
 
@@ -43,7 +49,7 @@ class Camera:
             if self.state is not CameraState.OFF:
                 raise InputError("the camera is on already")
             self.state, self.problem, self._stop = CameraState.STARTING, "", Stop()
-            viewer = open_viewer(self._stop)
+            viewer, self._known_size = open_viewer(self._stop), settings.known_size
             self._thread = threading.Thread(target=self._run, args=(settings, viewer), name="camera", daemon=True)
             self._thread.start()
 
@@ -61,55 +67,45 @@ class Camera:
             if self._exam:
                 raise InputError("an exam is under way")
             on_begun(session := ExamSession(protocol))
+            session.connect(self._pipeline, self._source)
             self._exam = session
 
+    def connect(self, pipeline: Pipeline | None, ready: Ready) -> None:
+        self._pipeline, self._source, self.state = pipeline, ready, CameraState.ON
+
+    def add(self, result: FrameResult) -> None:
+        if self._pipeline:
+            self._pipeline.both_ways = self._exam is not None
+        self._examine(lambda exam: exam.add(result))
+
+    def idle(self) -> None:
+        self._examine(ExamSession.idle)
+
     def _run(self, settings: RunSettings, viewer: Sink) -> None:
-        source, ending = Ready("", True, None, None), Ending.FAILED
         try:
-            skip_blas_probe()
-            follower.warm_up()
-            with Pipeline(settings, self._stop) as pipeline:
-                try:
-                    pipeline.launch()
-                    if ready := pipeline.wait_until_ready():
-                        source = ready
-                        viewer.connect(pipeline, ready)
-                        self._follow(pipeline, viewer, source, settings)
-                finally:
-                    viewer.close()
-            ending = Ending.STOPPED if self._stop.asked else Ending.COMPLETE
+            with Pipeline(settings, self._stop) as pipeline, closing(SinkGroup([viewer, self])) as sinks:
+                skip_blas_probe()
+                follower.warm_up()
+                if started := start(pipeline, sinks, freeze=False):
+                    for _ in deliver(started[1], sinks, None, lambda: RunEnded(Ending.COMPLETE)):
+                        pass
         except (StreamasymError, OSError) as error:
             self.problem = str(error)
         finally:
+            # An exam may have begun though no frame ever came.
+            ended = RunEnded(Ending.STOPPED if self._stop.asked else Ending.COMPLETE, self.problem or None)
             with self._examining:
                 try:
-                    if self._exam:
-                        self._exam.end(RunEnded(ending))
-                        self._conclude_exam(source, settings)
+                    self._examine(lambda exam: exam.end(ended))
                 finally:
-                    self.state = CameraState.OFF
+                    self._pipeline, self.state = None, CameraState.OFF
 
-    def _follow(self, pipeline: Pipeline, viewer: Sink, source: Ready, settings: RunSettings) -> None:
-        def idle() -> None:
-            viewer.idle()
-            if self._exam:
-                self._exam.idle()
-                self._conclude_exam(source, settings)
-
-        pipeline.on_idle, self.state = idle, CameraState.ON
-        for result in pipeline:
-            viewer.add(result)
-            if self._exam:
-                self._exam.add(result)
-                self._conclude_exam(source, settings)
-
-    def _conclude_exam(self, source: Ready, settings: RunSettings) -> None:
-        if (exam := self._exam) and exam.is_over:
-            try:
-                self._on_exam(
-                    guided_document(
-                        exam, source.source_name, source.interpretation, settings.known_size, self.problem or None
-                    )
-                )
-            finally:
-                self._exam = None
+    def _examine(self, tell: Callable[[ExamSession], None]) -> None:
+        """Tell the exam, if there is one, and hand it over if that has ended it."""
+        if exam := self._exam:
+            tell(exam)
+            if exam.is_over:
+                try:
+                    self._on_exam(guided_document(exam, self._known_size))
+                finally:
+                    self._exam = None

@@ -1,6 +1,8 @@
-"""The one loop that takes results to their sinks, for a run, a replay and a clip of a batch."""
+"""The one loop that takes results to their sinks, for a run, a replay, an exam, the app and a clip of a batch."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+import gc
+import itertools
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +15,10 @@ from streamasym.outputs.folder import OutputFolder, held
 from streamasym.outputs.run_files import RUN_FILES, RunFiles
 from streamasym.outputs.summary import RunSummary
 from streamasym.pipeline.events import Ending, RunEnded, TrackEnded
+from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.sink import SinkGroup
+from streamasym.pipeline.supervisor import Pipeline
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,28 @@ class Presentation:
     def folder(self, source: str | Path, more_files: Sequence[str] = ()) -> AbstractContextManager[OutputFolder | None]:
         """The hold on `out` for a run of this source. `more_files` are patterns beyond a run's."""
         return held(self.out, (*RUN_FILES, *more_files), overwrite=self.overwrite, inputs=[source])
+
+
+def start(pipeline: Pipeline, sinks: SinkGroup, *, freeze: bool = True) -> tuple[Ready, Iterator[FrameResult]] | None:
+    """Launch the pipeline and connect the sinks. Returns once the first result is there, or None if none came.
+
+    A collection that walks all that was loaded takes three frames' time, so a program with one run has that `freeze`.
+    """
+    pipeline.launch()
+    if (ready := pipeline.wait_until_ready()) is None:
+        return None
+    sinks.connect(pipeline, ready)
+    pipeline.on_idle = sinks.idle
+    if freeze:
+        gc.freeze()
+    first = next(results := iter(pipeline), None)
+    return None if first is None else (ready, itertools.chain([first], results))
+
+
+def release_pipeline(pipeline: Pipeline) -> RunEnded:
+    """A pipeline's `release` for `deliver`."""
+    pipeline.close()
+    return RunEnded(Ending.STOPPED if pipeline.stop.asked else Ending.COMPLETE)
 
 
 def deliver(

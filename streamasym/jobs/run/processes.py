@@ -1,7 +1,5 @@
 """Runs the five processes on one source, into its files, the screen and any further sinks."""
 
-import gc
-import itertools
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
@@ -11,11 +9,10 @@ from streamasym.core.jit import skip_blas_probe
 from streamasym.face import models
 from streamasym.face.movement import follower
 from streamasym.jobs.reporting import Reporter
-from streamasym.jobs.run.delivery import Presentation, conclude, deliver
+from streamasym.jobs.run.delivery import Presentation, conclude, deliver, release_pipeline, start
 from streamasym.media.sources import require_file
 from streamasym.outputs.run_files import VIDEO_FILE, RunFiles
 from streamasym.outputs.summary import RunSummary
-from streamasym.pipeline.events import Ending, RunEnded
 from streamasym.pipeline.results import warm_up_result
 from streamasym.pipeline.settings import BROWSER, RunSettings
 from streamasym.pipeline.sink import Sink, SinkGroup
@@ -66,25 +63,13 @@ def run_source(
         stop = signals.enter_context(stopping)
         screen.on_quit = stop.ask
         pipeline = stack.enter_context(Pipeline(settings, stop))
-        pipeline.launch()
-        if (ready := pipeline.wait_until_ready()) is None:
-            return RunOutcome(stop)
-        group.connect(pipeline, ready)
-        pipeline.on_idle = group.idle
-        # A collection that walks all that was loaded takes three frames' time.
-        gc.freeze()
-        results = iter(pipeline)
-        if (first := next(results, None)) is None:
-            return RunOutcome(stop, ready.live)
+        if (started := start(pipeline, group)) is None:
+            return RunOutcome(stop, pipeline.is_live)
+        ready, results = started
         if not presentation.headless and not screen.has_window:
             reporter.say("there is no display, so the run is headless")
         folder = out.begin() if out else None
-
-        def release() -> RunEnded:
-            pipeline.close()
-            return RunEnded(Ending.STOPPED if stop.asked else Ending.COMPLETE)
-
-        delivered = deliver(itertools.chain([first], results), group, folder, release)
+        delivered = deliver(results, group, folder, lambda: release_pipeline(pipeline))
         stack.callback(delivered.close)
         with reporter.progress(Path(ready.source_name).name, ready.frame_count) as advance:
             for result in delivered:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from streamasym.exam.session import ExamSession
 from streamasym.face.measurement.rest_time import RestTime
-from streamasym.jobs.exam.examine import EXAM_FILES, has_numbers, save_exam
+from streamasym.jobs.exam.examine import EXAM_FILES, save_exam
 from streamasym.jobs.exam.guided_document import guided_document, sentences_of
 from streamasym.jobs.reporting import Reporter
 from streamasym.jobs.run.delivery import Presentation, conclude, deliver, missed_rests
@@ -17,7 +17,6 @@ from streamasym.outputs.changes import ChangeFiles
 from streamasym.outputs.folder import OutputFolder
 from streamasym.outputs.run_files import VIDEO_FILE, RunFiles
 from streamasym.pipeline.events import Ending, RunEnded
-from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.pipeline.settings import RunSettings
 from streamasym.pipeline.sink import Sink, SinkGroup
@@ -127,7 +126,7 @@ class _Saver:
         sinks = SinkGroup([files, changes, *video, exam or Sink(), events or Sink()])
         if events:
             steps = _announcing(steps, events)
-        sinks.connect(None, Ready(opening.source_name, False, opening.fps, len(recording), opening.interpreted))
+        sinks.connect(None, recording.ready)
 
         def release() -> RunEnded:
             """The exam ends as it did then. The replay itself is complete if the recording is whole."""
@@ -153,10 +152,7 @@ class _Saver:
 
     def _save_exam(self, exam: ExamSession) -> list[str]:
         """Returns the findings."""
-        opening = self._recording.opening
-        document = guided_document(
-            exam, opening.source_name, opening.interpreted, opening.known_size, self._recording.ended.error
-        )
-        if self._folder and has_numbers(document.analysis):
+        document = guided_document(exam, self._recording.opening.known_size)
+        if self._folder and document.has_numbers:
             save_exam(self._folder, document)
         return sentences_of(document)

@@ -48,7 +48,7 @@ class _Capture:
     def __init__(self, context: StageContext, source: Source) -> None:
         self._context, self._source = context, source
         self._slots = Slots(len(context.ring))
-        self._first_index, self._first_s = 0, 0.0
+        self._first_index, self._first_s, self._both_ways = 0, 0.0, False
 
     def send_all(self) -> None:
         while True:
@@ -98,6 +98,7 @@ class _Capture:
             timeout_s = 0
             if isinstance(message, FreeSlot):
                 self._slots.free(message.slot)
+                self._both_ways = message.both_ways
             elif isinstance(message, Flush):
                 self._slots.flush()
                 self._context.bus.send(message)
@@ -108,7 +109,7 @@ class _Capture:
         with self._context.pulse:
             height, width = frame.pixels.shape[:2]
             index, time_s = self._first_index + frame.index, self._first_s + frame.time_s
-            header = Header(index, time_s, read_at_s, slot, width, height)
+            header = Header(index, time_s, read_at_s, slot, width, height, both_ways=self._both_ways)
             self._slots.note_sent(slot)
             # numpy sees when a frame was decoded in place, and copies nothing.
             self._context.ring.pixels(header)[:] = frame.pixels

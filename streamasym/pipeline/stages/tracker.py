@@ -12,6 +12,8 @@ def run(context: StageContext) -> None:
     tracker = open_tracker(context.settings)
 
     def track(message: Captured) -> Tracked:
+        if isinstance(tracker, Tracker):
+            tracker.both_ways = context.settings.both_ways or message.header.both_ways
         faces = tracker.step(context.ring.pixels(message.header), message.header.time_s)
         return Tracked(replace(message.header, left_faces_out=tracker.left_faces_out), faces)
 
