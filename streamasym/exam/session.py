@@ -15,7 +15,7 @@ from streamasym.exam.subject import Subject
 from streamasym.face.history import differences_at_rest
 from streamasym.face.measurement.metrics import Difference, Withheld
 from streamasym.face.measurement.rest_time import RestTime
-from streamasym.face.movement.actions import COLUMNS, distances_mm
+from streamasym.face.movement.actions import ACTIONS, COLUMNS, distances_mm
 from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.episodes import MARGIN_S, peak_rows
 from streamasym.face.movement.follower import Follower
@@ -136,7 +136,7 @@ def _episode(take: Take, times_s: Floats, distances: Floats) -> Episode:
     """With the margins and the peak that it would have in a file."""
     held = _between(times_s, take.held_from_s, take.held_to_s)
     rows = _between(times_s, max(take.held_from_s - MARGIN_S, take.from_s), min(take.held_to_s + MARGIN_S, take.to_s))
-    return Episode(take.expression, rows, held[peak_rows(distances[held, COLUMNS[take.expression]])])
+    return Episode(take.expression, rows, held[peak_rows(distances[held, COLUMNS[ACTIONS[take.expression].basic]])])
 
 
 def _between(times_s: Floats, from_s: float, to_s: float) -> Indices:

@@ -130,7 +130,7 @@ def gestures_in(*shots, fps=30):
     return {reader.see(frame / fps, motion) for frame, motion in enumerate(motions(*shots, fps=fps))} - {None}
 
 
-@pytest.mark.parametrize(("sides", "gesture"), list(itertools.product([(1, 0), (0, 1)], GESTURES)))
+@pytest.mark.parametrize(("sides", "gesture"), list(itertools.product([(1, 0), (0, 1), (1, 1)], GESTURES)))
 def test_either_side_is_enough(data, sides, gesture):
     assert gestures_in((sample_with(), 0.5), (sample_with(gesture, *sides), 1.0)) == {gesture}
 

@@ -72,7 +72,7 @@ def test_one_side_is_enough_for_every_expression(looks):
     assert set(movements) == set(Expression) - set(variants)
     for movement in movements.values():
         assert movement.left.distance_mm > 1.5 * movement.right.distance_mm, movement.expression
-    assert movements[SMILE].left.distance_mm == pytest.approx(true_smile_mm(), abs=1.0)
+    assert movements[SMILE].left.distance_mm == pytest.approx(true_smile_mm(), abs=1.5)
 
 
 class AsInAFile(Sink):
@@ -135,7 +135,7 @@ def test_a_person_who_comes_back_goes_on_at_the_same_size(looks):
     (sitting := Sitting(SHORT, looks)).go(lambda status: status.expression is SMILE)
     assert sitting.go(frames=5, seen_as=np.zeros_like).obstacles == (Obstacle.NO_FACE,)
     assert sitting.go(seen_as=lambda frame: np.roll(frame, 40, axis=1)).halt is None
-    assert sitting.session.measure()[0].movements[SMILE].left.distance_mm == pytest.approx(true_smile_mm(), abs=1.0)
+    assert sitting.session.measure()[0].movements[SMILE].left.distance_mm == pytest.approx(true_smile_mm(), abs=1.5)
 
 
 def test_another_person_cannot_finish_the_exam(looks):

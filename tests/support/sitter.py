@@ -12,6 +12,9 @@ from tools.synthetic.expressions import together
 from tools.synthetic.heads import expression, london_head
 
 
+GENTLER = {Expression.SMALL_SMILE: (Expression.SMILE, 0.0, 0.6)}
+
+
 @cache
 def renderer_of(index=0):
     """Of a person of the London Set, so a test needs the `data` fixture."""
@@ -20,7 +23,7 @@ def renderer_of(index=0):
 
 def looks_of(index=0, resting=None, expressions=tuple(Expression)):
     """A picture for each expression, and for None. `resting` are the weights of shapes that the face always has."""
-    moves = {None: {}} | {name: expression(name, right=0.0) for name in expressions}
+    moves = {None: {}} | {name: expression(*GENTLER.get(name, (name, 0.0, 1.0))) for name in expressions}
     return {name: renderer_of(index).render(together(resting or {}, move)).image for name, move in moves.items()}
 
 
