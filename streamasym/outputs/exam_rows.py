@@ -46,6 +46,8 @@ EXAM_COLUMNS = (
     *ORIGIN_COLUMNS,
     *("mirrored", "capture_fps"),
     *(f"{expression}_ordinary_share" for expression in Expression),
+    *("rest_is_relaxed", "peak_time_s"),
+    *(f"peak_{metric.name}{suffix}" for metric in METRICS for suffix in ("", "_error")),
 )
 
 
@@ -54,7 +56,8 @@ def movement_fields(analysis: MovementAnalysis, at_rest: Mapping[str, Difference
     rest = analysis.rest
     return {
         "withheld": analysis.withheld or None,
-        "rest": rest and {"frames": rest.frames, **_values(rest.sides), **_values(at_rest or {})},
+        "rest": rest
+        and {"frames": rest.frames, "is_relaxed": rest.is_relaxed, **_values(rest.sides), **_values(at_rest or {})},
         "movements": {str(name): _expression_fields(each) for name, each in analysis.movements.items()},
         "blinks": [asdict(blink) for blink in analysis.blinks],
         "blink_summary": {
@@ -67,9 +70,10 @@ def movement_fields(analysis: MovementAnalysis, at_rest: Mapping[str, Difference
 
 def measured_fields(document: ExamDocument) -> dict[str, Any]:
     """All that was measured, under the names of docs/reference/exam.md."""
-    size, interpretation = document.size, document.provenance.interpretation
+    size, peak, interpretation = document.size, document.peak, document.provenance.interpretation
     return {
         **movement_fields(document.analysis, document.differences),
+        "peak": peak and {"frame": peak.frame, "time_s": peak.time_s, **_values(peak.differences)},
         "face_width_mm": size and size.width_mm,
         "scale_error": size and size.error,
         "synthetic": document.synthetic,
@@ -89,6 +93,7 @@ def exam_row(fields: Mapping[str, Any]) -> dict[str, Any]:
         **fields["movements"],
         **{f"blinks_{side}": summary for side, summary in fields["blink_summary"].items()},
         "rest": fields["rest"],
+        "peak": fields.get("peak"),
     }
     return {**fields, **{f"{name}_{key}": each[key] for name, each in groups.items() for key in each or ()}}
 

@@ -11,7 +11,6 @@ from tools.data import london
 from tools.synthetic.expressions import together
 from tools.synthetic.heads import expression, london_head
 
-
 GENTLER = {Expression.SMALL_SMILE: (Expression.SMILE, 0.0, 0.6)}
 
 

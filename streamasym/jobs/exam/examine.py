@@ -80,7 +80,7 @@ def exam_fields(document: ExamDocument) -> dict[str, Any]:
 
 def exam_summary(document: ExamDocument) -> list[str]:
     """The sentences that the terminal prints. An exam without numbers has only its error."""
-    if not has_numbers(document.analysis):
+    if not document.has_numbers:
         return []
     return [*exam_findings(document), *input_notes(document), "Left and right are the subject's."]
 

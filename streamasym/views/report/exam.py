@@ -26,6 +26,7 @@ def exam_page(document: ExamDocument) -> str:
         movement_sections(document.analysis, document.pictures),
         side_section(rest.sides, "Each side at rest") if (rest := document.analysis.rest) else None,
         _at_rest(document),
+        _at_peak(document),
         section("How the numbers were made", _method(document)),
         title=document.title,
         kind="Facial movement exam",
@@ -45,12 +46,23 @@ def _at_rest(document: ExamDocument) -> Content:
     )
 
 
+def _at_peak(document: ExamDocument) -> Content:
+    if not (peak := document.peak):
+        return None
+    return section(
+        "Left-right differences at the peak",
+        paragraph(f"They are those of the fullest expression, at {peak.time_s:.1f} s, and need no rest."),
+        difference_table([Column("At the peak", palette.ORANGE, peak.differences)]),
+    )
+
+
 def _method(document: ExamDocument) -> Content:
+    method = scale_note(document.size)
+    if document.analysis.rest or not document.peak:
+        compared = "Each point is compared with its own place at rest, once the head's movement is taken out."
+        method = f"{compared} {method} That leaves the ratio of the sides alone."
     return (
-        note(
-            "Each point is compared with its own place at rest, once the head's movement is taken out. "
-            f"{scale_note(document.size)} That leaves the ratio of the sides alone. {UNTAGGED_MIRROR}"
-        ),
+        note(f"{method} {UNTAGGED_MIRROR}"),
         note(f"The photos were {', '.join(document.photos)}.") if document.photos else None,
         [note(as_sentence(remark)) for remark in document.remarks],
         note("The method has been checked on simulated weakness only, and on no patient. It gives no grade."),

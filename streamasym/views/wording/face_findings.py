@@ -17,6 +17,12 @@ from streamasym.views.wording.phrases import as_sentence
 # How far a degree of slant moves an eye's corner, by which it is ranked among the other findings.
 _MM_PER_DEGREE = 0.5
 
+NO_REST = (
+    "The face is never at rest, so how far each side moves, the blinks and the differences at rest are missing, "
+    "and a difference may be one that the face has at rest too."
+)
+UNRELAXED = "The face never looks relaxed, so the distances are from its calmest frames and may fall short."
+
 
 def difference_findings(differences: Mapping[str, Difference], when: str = "") -> list[str]:
     """The clearest difference, then the others beyond their error, then what is withheld. `when` opens the first."""
@@ -71,7 +77,12 @@ def exam_findings(document: ExamDocument) -> list[str]:
     """The largest finding, at rest or in movement, and then all others."""
     largest, others = _still_findings(document.differences, "at rest, ") if document.differences else (None, [])
     is_cut_short = bool(document.provenance.ended_early)
-    return [*findings(document.analysis, largest, _unseen(document), is_cut_short=is_cut_short), *others]
+    rest, peak = document.analysis.rest, document.peak
+    at_peak = difference_findings(peak.differences, f"at the expression's peak ({peak.time_s:.1f} s), ") if peak else []
+    if at_peak and not rest:
+        return [f"{at_peak[0]} {NO_REST}", *at_peak[1:]]
+    first, *details = findings(document.analysis, largest, _unseen(document), is_cut_short=is_cut_short)
+    return [first, *([UNRELAXED] if rest and not rest.is_relaxed else []), *details, *at_peak, *others]
 
 
 def _unseen(document: ExamDocument) -> list[Expression]:

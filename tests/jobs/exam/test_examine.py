@@ -21,7 +21,7 @@ from streamasym.media.images import write_image
 from streamasym.media.sources import open_source
 from streamasym.media.video_writer import VideoWriter
 from streamasym.outputs.documents import load_document, render
-from tests.support.sitter import looks_of, webcam_view
+from tests.support.sitter import looks_of
 from tools.synthetic.weakness import held_halves
 
 FPS = 15
@@ -98,7 +98,7 @@ def test_a_folder_names_the_weak_side_and_saves_what_it_printed(weak, tmp_path, 
 
 
 def test_photos_of_variants_reach_every_output(data, tmp_path):
-    looks = looks_of(webcam_view(data))
+    looks = looks_of()
     names = {"rest": None} | {each: each for each in ("eye_closure", "tight_closure", "small_smile", "smile")}
     visit = folder_of(tmp_path / "visit", {f"{name}.png": looks[shown] for name, shown in names.items()})
     code, (found,) = exam(visit, "--out", tmp_path / "out")
@@ -267,10 +267,25 @@ def test_bad_clips_get_a_reason_and_no_number(weak, stranger, tmp_path):
         assert_refused(clip_of(tmp_path / f"{number}.mp4", *shots), *expected)
 
 
-def test_a_face_that_is_never_at_rest_gets_no_number_not_even_for_its_blink(data, tmp_path):
+def test_a_face_that_is_never_at_rest_gets_its_peaks_differences_and_is_told_what_is_missing(data, tmp_path):
     with open_source(str(data / "faults/smile-blink.mp4")) as frames:
         smiling = [(frame.pixels.copy(), 1 / FPS) for frame in frames if 24 <= frame.index < 40]
-    assert_refused(clip_of(tmp_path / "smiling.mp4", *smiling), 3, "incomplete", "the face is never at rest")
+    code, (found,) = exam(clip_of(tmp_path / "smiling.mp4", *smiling), "--out", out := tmp_path / "out")
+    assert (code, found["status"], found["withheld"]) == (3, "incomplete", "the face is never at rest")
+    assert (found["rest"], found["movements"], found["blinks"]) == (None, {}, [])
+    assert found["summary"][0].startswith("At the expression's peak")
+    assert "how far each side moves" in found["summary"][0]
+    (row,) = csv.DictReader((out / "exams.csv").read_text().splitlines())
+    assert float(row["peak_mouth_height_mm"]) == pytest.approx(found["peak"]["mouth_height_mm"], abs=1e-3)
+    assert "differences at the peak" in render(load_document(out / "exam.json"))
+
+
+def test_distances_from_a_face_that_never_relaxes_are_said_to_fall_short(data, tmp_path):
+    calmest, smile = looks_of(resting={"jawOpen": 0.3}, expressions=["smile"]).values()
+    code, (found,) = exam(clip_of(tmp_path / "open.mp4", (calmest, 0.6), (calmest, smile, 0.3), (smile, 0.8)))
+    assert (code, found["rest"]["is_relaxed"], found["movements"]["smile"]["smaller"]) == (0, False, "right")
+    assert "calmest frames and may fall short" in found["summary"][1]
+    assert found["peak"]["mouth_height_mm"] > found["peak"]["mouth_height_mm_error"]
 
 
 def test_a_mirrored_clip_swaps_the_sides(data):

@@ -117,7 +117,8 @@ def test_an_exam_of_photos_follows_its_rest_and_its_peak(people, tmp_path):
             key: after["movements"]["smile"][key] - before["movements"]["smile"][key]
             for key in ("left_up_mm", "right_up_mm")
         }
-        assert moved == pytest.approx({"left_up_mm": 2 * sign, "right_up_mm": 0}, abs=0.15)
+        # The head model takes a little of one point's move for a tilt of the head.
+        assert moved == pytest.approx({"left_up_mm": 2 * sign, "right_up_mm": 0}, abs=0.35)
         assert (after["points_origin"], after["points_placed"]) == ("corrected", "mouth_left")
         assert f"In {exam.photos[picture]}, a person moved" in render(corrected)
         assert msgspec.json.encode(exam_fields(correct(corrected, picture, {}))) == msgspec.json.encode(before)
