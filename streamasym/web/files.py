@@ -16,7 +16,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from streamasym.errors import InputError
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.jobs.library.drafts import Drafts, MissedPhoto
+from streamasym.jobs.library.filmstrip import Thumbnail
 from streamasym.jobs.library.upload_groups import (
     MAX_FILES,
     MAX_NAME_LENGTH,
@@ -50,6 +52,8 @@ class Upload(ApiRequest, frozen=True):
     files: Annotated[list[Listed], msgspec.Meta(min_length=1)]
     mirrored: bool = False
     ignore_mirror_tags: bool = False
+    rest_s: Annotated[float, msgspec.Meta(ge=0)] | None = None
+    preview: bool = False
 
 
 class Planned(msgspec.Struct, frozen=True):
@@ -70,6 +74,7 @@ class TaskView(msgspec.Struct, frozen=True):
     progress: Progress | None
     results: list[Found]
     problems: list[str]
+    thumbnails: list[Thumbnail]
 
 
 class Files:
@@ -95,7 +100,9 @@ class Files:
         found = [
             Found(key, each.title, isinstance(each, MissedPhoto)) for key in task.drafts[:] if (each := held.get(key))
         ]
-        return TaskView(state, task.progress, found, task.problems[:])
+        return TaskView(
+            state, task.progress, found, task.problems[:], task.take_thumbnails() if state is State.DONE else []
+        )
 
     async def _upload(self, request: Request) -> Response:
         self._tokens.admit(token_of(request), "operator")
@@ -109,7 +116,8 @@ class Files:
                 if await body.has_more():
                     raise HTTPException(400, f"{name}: longer than was announced")
                 mirrored = upload.mirrored or (False if upload.ignore_mirror_tags else None)
-                return JSONResponse({"id": self._queue.add(Task(upload.kind, upload.name, mirrored, files))})
+                task = Task(upload.kind, upload.name, mirrored, files, RestTime.parse(upload.rest_s), upload.preview)
+                return JSONResponse({"id": self._queue.add(task)})
         except InputError as error:
             raise HTTPException(413, str(error)) from error
         except (msgspec.DecodeError, UnicodeError) as error:

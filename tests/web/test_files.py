@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from streamasym.jobs.library.upload_groups import MAX_FILES, MAX_UPLOAD_BYTES
 from streamasym.media.images import encode_image
+from tests.support.scenes import write_clip
 from tests.web.conftest import Client
 
 NAME = "<img src=x onerror=alert(1)> 王.jpg"
@@ -65,6 +66,36 @@ def test_room_is_kept_for_an_upload_only_while_it_arrives(client, app):
             link.sendall(opening.encode() + head(MAX_UPLOAD_BYTES))
         status_becomes(413)
     status_becomes(408)
+
+
+def test_the_user_chooses_the_rest_of_a_clip(app_page, app, looks, tmp_path):
+    """The clip opens with a smile, and the rest that is chosen is not the one that would be found."""
+    page, rest, smile = app_page, looks[None], looks["smile"]
+    clip = write_clip(tmp_path / "visit.mp4", [*[smile] * 5, *[rest] * 15, *[smile] * 10], fps=10)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.get_by_role("tab", name="Files").click()
+    page.set_input_files("#files-input", clip)
+    page.get_by_role("button", name="Choose the rest of visit.mp4").click()
+    slider, picture = page.get_by_role("slider"), page.locator(".rest-picker img")
+    expect(slider).to_be_focused()
+    for _ in range(16):
+        page.keyboard.press("ArrowRight")
+    expect(picture).to_have_attribute("alt", "The clip at 1.6 s")
+    expect(picture).to_have_js_property("naturalWidth", 400)
+    assert fits(page)
+    page.screenshot(path=tmp_path / "rest.png", full_page=True)
+    page.get_by_role("button", name="Measure from this rest").click()
+    opener = page.get_by_role("button", name="Open visit.mp4, rest at 1.6 s")
+    expect(opener).to_be_visible()
+    expect(slider).to_have_count(0)
+    page.screenshot(path=tmp_path / "chosen.png", full_page=True)
+    drafts = {key: each.document for key, each in app.results.all().items() if each.title.startswith("visit.mp4")}
+    found, chosen = (document.analysis for document in drafts.values())
+    assert min(found.rest.frames) < 15 <= min(chosen.rest.frames) <= max(chosen.rest.frames) <= 17
+    assert chosen.movements["smile"].weaker == "right"
+    assert not app.folder.exists()
+    for key in drafts:
+        assert Client(app).ask("/api/results/delete", {"id": key}).status == 200
 
 
 def test_files_are_measured_saved_compared_and_deleted(app_page, app, client, people, data, tmp_path):

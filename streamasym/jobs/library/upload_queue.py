@@ -6,7 +6,7 @@ import queue
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -14,7 +14,9 @@ from typing import Any
 
 from streamasym.errors import InputError, StreamasymError
 from streamasym.face import models
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.jobs.library.drafts import Drafts
+from streamasym.jobs.library.filmstrip import Thumbnail, filmstrip
 from streamasym.jobs.library.upload_groups import MAX_FILES, Kind
 from streamasym.jobs.reporting import Reporter
 from streamasym.media.files import MemoryFile, printable
@@ -40,16 +42,27 @@ class Progress:
 
 @dataclass(eq=False)
 class Task:
-    """One upload. `drafts` are the ids of its results, and `problems` name what went wrong."""
+    """One upload. `drafts` are the ids of its results, and `problems` name what went wrong.
+
+    A clip is measured from its `rest`, if that is named. For a `preview` it only gives `thumbnails`.
+    """
 
     kind: Kind
     name: str
     mirrored: bool | None
     files: Sequence[MemoryFile]
+    rest: RestTime | None = None
+    preview: bool = False
     state: State = State.WAITING
     progress: Progress | None = None
     drafts: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    thumbnails: list[Thumbnail] = field(default_factory=list)
+
+    def take_thumbnails(self) -> list[Thumbnail]:
+        """They show a face, so they are given once and then forgotten."""
+        taken, self.thumbnails = self.thumbnails, []
+        return taken
 
 
 class UploadQueue:
@@ -128,6 +141,7 @@ class UploadQueue:
             with self._lock:
                 task.state, task.files = State.CANCELLED if task.state is State.CANCELLED else State.DONE, ()
             if not is_whole:
+                task.thumbnails = []
                 self._end_worker()
         self._end_worker()
 
@@ -136,11 +150,13 @@ class UploadQueue:
             if task.state is State.CANCELLED:
                 return
             self._worker = self._worker or _start_worker()
-            task.state, files, pipe = State.MEASURING, task.files, self._worker[1]
-        pipe.send((task.kind, task.name, files, task.mirrored))
+            task.state, order, pipe = State.MEASURING, replace(task), self._worker[1]
+        pipe.send(order)
         while (message := pipe.recv()) is not None:
             if isinstance(message, Progress):
                 task.progress = message
+            elif isinstance(message, list):
+                task.thumbnails = message
             elif isinstance(message, str):
                 task.problems.append(message)
             else:
@@ -180,17 +196,20 @@ def _serve(pipe: Connection) -> None:
     follow_parent()
     with contextlib.suppress(EOFError, OSError):
         while True:
-            _answer(pipe, *pipe.recv())
+            _answer(pipe, pipe.recv())
 
 
-def _answer(pipe: Connection, kind: Kind, name: str, files: Sequence[MemoryFile], mirrored: bool | None) -> None:
-    """Sends the progress, each result, each problem as text, and then None."""
-    from streamasym.jobs.library.uploads import measure_upload
+def _answer(pipe: Connection, task: Task) -> None:
+    """Sends the progress, each result or the thumbnails, each problem as text, and then None."""
+    from streamasym.jobs.library.uploads import MAX_CLIP_FRAMES, measure_upload
 
     try:
-        models.fetch_mediapipe_models(models.models_folder())
-        for outcome in measure_upload(kind, name, files, mirrored, _Piped(pipe)):
-            pipe.send(str(outcome) if isinstance(outcome, StreamasymError) else outcome)
+        if task.preview:
+            pipe.send(filmstrip(task.files[0], task.mirrored, MAX_CLIP_FRAMES, _Piped(pipe)))
+        else:
+            models.fetch_mediapipe_models(models.models_folder())
+            for outcome in measure_upload(task.kind, task.name, task.files, task.mirrored, _Piped(pipe), task.rest):
+                pipe.send(str(outcome) if isinstance(outcome, StreamasymError) else outcome)
     except StreamasymError as error:
-        pipe.send(f"{printable(name)}: {error}")
+        pipe.send(f"{printable(task.name)}: {str(error).removeprefix(f'{printable(task.name)}: ')}")
     pipe.send(None)

@@ -7,11 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from msgspec import structs
+
 from streamasym.documents.base import Provenance
 from streamasym.documents.faces import PhotoDocument
 from streamasym.documents.scans import ScanDocument
 from streamasym.errors import InputError, NoFaceError, StreamasymError
 from streamasym.face.landmarks.finder import thread_finder
+from streamasym.face.measurement.rest_time import RestTime
 from streamasym.jobs.exam.base import ExamOptions, Refusal, RefusedError
 from streamasym.jobs.exam.clip import examine_clip
 from streamasym.jobs.exam.photos import examine_photos
@@ -39,9 +42,14 @@ UploadOutcome: TypeAlias = Draft | MissedPhoto | StreamasymError
 
 
 def measure_upload(
-    kind: Kind, name: str, files: Sequence[MemoryFile], mirrored: bool | None, reporter: Reporter
+    kind: Kind,
+    name: str,
+    files: Sequence[MemoryFile],
+    mirrored: bool | None,
+    reporter: Reporter,
+    rest: RestTime | None = None,
 ) -> Iterator[UploadOutcome]:
-    """What comes of one group: a result for each face, exam or scan in it."""
+    """What comes of one group: a result for each face, exam or scan in it. `rest` is that of a single clip."""
     try:
         if kind is Kind.ARCHIVE:
             yield from _archive(files[0], mirrored, reporter)
@@ -52,7 +60,7 @@ def measure_upload(
         elif is_photo(files[0]):
             yield from _photo(files[0], mirrored)
         else:
-            yield from _clip(files[0], mirrored, reporter)
+            yield from _clip(files[0], ExamOptions(mirrored, rest=rest), reporter)
     except StreamasymError as error:
         yield error
     except MemoryError:
@@ -99,9 +107,8 @@ def _scan(file: MemoryFile) -> Draft:
     return Draft(ScanDocument.of(scan, printable(file.name), provenance), geometry=geometry_of(scan))
 
 
-def _clip(file: MemoryFile, mirrored: bool | None, reporter: Reporter) -> Iterator[UploadOutcome]:
+def _clip(file: MemoryFile, options: ExamOptions, reporter: Reporter) -> Iterator[UploadOutcome]:
     """One person who moves gives an exam. Any other clip gives each face's track, as `run` does."""
-    options = ExamOptions(mirrored)
     _require_clip(file)
     try:
         exam = examine_clip(file, options, reporter)
@@ -110,11 +117,12 @@ def _clip(file: MemoryFile, mirrored: bool | None, reporter: Reporter) -> Iterat
             raise
     else:
         if exam.has_numbers:
-            yield Draft(exam)
+            title = f"{exam.title}, rest at {options.rest.from_s:.1f} s" if options.rest else exam.title
+            yield Draft(structs.replace(exam, title=title))
             if exam.is_damaged:
                 yield InputError(f"{printable(file)}: {exam.provenance.ended_early}")
             return
-    yield from _tracks(file, mirrored, reporter)
+    yield from _tracks(file, options, reporter)
 
 
 def _require_clip(file: MemoryFile) -> None:
@@ -128,12 +136,12 @@ def _require_clip(file: MemoryFile) -> None:
             raise InputError(f"{printable(file)}: longer than {MAX_CLIP_FRAMES:,} frames, which is the limit here")
 
 
-def _tracks(file: MemoryFile, mirrored: bool | None, reporter: Reporter) -> Iterator[UploadOutcome]:
+def _tracks(file: MemoryFile, options: ExamOptions, reporter: Reporter) -> Iterator[UploadOutcome]:
     name, counter, damage = printable(file), RunCounter(), None
     tracks: dict[int, tuple[TrackRecord, list[dict[str, Any]]]] = {}
     left_out = 0
     with (
-        open_source(file, mirrored=mirrored) as frames,
+        open_source(file, mirrored=options.mirrored) as frames,
         contextlib.closing(FrameProcessor(RunSettings(name))) as processor,
         reporter.progress(f"{name}, each face", frames.frame_count) as advance,
     ):
@@ -145,7 +153,7 @@ def _tracks(file: MemoryFile, mirrored: bool | None, reporter: Reporter) -> Iter
                 counter.add(result := processor.process(frame.pixels, frame.time_s, frame=frame.index))
                 for face, row in zip(result.faces, frame_rows(result), strict=False):
                     if face.track not in tracks:
-                        tracks[face.track] = TrackRecord(face.track, result.frame), []
+                        tracks[face.track] = TrackRecord(face.track, result.frame, rest=options.rest), []
                     tracks[face.track][0].add(face, result, row)
                     tracks[face.track][1].append(row)
                 ended = sorted(tracks.keys() - set(result.open_tracks), key=lambda number: -len(tracks[number][1]))

@@ -1,5 +1,6 @@
 // The Files tab. Files are sent one group at a time, so the app holds little and the rest wait here.
 import { element, sleep, write } from "./dom.js";
+import { restPicker, seconds } from "./rest-picker.js";
 import { showResult } from "./results.js";
 import { sentence } from "./results-parts.js";
 
@@ -40,18 +41,21 @@ export function mount(panel, session) {
     const listing = { files: chosen.map(listed), materials: await materialsAmong(chosen) };
     const plan = await (await session.request("files/plan", listing))?.json();
     if (plan?.length === 0) write(problem, "These are hidden or system files, with nothing to measure.");
-    const added = (plan ?? []).map(({ group, refusal }) => {
-      const row = new Row(group, chosen, sides, session);
-      if (refusal) row.end("Not measured", [refusal]);
-      else {
-        rows.add(row);
-        queue = queue.then(() => row.run()).finally(() => (rows.delete(row), (cancelAll.hidden = rows.size < 2)));
-      }
-      return row.node;
-    });
+    const added = (plan ?? []).map(({ group, refusal }) => enqueue(group, chosen, sides, refusal));
     list.prepend(...added);
-    cancelAll.hidden = rows.size < 2;
     added[0]?.scrollIntoView({ block: "nearest" });
+  }
+
+  // Returns the row's node. The app keeps no upload, so a clip is sent again for its pictures, and for a chosen rest.
+  function enqueue(group, chosen, options, refusal) {
+    const row = new Row(group, chosen, options, session, (more) => enqueue(group, chosen, { ...options, ...more }));
+    if (refusal) row.end("Not measured", [refusal]);
+    else {
+      rows.add(row);
+      queue = queue.then(() => row.run()).finally(() => (rows.delete(row), (cancelAll.hidden = rows.size < 2)));
+    }
+    cancelAll.hidden = rows.size < 2;
+    return row.node;
   }
 
   picker.onchange = () => {
@@ -113,13 +117,14 @@ async function filesWithin(entries, most, found = []) {
 
 // One group of files, from its wait in line to its results.
 class Row {
-  constructor(group, chosen, sides, session) {
-    Object.assign(this, { group, sides, session, members: group.members.map((place) => chosen[place]) });
+  constructor(group, chosen, options, session, again) {
+    Object.assign(this, { group, options, session, again, members: group.members.map((place) => chosen[place]) });
     const names = (places) => places.map((place) => chosen[place].name.split("/").pop()).join(", ");
     const notes = [
       group.kind === "exam" ? `From ${names(group.members)}` : "",
       group.textures.length ? `A scan is measured by its shape, so these are not needed: ${names(group.textures)}` : "",
-      sides.mirrored && group.kind !== "scan" ? "Read as a mirror image" : "",
+      options.mirrored && group.kind !== "scan" ? "Read as a mirror image" : "",
+      Number.isFinite(options.rest_s) ? `With the rest that you chose, at ${seconds(options.rest_s)}` : "",
     ];
     this.status = element("span", { role: "status" }, "Waiting");
     this.bar = element("progress", { hidden: true, ariaLabel: `Progress of ${group.name}` });
@@ -142,17 +147,18 @@ class Row {
       if (this.isCancelled) await this.session.request("files/cancel", { id });
       const task = await (await this.session.request(`files/task?id=${id}`))?.json().catch(() => null);
       if (!task) return this.end("Lost", [`${this.group.name}: the app does not answer. Look under Results, or add it again`]);
-      const { state, progress, problems, results } = task;
+      const { state, progress, problems, results, thumbnails } = task;
       if (state === "cancelled") return this.end("Cancelled", problems, results);
+      if (thumbnails.length) return this.offerRests(thumbnails);
       if (state === "done") return this.end(results.some((each) => !each.is_missed) ? "Measured" : "Not measured", problems, results);
-      this.tell(state === "waiting" ? "Waiting" : "Measuring", progress?.share);
+      this.tell(state === "waiting" ? "Waiting" : this.options.preview ? "Reading" : "Measuring", progress?.share);
     }
   }
 
   // Unlike fetch, this tells how much has been sent.
   send() {
     const { kind, name } = this.group, xhr = (this.xhr = new XMLHttpRequest());
-    const head = JSON.stringify({ kind, name, ...this.sides, files: this.members.map(listed) });
+    const head = JSON.stringify({ kind, name, ...this.options, files: this.members.map(listed) });
     xhr.open("POST", "/api/files/upload");
     xhr.setRequestHeader("Authorization", `Bearer ${this.session.token()}`);
     xhr.responseType = "json";
@@ -169,6 +175,21 @@ class Row {
     this.isCancelled = true;
     this.xhr?.abort();
     if (isOurs) this.end("Cancelled");
+  }
+
+  offerRests(thumbnails) {
+    this.end("Choose the rest");
+    this.node.append(restPicker(thumbnails, (rest_s) => {
+      if (rest_s !== null) this.follow({ preview: false, rest_s });
+      this.node.remove();
+    }));
+    this.node.querySelector("input").focus();
+  }
+
+  follow(options) {
+    const node = Object.assign(this.again(options), { tabIndex: -1 });
+    this.node.after(node);
+    node.focus();
   }
 
   tell(text, share) {
@@ -189,6 +210,10 @@ class Row {
       return element("button", { className: is_missed ? "" : "primary", ariaLabel: named, onclick: () => showResult(id) },
         results.length > 1 ? named : verb);
     }));
+    if (this.group.kind === "clip" && results.length) {
+      const onclick = () => this.follow({ preview: true, rest_s: null });
+      this.actions.append(element("button", { ariaLabel: `Choose the rest of ${this.group.name}`, onclick }, "Choose the rest"));
+    }
     this.node.append(...[...problems, ...missed].map((each) => element("p", { className: "bad wide", role: "alert" }, sentence(each))));
     if (hadFocus) Object.assign(this.node, { tabIndex: -1 }).focus();
   }
