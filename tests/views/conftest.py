@@ -33,6 +33,7 @@ def differing(face, brow=0.0, eye=0.0, mouth=0.0, withheld=None, lid_error=0.5):
     found |= {name: Difference(None, None, reason) for name, reason in (withheld or {}).items()}
     levels = {"brow_height": 20.0, "eye_opening": 9.0, "commissure_excursion": 26.0, "smile_angle": 20.0}
     sides = {column: Difference(levels.get(metric.name, 0.0), 1.0) for column, metric in SIDE_VALUES.items()}
+    sides |= {"eye_opening_left_mm": Difference(9 + eye / 2, 1.0), "eye_opening_right_mm": Difference(9 - eye / 2, 1.0)}
     return msgspec.structs.replace(
         face, differences=face.differences | found, sides=sides, lid_doubts_mm=(lid_error,) * 2
     )

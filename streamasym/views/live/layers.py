@@ -58,7 +58,7 @@ def heat_key(viewport: Viewport, scene: Scene) -> None:
     """What the heat map's colour means."""
     if not scene.tracks:
         return
-    pane, words = viewport.pixels, "lower or narrower side"
+    pane, words = viewport.pixels, "lower, narrower or weaker"
     box = Box(10, pane.shape[0] - 36, text.width_of(words, text.SMALL) + 38, 26)
     plate(pane, box, theme.CARD, 8, 0.85)
     dot(pane, box.x + 15, box.middle_y - 0.5, 5, theme.HEAT)

@@ -8,6 +8,7 @@ from statistics import fmean, median
 import numpy as np
 
 from streamasym.face.movement.actions import ACTIONS, COLUMNS
+from streamasym.face.movement.closure import is_open
 from streamasym.face.movement.follower import Motion
 from streamasym.face.movement.readings import MAX_TURN_DEG, MIN_RESTING_GAP_MM
 from streamasym.face.movement.reference import ordinary
@@ -16,8 +17,8 @@ from streamasym.face.movement.series import EYES
 from streamasym.face.movement.uncertainty import covariates, errors_mm
 from streamasym.pipeline.results import FaceResult
 
-# An expression is judged by the median of this long, once it has lasted as long. Eyes must outlast a blink.
-JUDGED_S, BLINK_S = 0.2, 0.4
+# One side of an ordinary face may set out this much later than the other. Eyes must outlast a blink.
+LAG_S, BLINK_S = 0.15, 0.4
 # What is stated stays until it is this share of its limit.
 RELEASE_SHARE = 0.8
 
@@ -56,9 +57,9 @@ class LiveMoves:
             if not recent:
                 self._since_s[expression] = -math.inf if at_once and not is_eyes else time_s
             recent.append((time_s, *compared))
-            while recent[0][0] < time_s - JUDGED_S:
+            while recent[0][0] < time_s - LAG_S:
                 recent.popleft()
-            if time_s - self._since_s[expression] >= (BLINK_S if is_eyes else JUDGED_S):
+            if time_s - self._since_s[expression] >= (BLINK_S if is_eyes else LAG_S):
                 judged.append(self._judge(face, motion, expression))
         stated = self.shortfall and (self.shortfall.expression, self.shortfall.side)
         short = [
@@ -71,15 +72,16 @@ class LiveMoves:
         self.sides_mm = motion.sides_mm(self.shown) if motion else None
 
     def _judge(self, face: FaceResult, motion: Motion, expression: Expression) -> Shortfall:
-        """By the error model and the ordinary range of an exam."""
-        _, right_mm, left_mm = map(median, zip(*self._recent[expression], strict=True))
+        """By the error model and the ordinary range of an exam. A side falls short if it has not caught up in time."""
+        _, rights_mm, lefts_mm = zip(*self._recent[expression], strict=True)
+        right_mm, left_mm = median(rights_mm), median(lefts_mm)
+        side, less, more = (Side.LEFT, lefts_mm, rights_mm) if left_mm < right_mm else (Side.RIGHT, rights_mm, lefts_mm)
         aslant_deg, larger_mm = math.hypot(face.pose.yaw_deg, face.pose.pitch_deg), max(right_mm, left_mm, 1e-6)
         conditions = covariates(np.array([right_mm, left_mm]), face.mm_per_px, motion.turn_deg, aslant_deg)
         error_mm = float(errors_mm(expression, conditions)[2])
         if ACTIONS[expression].region == EYES:
             error_mm = max(error_mm, math.hypot(*face.lid_doubts_mm))
-        excess = abs(left_mm - right_mm) / ordinary(expression).limit_mm(larger_mm, error_mm)
-        side = Side.LEFT if left_mm < right_mm else Side.RIGHT
+        excess = (min(more) - max(less)) / ordinary(expression).limit_mm(larger_mm, error_mm)
         return Shortfall(expression, side, min(left_mm, right_mm) / larger_mm, excess)
 
 
@@ -95,4 +97,6 @@ def _compared(face: FaceResult, motion: Motion, expression: Expression) -> tuple
     open_mm = [gap + moved for gap, moved in zip(gaps_mm, sides_mm, strict=True) if gap is not None]
     if len(open_mm) < 2 or min(open_mm) < MIN_RESTING_GAP_MM:
         return None
+    if all(is_open(gap or 0, error) for gap, error in zip(gaps_mm, face.lid_doubts_mm, strict=True)):
+        return None  # A squint or a downward look.
     return sides_mm[0] * fmean(open_mm) / open_mm[0], sides_mm[1] * fmean(open_mm) / open_mm[1]

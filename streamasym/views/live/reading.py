@@ -113,13 +113,13 @@ class LiveReading:
         features = {each: (face.differences[each.value], _level(face, each)) for each in Feature}
         phases = face.motion.phases if face.motion else []
         moving = {int(region) for region, phase in zip(REGIONS, phases, strict=False) if phase}
+        self.moves.update(face, time_s, at_once=afresh or time_s - self._samples[-1].time_s >= CONFIRM_S)
         self._samples.append(_Sample(time_s, features, face.lid_doubts_mm, moving))
-        self.moves.update(face, time_s, at_once=afresh)
         while self._samples[0].time_s < time_s - WINDOW_S:
             self._samples.popleft()
         self.pairs = {feature: self._pair(feature) for feature in Feature}
         for feature, pair in self.pairs.items():
-            if isinstance(pair, Pair) and self._is_moving(feature):
+            if isinstance(pair, Pair) and self.is_moving(feature):
                 continue
             if isinstance(pair, Pair) and pair.share > (RELEASE_SHARE if feature in self.uneven else 1):
                 self.uneven[feature] = pair
@@ -127,7 +127,7 @@ class LiveReading:
                 self.uneven.pop(feature, None)
         self._state(self._find(), time_s, afresh=afresh)
 
-    def _is_moving(self, feature: Feature) -> bool:
+    def is_moving(self, feature: Feature) -> bool:
         """In speech or an expression a part keeps its resting verdict. The eyes do not, as a wink is worth telling."""
         return feature is not Feature.EYE and any(_REGIONS[feature] in each.moving for each in self._samples)
 
@@ -144,7 +144,7 @@ class LiveReading:
         return Pair(
             level + found.value / 2,
             level - found.value / 2,
-            max(MARGIN_ERRORS * found.error, resting_reference().usual(feature.value)[1]),
+            max(MARGIN_ERRORS * found.error, resting_reference().usual(feature.value)[1] + found.error),
         )
 
     def _find(self) -> Finding:
@@ -169,7 +169,7 @@ class LiveReading:
             is_new = time_s - self._agreed_s >= CONFIRM_S
         hold_s = HOLD_BEFORE_NAMING_S if found.uneven and not self.finding.uneven else HOLD_S
         if found.weak:
-            is_new, hold_s = is_new or found != self.finding, CONFIRM_S * bool(self.finding.weak)
+            is_new, hold_s = is_new or found != self.finding, HOLD_BEFORE_NAMING_S * bool(self.finding.weak)
         if afresh or (is_new and time_s - self._stated_s >= hold_s):
             self.finding, self.size_mm, self.share, self._agreed_s = found, round(size_mm), share, time_s
             # A first statement rests on one frame, so it is not held.

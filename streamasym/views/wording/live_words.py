@@ -89,8 +89,8 @@ def sentence(reading: LiveReading | None) -> Sentence:
         action, side = ACTIONS[finding.weak[0]], finding.weak[1]
         verb = "closes" if action.region == EYES else "moves"
         return Sentence(
-            f"Your {side} {action.part} {as_far(verb, reading.share)}",
-            f"Compared with your {side.other}, {action.during}. That is beyond the ordinary range.",
+            f"Your {side} {action.part.replace('corner', 'mouth corner')} {as_far(verb, reading.share)}",
+            f"Compared with your {side.other}, and beyond the ordinary range.",
             "uneven",
         )
     if uneven := finding.uneven:
@@ -121,6 +121,8 @@ def bar_pairs(reading: LiveReading | None, *, mirror: bool) -> list[BarPair]:
                 note = f"{marked} {pair.size_mm:.0f} mm {words.less}; {note}"
             elif pair.share <= 1 and not differs:
                 note = f"within the {note}"
+            elif reading.is_moving(feature):
+                note = "judged only at rest"
             bars = [_bar(pair, side, words, marked=side is marked) for side in sides]
         else:
             note, bars = str(pair), [Bar(side, "\N{EN DASH}", 0, False) for side in sides]

@@ -99,7 +99,7 @@ RESTING = making(None, 0, 0)
     ("frame", "expected"),
     [
         (making(Expression.BROW_RAISE, 2.3, 7), "Your left brow moves a third as far"),
-        (making(Expression.SMILE, 12, 4.8), "Your right corner moves two fifths as far"),
+        (making(Expression.SMILE, 12, 4.8), "Your right mouth corner moves two fifths as far"),
         (making(Expression.SMILE, 10, 12), EVEN),
         (making(Expression.SMILE, 2, 12, turn_deg=30), EVEN),
     ],
@@ -111,16 +111,19 @@ def test_a_weak_side_is_named_within_a_third_of_a_second(said, frame, expected, 
 
 def test_a_weak_side_is_named_after_a_seek_and_let_go_at_rest(said):
     sentences = said([making(Expression.SMILE, 3, 12)] * 30 + [RESTING] * 45)
-    assert (sentences[0], sentences[-1]) == ("Your left corner moves a quarter as far", EVEN)
+    assert (sentences[0], sentences[-1]) == ("Your left mouth corner moves a quarter as far", EVEN)
 
 
 def test_speech_and_a_one_sided_blink_name_no_side(said):
-    talk, blink = making(Expression.SMILE, 1, 7, MotionPhase.SPEECH, mouth=-6), making(Expression.EYE_CLOSURE, 1, 9)
+    talk, blink = (
+        making(Expression.SMILE, 1, 7, MotionPhase.SPEECH, mouth=-6),
+        making(Expression.EYE_CLOSURE, 1, 18, eye=18),
+    )
     assert set(said([RESTING] * 30 + [talk] * 60 + [blink] * 8 + [RESTING] * 30)) == {EVEN}
 
 
 def test_an_eye_that_stays_open_is_named(said):
-    frames = [RESTING] * 30 + [making(Expression.EYE_CLOSURE, 0.2, 9)] * 15
+    frames = [RESTING] * 30 + [making(Expression.EYE_CLOSURE, 0.2, 18, eye=18)] * 15
     assert said(frames)[-1] == "Your left eye hardly closes"
 
 
