@@ -176,6 +176,8 @@ def pedfe(cache: Path) -> None:
         within_mm = np.sqrt(sum(own.var() * len(own) for own in repeated) / sum(len(own) - 1 for own in repeated))
         print(f"  smiles with a side named: {share_of([named for own in by_person.values() for _, named in own])}")
         print(f"  the sides' difference varies within a person by an SD of {within_mm:.2f} mm")
+        brows = [bool(made.get(BROW_RAISE) and made[BROW_RAISE].weaker) for *_, made in found]
+        print(f"  clips with a one-sided brow raise: {share_of(brows)}")
         closures = [
             bool(made.get(Expression.EYE_CLOSURE) and made[Expression.EYE_CLOSURE].weaker) for *_, made in found
         ]

@@ -25,17 +25,19 @@ from tools.fitting.motion_segmenter import fit_segmenter
 COMPONENTS, RIDGE = 112, 30.0
 WEIGHTS = {Kind.RENDERED: 1.0, Kind.WARPED: 2.0, Kind.TURNED: 10.0, Kind.SMILING: 0.0}
 """Real turns are few, and keep the fit from trusting what only rendered heads show."""
-ANCHORING = 0.1
-"""Only moves are known. This share of a sitting's mean correction is held to zero, so that places keep their sense."""
-INNER_BROWS = [55, 285]
+ANCHORING, LIP_ANCHORING = 0.1, 1.0
+"""Only moves are known. This share of a sitting's mean correction is held to zero, so that places keep their sense.
+Rest is told by a millimetre between the lips, so theirs is held fully."""
+LIPS = slice(2 * Point.UPPER_LIP_OUTER_RIGHT, 2 * len(Point))
+NETWORK_BROWS = [55, 285, 105, 334]
 JUDGED = [Point.BROW_RIGHT, Point.BROW_LEFT, Point.MOUTH_RIGHT, Point.MOUTH_LEFT]
-PLACE_PARTNERS = np.r_[PARTNERS, INNER_BROW + 1, INNER_BROW]
+PLACE_PARTNERS = np.r_[PARTNERS, INNER_BROW + np.array([1, 0, 3, 2])]
 
 
 def shape_points() -> np.ndarray:
-    """The inner brows, and a third of the surface with its mirror image."""
+    """The brows, and a third of the surface with its mirror image."""
     half = np.flatnonzero(mesh.mean_face_mm()[: mesh.SURFACE_POINTS, 0] <= 0.5)[::3]
-    return np.r_[INNER_BROWS, np.setdiff1d(np.r_[half, mesh.mirror_partners()[half]], INNER_BROWS)]
+    return np.r_[NETWORK_BROWS, np.setdiff1d(np.r_[half, mesh.mirror_partners()[half]], NETWORK_BROWS)]
 
 
 def fit_head(examples: list[Sitting]) -> dict[str, np.ndarray]:
@@ -55,7 +57,7 @@ def fit_head(examples: list[Sitting]) -> dict[str, np.ndarray]:
             sitting.true_mm * NOMINAL_WIDTH_MM / np.exp(np.median(sizes)) if sitting.kind is not Kind.TURNED else 0
         )
         misses[:, : len(Point)] -= shapes[:, : len(Point), :2]
-        misses[:, INNER_BROW:] = misses[:, [Point.BROW_RIGHT, Point.BROW_LEFT]]
+        misses[:, INNER_BROW:] = misses[:, [Point.BROW_RIGHT, Point.BROW_LEFT] * 2]
         for own_shapes, own_turns, own_misses in (
             (shapes, turns, misses),
             (shapes[:, partners] * flip, turns * np.outer(flip, flip), misses[:, PLACE_PARTNERS] * flip[:2]),
@@ -73,19 +75,22 @@ def fit_head(examples: list[Sitting]) -> dict[str, np.ndarray]:
         np.array([correction_terms(*each, basis) for each in zip(shapes, turns, strict=True)], float)
         for shapes, turns, *_ in cases
     ]
-    inputs = np.concatenate([each - (1 - ANCHORING) * each.mean(axis=0) for each in terms])
-    targets, weights = (
-        np.concatenate([case[2] for case in cases]),
-        np.concatenate([[case[3]] * len(case[2]) for case in cases]),
-    )
-    trust = weights
+    targets = np.concatenate([case[2] for case in cases])
+    weights = np.concatenate([[case[3]] * len(case[2]) for case in cases])
+    correction = _regress(terms, ANCHORING, targets, weights)
+    correction[:, LIPS] = _regress(terms, LIP_ANCHORING, targets, weights)[:, LIPS]
+    correction = np.vstack([correction, -np.concatenate(terms).mean(axis=0) @ correction])
+    return {"shape_points": chosen, "shape_basis": basis, "correction": np.float32(correction)}
+
+
+def _regress(terms: list[np.ndarray], anchoring: float, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    inputs, trust = np.concatenate([each - (1 - anchoring) * each.mean(axis=0) for each in terms]), weights
     for _ in range(3):  # Gross misses count for less each time.
         weighted = inputs.T * trust
         correction = np.linalg.solve(weighted @ inputs + RIDGE * np.eye(inputs.shape[1]), weighted @ targets)
         left = (targets - inputs @ correction)[:, :-1].reshape(-1, PLACES, 2)[:, JUDGED]
         trust = weights / np.sqrt(1 + 2 * (left**2).mean(axis=(1, 2)))
-    correction = np.vstack([correction, -np.concatenate(terms).mean(axis=0) @ correction])
-    return {"shape_points": chosen, "shape_basis": basis, "correction": np.float32(correction)}
+    return correction
 
 
 def write(fit: model.MotionFit) -> None:

@@ -15,7 +15,7 @@ from streamasym.core.crop import Crop
 from streamasym.demo.rendering import Appearance, Camera, Renderer, Shot
 from streamasym.face.landmarks.finder import thread_finder
 from streamasym.face.landmarks.network import crop_around
-from streamasym.face.landmarks.points import Point
+from streamasym.face.landmarks.points import OUTWARD, Point
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE
 from streamasym.face.movement.series import FaceSeries, sample_of
 from streamasym.face.observation import Observation, TrackedFace
@@ -29,8 +29,9 @@ from tools.data import data_folder, london, pointing04
 from tools.synthetic.exposure import Exposure
 from tools.synthetic.expressions import MOUTH, UPPER_FACE, drawn_droop, drawn_expression, together
 from tools.synthetic.heads import london_head
-from tools.synthetic.movements import BROW_RISE_MM, WARPED, brows_raised
+from tools.synthetic.movements import BROW_RISE_MM, WARPED, brows_raised, measured, webcam_view
 from tools.synthetic.warps import Warp
+from tools.synthetic.weakness import held_halves
 
 Kept = TypeVar("Kept")
 SITTINGS_PER_HEAD, RESTS, EXPRESSIONS = 4, 8, 32
@@ -94,12 +95,13 @@ def sittings(cache: Path) -> list[Sitting]:
             makers[Kind.RENDERED, person, number] = partial(rendered_sitting, person, number)
         for number, view in enumerate(("neutral_front", "smiling_front")):
             makers[Kind.WARPED, person, number] = partial(warped_sitting, person, view)
+        makers[Kind.WARPED, person, 2] = partial(halves_sitting, person)
         makers[Kind.SMILING, person, 0] = partial(london_sitting, person)
     for person, series in sorted({(photo.person, photo.series) for photo in pointing04()}):
         makers[Kind.TURNED, f"p{person}", series] = partial(pointing_sitting, person, series)
 
     def made(kind: Kind, person: str, number: int) -> Sitting:
-        return Sitting.of(kind, person, makers[kind, person, number](), (kind, number) != (Kind.WARPED, 1))
+        return Sitting.of(kind, person, makers[kind, person, number](), kind is not Kind.WARPED or number == 0)
 
     return [kept(cache / f"{key[0].value} {key[1]} {key[2]}.pickle", partial(made, *key)) for key in makers]
 
@@ -201,6 +203,17 @@ def warped_sitting(person: str, view: str) -> Iterator[Picture]:
         yield Picture(
             picture, points, made, true_mm=places_px @ [[cos, -sin], [sin, cos]] / px_per_mm, px_per_mm=px_per_mm
         )
+
+
+def halves_sitting(person: str) -> Iterator[Picture]:
+    """A real smile with its right half held at rest, and then its left. Each half is where its own photo has it."""
+    rest, smile = (measured(webcam_view(person, name)) for name in ("neutral", "smiling"))
+    laid, *pictures = held_halves(rest.image, rest.points, smile.image, smile.points, by_eye_corners=True)
+    resting, px_per_mm = measured(laid).anatomy[:, :2], 1 / smile.mm_per_px
+    for held, picture in zip((-1, 1), pictures, strict=True):
+        places_px = resting + (1 - held * OUTWARD[:, None]) / 2 * (smile.anatomy[:, :2] - resting)
+        points = thread_finder().network.infer_both_ways(picture, crop_around(smile.points)).points
+        yield Picture(picture, points, true_mm=places_px / px_per_mm, px_per_mm=px_per_mm)
 
 
 def pointing_sitting(person: str, series: int) -> Iterator[Picture]:

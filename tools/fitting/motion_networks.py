@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from streamasym.face.landmarks.points import Point
-from streamasym.face.model.head import INNER_BROW, NOMINAL_WIDTH_MM, OUT, PLACES, SIGNS, UP, head_shape
+from streamasym.face.model.head import INNER_BROW, NETWORK_BROW, NOMINAL_WIDTH_MM, OUT, PLACES, SIGNS, UP, head_shape
 from streamasym.face.movement.actions import COLUMNS, distances_mm
 from streamasym.face.movement.results import Expression
 from tools.fitting.motion_examples import RESTS, Kind, Sitting
@@ -21,11 +21,13 @@ _SIDE = [
     (INNER_BROW, OUT),
     *((point, axis) for point in (Point.NOSE_WING_RIGHT, Point.MOUTH_RIGHT) for axis in (OUT, UP)),
     *((point, UP) for point in range(Point.UPPER_LIP_OUTER_RIGHT, Point.UPPER_LIP_OUTER_MIDDLE, 2)),
+    (NETWORK_BROW, UP),
 ]
 _MIDDLE = [(point, UP) for point in (*range(Point.UPPER_LIP_OUTER_MIDDLE, Point.PHILTRUM_GROOVE), Point.CHIN)]
 _CUES = [*((point + side, axis) for side in (0, 1) for point, axis in _SIDE), *_MIDDLE]
 MIRRORED = np.r_[len(_SIDE) : 2 * len(_SIDE), : len(_SIDE), 2 * len(_SIDE) : len(_CUES)]
-IS_UPPER = np.array([index % len(_SIDE) < 4 and index < 2 * len(_SIDE) for index in range(len(_CUES))])
+IS_UPPER = np.array([point < Point.NOSE_WING_RIGHT or point >= INNER_BROW for point, _ in _CUES])
+SLIP_SHARES = np.array([0.04 if point in (Point.BROW_RIGHT, Point.BROW_LEFT) else 0.004 for point, _ in _CUES])
 
 
 def posture_matrix() -> np.ndarray:
@@ -38,10 +40,28 @@ def posture_matrix() -> np.ndarray:
     return matrix.reshape(2 * PLACES, -1)
 
 
+def builds() -> np.ndarray:
+    """Ways in which people differ at rest beyond what London's do, each as one SD of the posture."""
+    points, axes = np.array(_CUES).T
+    names = np.array([Point(point).name if point < INNER_BROW else "BROW" for point in points])
+
+    def of(word: str, axis: int = UP) -> np.ndarray:
+        return (np.char.find(names, word) >= 0) * (axes == axis) * 1.0
+
+    lips, corners = of("LIP"), of("MOUTH")
+    return np.array(
+        [
+            *(3.5 * of("BROW"), 1.5 * of("BROW") * (points < INNER_BROW), 1.2 * of("BROW", OUT), 1.2 * of("LID")),
+            *(2.5 * (lips + corners + of("CHIN")), 3.0 * of("CHIN"), 1.5 * of("NOSE"), 2.5 * of("NOSE", OUT)),
+            *(1.5 * of("MOUTH", OUT), 1.5 * corners, 1.2 * of("UPPER_LIP_OUTER"), 1.2 * of("LOWER_LIP_OUTER")),
+        ]
+    )
+
+
 def effort(moves: np.ndarray) -> np.ndarray:
     """What the expressiveness is to match: half of each brow's and each half mouth's move, and a quarter of a lid's."""
     sides = moves[:, : 2 * len(_SIDE)].reshape(len(moves), 2, -1)
-    mouth = np.sqrt((sides[..., 6:8] ** 2).sum(axis=2) + (sides[..., 8:] ** 2).mean(axis=2))
+    mouth = np.sqrt((sides[..., 6:8] ** 2).sum(axis=2) + (sides[..., 8:12] ** 2).mean(axis=2))
     return (np.abs(sides[..., 0]) / 2 + np.abs(sides[..., 1]) / 4 + mouth / 2).sum(axis=1)
 
 
@@ -58,6 +78,7 @@ class Pool:
         )
         self._odds, real = draws / draws.sum(), self.postures[np.unique(self.first[draws > 1])]
         real = np.vstack([real, real[:, MIRRORED]])
+        self._builds = builds()
         self.mean, self._people = real.mean(axis=0), real - real.mean(axis=0)
 
     @staticmethod
@@ -105,14 +126,27 @@ class Pool:
         for names, most in ((SCOWLS, 0.8), (("smile", "smile open"), 0.45)):
             others, shares = self._drawn(1, names), random.uniform(0, most, (BATCH, 1)) * mixed[:, None] * ~IS_UPPER
             move, true = move + shares * self.moves[others], true + shares * self.true[others]
+        # A real broad smile bares more of the gums.
+        others, broad = (
+            self._drawn(1, ("snarl",)),
+            (mouth == "smile open") & (move[:, [6, 6 + len(_SIDE)]].max(axis=1) > 4),
+        )
+        shares = random.uniform(0, 0.6, (BATCH, 1)) * broad[:, None] * ~IS_UPPER
+        move, true = move + shares * self.moves[others], true + shares * self.true[others]
+        # Any other grimace is no rest either.
+        is_odd = (random.random(BATCH) < 0.3) & (upper == "") & (mouth == "")
+        odd = (
+            is_odd[:, None]
+            * ~IS_UPPER
+            * (random.normal(0, 3, (BATCH, len(self._builds))) ** 3 / 15 @ self._builds).clip(-18, 18)
+        )
+        move, true, counts[is_odd] = move + odd, true + odd, False
         counts[mixed, COLUMNS[Expression.SNARL] :] = False
         move = move * np.exp(random.normal(0, 0.15, shape)) + random.normal(0, 0.3, shape)
-        rest = (
-            rest
-            - self.mean
-            + random.choice(self._people, BATCH) * random.uniform(0, 0.5, (BATCH, 1))
-            + random.normal(0, 0.3, shape)
-        )
+        # Now and then one point slips, as a brow does to a strand of hair.
+        move += random.normal(0, 5, shape) * (random.random(shape) < SLIP_SHARES)
+        rest = rest - self.mean + random.choice(self._people, BATCH) * random.uniform(0, 0.5, (BATCH, 1))
+        rest += random.standard_normal((BATCH, len(self._builds))) @ self._builds + random.normal(0, 0.4, shape)
         # Letting go of an expression is none, and a smile may be under way when a clip begins.
         is_back = random.random(BATCH) < 0.2
         begun = np.where(is_back, 1.0, labels[:, COLUMNS[Expression.SMILE]] * random.uniform(-1, 0.5, BATCH).clip(0))[

@@ -27,9 +27,11 @@ from streamasym.face.movement.series import Episode, FaceSeries, sample_of
 from tools.fitting.motion_examples import Kind, Sitting, clips, is_held_out, sittings
 
 FIRST = Rest(np.arange(1))
-NAMED_SHARE = 0.04
+NAMED_SHARE = 0.045
 """Of the reference's movements, the share in which a side is named."""
 EVEN_WITHIN_MM = 2.0
+LEAST_FLOOR_MM = 0.7
+"""The reference has few slight movements, and cannot show that they are always even."""
 BOTH_EYES_SHUT = OrdinaryRange(1.0, 0.0, 1.96)
 """Ordinary eyes both shut, so this is only what a narrow gap can be misread by."""
 
@@ -84,10 +86,13 @@ def fit_ranges(analyses: Iterable[tuple[str, Expression, MovementAnalysis]]) -> 
     seen = defaultdict(list)
     for person, expression, analysis in analyses:
         if (made := analysis.movements.get(expression)) and made.left and made.right:
-            seen[expression].append((person, made.right.distance_mm, made.left.distance_mm, made.difference_error_mm))
+            rise_mm = (made.left.up_mm - made.right.up_mm) * (expression is Expression.SMILE)
+            seen[expression].append(
+                (person, made.right.distance_mm, made.left.distance_mm, made.difference_error_mm, rise_mm)
+            )
         if (eyes := analysis.synkinesis.get(expression)) and eyes.left_mm is not None:
             seen[eyes.companion].append(
-                (person, eyes.right_mm, eyes.left_mm, np.hypot(eyes.right_error_mm, eyes.left_error_mm))
+                (person, eyes.right_mm, eyes.left_mm, np.hypot(eyes.right_error_mm, eyes.left_error_mm), 0.0)
             )
     ranges = {what: _range_of(rows) for what, rows in seen.items()} | {Expression.EYE_CLOSURE: BOTH_EYES_SHUT}
     smile = ranges[Expression.SMILE]
@@ -100,7 +105,14 @@ def fit_ranges(analyses: Iterable[tuple[str, Expression, MovementAnalysis]]) -> 
 
 def _range_of(rows: list[tuple]) -> OrdinaryRange:
     sides_mm, errors_mm = np.array([row[1:3] for row in rows]), np.array([row[3] for row in rows])
-    apart_mm, larger_mm = np.ptp(sides_mm, axis=1), sides_mm.max(axis=1)
+    differences_mm, rises_mm, larger_mm = (
+        np.diff(sides_mm)[:, 0],
+        np.array([row[4] for row in rows]),
+        sides_mm.max(axis=1),
+    )
+    rise_weight = round(float(np.sqrt((differences_mm**2).sum() / (rises_mm**2).sum())), 3) if rises_mm.any() else 0.0
+    unevenness_mm = OrdinaryRange(0, 0, 0, rise_weight=rise_weight).unevenness_mm
+    apart_mm = np.array([unevenness_mm(*each) for each in zip(differences_mm, rises_mm, strict=True)])
 
     def sds_mm(floor_mm: float, share: float) -> np.ndarray:
         return np.array(
@@ -111,6 +123,7 @@ def _range_of(rows: list[tuple]) -> OrdinaryRange:
         return (np.log(sds_mm(*guess)) + 3 * np.log1p((apart_mm / sds_mm(*guess)) ** 2 / 5)).sum()  # Student's t.
 
     floor_mm, share = np.abs(minimize(surprise, [1.0, 0.1], method="Nelder-Mead").x).round(3).tolist()
+    floor_mm = max(floor_mm, LEAST_FLOOR_MM)
     scores = apart_mm / sds_mm(floor_mm, share)
     return OrdinaryRange(
         floor_mm,
@@ -118,6 +131,7 @@ def _range_of(rows: list[tuple]) -> OrdinaryRange:
         round(float(np.quantile(scores, 1 - NAMED_SHARE)), 3),
         np.percentile(scores, np.arange(100)).round(3).tolist(),
         len({row[0] for row in rows}),
+        rise_weight,
         *(
             tuple(np.percentile(each, [5, 50, 95]).round(2).tolist())
             for each in (sides_mm, sides_mm.min(axis=1) / larger_mm.clip(1e-6))

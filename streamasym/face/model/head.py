@@ -19,9 +19,11 @@ from streamasym.face.quality.pose import Pose, rotation_of
 
 OUT, UP = range(2)
 """The last axis of places and moves: toward the point's own ear (on the midline, toward the left), and up."""
-INNER_BROW, PLACES = len(Point), len(Point) + 2
-"""The places are the anatomical points, and then the inner ends of the brows."""
-SIGNS = np.column_stack([np.r_[np.where(OUTWARD, OUTWARD, 1), -1, 1], -np.ones(PLACES)]).astype(np.float32)
+INNER_BROW, NETWORK_BROW, PLACES = len(Point), len(Point) + 2, len(Point) + 4
+"""The places are the anatomical points, and then the network's own for the brows' inner ends and middles."""
+_LIP_MIDDLES = (0, 13, 14, 17, 164)
+"""The network's points stand in for the anatomy's on the lips' middle, which can slip to a shadow."""
+SIGNS = np.column_stack([np.r_[np.where(OUTWARD, OUTWARD, 1), -1, 1, -1, 1], -np.ones(PLACES)]).astype(np.float32)
 """From the picture's x and y to `OUT` and `UP`, and back."""
 NOMINAL_WIDTH_MM = 88.0
 """Places are given at the size of a face that is so wide."""
@@ -76,6 +78,8 @@ def aligned(points: Floats, anatomy: Floats, turn: Floats, width_px: float, shap
     z0 = (anatomy[0, 2] + anatomy[1, 2] + 3.0 * anatomy[2, 2] + 3.0 * anatomy[3, 2]) / 8
     for row in range(len(shape)):
         source, at = (anatomy, row) if row < len(anatomy) else (points, shape_points[row - len(anatomy)])
+        if Point.UPPER_LIP_OUTER_MIDDLE.value <= row <= Point.PHILTRUM_GROOVE.value:
+            source, at = points, _LIP_MIDDLES[row - Point.UPPER_LIP_OUTER_MIDDLE.value]
         x, y, z = source[at, 0] - x0, source[at, 1] - y0, source[at, 2] - z0
         for axis in range(3):
             shape[row, axis] = (x * turn[0, axis] + y * turn[1, axis] + z * turn[2, axis]) * NOMINAL_WIDTH_MM / width_px

@@ -123,7 +123,7 @@ _EYE_CLOSURE = _action(
     point=Point.LID_UPPER_RIGHT,
     region=EYES,
     heading_deg=-90,
-    hold_s=0.5,
+    hold_s=0.6,
     companion=(Companion.MOUTH_CORNER, Expression.SMILE),
     instruction=Instruction("Eyes", "Close your eyes gently", "Count slowly to three, then open them."),
     sketch=Sketch(brow=31, arrow=(14, 35.5, 14, 42)),

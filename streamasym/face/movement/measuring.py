@@ -9,7 +9,7 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.model.head import OUT, SIGNS, lid_gaps_mm
+from streamasym.face.model.head import OUT, SIGNS, UP, lid_gaps_mm
 from streamasym.face.movement.actions import ACTIONS
 from streamasym.face.movement.blinks import MIN_OPEN_MM
 from streamasym.face.movement.closure import is_shut
@@ -108,10 +108,10 @@ def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading]
     compared = distances * weights
     smaller = int(compared.argmin())
     usual = ordinary(expression)
-    unevenness = _unevenness(repeats, weights)
+    unevenness = _unevenness(repeats, weights, usual)
     # A side that did as well as the other at another time, as in a blink or a wink with each eye, is not weak.
     kept_up = compared.max() - (best_mm * weights)[smaller] <= usual.limit_mm(*unevenness[1:]) / 2
-    is_weaker = _is_unusual(usual, *unevenness) and not kept_up
+    is_weaker = _is_unusual(usual, *unevenness) and np.ptp(compared) > unevenness[2] and not kept_up
     if expression is Expression.PUCKER:
         # A mouth that is drawn toward the strong side takes the weak corner inward, further than the strong one.
         drift_mm = reader.moves_mm[typical.row, Point.UPPER_LIP_OUTER_MIDDLE, OUT] * (2 * smaller - 1)
@@ -160,7 +160,8 @@ def _synkinesis(
         reason = read[0] if isinstance(read[0], Withheld) else Withheld.CLOSED
         return Synkinesis(expression=expression, companion=companion, withheld=reason)
     distances, errors = _mean(readings)
-    usual, unevenness = ordinary(companion), _unevenness(readings, np.ones(2))
+    usual = ordinary(companion)
+    unevenness = _unevenness(readings, np.ones(2), usual)
     return Synkinesis(
         expression=expression,
         companion=companion,
@@ -183,13 +184,15 @@ def _mean(repeats: list[PeakReading]) -> tuple[Floats, Floats]:
     return distances.mean(axis=0), np.hypot(errors, error_of_mean(distances))
 
 
-def _unevenness(repeats: list[PeakReading], weights: Floats) -> tuple[float, float, float]:
-    """The sides' difference, the larger move, and the difference's error. Effort moves both, so repeats are paired."""
+def _unevenness(repeats: list[PeakReading], weights: Floats, usual: OrdinaryRange) -> tuple[float, float, float]:
+    """How uneven the sides are, the larger move, and the error. Effort moves both, so repeats are paired."""
     distances = _each(repeats)[0] * weights
     differences = distances[:, 1] - distances[:, 0]
     error_mm = np.mean([each.difference_error_mm for each in repeats]) * weights.mean()
     return (
-        float(differences.mean()),
+        usual.unevenness_mm(
+            float(differences.mean()), float(np.mean([np.diff(each.moves_mm[:, UP]) for each in repeats]))
+        ),
         float(distances.mean(axis=0).max()),
         math.hypot(error_mm, error_of_mean(differences)),
     )

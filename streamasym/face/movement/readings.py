@@ -8,14 +8,16 @@ import numpy as np
 from streamasym.core.arrays import Floats, Indices
 from streamasym.face.measurement.errors import Z_95
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.model.head import lid_gaps_mm
+from streamasym.face.model.head import NETWORK_BROW, UP, lid_gaps_mm
 from streamasym.face.movement.actions import ACTIONS, COLUMNS, distances_mm
 from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Expression
-from streamasym.face.movement.series import EYES, MOUTH, Episode, FaceSeries
+from streamasym.face.movement.series import BROWS, EYES, MOUTH, Episode, FaceSeries
 from streamasym.face.movement.uncertainty import covariates, errors_mm
 
 MIN_RESTING_GAP_MM = 2.0
+NETWORK_BROW_SHARE = 0.7
+"""How much of a true difference between the brows' moves the landmark network shows."""
 MAX_TURN_DEG = 25.0
 """From rest. The errors are fitted up to it."""
 
@@ -82,8 +84,12 @@ class Reader:
             # The lid network knows where narrow cannot be told from shut.
             lids = np.max([np.median(series.lid_errors_mm[rows], axis=0) for rows in (rest, peak)], axis=0)
             errors = np.maximum(errors, [*lids, math.hypot(*lids)])
+        if action.region == BROWS:
+            # A brow's point can slip to a strand of hair or a rim, and the network's own then does not follow.
+            own, others = (np.diff(held[row : row + 2, UP]) for row in (action.point, NETWORK_BROW))
+            errors = np.hypot(errors, Z_95 * max(float((own - others / NETWORK_BROW_SHARE)[0] * np.sign(own[0])), 0.0))
         # A rest that is not a true one has taken the start of both sides' moves.
-        unrest = np.r_[[self._rest.unrelaxed] * 2, self._rest.doubt_mm] * (action.region == MOUTH)
+        unrest = np.r_[[self._rest.unrelaxed / 2] * 2, self._rest.doubt_mm] * (action.region == MOUTH)
         *errors, difference_error = np.sqrt(errors**2 + at_rest**2 + at_peak**2 + unrest**2).tolist()
         row = int(peak[np.abs(curve[peak] - distances).sum(axis=1).argmin()])
         if episode.shown_row is not None and usable[episode.shown_row]:

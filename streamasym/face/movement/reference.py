@@ -26,8 +26,13 @@ class OrdinaryRange(msgspec.Struct, frozen=True):
     limit: float
     scores: list[float] = []
     adults: int = 0
+    rise_weight: float = 0.0
     distance_mm: tuple[float, float, float] | None = None
     ratio: tuple[float, float, float] | None = None
+
+    def unevenness_mm(self, difference_mm: float, rise_difference_mm: float) -> float:
+        """Ordinary smiles are uneven mostly sideways, so a difference in the corners' rise is the more telling."""
+        return max(abs(difference_mm), self.rise_weight * rise_difference_mm * math.copysign(1, difference_mm))
 
     def sd_mm(self, larger_mm: float, error_mm: float) -> float:
         return math.hypot(self.floor_mm, self.share * larger_mm, error_mm / 1.96)
@@ -40,9 +45,8 @@ class OrdinaryRange(msgspec.Struct, frozen=True):
         """The share of the reference that is at least so uneven."""
         if not self.scores:
             return None
-        return 1 - bisect.bisect_left(self.scores, abs(difference_mm) / self.sd_mm(larger_mm, error_mm)) / len(
-            self.scores
-        )
+        score = abs(difference_mm) / self.sd_mm(larger_mm, error_mm)
+        return round(1 - bisect.bisect_left(self.scores, score) / len(self.scores), 2)
 
 
 def ordinary(what: Expression | Companion) -> OrdinaryRange:

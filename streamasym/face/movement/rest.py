@@ -20,9 +20,11 @@ from streamasym.face.movement.series import MOUTH, FaceSeries, running_median
 SMOOTHING_S = 0.08
 # Costs are in the units of expressiveness. A face does not return to quite the same rest after it has moved, so later
 # frames cost more: the whole amount once the face has gone so far from where it began.
-AFTER_MOVEMENT_COST, MOVED_MM = 2.0, 5.0
+AFTER_MOVEMENT_COST, MOVED_MM = 3.0, 5.0
 TURN_COST_PER_DEG = 0.05
-NEAR_BEST_COST, MAX_REST_FRAMES = 0.7, 45
+STILL_WITHIN_MM, SPEED_COST_PER_MM = 0.8, 3.0
+"""A face that is on its way from one expression to another may pass through a neutral shape."""
+NEAR_BEST_COST, MIN_REST_FRAMES, MAX_REST_FRAMES = 0.7, 5, 45
 RELAXED_BELOW = 3.0
 """The expressiveness of 99 in 100 resting faces of the London Set, droops included, is less."""
 # A frame's 95 % half-width for what is left in a face: after a movement, and for each unit beyond `RELAXED_BELOW`.
@@ -116,7 +118,8 @@ def _rest_among(series: FaceSeries, rows: Indices, named: RestTime | None) -> Re
     turn_deg = np.hypot(series.yaw_deg[rows], series.pitch_deg[rows])
     costs, moved = RestCosts().of(series.times_s[rows], series.places_mm[rows], series.expressiveness[rows], turn_deg).T
     excess = costs - costs.min()
-    near = np.flatnonzero(excess <= NEAR_BEST_COST)
+    # One frame alone would leave all its noise in every move.
+    near = np.flatnonzero(excess <= np.clip(np.sort(excess)[:MIN_REST_FRAMES][-1], NEAR_BEST_COST, 2 * NEAR_BEST_COST))
     chosen = near[np.linspace(0, len(near) - 1, min(len(near), MAX_REST_FRAMES)).astype(int)]
     unrelaxed = max(float(np.median(series.expressiveness[rows[chosen]])) - RELAXED_BELOW, 0.0)
     if unrelaxed and not np.nanmax(expression_mm(series, rows[chosen])) >= MIN_EXPRESSION_MM:
@@ -187,5 +190,6 @@ def _costs(
         costs[row, 0] = (
             max(rest[0], expressiveness[row]) + AFTER_MOVEMENT_COST * moved + TURN_COST_PER_DEG * turn_deg[row]
         )
+        costs[row, 0] += SPEED_COST_PER_MM * max(_departure(places[row], smooth) - STILL_WITHIN_MM, 0.0)
         costs[row, 1] = moved
     return costs

@@ -26,7 +26,7 @@ def covariates(distances_mm: Floats, mm_per_px: float, turn_deg: float, aslant_d
 
 
 def errors_mm(expression: Expression, conditions: Floats) -> Floats:
-    """For each row of `covariates`. Their squares add, with weights that tools/fitting/motion_errors.py learns."""
+    """For each row of `covariates`. Their squares add, with weights that tools/fitting/motion_ranges.py learns."""
     return half_width(shipped_weights()[COLUMNS[expression], [0, 0, 1]], conditions)
 
 
