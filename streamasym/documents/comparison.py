@@ -21,6 +21,13 @@ class VisitKind(StrEnum):
     SCAN = "scan"
 
 
+class EarlierMethod(StrEnum):
+    """What was done about a visit that an earlier method measured, when another visit is of the present one."""
+
+    MEASURED_AGAIN = "measured_again"
+    ERRORS_WIDENED = "errors_widened"
+
+
 class VisitRecord(msgspec.Struct, frozen=True, kw_only=True):
     """One visit. Its own lengths were multiplied by `scale` to put them on the common one.
 
@@ -41,6 +48,7 @@ class VisitRecord(msgspec.Struct, frozen=True, kw_only=True):
     correction: str | None = None
     mirrored: bool | None = None
     notes: tuple[str, ...] = ()
+    earlier_method: EarlierMethod | None = None
 
 
 class ComparisonDocument(Document, frozen=True, kw_only=True, tag="comparison"):

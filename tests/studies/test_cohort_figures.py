@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -130,3 +131,16 @@ def test_visits_come_in_the_order_of_time():
     assert in_order(["2024-06-01", "2024-03-15"]) == ["2024-03-15", "2024-06-01"]
     for listed in (["15/03/2024", "01/06/2024"], ["week 1", "final"]):
         assert in_order(listed) == listed
+
+
+@pytest.mark.parametrize(("gain_mm", "is_found"), [(0.5, False), (3.0, True)])
+def test_a_change_of_method_is_not_taken_for_a_treatment_and_hides_no_clear_one(gain_mm, is_found):
+    rng = np.random.default_rng(0)
+    members = [Member(Path(), "all", str(n), visit) for n in range(12) for visit in ("before", "after")]
+    found = [figures(smile_left_mm=6 + n % 2 * gain_mm + rng.normal(0, 0.1)) for n in range(24)]
+    assert study_figures(members, found).findings.changes[0].measures["smile_left_mm"].p < 0.05
+    study = study_figures(members, [replace(each, is_earlier=not n % 2) for n, each in enumerate(found)])
+    shift = study.findings.changes[0].measures["smile_left_mm"]
+    assert shift.change == pytest.approx(gain_mm, abs=0.1)
+    assert (shift.p < 0.05, shift.change > shift.error) == (is_found, is_found)
+    assert "For 12 of clips" in figure_cautions(study)["The method has changed."]

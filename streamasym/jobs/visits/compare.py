@@ -11,7 +11,7 @@ from typing import Any
 
 from streamasym.core.arrays import Pixels
 from streamasym.documents.base import Provenance
-from streamasym.documents.comparison import ComparisonDocument, VisitRecord
+from streamasym.documents.comparison import ComparisonDocument, EarlierMethod, VisitRecord
 from streamasym.errors import InputError, Status
 from streamasym.face import models
 from streamasym.face.measurement.known_size import KnownSize
@@ -32,6 +32,7 @@ from streamasym.scan.change import GOOD_FIT_MM, Change
 from streamasym.scan.revisit import ViewedScan, compare_views
 from streamasym.studies.visits.change import trends_of
 from streamasym.studies.visits.measures import VisitReading
+from streamasym.studies.visits.methods import by_one_method
 from streamasym.studies.visits.readings import Readings, most_exact
 from streamasym.views.wording.changes import cautions, sentences
 from streamasym.views.wording.phrases import file_names
@@ -91,17 +92,26 @@ def comparison_of(visits: Sequence[Visit], options: VisitOptions, *, same_person
         )
     if not (scans or same_person):
         _require_one_person(visits)
+    figures = by_one_method([visit.figures for visit in visits])
+    methods = [
+        EarlierMethod.ERRORS_WIDENED
+        if own.is_earlier
+        else EarlierMethod.MEASURED_AGAIN
+        if own is visit.figures.again
+        else None
+        for visit, own in zip(visits, figures, strict=True)
+    ]
     size = None if scans else _one_size(visits, options.known_size)
-    scales = _scan_scales(scans) if scans else [visit.figures.scale_to(size) for visit in visits]
+    scales = _scan_scales(scans) if scans else [each.scale_to(size) for each in figures]
     changes = [
         _change(visits[0], scans[0], visit, scan, same_person)
         for visit, scan in zip(visits[1:], scans[1:], strict=False)
     ]
     readings = [
-        {**visit.figures.scaled(scale), **(surface or {})}
-        for visit, scale, surface in zip_longest(visits, scales, _surface_readings(changes))
+        {**own.scaled(scale), **(surface or {})}
+        for own, scale, surface in zip_longest(figures, scales, _surface_readings(changes))
     ]
-    trends = trends_of(readings)
+    trends = trends_of(readings, [number for number, each in enumerate(figures, 1) if each.is_earlier])
     shared = {trend.measure.key for trend in trends}
     for visit, own in zip(visits, readings, strict=True):
         if shared.isdisjoint(own):
@@ -123,11 +133,12 @@ def comparison_of(visits: Sequence[Visit], options: VisitOptions, *, same_person
                 correction=visit.correction,
                 mirrored=visit.mirrored,
                 notes=visit.notes,
+                earlier_method=method,
                 left_out=[key for key in own if key not in shared],
                 picture=visit.picture,
                 surface_mm=change.surface_mm if change else None,
             )
-            for visit, scale, own, change in zip_longest(visits, scales, readings, [None, *changes])
+            for visit, scale, own, change, method in zip_longest(visits, scales, readings, [None, *changes], methods)
         ],
         trends=trends,
         size=size,
@@ -157,6 +168,7 @@ def comparison_fields(document: ComparisonDocument) -> dict[str, Any]:
                     "correction",
                     "mirrored",
                     "notes",
+                    "earlier_method",
                 )
             }
             for visit in document.visits

@@ -27,6 +27,7 @@ from streamasym.jobs.exam.base import ExamOptions
 from streamasym.jobs.exam.examine import examine, examine_named
 from streamasym.jobs.photo import measure_photo
 from streamasym.jobs.reporting import SILENT, Reporter
+from streamasym.jobs.visits.remeasuring import with_method
 from streamasym.media.files import printable, require_content, visible_entries
 from streamasym.media.images import ShownImage, is_photo, list_images
 from streamasym.media.in_memory import path_or_pixels
@@ -170,9 +171,10 @@ def _still_in(folder: Path) -> Path | None:
 
 def visit_of(source: str, document: Document) -> Visit:
     """`source` is what the comparison calls it."""
-    notice = correction_notice(document)
+    visit, notice = _figures_and_picture(source, document), correction_notice(document)
     return replace(
-        _figures_and_picture(source, document),
+        visit,
+        figures=with_method(visit.figures, document),
         correction=" ".join(notice) if notice else None,
         mirrored=document.provenance.interpretation.mirrored,
         notes=tuple(input_notes(document)),

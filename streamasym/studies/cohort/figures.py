@@ -13,6 +13,7 @@ from streamasym.studies.cohort.inference import groups_p, paired_p
 from streamasym.studies.cohort.members import MIN_IN_GROUP, Member
 from streamasym.studies.cohort.pairing import in_order
 from streamasym.studies.visits.measures import COHORT_MEASURES
+from streamasym.studies.visits.methods import by_one_method, method_biases, without_bias
 from streamasym.studies.visits.readings import Figures, most_exact, with_sizes
 
 SEED = 2003
@@ -77,12 +78,18 @@ class Findings:
 
 @dataclass(frozen=True, eq=False)
 class FigureStudy:
-    """`values` has each member's numbers, or None. One person's visits are on one scale."""
+    """`values` has each member's numbers, or None. One person's visits are on one scale.
+
+    Where methods are mixed, `measured_again` and `earlier` count the results of the earlier one that could be measured
+    again, and those that could not.
+    """
 
     members: Sequence[Member]
     values: Sequence[Mapping[str, float] | None]
     keys: list[str]
     findings: Findings
+    measured_again: int = 0
+    earlier: int = 0
 
     @property
     def measured(self) -> int:
@@ -94,7 +101,11 @@ def study_figures(
 ) -> FigureStudy:
     """Raises NoFaceError if too few were measured."""
     visits = in_order(member.visit for member in members if member.visit)
-    values = [with_sizes(each.readings) if each else None for each in _on_one_scale(members, figures, visits)]
+    given = [each for each in figures if each]
+    taken = by_one_method(given)
+    in_turn, again = iter(taken), sum(own is each.again for own, each in zip(taken, given, strict=True))
+    figures = _on_one_scale(members, [each and next(in_turn) for each in figures], visits)
+    values = [with_sizes(each.readings) if each else None for each in figures]
     if (count := sum(each is not None for each in values)) < MIN_IN_GROUP:
         raise NoFaceError(f"{count} of {len(members)} files could be measured, and {MIN_IN_GROUP} are needed")
     if len({each.size is None for each in figures if each and each.readings}) > 1:
@@ -103,27 +114,39 @@ def study_figures(
     people = [(member.group, member.subject or number) for number, member in enumerate(members)]
     rows = {person: row for row, person in enumerate(dict.fromkeys(people))}
     table = np.full((len(rows), len(visits) or 1, len(keys)), np.nan)
-    for member, person, each in zip(members, people, values, strict=True):
-        if each:
-            table[rows[person], visits.index(member.visit) if visits else 0] = [each.get(key, np.nan) for key in keys]
+    is_earlier = np.zeros(table.shape[:2], bool)
+    for member, person, each, own in zip(members, people, values, figures, strict=True):
+        if each and own:
+            cell = rows[person], visits.index(member.visit) if visits else 0
+            table[cell], is_earlier[cell] = [each.get(key, np.nan) for key in keys], own.is_earlier
+    # The tests see only what a change of method cannot explain.
+    biases, tested = method_biases([each for each in figures if each]), table.copy()
+    for key, bias in biases.items():
+        tested[..., keys.index(key)] = without_bias(table[..., keys.index(key)], is_earlier, bias)
     groups, rng = np.array([group for group, _ in rows]), np.random.default_rng(seed)
     changes = table[:, 1:] - table[:, :1]
     if visits and (pairs := int(np.isfinite(changes).any(axis=(1, 2)).sum())) < MIN_IN_GROUP:
         raise NoFaceError(f"{pairs} people have a measure at both of two visits, and {MIN_IN_GROUP} are needed")
     names = sorted(set(groups.tolist()))
-    across = _across(keys, changes, groups, shuffles, rng) if visits and len(names) > 1 else []
+    across = (
+        _across(keys, changes, tested[:, 1:] - tested[:, :1], groups, shuffles, rng)
+        if visits and len(names) > 1
+        else []
+    )
     findings = Findings(
         visits,
-        _across(keys, table[:, :1], groups, shuffles, rng)[0],
+        _across(keys, table[:, :1], tested[:, :1], groups, shuffles, rng)[0],
         [
             each
             for name in names
             if visits
-            for each in _changes(name, visits, keys, table[groups == name], shuffles, rng)
+            for each in _changes(
+                name, visits, keys, table[groups == name], tested[groups == name], biases, shuffles, rng
+            )
         ],
         dict(zip(visits[1:], across, strict=False)),
     )
-    return FigureStudy(members, values, keys, findings)
+    return FigureStudy(members, values, keys, findings, again, int(is_earlier.sum()))
 
 
 def _on_one_scale(
@@ -141,7 +164,7 @@ def _on_one_scale(
 
 
 def _across(
-    keys: Sequence[str], table: Floats, groups: Floats, shuffles: int, rng: np.random.Generator
+    keys: Sequence[str], table: Floats, tested: Floats, groups: Floats, shuffles: int, rng: np.random.Generator
 ) -> list[dict[str, Across]]:
     """For each visit of a table of people, visits and measures. A group left with too few is only described."""
     measured = np.isfinite(table).any(axis=(1, 2))
@@ -150,7 +173,7 @@ def _across(
     names, labels = np.unique(groups[compared], return_inverse=True)
     p = np.full(table.shape[1:], np.nan)
     if len(names) > 1 and keys:
-        p = groups_p(table[compared].reshape(len(labels), -1), labels, shuffles, rng).reshape(p.shape)
+        p = groups_p(tested[compared].reshape(len(labels), -1), labels, shuffles, rng).reshape(p.shape)
     return [
         {
             key: Across(
@@ -165,17 +188,29 @@ def _across(
 
 
 def _changes(
-    group: str, visits: Sequence[str], keys: Sequence[str], table: Floats, flips: int, rng: np.random.Generator
+    group: str,
+    visits: Sequence[str],
+    keys: Sequence[str],
+    table: Floats,
+    tested: Floats,
+    biases: Mapping[str, float],
+    flips: int,
+    rng: np.random.Generator,
 ) -> list[GroupChange]:
     changes = table[:, 1:] - table[:, :1]
-    p = paired_p(changes.reshape(len(table), -1), flips, rng).reshape(changes.shape[1:])
+    p = paired_p((tested[:, 1:] - tested[:, :1]).reshape(len(table), -1), flips, rng).reshape(changes.shape[1:])
     return [
         GroupChange(
             group,
             visits[0],
             visit,
             {
-                key: _shift(table[both, 0, column], table[both, place + 1, column], float(p[place, column]))
+                key: _shift(
+                    table[both, 0, column],
+                    table[both, place + 1, column],
+                    float(p[place, column]),
+                    biases.get(key, 0.0),
+                )
                 for column, key in enumerate(keys)
                 if (both := np.isfinite(changes[:, place, column])).any()
             },
@@ -184,10 +219,10 @@ def _changes(
     ]
 
 
-def _shift(before: Floats, after: Floats, p: float) -> Shift:
+def _shift(before: Floats, after: Floats, p: float, bias: float) -> Shift:
     change = _described(after - before)
     error = float(stats.t.ppf(0.975, change.count - 1)) * change.sd / change.count**0.5
-    return Shift(change.count, float(before.mean()), float(after.mean()), change.mean, error, p)
+    return Shift(change.count, float(before.mean()), float(after.mean()), change.mean, error + bias, p)
 
 
 def _known(values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Tells a change between visits from what an unchanged person would show. docs/reference/compare.md has the method."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from statistics import NormalDist
 
@@ -9,6 +9,7 @@ import msgspec
 
 from streamasym.face.measurement.measure import Topic
 from streamasym.studies.visits.measures import MEASURES, Quantity, VisitReading
+from streamasym.studies.visits.methods import method_error
 from streamasym.studies.visits.readings import Readings
 
 _Numbered = tuple[int, VisitReading]
@@ -43,8 +44,11 @@ class Trend(msgspec.Struct, frozen=True):
         return any(step.changed for step in self.steps)
 
 
-def trends_of(visits: Sequence[Readings]) -> list[Trend]:
-    """Of every measure that two visits or more have. The visits must be on one scale."""
+def trends_of(visits: Sequence[Readings], earlier: Collection[int] = ()) -> list[Trend]:
+    """Of every measure that two visits or more have. The visits must be on one scale.
+
+    `earlier` are the numbers of those that an earlier method measured.
+    """
     series = {
         measure: [measure.repeated(visit[key]) if key in visit else None for visit in visits]
         for key, measure in MEASURES.items()
@@ -52,7 +56,7 @@ def trends_of(visits: Sequence[Readings]) -> list[Trend]:
     pairs = {measure: _pairs(measure, readings) for measure, readings in series.items()}
     factor = widening(sum(map(len, pairs.values())))
     return [
-        Trend(measure, readings, [_step(*pair, factor) for pair in pairs[measure]])
+        Trend(measure, readings, [_step(measure, *pair, factor, earlier) for pair in pairs[measure]])
         for measure, readings in series.items()
         if pairs[measure]
     ]
@@ -74,6 +78,8 @@ def _pairs(measure: Quantity, readings: Sequence[VisitReading | None]) -> list[t
     return [*((known[0], later) for later in known[1:]), *consecutive]
 
 
-def _step(before: _Numbered, after: _Numbered, factor: float) -> VisitStep:
+def _step(measure: Quantity, before: _Numbered, after: _Numbered, factor: float, earlier: Collection[int]) -> VisitStep:
     change, error = after[1].value - before[1].value, math.hypot(before[1].error, after[1].error)
+    if (before[0] in earlier) != (after[0] in earlier):
+        error = math.hypot(error, method_error(measure, max(before[1].error, after[1].error)))
     return VisitStep(before[0], after[0], change, error, factor * error, abs(change) > factor * error)

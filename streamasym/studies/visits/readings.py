@@ -26,14 +26,19 @@ _EXACTNESS = (SizeSource.KNOWN_EYE_DISTANCE, SizeSource.KNOWN_IRIS, SizeSource.U
 
 @dataclass(frozen=True)
 class Figures:
-    """One visit's readings, and the person's size on which their millimetres rest. A scan has its own."""
+    """One visit's readings, and the person's size on which their millimetres rest. A scan has its own.
+
+    `is_earlier` says that an earlier method measured them, and `again` is what the present one makes of its pictures.
+    """
 
     readings: Readings = field(default_factory=dict)
     size: FaceSize | None = None
+    is_earlier: bool = False
+    again: "Figures | None" = None
 
     def at(self, size: FaceSize | None) -> "Figures":
         """As they would have been measured with another size."""
-        return Figures(self.scaled(self.scale_to(size)), size or self.size)
+        return Figures(self.scaled(self.scale_to(size)), size or self.size, self.is_earlier)
 
     def scale_to(self, size: FaceSize | None) -> float:
         return size.width_mm / self.size.width_mm if size and self.size else 1.0

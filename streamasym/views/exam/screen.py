@@ -95,10 +95,11 @@ def _painted(expression: Expression | None) -> Pixels:
 
 def _draw_items(canvas: Pixels, items: Sequence[Item]) -> None:
     pitch_px = (LIST.width + 12) // max(len(items), 1)
+    style = text.TITLE if pitch_px > 160 else text.LABEL
     for index, item in enumerate(items):
         box = Box(LIST.x + index * pitch_px, LIST.y, pitch_px - 12, LIST.height)
         plate(canvas, box, theme.RULE if item.tone is Tone.ACCENT else theme.CARD, 10)
-        text.write(canvas, item.label, box.middle_x, box.y + 22, text.TITLE, theme.INK, "centre")
+        text.write(canvas, item.label, box.middle_x, box.y + 22, style, theme.INK, "centre")
         text.write(canvas, item.note, box.middle_x, box.y + 45, text.BODY, TONES[item.tone], "centre")
 
 

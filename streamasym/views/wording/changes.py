@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from streamasym.documents.comparison import ComparisonDocument, VisitKind
+from streamasym.documents.comparison import ComparisonDocument, EarlierMethod, VisitKind
 from streamasym.documents.scans import APPROXIMATE, missing_regions
 from streamasym.face.measurement.measure import Topic
 from streamasym.scan.mirror_map import REGIONS
@@ -20,6 +20,10 @@ TOPICS = {
     Topic.SURFACE: "Distance from the first scan",
     Topic.SHAPE: "Asymmetry of the shape",
     Topic.MAPS: "Asymmetry of the picture",
+}
+_METHODS = {
+    EarlierMethod.MEASURED_AGAIN: "so its photos were measured again, and may read otherwise than in its report.",
+    EarlierMethod.ERRORS_WIDENED: "so the errors against newer visits are wider. Give its clip itself to avoid that.",
 }
 _DECIMALS = {"": 2, "s": 2, "rad": 3, "/min": 0}
 
@@ -83,6 +87,10 @@ def cautions(document: ComparisonDocument) -> dict[str, str]:
         said["A person placed points."] = " ".join(by_hand)
     if notes := [f"Visit {place}: {' '.join(visit.notes)}" for place, visit in visits if visit.notes]:
         said["How the inputs were read."] = " ".join(notes)
+    if earlier := [(place, _METHODS[visit.earlier_method]) for place, visit in visits if visit.earlier_method]:
+        said["The method has changed."] = " ".join(
+            f"Visit {place} was saved before version 0.4, {done}" for place, done in earlier
+        )
     if document.approximate:
         said["Every length is approximate."] = APPROXIMATE
     if document.first_scan and (missing := missing_regions(document.first_scan.regions)):

@@ -91,6 +91,12 @@ def figure_cautions(study: FigureStudy) -> dict[str, str]:
     said, changes = {}, study.findings.changes
     if failed := len(study.members) - study.measured:
         said["Files left out."] = f"{failed} of {len(study.members)} could not be measured; members.csv says why."
+    again = f"The photos of {study.measured_again} were measured again. " * bool(study.measured_again)
+    kept = f"For {study.earlier} of clips, the tests and errors allow for it; give the clips themselves to avoid that."
+    if again or study.earlier:
+        said["The method has changed."] = (
+            f"Some results were saved before version 0.4. {again}{kept * bool(study.earlier)}".strip()
+        )
     pairs = [max((each.pairs for each in change.measures.values()), default=0) for change in changes]
     people = len({(member.group, member.subject) for member in study.members})
     if missing := people * (len(study.findings.visits) - 1) - sum(pairs) if changes else 0:
