@@ -83,7 +83,7 @@ def test_a_track_says_how_each_side_moved_and_blinked(data, tmp_path):
     page = tmp_path / track["report"]
     document = load_document(page.with_suffix(".json"))
     assert document.pictures.peaks["smile"].frame == movements["smile"]["frame"]
-    assert "The left corner moves" in render(document) == page.read_text(encoding="utf-8")
+    assert "The left corner hardly moves" in render(document) == page.read_text(encoding="utf-8")
 
 
 def test_three_typed_points_are_followed_in_place_of_the_network(portrait, tmp_path):
