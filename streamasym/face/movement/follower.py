@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from streamasym.core.arrays import Floats
 from streamasym.face.estimator import observe_still, warm_up_input
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.model.head import UP
 from streamasym.face.movement.actions import ACTIONS, COLUMNS, REGIONS, distances_mm
-from streamasym.face.movement.rest import NEAR_BEST_COST, RELAXED_BELOW, RestCosts, expression_mm
+from streamasym.face.movement.rest import NEAR_BEST_COST, RELAXED_BELOW, UNRELAXED_MM, RestCosts, expression_mm
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.segmenter import MotionPhase, Segmenter
 from streamasym.face.movement.series import MOUTH, FaceSeries, Sample, sample_of
@@ -25,12 +27,15 @@ class Motion(msgspec.Struct, frozen=True, gc=False):
     """A face's present movement. The lists follow `COLUMNS`, and a part that is not seen has no distances.
 
     `turn_deg` is how far the head has turned since rest, and `is_relaxed` whether that rest looks like a true one.
+    If not, the mouth's sides may seem to differ by `doubt_mm`. `rise_mm` is how much more its left corner has risen.
     """
 
     distances_mm: list[tuple[float, float] | None]
     phases: list[int]
     turn_deg: float
     is_relaxed: bool
+    doubt_mm: float = 0.0
+    rise_mm: float = 0.0
 
     def sides_mm(self, expression: Expression) -> tuple[float, float] | None:
         """How far the right and the left side have gone this expression's way."""
@@ -65,7 +70,8 @@ class Follower:
             self._learn(sample, times_s, places_mm)
         if self.rest_mm is None:
             return None
-        distances, seen = distances_mm(places_mm - self.rest_mm), [not reason for reason in sample.unseen]
+        moves_mm = places_mm - self.rest_mm
+        distances, seen = distances_mm(moves_mm), [not reason for reason in sample.unseen]
         phases = self._segmenter.phases(times_s, places_mm, self.rest_mm, distances, np.array([seen]), asked)[
             0
         ].tolist()
@@ -82,6 +88,8 @@ class Follower:
             phases,
             math.hypot(sample.yaw_deg - self._yaw_deg, sample.pitch_deg - self._pitch_deg),
             is_relaxed,
+            UNRELAXED_MM * max(self._expressiveness - RELAXED_BELOW, 0.0),
+            size * float(moves_mm[0, Point.MOUTH_LEFT, UP] - moves_mm[0, Point.MOUTH_RIGHT, UP]),
         )
 
     def _learn(self, sample: Sample, times_s: Floats, places_mm: Floats) -> None:

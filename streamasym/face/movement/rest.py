@@ -77,7 +77,8 @@ class RestCosts:
 
 def readable(series: FaceSeries) -> Mask:
     """The rows whose shapes can be compared, even if the picture is too poor for any figure."""
-    return np.isfinite(series.expressiveness) & [reasons[MOUTH] not in UNREADABLE for reasons in series.unseen]
+    is_posed = np.isfinite(series.expressiveness + series.yaw_deg)
+    return is_posed & [reasons[MOUTH] not in UNREADABLE for reasons in series.unseen]
 
 
 def find_rest(series: FaceSeries, named: RestTime | None = None) -> Rest:

@@ -13,7 +13,7 @@ from streamasym.face.movement.follower import Motion
 from streamasym.face.movement.readings import MAX_TURN_DEG, MIN_RESTING_GAP_MM
 from streamasym.face.movement.reference import ordinary
 from streamasym.face.movement.results import Expression, Side
-from streamasym.face.movement.series import EYES
+from streamasym.face.movement.series import EYES, MOUTH
 from streamasym.face.movement.uncertainty import covariates, errors_mm
 from streamasym.pipeline.results import FaceResult
 
@@ -81,6 +81,8 @@ class LiveMoves:
         error_mm = float(errors_mm(expression, conditions)[2])
         if ACTIONS[expression].region == EYES:
             error_mm = max(error_mm, math.hypot(*face.lid_doubts_mm))
+        elif ACTIONS[expression].region == MOUTH:
+            error_mm = math.hypot(error_mm, motion.doubt_mm)
         excess = (min(more) - max(less)) / ordinary(expression).limit_mm(larger_mm, error_mm)
         return Shortfall(expression, side, min(left_mm, right_mm) / larger_mm, excess)
 

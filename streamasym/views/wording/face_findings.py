@@ -98,11 +98,12 @@ def _still_findings(differences: Mapping[str, Difference], when: str) -> tuple[F
     for metric in (each for each in METRICS if is_beyond_error(differences[each.name])):
         difference, usual = differences[metric.name], reference.usual(metric.name)[1]
         size = abs(difference.value or 0)
-        verdict = "That is within the range of ordinary faces."
-        if size > usual:
+        is_unusual = size - (difference.error or 0) > usual
+        verdict = f"That is {'at the edge of' if size > usual else 'within'} the range of ordinary faces."
+        if is_unusual:
             verdict = f"Of {reference.people} reference adults at rest, fewer than 1 in 10 are as uneven."
         found[metric] = Finding(
-            size - (difference.error or 0) > usual,
+            is_unusual,
             size * (1 if metric.unit == "mm" else _MM_PER_DEGREE),
             f"{as_sentence(when + _clause(metric, difference))} {verdict}",
         )

@@ -89,8 +89,9 @@ def _unevenness(movement: Movement) -> Finding | None:
     side, size = Side.LEFT if left_mm < right_mm else Side.RIGHT, f"{with_error(size_mm, error_mm)} mm"
     if not movement.weaker and size_mm > ordinary(movement.expression).limit_mm(larger_mm, error_mm):
         # The range of an earlier release is not known, so neither is its reason.
-        why = " Each goes as far at another time, or the mouth is off centre." * bool(movement.difference_error_mm)
-        return Finding(False, size_mm, f"The sides differ by {size} {action.during}, but neither is found weak.{why}")
+        off_centre = "the mouth is off centre, or " * (action.basic is Expression.PUCKER)
+        why = f": {off_centre}each goes as far at another time" * bool(movement.difference_error_mm)
+        return Finding(False, size_mm, f"The sides differ by {size} {action.during}, but neither is found weak{why}.")
     share = 1 - size_mm / larger_mm
     text = f"The {side} {action.part} {as_far(verb, share, side.other)} {action.during}"
     less, more = (left, right) if side is Side.LEFT else (right, left)

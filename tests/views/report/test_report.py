@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import streamasym
+from streamasym.demo.clip import demo_renderer
 from streamasym.documents.base import Provenance
 from streamasym.documents.faces import Portrait, TrackDocument
 from streamasym.face.history import TrackHistory
@@ -48,6 +49,11 @@ def face(portrait):
     differences = {metric.name: Difference(-2.34, 0.81) for metric in METRICS}
     differences["eye_opening_mm"] = Difference(None, None, "an eye is hidden")
     return replace(streamasym.measure(portrait), differences=differences, side_light=0.0)
+
+
+@pytest.fixture(scope="module")
+def relaxed():
+    return streamasym.measure(demo_renderer().render({}, Pose(0, 0, 0)).image)
 
 
 def photo(face, title="a"):
@@ -118,8 +124,8 @@ def test_side_light_is_announced_with_its_side(face):
 
 
 @pytest.mark.parametrize("frames", [1, 2, 3000])
-def test_a_still_track_of_any_length_has_no_expression(face, frames):
-    page = Page(track(face, frames=frames))
+def test_a_still_track_of_any_length_has_no_expression(relaxed, frames):
+    page = Page(track(relaxed, frames=frames))
     assert "no expression" in page.text
     assert not page.shows_nan
 

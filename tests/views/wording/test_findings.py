@@ -74,7 +74,10 @@ CASES = [
     ({"movements": moved(SMILE, 8, 10, share=0.21)}, "0.6 mm. That is within the range of ordinary faces: among"),
     ({"movements": moved(SMILE, 8, 10, share=0.21)}, "about 1 in 5 are as uneven."),
     ({"movements": moved(SMILE, 8, 10, error_mm=None)}, "2.0 ± 0.7 mm. That is within the range of ordinary faces."),
-    ({"movements": moved(Expression.PUCKER, 1, 9)}, "differ by 8.0 ± 0.6 mm in a pucker, but neither is found weak."),
+    (
+        {"movements": moved(Expression.PUCKER, 1, 9)},
+        "differ by 8.0 ± 0.6 mm in a pucker, but neither is found weak: the mouth",
+    ),
     ({"movements": moved(SMILE, 8.5, 9)}, "The sides move alike, within the error, in a smile."),
     (blinking((0.8, 1)), "other than blinks. In the one blink the eyes close by about 90 %"),
     (blinking(HELD_LID), "a weak lid. The left eye does not close in the one blink"),
