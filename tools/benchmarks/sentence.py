@@ -30,7 +30,13 @@ PHOTOS = (
     "yale/*.leftlight.gif",
     "yale/*.rightlight.gif",
 )
-CLIPS = ("videos/cremad/*.flv", "videos/clmtrackr/*.mp4", "faults/smile-blink*.mp4", "faults/routine-*.mp4")
+CLIPS = (
+    "videos/cremad/*.flv",
+    "videos/clmtrackr/*.mp4",
+    "faults/nod-*.mp4",
+    "faults/smile-blink*.mp4",
+    "faults/routine-*.mp4",
+)
 
 
 def said_of(photo: Path) -> Sentence:

@@ -56,7 +56,7 @@ class LiveMoves:
             is_eyes = ACTIONS[expression].region == EYES
             if not recent:
                 self._since_s[expression] = -math.inf if at_once and not is_eyes else time_s
-            recent.append((time_s, *compared))
+            recent.append((time_s, *compared, motion.rise_mm * (expression is Expression.SMILE)))
             while recent[0][0] < time_s - LAG_S:
                 recent.popleft()
             if time_s - self._since_s[expression] >= (BLINK_S if is_eyes else LAG_S):
@@ -73,7 +73,7 @@ class LiveMoves:
 
     def _judge(self, face: FaceResult, motion: Motion, expression: Expression) -> Shortfall:
         """By the error model and the ordinary range of an exam. A side falls short if it has not caught up in time."""
-        _, rights_mm, lefts_mm = zip(*self._recent[expression], strict=True)
+        _, rights_mm, lefts_mm, rises_mm = zip(*self._recent[expression], strict=True)
         right_mm, left_mm = median(rights_mm), median(lefts_mm)
         side, less, more = (Side.LEFT, lefts_mm, rights_mm) if left_mm < right_mm else (Side.RIGHT, rights_mm, lefts_mm)
         aslant_deg, larger_mm = math.hypot(face.pose.yaw_deg, face.pose.pitch_deg), max(right_mm, left_mm, 1e-6)
@@ -83,7 +83,9 @@ class LiveMoves:
             error_mm = max(error_mm, math.hypot(*face.lid_doubts_mm))
         elif ACTIONS[expression].region == MOUTH:
             error_mm = math.hypot(error_mm, motion.doubt_mm)
-        excess = (min(more) - max(less)) / ordinary(expression).limit_mm(larger_mm, error_mm)
+        usual, short_mm = ordinary(expression), max(min(more) - max(less), 0.0)
+        uneven_mm = usual.unevenness_mm(short_mm, -max(rises_mm) if side is Side.LEFT else min(rises_mm))
+        excess = min(uneven_mm / usual.limit_mm(larger_mm, error_mm), short_mm / error_mm)
         return Shortfall(expression, side, min(left_mm, right_mm) / larger_mm, excess)
 
 
