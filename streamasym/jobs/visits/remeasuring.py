@@ -12,7 +12,7 @@ from streamasym.face.correction import with_points
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE
 from streamasym.face.observation import TrackedFace
 from streamasym.face.still import Measurement, measure_face
-from streamasym.jobs.exam.photos import exam_of
+from streamasym.jobs.exam.photos import with_stills
 from streamasym.studies.visits.readings import Figures, face_figures
 
 # Up to 0.3, the lids, the mouth's corners, movements and blinks were measured otherwise.
@@ -35,7 +35,7 @@ def with_method(figures: Figures, document: Document) -> Figures:
             Still(each.expression, each.portrait and replace(each.portrait, face=_again(each.portrait)))
             for each in document.stills
         ]
-        exam = exam_of(stills, document.photos, ())
+        exam = with_stills(document, stills)
         again = face_figures(
             exam.size, exam.differences, exam.analysis.rest.sides if exam.analysis.rest else {}, exam.analysis
         )
