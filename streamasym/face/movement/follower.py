@@ -12,6 +12,7 @@ from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.model.head import UP
 from streamasym.face.movement.actions import ACTIONS, COLUMNS, REGIONS, distances_mm
+from streamasym.face.movement.readings import brow_slip_mm
 from streamasym.face.movement.rest import NEAR_BEST_COST, RELAXED_BELOW, UNRELAXED_MM, RestCosts, expression_mm
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.segmenter import MotionPhase, Segmenter
@@ -27,7 +28,8 @@ class Motion(msgspec.Struct, frozen=True, gc=False):
     """A face's present movement. The lists follow `COLUMNS`, and a part that is not seen has no distances.
 
     `turn_deg` is how far the head has turned since rest, and `is_relaxed` whether that rest looks like a true one.
-    If not, the mouth's sides may seem to differ by `doubt_mm`. `rise_mm` is how much more its left corner has risen.
+    If not, the mouth's sides may seem to differ by `doubt_mm`. `rise_mm` is how much more its left corner has risen,
+    and `brow_slip_mm` adds to the brows' error.
     """
 
     distances_mm: list[tuple[float, float] | None]
@@ -36,6 +38,7 @@ class Motion(msgspec.Struct, frozen=True, gc=False):
     is_relaxed: bool
     doubt_mm: float = 0.0
     rise_mm: float = 0.0
+    brow_slip_mm: float = 0.0
 
     def sides_mm(self, expression: Expression) -> tuple[float, float] | None:
         """How far the right and the left side have gone this expression's way."""
@@ -90,6 +93,7 @@ class Follower:
             is_relaxed,
             UNRELAXED_MM * max(self._expressiveness - RELAXED_BELOW, 0.0),
             size * float(moves_mm[0, Point.MOUTH_LEFT, UP] - moves_mm[0, Point.MOUTH_RIGHT, UP]),
+            size * brow_slip_mm(moves_mm[0]),
         )
 
     def _learn(self, sample: Sample, times_s: Floats, places_mm: Floats) -> None:

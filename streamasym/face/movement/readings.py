@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.errors import Z_95
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.model.head import NETWORK_BROW, UP, lid_gaps_mm
@@ -39,6 +40,14 @@ class PeakReading:
     curve_mm: Floats
     conditions: tuple[float, float, float]
     gap_errors_mm: Floats
+
+
+def brow_slip_mm(moves_mm: Floats) -> float:
+    """The 95 % error of a brow's point that may have slipped to hair or a rim: the network's own does not follow."""
+    own, others = (
+        float(moves_mm[right + 1, UP] - moves_mm[right, UP]) for right in (Point.BROW_RIGHT.value, NETWORK_BROW)
+    )
+    return Z_95 * max((own - others / NETWORK_BROW_SHARE) * ((own > 0) - (own < 0)), 0.0)
 
 
 class Reader:
@@ -85,9 +94,7 @@ class Reader:
             lids = np.max([np.median(series.lid_errors_mm[rows], axis=0) for rows in (rest, peak)], axis=0)
             errors = np.maximum(errors, [*lids, math.hypot(*lids)])
         if action.region == BROWS:
-            # A brow's point can slip to a strand of hair or a rim, and the network's own then does not follow.
-            own, others = (np.diff(held[row : row + 2, UP]) for row in (action.point, NETWORK_BROW))
-            errors = np.hypot(errors, Z_95 * max(float((own - others / NETWORK_BROW_SHARE)[0] * np.sign(own[0])), 0.0))
+            errors = np.hypot(errors, brow_slip_mm(held))
         # A rest that is not a true one has taken the start of both sides' moves.
         unrest = np.r_[[self._rest.unrelaxed / 2] * 2, self._rest.doubt_mm] * (action.region == MOUTH)
         *errors, difference_error = np.sqrt(errors**2 + at_rest**2 + at_peak**2 + unrest**2).tolist()

@@ -81,8 +81,9 @@ class LiveMoves:
         error_mm = float(errors_mm(expression, conditions)[2])
         if ACTIONS[expression].region == EYES:
             error_mm = max(error_mm, math.hypot(*face.lid_doubts_mm))
-        elif ACTIONS[expression].region == MOUTH:
-            error_mm = math.hypot(error_mm, motion.doubt_mm)
+        else:
+            is_mouth = ACTIONS[expression].region == MOUTH
+            error_mm = math.hypot(error_mm, motion.doubt_mm if is_mouth else motion.brow_slip_mm)
         usual, short_mm = ordinary(expression), max(min(more) - max(less), 0.0)
         uneven_mm = usual.unevenness_mm(short_mm, -max(rises_mm) if side is Side.LEFT else min(rises_mm))
         excess = min(uneven_mm / usual.limit_mm(larger_mm, error_mm), short_mm / error_mm)

@@ -54,7 +54,7 @@ def findings(
     found = sorted(filter(None, [*uneven.values(), _weak_blink(analysis), at_rest]), reverse=True)
     said = [each.text for each in found]
     if even := [ACTIONS[name].during for name, finding in uneven.items() if not finding]:
-        said.append(f"The sides move alike, within the error, {listed(even)}.")
+        said.append(f"No difference between the sides is beyond the error {listed(even)}.")
     is_withheld = analysis.withheld not in (Withheld.NO, Withheld.NO_EXPRESSION)
     lacking = []
     if not measured and (is_withheld or analysis.movements):
@@ -73,7 +73,7 @@ def names_a_side(analysis: MovementAnalysis) -> bool:
 
 
 def _unevenness(movement: Movement) -> Finding | None:
-    """None if the sides move alike within the error."""
+    """None if the difference is within its error."""
     action, left, right = ACTIONS[movement.expression], movement.left, movement.right
     if not (left and right):
         return None

@@ -78,7 +78,7 @@ CASES = [
         {"movements": moved(Expression.PUCKER, 1, 9)},
         "differ by 8.0 ± 0.6 mm in a pucker, but neither is found weak: the mouth",
     ),
-    ({"movements": moved(SMILE, 8.5, 9)}, "The sides move alike, within the error, in a smile."),
+    ({"movements": moved(SMILE, 8.5, 9)}, "No difference between the sides is beyond the error in a smile."),
     (blinking((0.8, 1)), "other than blinks. In the one blink the eyes close by about 90 %"),
     (blinking(HELD_LID), "a weak lid. The left eye does not close in the one blink"),
     (blinking((0.5, 1), (0.5, 1), error=0.1), "The left eye closes only partly in both blinks"),
@@ -120,7 +120,7 @@ def exam_of(movements, droop_mm=0.0, **more):
 @pytest.mark.parametrize(
     ("movements", "droop_mm", "order"),
     [
-        (moved(SMILE, 9, 9), 7, ["At rest, the left mouth corner is 7.0 ± 1.5 mm lower", "The sides move alike"]),
+        (moved(SMILE, 9, 9), 7, ["At rest, the left mouth corner is 7.0 ± 1.5 mm lower", "No difference between"]),
         (moved(BROWS, 1, 5, Side.LEFT), 7, ["At rest", "The left brow"]),
         (moved(SMILE, 1, 10, Side.LEFT), 7, ["The left corner", "At rest"]),
         (moved(BROWS, 1, 3.5, Side.LEFT) | moved(SMILE, 14, 11), 2, ["The left brow", "The right corner", "At rest"]),
