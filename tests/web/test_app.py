@@ -18,7 +18,7 @@ from tests.support.commands import stages_of, start, wait_until
 from tests.support.firefox import ENTER, firefox
 
 PHONE, LAPTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
-SENTENCE = "Your (left|right)|No difference"
+SENTENCE = "Your (left|right)|No unusual difference"
 LABEL = "Zoë <b>week 1"
 CUT_OFF = """() => [...document.querySelectorAll("body *")].filter((each) => {
   const { left, right } = each.getBoundingClientRect();
