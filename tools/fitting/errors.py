@@ -11,16 +11,18 @@ from streamasym.face.measurement.errors import Z_95
 def fit_weights(covariates: np.ndarray, misses: np.ndarray, known: np.ndarray | float = 0.0) -> np.ndarray:
     """Weights of `covariates` whose half-width covers 95 % of `misses`, with a `known` half-width added in squares.
 
-    This is the Gaussian likelihood's maximum, by reweighted least squares, widened where the tails are heavier.
+    Reweighted least squares find their proportions, with no miss counting for more than three SDs.
     """
     given = np.isfinite(misses)
-    squares, misses, known = covariates[given] ** 2, misses[given], np.broadcast_to(known, given.shape)[given]
-    variances = np.ones(len(misses))
+    terms, squares = covariates[given] ** 2, misses[given] ** 2
+    known = np.broadcast_to(known, given.shape)[given] ** 2
+    variances = np.ones(len(squares))
     for _ in range(12):
-        weights = nnls(squares / variances[:, None], (misses**2 - (known / Z_95) ** 2) / variances)[0]
-        variances = (variances + squares @ weights + (known / Z_95) ** 2) / 2
-    needed = (misses**2 - known**2) / np.maximum(squares @ weights, 1e-12)
-    return np.sqrt(weights * max(np.quantile(needed, 0.95), Z_95**2))
+        weights = nnls(terms / variances[:, None], (np.minimum(squares, 9 * variances) - known / Z_95**2) / variances)[
+            0
+        ]
+        variances = (variances + terms @ weights + known / Z_95**2) / 2
+    return np.sqrt(weights * np.quantile((squares - known) / np.maximum(terms @ weights, 1e-12), 0.95).clip(0))
 
 
 def rms(rows: Iterable[np.ndarray]) -> np.ndarray:

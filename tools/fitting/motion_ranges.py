@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from scipy.optimize import minimize, nnls
+from scipy.optimize import minimize
 
 from streamasym.face.landmarks.points import Point
 from streamasym.face.model.head import PLACES, SIGNS
@@ -24,6 +24,7 @@ from streamasym.face.movement.reference import OrdinaryRange
 from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Companion, Expression, MovementAnalysis
 from streamasym.face.movement.series import Episode, FaceSeries, sample_of
+from tools.fitting.errors import fit_weights
 from tools.fitting.motion_examples import Kind, Sitting, clips, is_held_out, sittings
 
 FIRST = Rest(np.arange(1))
@@ -63,18 +64,8 @@ def fit_errors(examples: list[Sitting]) -> np.ndarray:
             sides[expression] += [(*conditions[side], weight * misses[side]) for side in (0, 1)]
             if np.ptp(true_mm) < EVEN_WITHIN_MM:
                 differences[expression].append((*conditions[2], weight * (misses[1] - misses[0])))
-    return np.array(
-        [[fit_spread(np.array(each[expression])) for each in (sides, differences)] for expression in COLUMNS]
-    )
-
-
-def fit_spread(table: np.ndarray) -> np.ndarray:
-    """The weights of the squared covariates in the square of a half-width that covers 95 % of the last column."""
-    terms, squares, variances = table[:, :-1] ** 2, table[:, -1] ** 2, np.ones(len(table))
-    for _ in range(12):
-        weights = nnls(terms / variances[:, None], np.minimum(squares / variances, 9))[0]
-        variances = (variances + terms @ weights) / 2
-    return weights * np.quantile(squares / (terms @ weights), 0.95)
+    tables = [np.array(each[expression]) for expression in COLUMNS for each in (sides, differences)]
+    return np.reshape([fit_weights(table[:, :-1], table[:, -1]) ** 2 for table in tables], (len(COLUMNS), 2, -1))
 
 
 def london_smile(sitting: Sitting) -> MovementAnalysis:
