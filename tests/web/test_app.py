@@ -120,7 +120,7 @@ def test_from_an_empty_folder_through_a_restart_by_keyboard_on_a_phone(page, loo
         inspect(page, tmp_path / "4-exam.png")
         expect(page.locator(".exam-caption")).to_contain_text("Expression 2 of 8")
         page.keyboard.press("f")
-        expect(page.frame_locator("#report").locator("body")).to_contain_text("The right corner")
+        expect(page.frame_locator("#report").locator("body")).to_contain_text("The right brow")
         wait_until(lambda: not stages_of(process.pid))
         inspect(page, tmp_path / "5-report.png")
         assert list(folder.iterdir()) == []
@@ -142,7 +142,7 @@ def test_from_an_empty_folder_through_a_restart_by_keyboard_on_a_phone(page, loo
         expect(page.locator(".entries h4")).to_have_text([LABEL])
         inspect(page, tmp_path / "7-results.png")
         press(page, f"Open {LABEL}")
-        expect(page.frame_locator("#report").locator("body")).to_contain_text("The right corner")
+        expect(page.frame_locator("#report").locator("body")).to_contain_text("The right brow")
         page.set_viewport_size(LAPTOP)
         page.screenshot(path=tmp_path / "8-report.png")
         press(page, "Delete")
