@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from streamasym.face.movement.results import Expression
 
-BROW_RAISE, EYE_CLOSURE, SMILE, PUCKER, SNARL, LOWER_LIP = Expression
+BROW_RAISE, EYE_CLOSURE, SMILE = Expression.BROW_RAISE, Expression.EYE_CLOSURE, Expression.SMILE
+PUCKER, SNARL, LOWER_LIP = Expression.PUCKER, Expression.SNARL, Expression.LOWER_LIP
 Spans = list[tuple[int, int]]
 
 

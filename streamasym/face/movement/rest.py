@@ -10,14 +10,16 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Indices, Mask
 from streamasym.core.jit import inner, kernel
-from streamasym.face.landmarks.points import Point
+from streamasym.face.landmarks.points import LIDS, Point
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.measurement.withholding import OCCLUDED
-from streamasym.face.model.head import PLACES
+from streamasym.face.model.head import PLACES, UP
 from streamasym.face.movement.series import MOUTH, FaceSeries, running_median
 
 SMOOTHING_S = 0.08
+BLINK_S = 0.35
+"""Lids that part ways for no longer than this make an uneven blink, which is no expression."""
 # Costs are in the units of expressiveness. A face does not return to quite the same rest after it has moved, so later
 # frames cost more: the whole amount once the face has gone so far from where it began.
 AFTER_MOVEMENT_COST, MOVED_MM = 3.0, 5.0
@@ -92,13 +94,11 @@ def expression_mm(series: FaceSeries, rest_rows: Indices) -> Floats:
     """Each row's distance from rest, or with no rest its expressiveness. NaN where it is not `readable`."""
     rows, curve = np.flatnonzero(readable(series)), np.full(len(series), np.nan)
     if len(rows):
-        away = (
-            departures_mm(series.places_mm[rows], series.rest_mm(rest_rows))
-            if len(rest_rows)
-            else series.expressiveness[rows]
-        )
-        step_s = float(np.median(np.diff(series.times_s))) if len(series) > 1 else 1.0
-        curve[rows] = running_median(away[:, None], max(round(SMOOTHING_S / max(step_s, 1e-3)), 1))[:, 0]
+        step_s = max(float(np.median(np.diff(series.times_s))), 1e-3) if len(series) > 1 else 1.0
+        places_mm = series.places_mm[rows]
+        places_mm[:, LIDS, UP] = running_median(places_mm[:, LIDS, UP], max(round(BLINK_S / step_s), 1))
+        away = departures_mm(places_mm, series.rest_mm(rest_rows)) if len(rest_rows) else series.expressiveness[rows]
+        curve[rows] = running_median(away[:, None], max(round(SMOOTHING_S / step_s), 1))[:, 0]
     return curve
 
 

@@ -74,7 +74,7 @@ def test_a_settled_size_holds_while_the_head_comes_closer(face):
 def test_a_frame_without_points_spoils_no_other(face):
     keeper = ScaleKeeper()
     keeper.step(face.points * np.nan, face.anatomy * np.nan, math.nan)
-    assert keeper.step(face.points, face.anatomy, face.pose.yaw_deg).mm_per_px == pytest.approx(face.mm_per_px)
+    assert keeper.step(face.points, face.anatomy, 0.0) == ScaleKeeper().step(face.points, face.anatomy, 0.0)
 
 
 def test_a_known_or_held_size_sets_the_scale(face):

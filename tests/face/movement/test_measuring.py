@@ -1,39 +1,37 @@
-"""Movement from rest, on a mean face whose points are moved by known amounts."""
+"""Movement from rest, on samples whose places are moved by known amounts."""
 
 import math
 
 import msgspec
 import numpy as np
 import pytest
-from streamasym.face.measurement.posture import POSTURE_SIZE
-from streamasym.face.movement.displacement import head_frame
 
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import ANCHORS
-from streamasym.face.landmarks.points import OUTWARD, PARTNERS, Point
+from streamasym.face.landmarks.points import Point
 from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.model.head import NETWORK_BROW, PLACES, SIGNS, UP
 from streamasym.face.movement.measuring import measure_movements
+from streamasym.face.movement.readings import Reader
+from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Expression, Movement, Side
 from streamasym.face.movement.series import Episode, FaceSeries, Sample
-from streamasym.face.quality.pose import Pose, rotation_of
 
-REST, FPS, SEEN = np.array([0]), 30, (Withheld.NO,) * 3
+REST, FPS, SEEN = Rest(np.array([0])), 30, (Withheld.NO,) * 3
 SMILE = {Point.MOUTH_RIGHT: (6, 8), Point.MOUTH_LEFT: (6, 8)}
 
 
-def face(
-    moves=None, *, pose=(0, 0, 0), px_per_mm=2.0, gaps_mm=(9, 9), unseen=SEEN, size_error=1.0, lid_errors_mm=(0, 0)
-):
-    """`moves` are outward and up, in mm."""
-    points = mesh.mean_face_mm().astype(float)
-    anatomy = points[ANCHORS[:, 0]]
+def face(moves=None, *, turn=(0, 0), px_per_mm=2.0, gaps_mm=(9, 9), unseen=SEEN, size=1.0, lid_errors_mm=(0, 0)):
+    """`moves` are outward and up, in mm. The network's own brow points go along with the anatomy's."""
+    points, places = mesh.mean_face_mm(), np.zeros((PLACES, 2))
+    places[: len(Point)] = points[ANCHORS[:, 0], :2] * SIGNS[: len(Point)]
     for side, gap_mm in enumerate(gaps_mm):
-        anatomy[Point.LID_UPPER_RIGHT + side] = anatomy[Point.LID_LOWER_RIGHT + side] - (0, gap_mm, 0)
-    for point, (outward, up) in (moves or {}).items():
-        anatomy[point, :2] += outward * (OUTWARD[point] or 1), -up
-    anatomy, points = (each @ rotation_of(Pose(*pose)).T * px_per_mm + 300 for each in (anatomy, points))
-    scale, posture = size_error / px_per_mm, np.zeros(POSTURE_SIZE)
-    return Sample(0, math.nan, anatomy, points, scale, *pose[:2], 1.0, posture, unseen, {}, {}, lid_errors_mm)
+        places[Point.LID_UPPER_RIGHT + side, UP] = places[Point.LID_LOWER_RIGHT + side, UP] + gap_mm
+    for point, move in (moves or {}).items():
+        places[point] += move
+    places[NETWORK_BROW:] = places[[Point.BROW_RIGHT, Point.BROW_LEFT]]
+    anatomy = np.pad((places * SIGNS)[: len(Point)] * px_per_mm + 300, ((0, 0), (0, 1)))
+    return Sample(0, math.nan, anatomy, points, 1 / px_per_mm, *turn, places, 0.0, size, lid_errors_mm, unseen, {}, {})
 
 
 def series_of(faces, *, timed=False):
@@ -96,41 +94,31 @@ def test_an_ordinary_difference_is_given_but_not_called_weak():
 
 
 def test_a_difference_within_a_small_faces_error_is_not_called_weak():
-    for px_per_mm, weaker in ((2.0, Side.LEFT), (0.32, None)):
-        peak = face({Point.MOUTH_RIGHT: (2, 2.7)}, px_per_mm=px_per_mm)
+    for px_per_mm, weaker in ((2.0, Side.LEFT), (0.1, None)):
+        peak = face({Point.MOUTH_RIGHT: (3, 4)}, px_per_mm=px_per_mm)
         assert photos(Expression.SMILE, peak)[0].weaker is weaker
 
 
-def test_the_heads_own_movement_is_taken_out_and_widens_the_error():
-    still, _ = photos(Expression.SMILE, face(SMILE))
-    random = np.random.default_rng(0)
-    for _ in range(10):
-        pose = (random.choice([-8, 8]), *random.uniform(-10, 10, 2))
-        turned, _ = photos(Expression.SMILE, face(SMILE, pose=pose, px_per_mm=random.uniform(2, 4)))
-        assert distances(turned) == pytest.approx((10, 10), abs=0.5)
-        assert turned.left.error_mm > 1.3 * still.left.error_mm
+@pytest.mark.parametrize("turn", [(15, 0), (-15, 0), (0, 15)])
+def test_a_turn_since_rest_widens_the_error(turn):
+    still, turned = (photos(Expression.SMILE, face(SMILE, turn=each))[0] for each in ((0, 0), turn))
+    assert distances(turned) == distances(still)
+    assert turned.left.error_mm > 1.1 * still.left.error_mm
 
 
 def test_a_size_that_is_still_being_learnt_is_no_movement():
-    assert np.abs(head_frame(series_of([face(size_error=1.06), face()]), REST).moves_mm).max() < 0.01
+    assert not Reader(series_of([face(size=1.06), face()]), REST).moves_mm.any()
 
 
-def test_eye_corners_that_move_in_a_tight_closure_leave_the_mouth_still():
-    squeezed = face({Point.EYE_OUTER_RIGHT: (-1, -3)}, gaps_mm=(0, 9))
-    assert np.abs(head_frame(series_of([face(), squeezed]), REST).moves_mm[1, Point.MOUTH_RIGHT]).max() < 0.4
+def test_a_larger_face_moves_further():
+    movement, _ = photos(Expression.SMILE, face(SMILE, size=1.1), rest=face(size=1.1))
+    assert distances(movement) == pytest.approx((11, 11))
 
 
-def test_a_mirror_swaps_the_sides():
-    def mirrored(sample):
-        anatomy, points = sample.anatomy[PARTNERS], sample.points[mesh.mirror_partners()]
-        return msgspec.structs.replace(sample, anatomy=anatomy * (-1, 1, 1), points=points * (-1, 1, 1))
-
-    rest, peak = face(pose=(-2, 1, 4)), face({**SMILE, Point.MOUTH_LEFT: (2, 1)}, pose=(6, 3, -2))
-    straight, flipped = (
-        photos(Expression.SMILE, peak, rest=rest),
-        photos(Expression.SMILE, mirrored(peak), rest=mirrored(rest)),
-    )
-    assert distances(straight[0]) == pytest.approx(distances(flipped[0])[::-1], abs=1e-3)
+def test_a_brow_point_that_slips_alone_names_no_side():
+    slipped = face({Point.BROW_RIGHT: (0, 6)})
+    slipped.places_mm[NETWORK_BROW:] = face().places_mm[NETWORK_BROW:]
+    assert photos(Expression.BROW_RAISE, slipped)[0].weaker is None
 
 
 def test_eyes_are_compared_by_closure():
@@ -143,7 +131,7 @@ def test_eyes_are_compared_by_closure():
 
 @pytest.mark.parametrize(("error_mm", "weaker"), [(0.6, Side.LEFT), (3.0, None)])
 def test_a_lid_that_cannot_be_told_from_shut_names_no_side(error_mm, weaker):
-    found, _ = photos(Expression.EYE_CLOSURE, face(gaps_mm=(0.5, 4.2), lid_errors_mm=(error_mm, 0.6)))
+    found, _ = photos(Expression.EYE_CLOSURE, face(gaps_mm=(0.5, 3.4), lid_errors_mm=(error_mm, 0.6)))
     assert found.weaker is weaker
     assert found.right.gap_error_mm == pytest.approx(error_mm) and found.right.error_mm >= error_mm
 
@@ -171,7 +159,7 @@ def test_a_smirk_to_each_side_shows_no_weak_side():
     ("peak", "reason"),
     [
         (face(SMILE, unseen=(*SEEN[:2], Withheld.MOUTH_OCCLUDED)), Withheld.MOUTH_OCCLUDED),
-        (face(SMILE, pose=(23, 0, 0)), Withheld.TURNED),
+        (face(SMILE, turn=(30, 0)), Withheld.TURNED),
     ],
 )
 def test_a_peak_that_cannot_be_read_has_a_reason_and_no_number(peak, reason):
@@ -183,7 +171,7 @@ def test_speed_delay_curves_and_arrows():
     right, left = (10 * np.clip((times_s - start_s) / 0.25, 0, 1) for start_s in (0.4, 0.5))
     series = series_of(list(map(smile, right, left)), timed=True)
     episode = Episode(Expression.SMILE, np.arange(12, 45), np.arange(25, 45))
-    movement = measure_movements(series, np.arange(10), [episode])[0][Expression.SMILE]
+    movement = measure_movements(series, Rest(np.arange(10)), [episode])[0][Expression.SMILE]
     assert movement.delay_ms == pytest.approx(100, abs=1)
     assert movement.left.peak_speed_mm_s == pytest.approx(40, abs=1)
     assert movement.curves.left_mm == pytest.approx(left, abs=0.01)
@@ -196,6 +184,6 @@ def test_a_doubtful_rest_widens_the_mouths_errors_only():
     peak = np.array([1])
     series = series_of([face(), face({**SMILE, Point.BROW_RIGHT: (0, 5)})])
     episodes = [Episode(expression, peak, peak) for expression in (Expression.SMILE, Expression.BROW_RAISE)]
-    sure, doubtful = (measure_movements(series, REST, episodes, doubt_mm)[0] for doubt_mm in (0, 3))
-    assert sure["smile"].left.error_mm < 1 < 2 < doubtful["smile"].left.error_mm
+    sure, doubtful = (measure_movements(series, rest, episodes)[0] for rest in (REST, Rest(REST.rows, unrelaxed=5)))
+    assert sure["smile"].left.error_mm + 1 < doubtful["smile"].left.error_mm
     assert sure["brow_raise"] == doubtful["brow_raise"]

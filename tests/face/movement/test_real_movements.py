@@ -1,4 +1,4 @@
-"""Movement on real faces of which a part is held still."""
+"""Rest and movement on real faces, some with a part held still."""
 
 import itertools
 
@@ -8,9 +8,12 @@ import pytest
 import streamasym
 from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.measuring import measure_movements
+from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Expression, Side
 from streamasym.face.movement.series import Episode, FaceSeries, sample_of
 from streamasym.media.images import read_image
+from streamasym.media.sources import open_source
+from tools.benchmarks.unguided import analysed, read_clip
 from tools.synthetic.movements import measured
 from tools.synthetic.weakness import held_halves
 
@@ -49,6 +52,33 @@ def test_a_frozen_brow_is_named_and_its_control_is_not(data, clip, weaker):
     assert weaker_sides(analysis) == weaker
 
 
+@pytest.mark.parametrize("name", ["31_fs_6", "49_fs_1", "21_fs_1", "5_fs_1"])
+def test_a_smile_is_measured_from_the_first_frames_of_a_clip_that_hardly_rests(data, name):
+    analysis = analysed(read_clip(data / f"pedfe/{name}.avi", both_ways=True))
+    assert max(analysis.rest.frames) < 15
+    smile = analysis.movements[Expression.SMILE]
+    assert min(smile.right.distance_mm, smile.left.distance_mm) > 4 and smile.weaker is None
+
+
+def test_a_long_scowl_is_not_taken_for_rest(data):
+    analysis = analysis_of(data / "pedfe/55_ds_1.avi")
+    assert max(analysis.rest.frames) < 33 and Expression.BROW_RAISE not in analysis.movements
+
+
+def test_a_clip_that_opens_with_one_brow_up_names_the_same_sides_when_it_is_trimmed(data):
+    moments = read_clip(data / "videos/liveportrait/d6.mp4", both_ways=True)
+    whole, trimmed = (analysed([each for each in moments if each[2] >= start_s]) for start_s in (0, 0.7))
+    assert whole.movements and weaker_sides(whole) == weaker_sides(trimmed)
+
+
+def test_a_real_pucker_that_is_off_centre_has_no_weaker_side(data):
+    with open_source(data / "videos/liveportrait/d9.mp4") as frames:
+        faces = [measured(each.pixels.copy()) for each in itertools.islice(frames, 20, 261, 240)]
+    series, peak = FaceSeries.of([sample_of(each, row) for row, each in enumerate(faces)]), np.array([1])
+    pucker = measure_movements(series, Rest(np.array([0])), [Episode(Expression.PUCKER, peak, peak)])[0]["pucker"]
+    assert pucker.left.distance_mm > pucker.right.distance_mm + 3 and pucker.weaker is None
+
+
 def test_a_pair_of_photos_with_one_half_held(data):
     rest, smile = (
         measured(read_image(next(data.glob(f"london/{name}_front/001*.jpg")))) for name in ("neutral", "smiling")
@@ -57,6 +87,6 @@ def test_a_pair_of_photos_with_one_half_held(data):
     peak = np.array([1])
     for held, half in zip((Side.RIGHT, Side.LEFT), halves, strict=True):
         series = FaceSeries.of([sample_of(rest, 0), sample_of(measured(half), 1)])
-        movement = measure_movements(series, np.array([0]), [Episode(Expression.SMILE, peak, peak)])[0]["smile"]
+        movement = measure_movements(series, Rest(np.array([0])), [Episode(Expression.SMILE, peak, peak)])[0]["smile"]
         assert movement.side(held).distance_mm < movement.side(held).error_mm < 1.2
         assert movement.weaker is held

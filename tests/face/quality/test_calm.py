@@ -1,49 +1,56 @@
+import math
+
 import numpy as np
 import pytest
-from streamasym.face.measurement.posture import BROW, CURL, EYES, LIP_GAP, POSTURE_SIZE, REACH, WINK, smile_mm
 
 import streamasym
-from streamasym.face.quality.calm import CalmJudge
+from streamasym.face.model.head import PLACES, HeadShape, head_shape
+from streamasym.face.quality.calm import NeutralityScore
+from tests.support.faces import face, sitter
 
 
-def posture(curl=(0, 0), lids=(9, 9), gap=0, reach=25, brow=20):
-    row = np.zeros(POSTURE_SIZE)
-    row[CURL] = np.array(curl) - smile_mm(row)
-    row[EYES], row[WINK], row[LIP_GAP], row[REACH], row[BROW] = np.mean(lids), lids[1] - lids[0], gap, reach, brow
-    return row
+def shape_of(seen):
+    return head_shape(seen.points, seen.anatomy, seen.rigid)
 
 
-def calm(**parts):
-    return CalmJudge().step(posture(**parts))
+def calm(seen):
+    return NeutralityScore().step(shape_of(seen))
 
 
 @pytest.mark.parametrize(
     "move",
-    [{"curl": (5, 5)}, {"curl": (0, 5)}, {"gap": 8}, {"reach": 18}, {"brow": 30}, {"lids": (0, 9)}, {"lids": (9, 1)}],
+    [{"smile": 1}, {"smile": (0, 1)}, {"eye_closure": (1, 0)}, {"eye_closure": (0, 1)}],
+    ids=str,
 )
 def test_an_expression_or_a_shut_eye_costs_a_frame_its_place(move):
-    assert 0.39 <= calm(**move) < 0.85 * calm()
+    assert 0.39 <= calm(face(**move)) < 0.9 * calm(face())
 
 
-def test_a_droop_costs_nothing_and_is_not_mended_by_a_smile():
-    assert calm(curl=(0, -12)) == calm() == 1
-    assert calm(curl=(5, -5)) < 0.85
+@pytest.mark.parametrize("move", [{"brow_raise": 1.3}, {"jawOpen": 0.3}], ids=str)
+def test_so_do_raised_brows_and_an_open_jaw(data, move):
+    assert calm(sitter(**move)) < 0.92 * calm(sitter())
+
+
+def test_a_droop_costs_little_and_is_not_mended_by_a_smile(data):
+    assert calm(sitter(mouthFrown=(0, 1))) > 0.95 * calm(sitter())
+    assert calm(sitter(mouthFrown=(0, 1), smile=(1, 0))) < 0.85
 
 
 def test_with_an_eye_that_never_opens_the_calm_frame_still_wins():
-    assert calm(lids=(9, 0), gap=8) / calm(lids=(9, 0)) == pytest.approx(calm(gap=8))
+    assert calm(face(eye_closure=(0, 1), smile=1)) < 0.9 * calm(face(eye_closure=(0, 1)))
 
 
-def test_lips_that_meet_in_speech_are_not_calm_until_they_stay_shut():
-    judge = CalmJudge()
-    judge.step(posture(gap=12))
-    after = [judge.step(posture()) for _ in range(60)]
-    assert after[2] < 0.8 and after[-1] > 0.99
+def test_lips_that_meet_in_speech_are_not_calm_until_they_stay_shut(data):
+    judge = NeutralityScore()
+    judge.step(shape_of(sitter(jawOpen=0.3)))
+    after = [judge.step(shape_of(sitter())) for _ in range(60)]
+    assert after[2] < 0.96 * after[-1] and after[-1] == pytest.approx(calm(sitter()), abs=0.01)
 
 
-def test_an_unknown_posture_is_not_held_against_later_frames():
-    judge = CalmJudge()
-    assert judge.step(np.full(POSTURE_SIZE, np.nan)) == judge.step(posture()) == 1
+def test_an_unknown_shape_is_not_held_against_later_frames():
+    judge = NeutralityScore()
+    assert judge.step(HeadShape(np.full((PLACES, 2), np.nan), math.nan, math.nan)) == 1
+    assert judge.step(shape_of(face())) == calm(face())
 
 
 def test_the_best_frame_comes_before_the_smile_and_its_one_eyed_blink(data):

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 from numpy.lib.stride_tricks import sliding_window_view
-from streamasym.face.measurement.expression import posture_mm
 
 import streamasym
 from streamasym.core.normalise import normalising_matrix
@@ -15,6 +14,8 @@ from streamasym.face.landmarks.points import PARTNERS, TRIANGLE, Point
 from streamasym.face.measurement.scale import SizeSource
 from streamasym.face.measurement.template_points import template_points
 from streamasym.face.measurement.withholding import OCCLUDED
+from streamasym.face.movement.rest import readable
+from streamasym.face.movement.series import FaceSeries, sample_of
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import TrackedFace
 from streamasym.face.quality import occlusion
@@ -55,7 +56,7 @@ def test_a_cup_withholds_the_mouth_and_hides_its_points(face):
     points = template_points(seen, face.image.shape[1::-1])
     assert np.isnan(points.mouth).all()
     assert np.isfinite(points.eye_outer).all()
-    assert np.isnan(posture_mm(seen)).all()
+    assert not readable(FaceSeries.of([sample_of(seen, 0)])).any()
 
 
 @pytest.mark.parametrize(
