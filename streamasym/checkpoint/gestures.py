@@ -10,6 +10,8 @@ from streamasym.face.movement.results import Expression
 GESTURES = {step: Expression(step.value) for step in (Step.EYE_CLOSURE, Step.SMILE, Step.BROW_RAISE)}
 HELD_FRAMES = 3
 """However slow the camera, a blink or a twitch in two frames is no gesture."""
+ALONG_BELOW_SHARE = 1 / 3
+"""Of a gesture's size, the share by which it may take another part along, as a wide smile lifts the brows."""
 
 
 def can_read(motion: Motion | None) -> bool:
@@ -32,7 +34,8 @@ class GestureReader:
         """
         made = {step: mm for step, each in GESTURES.items() if motion and (mm := motion.made_mm(each))}
         self.eyes_are_shut = Step.EYE_CLOSURE in made
-        rivals = [Step.EYE_CLOSURE] if self.eyes_are_shut else list(made)
+        least_mm = ALONG_BELOW_SHARE * max(made.values(), default=0.0)
+        rivals = [Step.EYE_CLOSURE] if self.eyes_are_shut else [step for step in made if made[step] >= least_mm]
         making = max((step for step in rivals if step not in spent), key=made.__getitem__, default=None)
         if making != self._making:
             self._making, self._since_s, self._frames = making, time_s, 0

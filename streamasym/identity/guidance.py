@@ -5,6 +5,8 @@ from enum import StrEnum
 
 import numpy as np
 
+from streamasym.face.model.head import activations
+from streamasym.face.movement.actions import COLUMNS
 from streamasym.face.movement.follower import Follower
 from streamasym.face.movement.rest import RELAXED_BELOW
 from streamasym.face.movement.results import Expression
@@ -75,11 +77,14 @@ class Guide:
         return self._steps[min(self._done, len(self._steps) - 1)]
 
     def _is_smiling(self, time_s: float, face: Observation) -> bool:
-        """One side is enough. Someone who was never at rest may have smiled all along, and need do no more."""
+        """One side is enough. Someone who smiled from the start need do no more, or if it was slight, only relax."""
         motion = self._follower.step(sample := sample_of(face, 0, time_s), Expression.SMILE)
-        if motion and motion.made_mm(Expression.SMILE):
+        if not (motion and motion.is_relaxed) and sample.expressiveness >= RELAXED_BELOW:
             return True
-        return sample.expressiveness >= RELAXED_BELOW and not (motion and motion.is_relaxed)
+        if motion is None or (rest_mm := self._follower.rest_mm) is None:
+            return False
+        was_smiling = activations(rest_mm[None], sample.places_mm)[0, COLUMNS[Expression.SMILE]] > 0
+        return bool(motion.made_mm(Expression.SMILE) or was_smiling)
 
     def _is_made(self, face: Observation, is_smiling: bool) -> bool:
         if self._step is PoseStep.LOOK:

@@ -145,6 +145,14 @@ def test_a_blink_or_a_twitch_is_no_gesture(data, gesture, effort, seconds, fps):
     assert not gestures_in(rest, (sample_with(gesture, effort, effort), seconds), rest, fps=fps)
 
 
+@pytest.mark.parametrize(("brows_mm", "read"), [(1.5, None), (6.0, BROWS)])
+def test_brows_that_a_lingering_smile_takes_along_are_no_gesture(brows_mm, read):
+    sizes_mm = [{SMILE: 10.0, BROWS: brows_mm}.get(name, 0.0) for name in COLUMNS]
+    motion = Motion([(mm, mm) for mm in sizes_mm], [MotionPhase.HOLD * bool(mm) for mm in sizes_mm], 0.0, True)
+    reader = gestures.GestureReader()
+    assert [reader.see(frame / FPS, motion, [SMILE]) for frame in range(FPS)][-1] == read
+
+
 def test_a_turn_that_is_unclear_as_a_whole_shows_its_depth_in_stages(data):
     faces = [measured(Visitor(data, 5, 2, pitch_deg=-15).picture(yaw_deg)) for yaw_deg in (0, 15, 30)]
     for in_stages in (False, True):

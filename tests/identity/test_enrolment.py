@@ -4,7 +4,7 @@ import pytest
 
 from streamasym.errors import InputError, NoFaceError
 from streamasym.identity.gallery import Gallery
-from streamasym.identity.guidance import ENROLMENT_STEPS, PoseStep
+from streamasym.identity.guidance import ENROLMENT_STEPS, Guide, PoseStep
 from streamasym.jobs.identity import sampling
 from streamasym.jobs.identity.enrolment import Enroller, enroll
 from streamasym.media.frame import Frame
@@ -12,6 +12,7 @@ from streamasym.media.images import write_image
 from streamasym.media.source import Source
 from streamasym.media.video_writer import VideoWriter
 from tests.support.poses import poses_of
+from tools.synthetic.movements import measured
 
 
 def save(folder, pictures):
@@ -111,6 +112,19 @@ def test_a_pose_that_is_never_made_stores_nothing(path, data, monkeypatch, refus
     with pytest.raises(NoFaceError, match=f'the last prompt was "{refused}"'):
         enrol_at_camera(path, monkeypatch, lambda prompt: poses.get(prompt, poses[PoseStep.LOOK]))
     assert not path.exists()
+
+
+def test_someone_who_smiles_from_the_start_can_enrol(people):
+    def is_done(*faces):
+        guide = Guide([PoseStep.LOOK, PoseStep.SMILE])
+        for frame, face in enumerate(faces):
+            guide.step(frame / 10, [face])
+        return guide.is_done
+
+    pairs = [list(map(measured, pictures)) for pictures in people]
+    assert not any(is_done(*[neutral] * 40) for neutral, _ in pairs)
+    assert any(is_done(*[smiling] * 40) for _, smiling in pairs)
+    assert all(is_done(*[smiling] * 30, *[neutral] * 10, *[smiling] * 15) for neutral, smiling in pairs)
 
 
 def test_someone_who_takes_the_place_midway_is_not_enrolled(path, data, monkeypatch):
