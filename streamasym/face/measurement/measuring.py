@@ -79,7 +79,7 @@ def measure_metrics(
 
     outside = withholding.points_outside(anatomy, scale.mm_per_px, conditions.frame_size)
     unsure = errors[:FIRST_SIDE] > MAX_ERROR_GROWTH * weights[:FIRST_SIDE, 0]
-    is_clear = not outside and conditions.occlusion == UNOCCLUDED and math.isfinite(errors.sum())
+    is_clear = not outside and not any(vars(conditions.occlusion).values()) and math.isfinite(errors.sum())
     if is_clear and not read[:, CLOSED].any() and not unsure.any():
         return found
     rows = zip(COLUMNS.items(), read[:, CLOSED].tolist(), (weights * covariates)[:, :_OF_PICTURE].tolist(), strict=True)
