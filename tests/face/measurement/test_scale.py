@@ -111,7 +111,8 @@ def test_a_run_keeps_a_known_size_in_its_files(face, tmp_path):
     assert Recording(out).opening.known_size == KnownSize(eye_distance_mm=50)
 
 
-def test_glances_and_blinks_leave_the_eye_span_alone(data):
+def test_glances_and_blinks_leave_the_scale_alone(data):
+    """Her head stays put. The eyes' outer corners are no yardstick, since a tight closure draws them in."""
     faces = [result.faces[0] for result in streamasym.analyze(data / "videos/liveportrait/d3.mp4")]
-    low, high = np.percentile([math.dist(*face.anatomy[:2]) * face.mm_per_px for face in faces], [2, 98])
+    low, high = np.percentile([face.mm_per_px for face in faces], [2, 98])
     assert high / low < 1.04

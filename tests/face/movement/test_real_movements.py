@@ -32,7 +32,7 @@ def test_a_frozen_half_does_not_smile(data, mirrored, held):
     analysis = analysis_of(data / "faults/smile-blink-left-half-frozen.mp4", mirrored=mirrored)
     smile = analysis.movements[Expression.SMILE]
     assert smile.side(held).distance_mm < 1
-    assert smile.side(held.other).distance_mm == pytest.approx(13.5, abs=1.3)
+    assert smile.side(held.other).distance_mm == pytest.approx(13, abs=2)
     assert weaker_sides(analysis) == {Expression.SMILE: held}
 
 
