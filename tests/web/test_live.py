@@ -8,7 +8,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from streamasym.identity.verdict import Verdict
-from streamasym.media.uploads import UploadSource
+from streamasym.media.uploads import TIME_HEADER, UploadSource
 from streamasym.pipeline.messages import Ready
 from streamasym.pipeline.results import FrameResult
 from streamasym.recording.player import Moment, Player
@@ -63,8 +63,8 @@ def test_a_local_camera_goes_uncompressed_until_the_link_proves_slow(page, serve
     client.console.connect(pipeline, Ready("the browser's camera", True, None, None))
     client.console._run.pipeline = None
     page.goto(f"{client.console.url}/#{client.tokens.operator}")
-    assert wait_until(lambda: sent and sent[-1].startswith(b"\xff\xd8"), 60)
-    assert sent[0].startswith(b"I420")
+    assert wait_until(lambda: sent and sent[-1].startswith(b"\xff\xd8", TIME_HEADER.size), 60)
+    assert sent[0].startswith(b"I420", TIME_HEADER.size)
     with UploadSource() as source:
         source.put(sent[0])
         source.put(sent[-1])
