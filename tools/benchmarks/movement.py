@@ -6,59 +6,31 @@ python -m tools.benchmarks.movement CACHE [rendered] [mixed] [turns] [halves] [p
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from streamasym.demo.rendering import Camera, Renderer
 from streamasym.face.landmarks.points import Point
 from streamasym.face.movement.analysis import analyse
 from streamasym.face.movement.readings import Reader
 from streamasym.face.movement.results import Expression, Movement, Side
 from streamasym.face.movement.series import Episode, FaceSeries, sample_of
-from streamasym.face.quality.pose import Pose
 from tools.benchmarks.scoring import share_of
 from tools.data import london
-from tools.fitting.motion_examples import Kind, Picture, Sitting, clips, is_held_out, kept, picture_of, sittings
+from tools.fitting.motion_examples import (
+    Kind,
+    clips,
+    is_held_out,
+    plain_cases,
+    sittings,
+)
 from tools.fitting.motion_ranges import FIRST, known_moves, london_smile, series_of
-from tools.synthetic.exposure import Exposure
-from tools.synthetic.heads import expression, london_head
 from tools.synthetic.movements import measured, webcam_view
 from tools.synthetic.weakness import held_halves
 
 SMILE, BROW_RAISE = Expression.SMILE, Expression.BROW_RAISE
 CORNERS = [Point.MOUTH_RIGHT, Point.MOUTH_LEFT]
-# The yaw and pitch at rest, and in the expression.
-POSES = {
-    "frontal": [((0, 0), (0, 0))],
-    "held turned by 15 degrees": [((15, 0), (15, 0))],
-    "held tipped by 15 degrees": [((0, -15), (0, -15)), ((0, 15), (0, 15))],
-    "turning by 10 degrees": [((0, 0), (-10, 0))],
-    "turning or nodding by 15 degrees": [((0, 0), (15, 0)), ((0, 0), (0, -15))],
-}
-HALF_STRENGTHS = [(0.8, 0.4), (0.4, 0.8)]
 TRIMS_S = (0.2, 0.4, 0.7, 1.0)
-
-
-def rendered_cases(person: str) -> dict[str, list[Sitting]]:
-    """For each kind of case, sittings of a rest, a smile and a brow raise."""
-    renderer, random = Renderer(london_head(person), Camera((420, 460), 1.7, 600, (0, -25))), np.random.default_rng(0)
-
-    def picture(name: str, angles: tuple[float, float], sides: tuple[float, float] = (1, 1)) -> Picture:
-        shot = renderer.render(
-            expression(name, *sides) if name else {}, Pose(*angles, 0), shift_mm=(-angles[0], angles[1], 0)
-        )
-        made = (name, "") if name == BROW_RAISE else ("", name)
-        return picture_of(shot, Exposure(noise_levels=1).apply(shot.image, random), made)
-
-    def sitting(rest: tuple, moved: tuple, sides: tuple[float, float] = (1, 1)) -> Sitting:
-        return Sitting.of(
-            Kind.RENDERED, person, [picture("", rest), *(picture(name, moved, sides) for name in (SMILE, BROW_RAISE))]
-        )
-
-    cases = {kind: [sitting(*pair) for pair in pairs] for kind, pairs in POSES.items()}
-    return cases | {"one side at half strength": [sitting((0, 0), (0, 0), sides) for sides in HALF_STRENGTHS]}
 
 
 def movement(series: FaceSeries, name: Expression, row: int) -> Movement:
@@ -80,7 +52,7 @@ def rms(values: np.ndarray) -> float:
 
 def rendered(cache: Path) -> None:
     people = filter(is_held_out, london("neutral_front"))
-    cases = [kept(cache / f"cases {person}.pickle", partial(rendered_cases, person)) for person in people]
+    cases = [plain_cases(cache, person) for person in people]
     for name, row in ((SMILE, 1), (BROW_RAISE, 2)):
         print(f"Rendered {name}, {len(cases)} heads")
         every = []

@@ -7,6 +7,7 @@ left out, for `tools.benchmarks.movement`. The segmenter's rates and limits are 
 """
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -79,8 +80,12 @@ def fit_head(examples: list[Sitting]) -> dict[str, np.ndarray]:
     weights = np.concatenate([[case[3]] * len(case[2]) for case in cases])
     correction = _regress(terms, ANCHORING, targets, weights)
     correction[:, LIPS] = _regress(terms, LIP_ANCHORING, targets, weights)[:, LIPS]
+    # Mirrored cases would add nothing.
+    gains = _gains(
+        zip([each for each in examples if WEIGHTS[each.kind]], cases[::2], terms[::2], strict=True), correction
+    )
     correction = np.vstack([correction, -np.concatenate(terms).mean(axis=0) @ correction])
-    return {"shape_points": chosen, "shape_basis": basis, "correction": np.float32(correction)}
+    return {"shape_points": chosen, "shape_basis": basis, "correction": np.float32(correction), "gains": gains}
 
 
 def _regress(terms: list[np.ndarray], anchoring: float, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -91,6 +96,26 @@ def _regress(terms: list[np.ndarray], anchoring: float, targets: np.ndarray, wei
         left = (targets - inputs @ correction)[:, :-1].reshape(-1, PLACES, 2)[:, JUDGED]
         trust = weights / np.sqrt(1 + 2 * (left**2).mean(axis=(1, 2)))
     return correction
+
+
+def _gains(cases: Iterable[tuple[Sitting, tuple, np.ndarray]], correction: np.ndarray) -> np.ndarray:
+    """A regression draws every move toward none. These restore the size of a smile and of a brow raise.
+
+    Rendered and real skin count equally.
+    """
+    gains, sums = np.ones((PLACES, 2), np.float32), {name: np.zeros((2, 2)) for name in ("brow_raise", "smile")}
+    for sitting, (shapes, _, targets, _), terms in cases:
+        seen = (shapes[:, :PLACES, :2] * SIGNS).reshape(len(shapes), -1)
+        true, found = (
+            (each - each[0]).reshape(-1, PLACES, 2)
+            for each in (seen + targets[:, :-1], seen + terms @ correction[:, :-1])
+        )
+        for name, points, axes in (("brow_raise", JUDGED[:2], slice(1, 2)), ("smile", JUDGED[2:], slice(2))):
+            rows = np.flatnonzero([sitting.rests_first and "".join(made).startswith(name) for made in sitting.made])
+            own, other = (each[rows][:, points, axes] for each in (true, found))
+            sums[name][:, int(sitting.kind is Kind.RENDERED)] += np.array([(own * own).sum(), (own * other).sum()])
+    gains[JUDGED[:2], 1], gains[JUDGED[2:]] = (np.divide(*each).mean() for each in sums.values())
+    return gains
 
 
 def write(fit: model.MotionFit) -> None:

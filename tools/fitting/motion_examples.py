@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from streamasym.core.crop import Crop
+from streamasym.demo.head import expression
 from streamasym.demo.rendering import Appearance, Camera, Renderer, Shot
 from streamasym.face.landmarks.finder import thread_finder
 from streamasym.face.landmarks.network import crop_around
@@ -34,6 +35,15 @@ from tools.synthetic.warps import Warp
 from tools.synthetic.weakness import held_halves
 
 Kept = TypeVar("Kept")
+# The yaw and pitch at rest, and in the expression.
+POSES = {
+    "frontal": [((0, 0), (0, 0))],
+    "held turned by 15 degrees": [((15, 0), (15, 0))],
+    "held tipped by 15 degrees": [((0, -15), (0, -15)), ((0, 15), (0, 15))],
+    "turning by 10 degrees": [((0, 0), (-10, 0))],
+    "turning or nodding by 15 degrees": [((0, 0), (15, 0)), ((0, 0), (0, -15))],
+}
+HALF_STRENGTHS = [(0.8, 0.4), (0.4, 0.8)]
 SITTINGS_PER_HEAD, RESTS, EXPRESSIONS = 4, 8, 32
 MOUTH_SHARES = {"": 4, "smile": 3, "smile open": 3, "pucker": 1.5, "snarl": 2, "aside": 0.5}
 UPPER_SHARES = {"": 6, "brow_raise": 3}
@@ -104,6 +114,33 @@ def sittings(cache: Path) -> list[Sitting]:
         return Sitting.of(kind, person, makers[kind, person, number](), kind is not Kind.WARPED or number == 0)
 
     return [kept(cache / f"{key[0].value} {key[1]} {key[2]}.pickle", partial(made, *key)) for key in makers]
+
+
+def plain_cases(cache: Path, person: str) -> dict[str, list[Sitting]]:
+    """A healthy head in a good picture, as in most exams. They serve for the errors, and not for the model."""
+    return kept(cache / f"cases {person}.pickle", partial(_plain_cases, person))
+
+
+def _plain_cases(person: str) -> dict[str, list[Sitting]]:
+    """For each kind of case, sittings of a rest, a smile and a brow raise."""
+    renderer, random = Renderer(london_head(person), Camera((420, 460), 1.7, 600, (0, -25))), np.random.default_rng(0)
+
+    def picture(name: str, angles: tuple[float, float], sides: tuple[float, float] = (1, 1)) -> Picture:
+        shot = renderer.render(
+            expression(name, *sides) if name else {}, Pose(*angles, 0), shift_mm=(-angles[0], angles[1], 0)
+        )
+        made = (name, "") if name == "brow_raise" else ("", name)
+        return picture_of(shot, Exposure(noise_levels=1).apply(shot.image, random), made)
+
+    def sitting(rest: tuple, moved: tuple, sides: tuple[float, float] = (1, 1)) -> Sitting:
+        return Sitting.of(
+            Kind.RENDERED,
+            person,
+            [picture("", rest), *(picture(name, moved, sides) for name in ("smile", "brow_raise"))],
+        )
+
+    cases = {kind: [sitting(*pair) for pair in pairs] for kind, pairs in POSES.items()}
+    return cases | {"one side at half strength": [sitting((0, 0), (0, 0), sides) for sides in HALF_STRENGTHS]}
 
 
 def clips(cache: Path, pattern: str) -> dict[str, FaceSeries]:

@@ -133,6 +133,15 @@ class Pool:
         )
         shares = random.uniform(0, 0.6, (BATCH, 1)) * broad[:, None] * ~IS_UPPER
         move, true = move + shares * self.moves[others], true + shares * self.true[others]
+        # Either half of an even smile may be weak. The lips' middle then goes part of the way.
+        sides = move[:, : 2 * len(_SIDE)].reshape(BATCH, 2, -1)
+        is_even = np.linalg.norm(sides[..., 6:8], axis=2).min(axis=1) > 4
+        is_weak = labels[:, COLUMNS[Expression.SMILE]] & is_even & (random.random(BATCH) < 0.4)
+        right, left = random.permuted([np.ones(BATCH), random.uniform(-0.3, 0.7, BATCH).clip(0)], axis=0)
+        middle = np.minimum(right, left) + random.uniform(0.3, 0.9, BATCH) * np.abs(right - left)
+        shares = np.repeat(np.column_stack([right, left, middle]), [len(_SIDE), len(_SIDE), len(_MIDDLE)], axis=1)
+        shares[~is_weak] = shares[:, IS_UPPER] = 1
+        move, true = shares * move, shares * true
         # Any other grimace is no rest either.
         is_odd = (random.random(BATCH) < 0.3) & (upper == "") & (mouth == "")
         odd = (

@@ -25,7 +25,7 @@ from streamasym.face.movement.rest import Rest
 from streamasym.face.movement.results import Companion, Expression, MovementAnalysis
 from streamasym.face.movement.series import Episode, FaceSeries, sample_of
 from tools.fitting.errors import fit_weights
-from tools.fitting.motion_examples import Kind, Sitting, clips, is_held_out, sittings
+from tools.fitting.motion_examples import Kind, Sitting, clips, is_held_out, plain_cases, sittings
 
 FIRST = Rest(np.arange(1))
 NAMED_SHARE = 0.045
@@ -135,7 +135,9 @@ def main() -> None:
     parser.add_argument("cache", type=Path, help="a folder in which to keep the measured faces between runs")
     cache = parser.parse_args().cache
     examples = [each for each in sittings(cache) if not is_held_out(each.person)]
-    np.savez_compressed(uncertainty.ERRORS_FILE, weights=fit_errors(examples))
+    people = sorted({each.person for each in examples if each.kind is Kind.RENDERED})
+    plain = [each for person in people for own in plain_cases(cache, person).values() for each in own]
+    np.savez_compressed(uncertainty.ERRORS_FILE, weights=fit_errors(examples + plain))
     uncertainty.shipped_weights.cache_clear()
     analyses = [(each.person, Expression.SMILE, london_smile(each)) for each in examples if each.kind is Kind.SMILING]
     analyses += [

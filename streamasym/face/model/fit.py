@@ -16,13 +16,15 @@ class MotionFit:
     """A matrix that is applied by `affine` has a row for each input, and then one for the constant.
 
     `shape_basis` takes the anatomy and the network's `shape_points` to the shape's components, and `correction` takes
-    those and the pose to what the places and the scale are off by. `neutrality` and `activation` are perceptrons.
+    those and the pose to what the places and the scale are off by. `gains` then restore the size of moves.
+    `neutrality` and `activation` are perceptrons.
     `phase_` and `speech_` are hidden Markov models: rates of transition a second, and each state's means and SDs.
     """
 
     shape_points: Indices
     shape_basis: Floats
     correction: Floats
+    gains: Floats
     neutrality_hidden: Floats
     neutrality_output: Floats
     activation_hidden: Floats

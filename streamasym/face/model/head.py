@@ -50,6 +50,7 @@ def head_shape(points: Floats, anatomy: Floats, rigid: Pose) -> HeadShape:
         fit.shape_points,
         fit.shape_basis,
         fit.correction,
+        fit.gains,
         fit.neutrality_hidden,
         fit.neutrality_output,
     )
@@ -109,6 +110,7 @@ def _head_shape(
     shape_points: Indices,
     basis: Floats,
     correction: Floats,
+    gains: Floats,
     hidden: Floats,
     output: Floats,
 ) -> tuple[Floats, float, float]:
@@ -117,7 +119,7 @@ def _head_shape(
     places = np.empty((PLACES, 2), np.float32)
     for row in range(PLACES):
         for axis in range(2):
-            places[row, axis] = SIGNS[row, axis] * shape[row, axis] + off_by[2 * row + axis]
+            places[row, axis] = gains[row, axis] * (SIGNS[row, axis] * shape[row, axis] + off_by[2 * row + axis])
     for upper in (Point.LID_UPPER_RIGHT.value, Point.LID_UPPER_LEFT.value):
         gap_px = math.hypot(anatomy[upper, 0] - anatomy[upper + 2, 0], anatomy[upper, 1] - anatomy[upper + 2, 1])
         places[upper, UP] = places[upper + 2, UP] + gap_px * NOMINAL_WIDTH_MM / width_px

@@ -13,7 +13,7 @@ from streamasym.face.movement.series import BROWS, EYES, MOUTH, Episode, FaceSer
 
 MARGIN_S = 0.5
 """An expression is under way before it can be told, and for a while after."""
-PEAK_SLACK, MAX_PEAK_ROWS, MAX_REPETITIONS = 0.12, 31, 5
+PEAK_SLACK, MAX_PEAK_ROWS, MAX_REPETITIONS = 0.15, 31, 5
 
 
 @dataclass(frozen=True)

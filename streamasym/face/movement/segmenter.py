@@ -115,7 +115,9 @@ def _segment(
                     lead = min(lead, odds[row, column] - odds[row, other] + needed[column])
             if seen[row, regions[column]] and math.isfinite(lead):
                 further = max(distances[row, column, 0], distances[row, column, 1])
-                lead -= needed[column] + SPEAKING_ODDS * speech[1] * (regions[column] != EYES)
+                # What it takes to believe an expression is not asked again while it is held.
+                lead -= needed[column] * (1 - beliefs[column, MotionPhase.HOLD.value])
+                lead -= SPEAKING_ODDS * speech[1] * (regions[column] != EYES)
                 cues[row, column, 0] = math.tanh(lead / 2)
                 cues[row, column, 1] = _speed(filters[column], further, step_s, is_first) / (filters[column, 1] + 3)
             _advance(beliefs[column], step_s, phase_rates, phase_cues, cues[row, column])
