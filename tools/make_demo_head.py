@@ -19,7 +19,7 @@ from tools.synthetic.average_face import ORIGIN_PX, average_face
 from tools.synthetic.heads import head_from, mirror_partners
 
 # Outlines in a side view, as depth and height in mm: of the hair, and of the face, where a frontal photo serves.
-HAIR = [(-60, -90), (-5, -75), (12, -60), (27, -42), (33, -22), (48, -4), (56, 18), (66, 18), (70, 2), (84, -3)]
+HAIR = [(-60, -90), (-5, -75), (5, -60), (13, -42), (22, -22), (44, -4), (56, 18), (66, 18), (70, 2), (84, -3)]
 HAIR += [(99, 3), (106, 25), (108, 55), (125, 78), (250, 90), (250, -200), (-60, -200)]
 FACE = [(-90, -90), (0, -85), (12, -45), (20, 0), (14, 45), (6, 80), (-8, 106), (-90, 125)]
 HAIR_MM = 8.0

@@ -11,7 +11,7 @@ FPS = 30
 WEAK_SHARE = 0.4
 """Of each of the right side's movements, the share that the left makes."""
 RISE_S, HOLD_S, BLINK_S = 0.3, 0.9, 0.26
-TURN_DEG = 25.0
+TURN_DEG = 18.0
 
 
 @dataclass(frozen=True)
