@@ -16,9 +16,8 @@ from streamasym.documents.faces import Portrait
 from streamasym.face.history import TimeSeries
 from streamasym.face.landmarks.mesh import POINT_COUNT
 from streamasym.face.landmarks.points import TRIANGLE, Point
-from streamasym.face.measurement.metrics import METRICS, Difference
+from streamasym.face.measurement.metrics import METRICS, SIDE_VALUES, Difference
 from streamasym.face.measurement.scale import FaceSize
-from streamasym.face.measurement.side_metrics import SIDE_VALUES
 from streamasym.face.movement.results import Movement, MovementAnalysis, MovementCurves, RestingFace, Synkinesis
 from streamasym.face.movement.snapshots import Snapshot
 from streamasym.face.observation import PicturedFace, PointOrigin

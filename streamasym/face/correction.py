@@ -12,10 +12,9 @@ from streamasym.core.arrays import Floats
 from streamasym.errors import InputError
 from streamasym.face.landmarks.points import Point
 from streamasym.face.marking import guessed_anatomy, measure_marked, with_figures
-from streamasym.face.measurement.differences import error_covariates, measure_differences
+from streamasym.face.measurement.measuring import Conditions, measure_metrics
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import Scale
-from streamasym.face.measurement.sides import measure_sides
 from streamasym.face.measurement.slips import read_with_slips
 from streamasym.face.observation import PointOrigin
 from streamasym.face.still import Measurement
@@ -102,14 +101,10 @@ def _measure_corrected(found: Measurement, anatomy: Floats, placed: tuple[Point,
     seen = {part: False for part, points in _SHOWN_BY.items() if points <= {*placed}}
     occlusion, scale = dataclasses.replace(found.occlusion, **seen), Scale(found.mm_per_px, found.size)
     frame_size = (found.image.shape[1], found.image.shape[0])
-    conditions = found.pose, found.quality, found.side_light
-    adverse = error_covariates(*conditions, scale.mm_per_px)
+    conditions = Conditions(found.pose, found.quality, found.side_light, frame_size, occlusion, (right, left))
 
     def read(points: Floats) -> dict[str, Difference]:
-        seven = measure_differences(
-            points, scale.mm_per_px, found.rigid, *conditions, frame_size, occlusion, (right, left)
-        )
-        return seven | measure_sides(points, scale, found.rigid, seven, adverse, frame_size, (right, left))
+        return measure_metrics(points, scale, found.rigid, conditions)
 
     face = with_figures(found, anatomy, read_with_slips(read, anatomy, placed, scale.mm_per_px))
     return replace(face, origin=PointOrigin.CORRECTED, placed=placed, occlusion=occlusion, lid_doubts_mm=(right, left))

@@ -12,13 +12,12 @@ from streamasym.core.normalise import FACE_PX
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.anatomy import ANCHORS
 from streamasym.face.landmarks.by_hand import judge_by_hand
-from streamasym.face.measurement.differences import error_covariates, measure_differences
 from streamasym.face.measurement.even_difference import even_d_mean
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE, KnownSize
-from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
+from streamasym.face.measurement.measuring import Conditions, all_withheld, measure_metrics, split
+from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.posture import posture_of
 from streamasym.face.measurement.scale import Scale, ScaleKeeper
-from streamasym.face.measurement.sides import all_withheld, measure_sides
 from streamasym.face.measurement.withholding import OCCLUDED
 from streamasym.face.normalizer import locate, normalise_located
 from streamasym.face.observation import LocatedFace, Observation, TrackedFace
@@ -100,8 +99,7 @@ def observe(
     if face.has_three_points:
         pose, quality = judge_by_hand(face.points, normalised, maps)
         rigid, occlusion, scale, size = pose, UNOCCLUDED, math.nan, None
-        differences = {metric.name: Difference(None, None, Withheld.THREE_POINTS) for metric in METRICS}
-        sides = all_withheld(Withheld.THREE_POINTS)
+        differences, sides = split(all_withheld(Withheld.THREE_POINTS))
     else:
         rigid, shape_mm = rigid_pose(face.points)
         pose = shipped_calibration().apply(rigid, shape_mm)
@@ -112,14 +110,8 @@ def observe(
         if occlusion != UNOCCLUDED:
             share *= OCCLUDED_SHARE
         quality = msgspec.structs.replace(quality, score=share * quality.score)
-        frame_size = (image.shape[1], image.shape[0])
-        differences = measure_differences(
-            face.anatomy, scale, rigid, pose, quality, light, frame_size, occlusion, face.lid_doubts_mm
-        )
-        adverse = error_covariates(pose, quality, light, scale)
-        sides = measure_sides(
-            face.anatomy, Scale(scale, size), rigid, differences, adverse, frame_size, face.lid_doubts_mm
-        )
+        conditions = Conditions(pose, quality, light, (image.shape[1], image.shape[0]), occlusion, face.lid_doubts_mm)
+        differences, sides = split(measure_metrics(face.anatomy, Scale(scale, size), rigid, conditions))
         if all(each.withheld not in OCCLUDED for each in differences.values()):
             occlusion = UNOCCLUDED
     return Observation(

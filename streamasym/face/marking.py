@@ -16,9 +16,9 @@ from streamasym.face.landmarks.finder import PHOTO_LOGIT, thread_finder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.landmarks.thermal import is_thermal
-from streamasym.face.measurement.differences import error_covariates, measure_differences
 from streamasym.face.measurement.even_difference import even_d_mean
-from streamasym.face.measurement.metrics import METRICS, Difference, Withheld
+from streamasym.face.measurement.measuring import POINTS, Conditions, measure_metrics, split
+from streamasym.face.measurement.metrics import COLUMNS, Difference, Withheld
 from streamasym.face.measurement.scale import (
     IRIS_SPREAD,
     USUAL_IRIS,
@@ -28,9 +28,6 @@ from streamasym.face.measurement.scale import (
     SizeSource,
     face_width_px,
 )
-from streamasym.face.measurement.side_lines import LINES
-from streamasym.face.measurement.side_metrics import SIDE_VALUES
-from streamasym.face.measurement.sides import measure_sides
 from streamasym.face.measurement.slips import greatest_change, read_with_slips, widened
 from streamasym.face.observation import PointOrigin, TrackedFace
 from streamasym.face.quality.light import side_light
@@ -47,13 +44,7 @@ EYE_POINTS = tuple(map(Point, range(Point.IRIS_LEFT + 1)))
 USUAL_SIZE = FaceSize(
     mesh.IRIS_DIAMETER_MM / USUAL_IRIS, math.hypot(USUAL_IRIS_ERROR, IRIS_SPREAD), SizeSource.USUAL_FACE
 )
-_NEEDS = {
-    **{metric.name: frozenset(metric.points) for metric in METRICS},
-    **{
-        column: frozenset(map(Point, np.flatnonzero(line).tolist()))
-        for column, line in zip(SIDE_VALUES, LINES, strict=True)
-    },
-}
+_NEEDS = {column: POINTS[column].union(*(POINTS[name] for name in each.rests_on)) for column, each in COLUMNS.items()}
 TO_MARK = (*EYE_POINTS, *sorted(frozenset[Point]().union(*_NEEDS.values()) - set(EYE_POINTS)))
 """The points that some figure reads, in the order in which they are asked for."""
 
@@ -85,12 +76,10 @@ def measure_marked(found: Measurement, anatomy: Floats, placed: tuple[Point, ...
     maps, light, frontal = asymfaces(normalised), side_light(normalised), Pose(0.0, 0.0, 0.0)
     quality = assess(points, normalised, maps, frontal, light)
     scale = Scale(USUAL_SIZE.width_mm / face_width_px(points, anatomy), USUAL_SIZE)
-    frame_size, adverse = (image.shape[1], image.shape[0]), error_covariates(frontal, quality, light, scale.mm_per_px)
+    conditions = Conditions(frontal, quality, light, (image.shape[1], image.shape[0]))
 
     def read(marks: Floats, turn: Pose = frontal) -> dict[str, Difference]:
-        seven = measure_differences(marks, scale.mm_per_px, turn, frontal, quality, light, frame_size)
-        seven = _only_marked(seven, placed)
-        return seven | _only_marked(measure_sides(marks, scale, turn, seven, adverse, frame_size), placed)
+        return _only_marked(measure_metrics(marks, scale, turn, conditions), placed)
 
     turned = [
         read(anatomy, Pose(yaw * UNSEEN_YAW_DEG, nod * UNSEEN_PITCH_DEG, 0.0)) for yaw in (-1, 1) for nod in (-1, 1)
@@ -118,7 +107,7 @@ def measure_marked(found: Measurement, anatomy: Floats, placed: tuple[Point, ...
 def with_figures(found: Measurement, anatomy: Floats, figures: Mapping[str, Difference]) -> Measurement:
     """The face with other points, the maps that follow from them, and these differences and sides."""
     normalised = normalise(found.image, anatomy[TRIANGLE])
-    maps = asymfaces(normalised)
+    maps, (differences, sides) = asymfaces(normalised), split(figures)
     return replace(
         found,
         anatomy=anatomy,
@@ -126,8 +115,8 @@ def with_figures(found: Measurement, anatomy: Floats, figures: Mapping[str, Diff
         d_mean=maps.d_mean,
         d_even_mean=even_d_mean(normalised),
         s_mean=maps.s_mean,
-        differences={metric.name: figures[metric.name] for metric in METRICS},
-        sides={column: figures[column] for column in SIDE_VALUES},
+        differences=differences,
+        sides=sides,
     )
 
 

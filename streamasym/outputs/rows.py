@@ -8,8 +8,7 @@ from streamasym.core.coding import CODINGS, CROSSING_REPEATS
 from streamasym.core.template import Template
 from streamasym.errors import Status
 from streamasym.face.landmarks.points import Point
-from streamasym.face.measurement.metrics import METRICS, Difference
-from streamasym.face.measurement.side_metrics import SIDE_VALUES
+from streamasym.face.measurement.metrics import METRICS, SIDE_VALUES, Difference
 from streamasym.face.observation import Observation, PointOrigin
 from streamasym.media.interpretation import Interpretation
 from streamasym.pipeline.results import FrameResult

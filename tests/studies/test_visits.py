@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from streamasym.face.measurement.measure import Topic
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize, SizeSource
 from streamasym.face.movement.results import Blink, Expression, Movement, MovementAnalysis, Side, SideMovement
 from streamasym.studies.visits.change import trends_of, widening
-from streamasym.studies.visits.measures import MEASURES, Topic, VisitReading
+from streamasym.studies.visits.measures import MEASURES, VisitReading
 from streamasym.studies.visits.readings import Figures, face_figures, most_exact, with_sizes
 
 AT_REST = [each for each in MEASURES.values() if each.topic in (Topic.DIFFERENCES, Topic.SIDES)]

@@ -4,8 +4,7 @@ import pytest
 
 from streamasym.face.estimator import observe_still
 from streamasym.face.landmarks import mesh
-from streamasym.face.measurement.metrics import Difference
-from streamasym.face.measurement.side_metrics import SIDE_VALUES
+from streamasym.face.measurement.metrics import SIDE_VALUES, Difference
 from streamasym.face.normalizer import normalise_face
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality

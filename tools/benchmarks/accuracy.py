@@ -19,17 +19,19 @@ from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.finder import FaceFinder
 from streamasym.face.landmarks.network import crop_around
 from streamasym.face.landmarks.points import PARTNERS, Point
-from streamasym.face.measurement.differences import measure_differences
-from streamasym.face.measurement.face_frame import level, read_metrics
+from streamasym.face.measurement.lines import VALUE, read_face
+from streamasym.face.measurement.measuring import Conditions, measure_metrics
 from streamasym.face.measurement.metrics import METRICS
+from streamasym.face.measurement.scale import Scale
 from streamasym.face.observation import Observation
+from streamasym.face.quality.pose import Pose
 from streamasym.face.tracking.smoother import Smoother
 from streamasym.face.tracking.tracker import Tracker
 from streamasym.media.images import read_image
 from streamasym.media.sources import open_source
 from tools.benchmarks.peer import PEER_POINTS, run_peer
 from tools.data import data_folder, hand_anatomy, london
-from tools.fitting.differences import coverage, rms, show
+from tools.fitting.errors import coverage, rms, show
 from tools.synthetic.retakes import WEBCAM_SPAN_PX, Takes, noisy, resized
 
 FPS = 30
@@ -70,7 +72,7 @@ def peer_anatomy(images: Iterable[Pixels]) -> np.ndarray:
 
 
 def peer_values(anatomy: np.ndarray, mm_per_px: float) -> np.ndarray:
-    return read_metrics(level(anatomy, mm_per_px), 0.0, 0.0)[0]
+    return read_face(anatomy, mm_per_px, Pose(0.0, 0.0, 0.0))[: len(METRICS), VALUE]
 
 
 def mirror_gap_mm(anatomy: Floats, of_mirror: Floats, face: streamasym.Measurement) -> float:
@@ -187,10 +189,15 @@ def report_other_numbers(takes: Takes) -> None:
 
 def report_time() -> None:
     face = streamasym.measure(next(iter(london("neutral_front").values())))
-    given = face.anatomy, face.mm_per_px, face.rigid, face.pose, face.quality, face.side_light, (1350, 1350)
-    ours = min(timeit.repeat(lambda: measure_differences(*given), number=1000))
+    assert face.size
+    given = (
+        Scale(face.mm_per_px, face.size),
+        face.rigid,
+        Conditions(face.pose, face.quality, face.side_light, (1350, 1350)),
+    )
+    ours = min(timeit.repeat(lambda: measure_metrics(face.anatomy, *given), number=1000))
     peer = min(timeit.repeat(lambda: asymfaces(face.normalised), number=1000))
-    print(f"differences: {ours:.3f} ms a face, {ours / peer:.2f} times the AsymFaces")
+    print(f"metrics: {ours:.3f} ms a face, {ours / peer:.2f} times the AsymFaces")
 
 
 def main() -> None:

@@ -15,13 +15,14 @@ import numpy as np
 from streamasym.face.estimator import observe_still
 from streamasym.face.landmarks import anatomy
 from streamasym.face.landmarks.points import Point
-from streamasym.face.measurement.face_frame import level, read_metrics
+from streamasym.face.measurement.face_frame import level
+from streamasym.face.measurement.lines import KINDS, LINES, UNPOSED, VALUE, read_lines
 from streamasym.face.measurement.metrics import METRICS
 from streamasym.face.observation import Observation
 from tools.benchmarks.accuracy import errors, values
 from tools.data import hand_anatomy, london
 from tools.fitting.anatomy import unseen
-from tools.fitting.differences import coverage, rms, show
+from tools.fitting.errors import coverage, rms, show
 from tools.synthetic.retakes import Take, Takes, cut_out, noisy
 from tools.synthetic.weakness import DROOPS, drooped, held_halves
 
@@ -67,7 +68,9 @@ def true_change(face: Observation, moves_px: np.ndarray) -> np.ndarray:
     before = level(face.anatomy, face.mm_per_px)
     to_mm = np.linalg.lstsq(np.column_stack([face.anatomy[:, :2], np.ones(len(before))]), before, rcond=None)[0][:2]
     turn = np.radians([face.rigid.yaw_deg, face.rigid.pitch_deg])
-    return read_metrics(before + moves_px @ to_mm * (1, 1, 0), *turn)[0] - read_metrics(before, *turn)[0]
+    after = before + moves_px @ to_mm * (1, 1, 0)
+    then, now = (read_lines(each, *turn, LINES, KINDS, UNPOSED)[: len(METRICS), VALUE] for each in (before, after))
+    return now - then
 
 
 def report_droops(see: See, made: Iterable[Droop]) -> None:

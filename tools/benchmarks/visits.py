@@ -15,13 +15,13 @@ import cv2
 import numpy as np
 
 from streamasym.errors import StreamasymError
+from streamasym.face.measurement.measure import Topic
 from streamasym.face.still import find_faces, measure_face
 from streamasym.jobs.visits.compare import comparison_of
 from streamasym.jobs.visits.opening import IncomparableError, VisitOptions, open_visit
 from streamasym.media.images import read_image, write_image
 from streamasym.media.sources import open_source
 from streamasym.media.video_writer import VideoWriter
-from streamasym.studies.visits.measures import Topic
 from tools.benchmarks.cohort import Heads
 from tools.data import data_folder, london, pointing04
 from tools.synthetic.weakness import drooped, held_halves

@@ -1,19 +1,20 @@
-"""The left-right differences that are reported: one definition for each."""
+"""The measures of a still face: one definition for each, and the types of their values.
+
+Each side's own values follow Emotrics (Guarin et al. 2018).
+"""
 
 import math
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, StrEnum, auto
-from typing import TypeAlias
+from enum import Enum, IntEnum, StrEnum, auto
+from functools import cached_property, partial
 
 import msgspec
 
-from streamasym.face.landmarks.points import Point
-
-LevelledFace: TypeAlias = Sequence[Sequence[float]]
-"""A row for each `Point`, in mm: toward the subject's left of the midline, up, and away from the camera."""
+from streamasym.face.landmarks.points import PARTNERS, Point
+from streamasym.face.measurement.measure import Form, Measure, Topic
 
 
 class Withheld(StrEnum):
@@ -67,12 +68,19 @@ def commonest_reason(differences: Sequence[Difference]) -> Withheld:
     return max(reasons, key=reasons.__getitem__, default=Withheld.NO)
 
 
-class Direction(Enum):
-    """The way in which a metric is taken, which says whether a nod or a turn shortens it."""
+class Reading(IntEnum):
+    """What is read off a line.
 
-    UP = auto()
-    ACROSS = auto()
-    ANGLE = auto()
+    A `GAP` is a height that cannot be negative, and an `ANGLE` is taken from the level. A `TILT` is the angle of the
+    line's mirror image, on the left, minus its own.
+    """
+
+    HEIGHT = 0
+    GAP = 1
+    OFFSET = 2
+    LENGTH = 3
+    ANGLE = 4
+    TILT = 5
 
 
 class Part(Enum):
@@ -84,126 +92,272 @@ class Part(Enum):
     MOUTH = auto()
 
 
-@dataclass(frozen=True)
-class Metric:
-    """One measure. `name` is its column and key, and `positive` says what a value above zero means.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Metric(Measure):
+    """A measure that is read off a `line`: a weighted sum of points, given for the right side if it is paired.
 
-    Besides the eye corners it needs its `points` in view, and lid gaps of `min_gaps_mm` in the narrower eye and the
-    wider. A turn of the head adds to it by the depth of `depth_of`. Its turn weights and error terms are fitted, and
-    kept under its name in the calibration.
+    A difference's `meaning` is that of a value above zero. Its `finding` and `brief` say it in a sentence and in a
+    cell, and name the left where the value has the sign of `left_sign`.
+
+    It is withheld with the differences that it `rests_on`, and unless the lids are `min_gaps_mm` apart in the narrower
+    eye and the wider; for a paired measure both are the side's own eye. A `posed` line is corrected for the head's
+    pose. Those weights, its error terms and its ordinary range are fitted, and kept under its name.
     """
 
-    name: str
-    unit: str
-    label: str
-    positive: str
-    formula: Callable[[LevelledFace], float]
-    direction: Direction
+    line: Mapping[Point, float]
+    reading: Reading
     part: Part
-    points: tuple[Point, ...]
-    depth_of: tuple[Point, ...]
+    meaning: str
+    finding: str = ""
+    brief: str = ""
+    left_sign: int = 1
+    rests_on: tuple[str, ...] = ()
     min_gaps_mm: tuple[float, float] = (-math.inf, -math.inf)
+    posed: bool = True
+
+    @cached_property
+    def points(self) -> frozenset[Point]:
+        """Those that any of its columns reads."""
+        return frozenset({*self.line, *(Point(PARTNERS[point]) for point in self.line)})
 
 
-def _pair(right: Point) -> tuple[Point, Point]:
-    return right, Point(right + 1)
+def _rise(right: Point, weight: float = 1.0) -> dict[Point, float]:
+    """The line whose height says how much higher the partner on the left is."""
+    return {Point(right + 1): weight, right: -weight}
 
 
-def _rise(face: LevelledFace, right: Point) -> float:
-    """How much higher the partner on the left is."""
-    return face[right + 1][1] - face[right][1]
+def _reach(right: Point) -> dict[Point, float]:
+    """The line whose offset says how much further from the midline the partner on the left is."""
+    return {Point(right + 1): 1.0, right: 1.0}
 
 
-def _reach(face: LevelledFace, right: Point) -> float:
-    """How much further from the midline the partner on the left is."""
-    return face[right][0] + face[right + 1][0]
+_difference = partial(
+    Metric,
+    topic=Topic.DIFFERENCES,
+    form=Form.SIGNED,
+    change="the {label}, left minus right, is {way}",
+    ways=("lower", "higher"),
+)
+_deviation = partial(
+    Metric, topic=Topic.SIDES, form=Form.SIGNED, change="the {label} lies further to the {way}", ways=("right", "left")
+)
+_each_side = partial(
+    Metric, topic=Topic.SIDES, form=Form.PAIRED, change="the {side} {label} measures {way}", ways=("less", "more")
+)
 
-
-def _canthal_tilt_deg(face: LevelledFace) -> float:
-    outer_right, outer_left, inner_right, inner_left = face[: Point.EYE_INNER_LEFT + 1]
-    left = math.atan2(outer_left[1] - inner_left[1], outer_left[0] - inner_left[0])
-    right = math.atan2(outer_right[1] - inner_right[1], inner_right[0] - outer_right[0])
-    return math.degrees(left - right)
-
+SHUT_BELOW_MM = 1.0
+PUPIL_SEEN_FROM_MM = 3.0
+"""Between lids that are closer than this, the pupil's place is a guess."""
+_PUPIL_SEEN = (PUPIL_SEEN_FROM_MM, PUPIL_SEEN_FROM_MM)
+_LIP_TO_CORNER = {Point.MOUTH_RIGHT: 1.0, Point.LOWER_LIP_OUTER_MIDDLE: -1.0}
 
 METRICS = (
-    Metric(
+    _difference(
         "brow_height_mm",
         "mm",
         "Brow height",
-        "the left brow is higher",
-        formula=lambda face: _rise(face, Point.BROW_RIGHT),
-        direction=Direction.UP,
+        line=_rise(Point.BROW_RIGHT),
+        reading=Reading.HEIGHT,
         part=Part.BROWS,
-        points=_pair(Point.BROW_RIGHT),
-        depth_of=_pair(Point.BROW_RIGHT),
+        meaning="the left brow is higher",
+        finding="the {side} brow is {size} lower than the {other}",
+        brief="{side} lower",
+        left_sign=-1,
     ),
-    Metric(
+    _difference(
         "eye_opening_mm",
         "mm",
         "Eye opening",
-        "the left eye is wider open",
-        formula=lambda face: _rise(face, Point.LID_UPPER_RIGHT) - _rise(face, Point.LID_LOWER_RIGHT),
-        direction=Direction.UP,
+        line=_rise(Point.LID_UPPER_RIGHT) | _rise(Point.LID_LOWER_RIGHT, -1.0),
+        reading=Reading.HEIGHT,
         part=Part.EYES,
-        points=(*_pair(Point.LID_UPPER_RIGHT), *_pair(Point.LID_LOWER_RIGHT)),
-        depth_of=_pair(Point.LID_UPPER_RIGHT),
-        min_gaps_mm=(-math.inf, 1.0),
+        meaning="the left eye is wider open",
+        finding="the {side} eye is {size} less open than the {other}",
+        brief="{side} less open",
+        left_sign=-1,
+        min_gaps_mm=(-math.inf, SHUT_BELOW_MM),
     ),
-    Metric(
+    _difference(
         "canthal_tilt_deg",
         "°",
         "Canthal tilt",
-        "the left eye slants up more toward its outer corner",
-        formula=_canthal_tilt_deg,
-        direction=Direction.ANGLE,
+        line={Point.EYE_OUTER_RIGHT: 1.0, Point.EYE_INNER_RIGHT: -1.0},
+        reading=Reading.TILT,
         part=Part.EYES,
-        points=_pair(Point.EYE_OUTER_RIGHT),
-        depth_of=_pair(Point.EYE_OUTER_RIGHT),
-        min_gaps_mm=(3.0, 3.0),
+        meaning="the left eye slants up more toward its outer corner",
+        finding="the {side} eye slants up {size} more than the {other}",
+        brief="{side} slants up more",
+        min_gaps_mm=_PUPIL_SEEN,
     ),
-    Metric(
+    _difference(
         "nose_wing_mm",
         "mm",
         "Nose wing",
-        "the left wing is further from the midline",
-        formula=lambda face: _reach(face, Point.NOSE_WING_RIGHT),
-        direction=Direction.ACROSS,
+        line=_reach(Point.NOSE_WING_RIGHT),
+        reading=Reading.OFFSET,
         part=Part.NOSE,
-        points=_pair(Point.NOSE_WING_RIGHT),
-        depth_of=_pair(Point.NOSE_WING_RIGHT),
+        meaning="the left wing is further from the midline",
+        finding="the {side} nose wing lies {size} further out than the {other}",
+        brief="{side} further out",
     ),
-    Metric(
+    _difference(
         "mouth_height_mm",
         "mm",
         "Mouth corner height",
-        "the left corner is higher",
-        formula=lambda face: _rise(face, Point.MOUTH_RIGHT),
-        direction=Direction.UP,
+        line=_rise(Point.MOUTH_RIGHT),
+        reading=Reading.HEIGHT,
         part=Part.MOUTH,
-        points=_pair(Point.MOUTH_RIGHT),
-        depth_of=_pair(Point.MOUTH_RIGHT),
+        meaning="the left corner is higher",
+        finding="the {side} mouth corner is {size} lower than the {other}",
+        brief="{side} lower",
+        left_sign=-1,
     ),
-    Metric(
+    _difference(
         "mouth_reach_mm",
         "mm",
         "Mouth corner reach",
-        "the left corner is further from the midline",
-        formula=lambda face: _reach(face, Point.MOUTH_RIGHT),
-        direction=Direction.ACROSS,
+        line=_reach(Point.MOUTH_RIGHT),
+        reading=Reading.OFFSET,
         part=Part.MOUTH,
-        points=_pair(Point.MOUTH_RIGHT),
-        depth_of=_pair(Point.MOUTH_RIGHT),
+        meaning="the left corner is further from the midline",
+        finding="the {side} mouth corner lies {size} further out than the {other}",
+        brief="{side} further out",
     ),
-    Metric(
+    _deviation(
         "chin_deviation_mm",
         "mm",
         "Chin deviation",
-        "the chin lies to the left of the midline",
-        formula=lambda face: face[Point.CHIN][0],
-        direction=Direction.ACROSS,
+        topic=Topic.DIFFERENCES,
+        line={Point.CHIN: 1.0},
+        reading=Reading.OFFSET,
         part=Part.MOUTH,
-        points=(Point.CHIN,),
-        depth_of=(Point.CHIN,),
+        meaning="the chin lies to the left of the midline",
+        finding="the chin lies {size} to the {side} of the midline",
+        brief="to the {side}",
     ),
 )
+"""The left-right differences. Their names are the keys of `Observation.differences`."""
+
+SIDE_METRICS = (
+    _each_side(
+        "brow_height",
+        "mm",
+        "Brow height",
+        # The brow's middle is the surer point, so its border is put above it by the mean of the two brows' thickness.
+        line=_rise(Point.BROW_RIGHT, -0.5)
+        | {Point.BROW_TOP_RIGHT: 0.5, Point.BROW_TOP_LEFT: 0.5, Point.IRIS_RIGHT: -0.5, Point.IRIS_LEFT: -0.5},
+        reading=Reading.HEIGHT,
+        part=Part.BROWS,
+        meaning="from the pupils' level up to the brow's upper border",
+        rests_on=("brow_height_mm",),
+        drift=1.5,
+    ),
+    _each_side(
+        "mrd1",
+        "mm",
+        "Upper lid (MRD1)",
+        line={Point.LID_UPPER_RIGHT: 1.0, Point.IRIS_RIGHT: -1.0},
+        reading=Reading.HEIGHT,
+        part=Part.EYES,
+        meaning="from the pupil up to the upper lid",
+        rests_on=("eye_opening_mm",),
+        min_gaps_mm=_PUPIL_SEEN,
+        posed=False,
+        drift=0.5,
+    ),
+    _each_side(
+        "mrd2",
+        "mm",
+        "Lower lid (MRD2)",
+        line={Point.IRIS_RIGHT: 1.0, Point.LID_LOWER_RIGHT: -1.0},
+        reading=Reading.HEIGHT,
+        part=Part.EYES,
+        meaning="from the pupil down to the lower lid",
+        rests_on=("eye_opening_mm",),
+        min_gaps_mm=_PUPIL_SEEN,
+        posed=False,
+        drift=0.5,
+    ),
+    _each_side(
+        "eye_opening",
+        "mm",
+        "Eye opening",
+        line={Point.LID_UPPER_RIGHT: 1.0, Point.LID_LOWER_RIGHT: -1.0},
+        reading=Reading.GAP,
+        part=Part.EYES,
+        meaning="the gap between the lids",
+        rests_on=("eye_opening_mm",),
+        posed=False,
+        drift=1.0,
+    ),
+    _each_side(
+        "commissure_excursion",
+        "mm",
+        "Commissure excursion",
+        line=_LIP_TO_CORNER,
+        reading=Reading.LENGTH,
+        part=Part.MOUTH,
+        meaning="from the lower lip's border at the midline to the mouth's corner",
+        rests_on=("mouth_height_mm", "mouth_reach_mm"),
+        drift=1.5,
+    ),
+    _each_side(
+        "smile_angle",
+        "°",
+        "Smile angle",
+        line=_LIP_TO_CORNER,
+        reading=Reading.ANGLE,
+        part=Part.MOUTH,
+        meaning="how steeply that line rises",
+        rests_on=("mouth_height_mm", "mouth_reach_mm"),
+        drift=5.0,
+    ),
+    _each_side(
+        "dental_show",
+        "mm",
+        "Dental show",
+        line={Point.UPPER_LIP_INNER_RIGHT: 1.0, Point.LOWER_LIP_INNER_RIGHT: -1.0},
+        reading=Reading.GAP,
+        part=Part.MOUTH,
+        meaning="the gap between the lips, halfway to the corner",
+        rests_on=("mouth_height_mm",),
+        posed=False,
+        drift=1.0,
+    ),
+    _deviation(
+        "upper_lip_height",
+        "mm",
+        "Upper lip height deviation",
+        line=_rise(Point.UPPER_LIP_OUTER_RIGHT),
+        reading=Reading.HEIGHT,
+        part=Part.MOUTH,
+        meaning="the side on which the lip is higher",
+        rests_on=("mouth_height_mm",),
+    ),
+    _deviation(
+        "lower_lip_height",
+        "mm",
+        "Lower lip height deviation",
+        line=_rise(Point.LOWER_LIP_OUTER_RIGHT),
+        reading=Reading.HEIGHT,
+        part=Part.MOUTH,
+        meaning="the side on which the lip is higher",
+        rests_on=("mouth_height_mm",),
+    ),
+    _deviation(
+        "philtrum_deviation",
+        "mm",
+        "Philtrum deviation",
+        line={Point.PHILTRUM_GROOVE: 1.0},
+        reading=Reading.OFFSET,
+        part=Part.MOUTH,
+        meaning="the side of the midline on which it lies",
+        rests_on=("mouth_reach_mm",),
+    ),
+)
+"""Each side's own values, and the deviations that go with them."""
+
+SIDE_VALUES = {column: metric for metric in SIDE_METRICS for column in metric.columns}
+"""The keys of `Observation.sides`, in order, with the measure of each."""
+
+COLUMNS = {metric.name: metric for metric in METRICS} | SIDE_VALUES

@@ -3,7 +3,7 @@
 from streamasym.core.arrays import Floats
 from streamasym.core.jit import kernel
 from streamasym.face.landmarks.points import Point
-from streamasym.face.measurement.metrics import METRICS, Metric, Part, Withheld
+from streamasym.face.measurement.metrics import Part, Withheld
 from streamasym.face.quality.occlusion import Occlusion
 from streamasym.face.quality.pose import Pose
 from streamasym.face.quality.score import Quality
@@ -39,21 +39,6 @@ def reason_for_all(pose: Pose, quality: Quality, side_light: float, mm_per_px: f
     return Withheld.NO
 
 
-def reasons_by_metric(
-    anatomy: Floats, face_mm: Floats, mm_per_px: float, frame_size: tuple[int, int], occlusion: Occlusion
-) -> list[Withheld]:
-    """For each metric, why its own points are not to be seen, if they are not. `face_mm` is the levelled anatomy."""
-    gaps_mm = (face_mm[Point.LID_UPPER_RIGHT + side, 1] - face_mm[Point.LID_LOWER_RIGHT + side, 1] for side in (0, 1))
-    narrower_mm, wider_mm = sorted(map(float, gaps_mm))
-    outside = points_outside(anatomy, mm_per_px, frame_size)
-    return [
-        Withheld.CUT_OFF
-        if outside and not outside.isdisjoint((*EYE_CORNERS, *metric.points))
-        else _occluded(metric.part, occlusion) or _closed(metric, narrower_mm, wider_mm)
-        for metric in METRICS
-    ]
-
-
 def points_outside(anatomy: Floats, mm_per_px: float, frame_size: tuple[int, int]) -> set[int]:
     """The rows of the points that lie at the picture's edge or beyond it."""
     if _is_inside(anatomy, mm_per_px, *frame_size):
@@ -69,11 +54,7 @@ def _is_inside(points: Floats, mm_per_px: float, width: int, height: int) -> boo
     return inside
 
 
-def _closed(metric: Metric, narrower_mm: float, wider_mm: float) -> Withheld:
-    return Withheld.CLOSED if narrower_mm < metric.min_gaps_mm[0] or wider_mm < metric.min_gaps_mm[1] else Withheld.NO
-
-
-def _occluded(part: Part, occlusion: Occlusion) -> Withheld:
+def reason_hidden(part: Part, occlusion: Occlusion) -> Withheld:
     """The eyes set every metric's frame."""
     if occlusion.nose and part is Part.NOSE:
         return Withheld.NOSE_OCCLUDED

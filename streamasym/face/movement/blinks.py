@@ -12,8 +12,8 @@ import numpy as np
 
 from streamasym.core.arrays import Floats, Indices
 from streamasym.face.landmarks.points import lid_gaps_px
+from streamasym.face.measurement.metrics import SHUT_BELOW_MM
 from streamasym.face.measurement.posture import running_median
-from streamasym.face.measurement.side_lines import SHUT_BELOW_MM
 from streamasym.face.movement.closure import is_shut
 from streamasym.face.movement.results import Blink, EyeBlinks
 from streamasym.face.movement.series import EYES, FaceSeries, Sample

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from streamasym.face.measurement.side_lines import SHUT_BELOW_MM
+from streamasym.face.measurement.metrics import SHUT_BELOW_MM
 from streamasym.face.movement.results import Blink, Side
 
 SLIT_MM = 2.0

@@ -9,8 +9,7 @@ from streamasym.documents.exam import ExamDocument
 from streamasym.face.correction import MOVABLE, anatomy_with
 from streamasym.face.landmarks.points import TRIANGLE, Point
 from streamasym.face.marking import TO_MARK
-from streamasym.face.measurement.metrics import METRICS, Difference, Metric
-from streamasym.face.measurement.side_metrics import SIDE_METRICS
+from streamasym.face.measurement.metrics import METRICS, SIDE_METRICS, Difference, Metric
 from streamasym.face.movement.results import Movement
 from streamasym.face.observation import Observation
 from streamasym.jobs.library.correction import picture_of, pictures_of

@@ -7,7 +7,8 @@ from statistics import NormalDist
 
 import msgspec
 
-from streamasym.studies.visits.measures import MEASURES, Measure, Topic, VisitReading
+from streamasym.face.measurement.measure import Topic
+from streamasym.studies.visits.measures import MEASURES, Quantity, VisitReading
 from streamasym.studies.visits.readings import Readings
 
 _Numbered = tuple[int, VisitReading]
@@ -33,7 +34,7 @@ class VisitStep(msgspec.Struct, frozen=True):
 class Trend(msgspec.Struct, frozen=True):
     """One measure over the visits: a reading with its repeat error for each that has one, and the steps between."""
 
-    measure: Measure
+    measure: Quantity
     readings: list[VisitReading | None]
     steps: list[VisitStep]
 
@@ -63,7 +64,7 @@ def widening(tests: int) -> float:
     return normal.inv_cdf(1 - FALSE_ALARMS / 2 / max(tests, 1)) / normal.inv_cdf(0.975)
 
 
-def _pairs(measure: Measure, readings: Sequence[VisitReading | None]) -> list[tuple[_Numbered, _Numbered]]:
+def _pairs(measure: Quantity, readings: Sequence[VisitReading | None]) -> list[tuple[_Numbered, _Numbered]]:
     """Each visit against the first that has the measure, and against the last before it.
 
     A surface is known only by its greatest distance from the first scan's, and two of those need not lie in one place.

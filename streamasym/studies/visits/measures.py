@@ -1,28 +1,15 @@
-"""Every single number that a visit can have: its name, its words, and how far it drifts in an unchanged person."""
+"""Every single number that a visit can have, derived from the measures' definitions."""
 
 import math
 from collections.abc import Iterator
-from enum import StrEnum
+from functools import partial
 
 import msgspec
 
-from streamasym.face.measurement.metrics import METRICS
-from streamasym.face.measurement.side_metrics import SIDE_METRICS
+from streamasym.face.measurement.measure import Form, Measure, Topic
+from streamasym.face.measurement.metrics import METRICS, SIDE_METRICS
 from streamasym.face.movement.results import Companion, Expression, Side
 from streamasym.scan.mirror_map import REGIONS
-
-
-class Topic(StrEnum):
-    """The families of measures, in the order in which they are told."""
-
-    MOVEMENT = "movement"
-    BLINKS = "blinks"
-    SYNKINESIS = "synkinesis"
-    DIFFERENCES = "differences"
-    SIDES = "sides"
-    SURFACE = "surface"
-    SHAPE = "shape"
-    MAPS = "maps"
 
 
 class VisitReading(msgspec.Struct, frozen=True):
@@ -32,12 +19,8 @@ class VisitReading(msgspec.Struct, frozen=True):
     error: float
 
 
-class Measure(msgspec.Struct, frozen=True):
-    """One number. The two sides of a measure share their `name`; one that is `signed` sets left against right.
-
-    `less` and `more` say in words that it fell or rose. A person is never posed and never tries twice alike, which
-    adds `drift`, and `drift_share` of the value, to the instrument's error. docs/evidence/visits.md has their check.
-    """
+class Quantity(msgspec.Struct, frozen=True):
+    """One column of a `Measure`, as a comparison stores it. `less` and `more` say in words that it fell or rose."""
 
     key: str
     name: str
@@ -69,122 +52,98 @@ _MOVES = {
     Expression.LOWER_LIP: ("showing the lower teeth", "half of the lower lip"),
 }
 _COMPANIONS = {Companion.EYE_NARROWING: ("eye", "narrows"), Companion.MOUTH_CORNER: ("mouth corner", "moves")}
-_SIDE_DRIFTS = {
-    "brow_height": 1.5,
-    "mrd1": 0.5,
-    "mrd2": 0.5,
-    "eye_opening": 1.0,
-    "commissure_excursion": 1.5,
-    "smile_angle": 5.0,
-    "dental_show": 1.0,
-}
 EFFORT_SHARE, EFFORT_MM, BALANCE_DRIFT = 0.25, 0.5, 0.12
 CLOSURE_DRIFT, GAP_DRIFT_MM, BLINK_SHARE = 0.15, 0.5, 0.4
 # An allowance for a face that is held a little otherwise in a scanner.
 SURFACE_DRIFT_MM, SHAPE_DRIFT_MM, NORMAL_DRIFT_RAD = 0.5, 0.2, 0.02
 
 
-def _each_side(
-    key: str, name: str, unit: str, topic: Topic, says: str, words: tuple[str, str], **drifts: float
-) -> Iterator[Measure]:
-    """`key` has a place for the side, and `says` one for the side and one for either of `words`."""
-    for side in Side:
-        less, more = (says.format(side, word) for word in words)
-        drift, share = drifts.get("drift", 0.0), drifts.get("share", 0.0)
-        yield Measure(key.format(side), name, unit, topic, less, more, side, drift=drift, drift_share=share)
+_paired = partial(Measure, form=Form.PAIRED, ways=("less", "more"))
+_plain = partial(Measure, form=Form.PLAIN, change="the {label} is {way}", ways=("lower", "higher"))
 
 
-def _plain(key: str, name: str, unit: str, topic: Topic, drift: float = 0.0) -> Measure:
-    return Measure(key, name, unit, topic, f"the {name.lower()} is lower", f"the {name.lower()} is higher", drift=drift)
-
-
-def _signed(key: str, name: str, unit: str, topic: Topic, subject: str, drift: float = 0.0) -> Measure:
-    less, more = (f"{subject} lies further to the {side}" for side in (Side.RIGHT, Side.LEFT))
-    return Measure(key, name, unit, topic, less, more, signed=True, drift=drift)
+def _signed(name: str, unit: str, label: str, topic: Topic, subject: str, drift: float) -> Measure:
+    return Measure(
+        name, unit, label, topic, Form.SIGNED, f"{subject} lies further to the {{way}}", ("right", "left"), drift
+    )
 
 
 def _movements() -> Iterator[Measure]:
     topic = Topic.MOVEMENT
     for expression, (during, part) in _MOVES.items():
-        name, says = expression.replace("_", " ").capitalize(), f"the {{}} {part} moves {{}} in {during}"
-        yield from _each_side(
-            f"{expression}_{{}}_mm", name, "mm", topic, says, ("less", "further"), drift=EFFORT_MM, share=EFFORT_SHARE
+        label, change = expression.replace("_", " ").capitalize(), f"the {{side}} {part} moves {{way}} in {during}"
+        yield Measure(expression, "mm", label, topic, Form.PAIRED, change, ("less", "further"), EFFORT_MM, EFFORT_SHARE)
+        yield _signed(
+            f"{expression}_balance", "", f"{label}, balance", topic, f"the balance in {during}", BALANCE_DRIFT
         )
-        yield _signed(f"{expression}_balance", f"{name}, balance", "", topic, f"the balance in {during}", BALANCE_DRIFT)
-    says, words = "a {1} gap stays in the {0} eye when the eyes close", ("narrower", "wider")
-    yield from _each_side("eye_closure_gap_{}_mm", "Gap in eye closure", "mm", topic, says, words, drift=GAP_DRIFT_MM)
+    change, ways = "a {way} gap stays in the {side} eye when the eyes close", ("narrower", "wider")
+    yield Measure("eye_closure_gap", "mm", "Gap in eye closure", topic, Form.PAIRED, change, ways, GAP_DRIFT_MM)
 
 
 def _blinks() -> Iterator[Measure]:
-    for key, name, unit, says, words, drifts in (
-        ("closure_{}", "closure", "", "the {} eye closes {} in a blink", ("less", "further"), {"drift": CLOSURE_DRIFT}),
-        ("rate_{}_per_min", "rate", "/min", "the {} eye blinks {} often", ("less", "more"), {"share": BLINK_SHARE}),
-        ("duration_{}_s", "duration", "s", "the {} eye's blinks are {}", ("shorter", "longer"), {"share": BLINK_SHARE}),
+    for name, unit, change, ways, *drifts in (
+        ("closure", "", "the {side} eye closes {way} in a blink", ("less", "further"), CLOSURE_DRIFT, 0.0),
+        ("rate", "/min", "the {side} eye blinks {way} often", ("less", "more"), 0.0, BLINK_SHARE),
+        ("duration", "s", "the {side} eye's blinks are {way}", ("shorter", "longer"), 0.0, BLINK_SHARE),
     ):
-        yield from _each_side(f"blink_{key}", f"Blink {name}", unit, Topic.BLINKS, says, words, **drifts)
-    yield _signed("blink_balance", "Blink closure, balance", "", Topic.BLINKS, "the balance in a blink", BALANCE_DRIFT)
+        yield Measure(f"blink_{name}", unit, f"Blink {name}", Topic.BLINKS, Form.PAIRED, change, ways, *drifts)
+    yield _signed("blink_balance", "", "Blink closure, balance", Topic.BLINKS, "the balance in a blink", BALANCE_DRIFT)
 
 
 def _synkinesis() -> Iterator[Measure]:
     for expression, (during, _) in _MOVES.items():
         for companion, (part, verb) in _COMPANIONS.items():
-            key, name = f"{expression}_{companion}_{{}}_mm", f"{part.capitalize()} {verb} in {during}"
-            says = f"the {{}} {part} {verb} {{}} in {during}"
-            yield from _each_side(
-                key, name, "mm", Topic.SYNKINESIS, says, ("less", "more"), drift=2 * EFFORT_MM, share=EFFORT_SHARE
+            name, label = f"{expression}_{companion}", f"{part.capitalize()} {verb} in {during}"
+            change = f"the {{side}} {part} {verb} {{way}} in {during}"
+            yield _paired(
+                name, "mm", label, Topic.SYNKINESIS, change=change, drift=2 * EFFORT_MM, drift_share=EFFORT_SHARE
             )
-
-
-def _at_rest() -> Iterator[Measure]:
-    for metric in METRICS:
-        if len(metric.points) == 1:
-            yield _signed(metric.name, metric.label, metric.unit, Topic.DIFFERENCES, f"the {metric.label.lower()}")
-        else:
-            less, more = (f"the {metric.label.lower()}, left minus right, is {word}" for word in ("lower", "higher"))
-            name = f"{metric.label} difference"
-            yield Measure(metric.name, name, metric.unit, Topic.DIFFERENCES, less, more, signed=True)
-    for each in SIDE_METRICS:
-        words = each.label[0].lower() + each.label[1:]
-        if each.paired:
-            key, says, drift = each.column("{}"), f"the {{}} {words} measures {{}}", _SIDE_DRIFTS[each.name]
-            yield from _each_side(key, each.label, each.unit, Topic.SIDES, says, ("less", "more"), drift=drift)
-        else:
-            yield _signed(each.column(), each.label, each.unit, Topic.SIDES, f"the {words}")
 
 
 def _of_scans() -> Iterator[Measure]:
     for region in REGIONS:
-        key, says = f"{region}_surface_{{}}_mm", f"the {{}} side of the {region} region lies further {{}}"
-        yield from _each_side(
-            key, region.capitalize(), "mm", Topic.SURFACE, says, ("in", "out"), drift=SURFACE_DRIFT_MM
+        name, change = f"{region}_surface", f"the {{side}} side of the {region} region lies further {{way}}"
+        yield Measure(
+            name, "mm", region.capitalize(), Topic.SURFACE, Form.PAIRED, change, ("in", "out"), SURFACE_DRIFT_MM
         )
-    yield _plain("ohd_mm", "Overall height difference", "mm", Topic.SHAPE, SHAPE_DRIFT_MM)
-    yield _plain("ood_rad", "Overall orientation difference", "rad", Topic.SHAPE, NORMAL_DRIFT_RAD)
+    yield _plain("ohd", "mm", "Overall height difference", Topic.SHAPE, drift=SHAPE_DRIFT_MM)
+    yield _plain("ood", "rad", "Overall orientation difference", Topic.SHAPE, drift=NORMAL_DRIFT_RAD)
     for region in REGIONS:
-        name, subject = f"{region.capitalize()} asymmetry", f"the {region} region's fullness"
-        yield _signed(f"{region}_mean_mm", name, "mm", Topic.SHAPE, subject, SURFACE_DRIFT_MM)
+        label, subject = f"{region.capitalize()} asymmetry", f"the {region} region's fullness"
+        yield _signed(f"{region}_mean", "mm", label, Topic.SHAPE, subject, SURFACE_DRIFT_MM)
 
 
-def unsigned(measure: Measure) -> Measure:
+def quantities(*measures: Measure) -> Iterator[Quantity]:
+    for each in measures:
+        is_difference = each.topic is Topic.DIFFERENCES and not each.label.endswith("deviation")
+        name, in_clause = each.label + " difference" * is_difference, each.label[0].lower() + each.label[1:]
+        for side in Side if each.paired else (None,):
+            less, more = (each.change.format(side=side, label=in_clause, way=way) for way in each.ways)
+            key, signed = each.column(side or ""), each.form is Form.SIGNED
+            yield Quantity(key, name, each.unit, each.topic, less, more, side, signed, each.drift, each.drift_share)
+
+
+def unsigned(signed: Quantity) -> Quantity:
     """A signed measure's size, whichever side leads; of a balance, the ratio of the smaller side to the larger."""
-    if measure.key.endswith("_balance"):
-        key, name = measure.key.replace("_balance", "_ratio"), measure.name.replace("balance", "ratio")
+    if signed.key.endswith("_balance"):
+        key, label = signed.key.replace("_balance", "_ratio"), signed.name.replace("balance", "ratio")
     else:
-        stem, _, unit = measure.key.rpartition("_")
-        key, name = f"{stem}_size_{unit}", f"{measure.name}, size"
-    return _plain(key, name, measure.unit, measure.topic)
+        key, label = f"{signed.key.rpartition('_')[0]}_size", f"{signed.name}, size"
+    return msgspec.structs.replace(next(quantities(_plain(key, signed.unit, label, signed.topic))), name=label)
 
 
-MEASURES = {each.key: each for family in (_movements, _blinks, _synkinesis, _at_rest, _of_scans) for each in family()}
+_REGISTRY = (*_movements(), *_blinks(), *_synkinesis(), *METRICS, *SIDE_METRICS, *_of_scans())
+_OF_MAPS = (
+    _plain("d_even_mean", "grey levels", "Mean D", Topic.MAPS),
+    _plain("s_mismatch", "", "S mismatch", Topic.MAPS),
+)
+
+MEASURES = {each.key: each for each in quantities(*_REGISTRY)}
 """What visits are compared by."""
 
 COHORT_MEASURES = {
     each.key: each
-    for measure in (
-        *MEASURES.values(),
-        _plain("d_even_mean", "Mean D", "grey levels", Topic.MAPS),
-        _plain("s_mismatch", "S mismatch", "", Topic.MAPS),
-    )
-    for each in ([measure, unsigned(measure)] if measure.signed else [measure])
+    for quantity in quantities(*_REGISTRY, *_OF_MAPS)
+    for each in ([quantity, unsigned(quantity)] if quantity.signed else [quantity])
 }
 """A cohort has the sizes too, since people who are weak on opposite sides would cancel in a signed mean."""

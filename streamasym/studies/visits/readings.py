@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import TypeAlias
 
+from streamasym.face.measurement.measuring import error_at_one_size
 from streamasym.face.measurement.metrics import Difference
 from streamasym.face.measurement.scale import FaceSize, SizeSource
-from streamasym.face.measurement.sides import error_at_one_size
 from streamasym.face.movement.closure import closure_error
 from streamasym.face.movement.results import Blink, Expression, EyeBlinks, Movement, MovementAnalysis, Side
 from streamasym.scan.mirror_map import RegionFigures
@@ -66,11 +66,9 @@ def face_figures(
     sides: Mapping[str, Difference],
     analysis: MovementAnalysis | None = None,
 ) -> Figures:
-    """The errors of `sides` lose the part that is due to the size, which cancels on one scale."""
+    """The errors lose the part that is due to the size, which cancels on one scale."""
     readings = {
-        key: VisitReading(
-            each.value, (error_at_one_size(key, each, size.error) if size and key in sides else each.error) or 0
-        )
+        key: VisitReading(each.value, (error_at_one_size(key, each, size.error) if size else each.error) or 0)
         for key, each in {**differences, **sides}.items()
         if each.value is not None and key in COHORT_MEASURES
     }

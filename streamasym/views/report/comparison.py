@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from streamasym.documents.comparison import ComparisonDocument, VisitRecord
+from streamasym.face.measurement.measure import Topic
 from streamasym.face.movement.results import Side
 from streamasym.studies.visits.change import Trend
-from streamasym.studies.visits.measures import Topic
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis
 from streamasym.views.report.markup import Content, Markup, tag

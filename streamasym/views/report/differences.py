@@ -8,7 +8,7 @@ from streamasym.views.report.axes import Axis, round_up
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import table
 from streamasym.views.report.plots import error_bars
-from streamasym.views.wording.face_findings import WORDS, is_beyond_error, size_of, verdict_on
+from streamasym.views.wording.face_findings import is_beyond_error, size_of, verdict_on
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def difference_table(columns: Sequence[Column]) -> Markup:
 
 def _intervals(columns: Sequence[Column], each: Metric) -> list[tuple[float, float, str] | None]:
     """Each lies toward the side that its words name."""
-    sign = WORDS[each.name].left_sign
+    sign = each.left_sign
     found = [(column.differences[each.name], column.colour) for column in columns]
     return [None if one.value is None else (sign * one.value, one.error or 0, colour) for one, colour in found]
 

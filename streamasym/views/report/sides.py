@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from streamasym.face.measurement.metrics import Difference
-from streamasym.face.measurement.side_metrics import SIDE_METRICS, SideMetric
+from streamasym.face.measurement.metrics import SIDE_METRICS, Difference, Metric
 from streamasym.face.measurement.side_reference import resting_reference
 from streamasym.views.report.markup import Content, Markup, tag
 from streamasym.views.report.page import note, paragraph, section, table
@@ -64,16 +63,16 @@ def side_finding(sides: Mapping[str, Difference]) -> str:
     return f"These lie outside {adults}, as they may in any expression: {'; '.join(outside)}."
 
 
-def _is_outside(found: Difference, each: SideMetric) -> bool:
+def _is_outside(found: Difference, each: Metric) -> bool:
     low, high = resting_reference().usual(each.name)
     return found.value is not None and not low - (found.error or 0) <= found.value <= high + (found.error or 0)
 
 
-def _name(each: SideMetric) -> Content:
+def _name(each: Metric) -> Content:
     return f"{each.label} ({each.unit})".replace(") (", ", "), tag("small", each.meaning)
 
 
-def _value(found: Difference, each: SideMetric) -> Content:
+def _value(found: Difference, each: Metric) -> Content:
     if found.value is None or found.error is None:
         return tag("small", tag("i", found.withheld))
     value = number(found.value if each.paired else abs(found.value), 1)
@@ -82,7 +81,7 @@ def _value(found: Difference, each: SideMetric) -> Content:
     return tag("b", value) if _is_outside(found, each) else value, " ", error, side
 
 
-def _usual(each: SideMetric) -> Markup:
+def _usual(each: Metric) -> Markup:
     low, high = resting_reference().usual(each.name)
     if each.paired:
         return tag("small", f"{number(low, 1)} to {number(high, 1)}", class_="whole")

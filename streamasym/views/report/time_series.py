@@ -75,7 +75,7 @@ def _metric_curve(series: TimeSeries, each: Metric) -> Markup:
     plot.line(series.times_s, curve.values)
     _mark_peak(plot, series)
     return figure(
-        plot.draw(f"{each.label} over time"), each.label, f"Above zero, {each.positive}; below zero, the reverse."
+        plot.draw(f"{each.label} over time"), each.label, f"Above zero, {each.meaning}; below zero, the reverse."
     )
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from streamasym.documents.comparison import ComparisonDocument, VisitKind
 from streamasym.documents.scans import APPROXIMATE, missing_regions
+from streamasym.face.measurement.measure import Topic
 from streamasym.scan.mirror_map import REGIONS
 from streamasym.studies.visits.change import Trend, VisitStep
-from streamasym.studies.visits.measures import MEASURES, Measure, Topic
+from streamasym.studies.visits.measures import MEASURES, Quantity
 from streamasym.views.wording.findings import listed
 from streamasym.views.wording.phrases import number
 
@@ -93,15 +94,15 @@ def cautions(document: ComparisonDocument) -> dict[str, str]:
     return said
 
 
-def digits(measure: Measure, value: float, *, signed: bool | None = None) -> str:
+def digits(measure: Quantity, value: float, *, signed: bool | None = None) -> str:
     return number(value, _DECIMALS.get(measure.unit, 1), signed=measure.signed if signed is None else signed)
 
 
-def heading_of(measure: Measure) -> str:
+def heading_of(measure: Quantity) -> str:
     return f"{measure.label} ({measure.unit})" if measure.unit else measure.label
 
 
-def amount(measure: Measure, value: float, *, signed: bool | None = None) -> str:
+def amount(measure: Quantity, value: float, *, signed: bool | None = None) -> str:
     """With its unit."""
     return digits(measure, value, signed=signed) + (" " * measure.unit[:1].isalpha()) + measure.unit
 

@@ -4,7 +4,6 @@ A size is never signed here: the words name the side.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from streamasym.face.history import TimeSeries
 from streamasym.face.measurement.metrics import METRICS, Difference, Metric, commonest_reason
@@ -12,26 +11,6 @@ from streamasym.face.movement.results import MovementAnalysis, Side
 from streamasym.views.wording import findings
 from streamasym.views.wording.findings import listed, with_error
 from streamasym.views.wording.phrases import as_sentence
-
-
-@dataclass(frozen=True)
-class Words:
-    """A metric in a sentence and in a cell. They name the left where the value has the sign of `left_sign`."""
-
-    sentence: str
-    brief: str
-    left_sign: int = 1
-
-
-WORDS = {
-    "brow_height_mm": Words("the {side} brow is {size} lower than the {other}", "{side} lower", -1),
-    "eye_opening_mm": Words("the {side} eye is {size} less open than the {other}", "{side} less open", -1),
-    "canthal_tilt_deg": Words("the {side} eye slants up {size} more than the {other}", "{side} slants up more"),
-    "nose_wing_mm": Words("the {side} nose wing lies {size} further out than the {other}", "{side} further out"),
-    "mouth_height_mm": Words("the {side} mouth corner is {size} lower than the {other}", "{side} lower", -1),
-    "mouth_reach_mm": Words("the {side} mouth corner lies {size} further out than the {other}", "{side} further out"),
-    "chin_deviation_mm": Words("the chin lies {size} to the {side} of the midline", "to the {side}"),
-}
 
 
 def difference_findings(differences: Mapping[str, Difference], when: str = "") -> list[str]:
@@ -91,16 +70,16 @@ def verdict_on(metric: Metric, difference: Difference) -> str:
     """A few words to stand beside the size."""
     if not is_beyond_error(difference):
         return "within the error"
-    return WORDS[metric.name].brief.format(side=_side(metric, difference))
+    return metric.brief.format(side=_side(metric, difference))
 
 
 def _side(metric: Metric, difference: Difference) -> Side:
-    return Side.LEFT if (difference.value or 0) * WORDS[metric.name].left_sign > 0 else Side.RIGHT
+    return Side.LEFT if (difference.value or 0) * metric.left_sign > 0 else Side.RIGHT
 
 
 def _clause(metric: Metric, difference: Difference) -> str:
     side = _side(metric, difference)
-    return WORDS[metric.name].sentence.format(side=side, other=side.other, size=size_of(metric, difference))
+    return metric.finding.format(side=side, other=side.other, size=size_of(metric, difference))
 
 
 def _clarity(difference: Difference) -> float:

@@ -9,9 +9,11 @@ from scipy.spatial.transform import Rotation
 import streamasym
 from streamasym.face.landmarks import mesh
 from streamasym.face.landmarks.points import PARTNERS, Point
-from streamasym.face.measurement.differences import measure_differences
-from streamasym.face.measurement.face_frame import DISAGREEMENT_RAD, LINE_WEIGHTS, level, read_metrics
+from streamasym.face.measurement.face_frame import DISAGREEMENT_RAD, LINE_WEIGHTS, level
+from streamasym.face.measurement.lines import VALUE, read_face
+from streamasym.face.measurement.measuring import Conditions, measure_metrics, split
 from streamasym.face.measurement.metrics import METRICS, Withheld
+from streamasym.face.measurement.scale import FaceSize, Scale, SizeSource
 from streamasym.face.quality.pose import Pose, estimate_pose, rigid_pose
 from streamasym.face.quality.score import Quality
 from tools.data import iris_mm_per_px
@@ -40,15 +42,9 @@ def face(rng=None):
 
 def measure(anatomy, points, pose=None, quality=GOOD, side_light=0.0, size=SIZE):
     anatomy, points = anatomy.astype(np.float32), points.astype(np.float32)
-    return measure_differences(
-        anatomy,
-        iris_mm_per_px(anatomy),
-        rigid_pose(points)[0],
-        pose or estimate_pose(points),
-        quality,
-        side_light,
-        size,
-    )
+    scale = Scale(iris_mm_per_px(anatomy), FaceSize(88, 0.1, SizeSource.USUAL_IRIS))
+    conditions = Conditions(pose or estimate_pose(points), quality, side_light, size)
+    return split(measure_metrics(anatomy, scale, rigid_pose(points)[0], conditions))[0]
 
 
 def values(found):
@@ -123,9 +119,9 @@ def test_an_eye_that_rolls_up_leaves_the_frame():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_kernels_equal_their_numpy_twins(seed):
+def test_levelling_equals_its_numpy_twin(seed):
     rng = np.random.default_rng(seed)
-    anatomy, (yaw, pitch) = face(rng)[0], rng.uniform(-0.4, 0.4, 2)
+    anatomy = face(rng)[0]
     centred = (anatomy - anatomy[2:4].mean(axis=0)) * 0.3
     flat = centred[:, 0] - 1j * centred[:, 1]
     slants = np.angle(flat[1:6:2] - flat[0:6:2])
@@ -133,14 +129,6 @@ def test_kernels_equal_their_numpy_twins(seed):
     flat *= np.exp(-1j * np.average(slants, weights=(support.sum(axis=1) - 1) * LINE_WEIGHTS))
     levelled = np.column_stack([flat.real, flat.imag, centred[:, 2]])
     np.testing.assert_allclose(level(anatomy, 0.3), levelled, atol=1e-9)
-
-    rise, offset = (flat[1::2] - flat[:-1:2]).imag / np.cos(pitch), (flat[1::2] + flat[:-1:2]).real / np.cos(yaw)
-    tilt = np.angle((flat[1] - flat[3]) * (flat[2] - flat[0]), deg=True)
-    twin = [rise[7], rise[5] - rise[6], tilt, offset[8], rise[9], offset[9], flat[21].real / np.cos(yaw)]
-    depths = centred[[[14, 15], [10, 11], [0, 1], [16, 17], [18, 19], [18, 19], [21, 21]], 2].mean(axis=1)
-    found, terms = read_metrics(levelled, yaw, pitch)
-    np.testing.assert_allclose(found, twin, atol=1e-9)
-    np.testing.assert_allclose(terms / np.tan(yaw), [[1, np.tan(yaw) ** 2, pitch, depth] for depth in depths])
 
 
 def test_the_error_grows_with_each_cause():
@@ -206,8 +194,8 @@ def test_the_correction_shrinks_the_effect_of_a_real_turn(data):
     for path in sorted((data / "pointing04").glob("*/person*1??+0+0.jpg")):
         ends = [streamasym.measure(next(path.parent.glob(f"{path.name[:9]}??+0{pan}.jpg"))) for pan in ("-15", "+15")]
         corrected.append(values(ends[0].differences) - values(ends[1].differences))
-        levelled = [level(end.anatomy, end.mm_per_px) for end in ends]
-        plain.append(np.subtract(*(read_metrics(one, 0.0, 0.0)[0] for one in levelled)))
+        ahead = (read_face(end.anatomy, end.mm_per_px, Pose(0.0, 0.0, 0.0))[: len(NAMES), VALUE] for end in ends)
+        plain.append(np.subtract(*ahead))
     sideways = [NAMES.index(name) for name in ("nose_wing_mm", "mouth_reach_mm", "chin_deviation_mm")]
     left, whole = (np.nanmean(np.abs(changes), axis=0)[sideways] for changes in (corrected, plain))
     assert (left < whole * 0.7).all()

@@ -8,14 +8,18 @@ from msgspec.structs import replace
 import streamasym
 from streamasym.face.landmarks.lids import excess_error_mm
 from streamasym.face.landmarks.points import PARTNERS, Point
-from streamasym.face.measurement.differences import error_covariates, measure_differences
 from streamasym.face.measurement.face_frame import level
-from streamasym.face.measurement.metrics import Difference, Withheld
+from streamasym.face.measurement.lines import AGREED, CLOSED, KINDS, LINES, VALUE, read_lines
+from streamasym.face.measurement.measuring import (
+    Conditions,
+    error_at_one_size,
+    measure_metrics,
+    shipped_calibration,
+    split,
+)
+from streamasym.face.measurement.metrics import SIDE_METRICS, SIDE_VALUES, Difference, Withheld
 from streamasym.face.measurement.scale import FaceSize, Scale, SizeSource
-from streamasym.face.measurement.side_lines import KINDS, LINES, read_sides
-from streamasym.face.measurement.side_metrics import SIDE_METRICS, SIDE_VALUES
 from streamasym.face.measurement.side_reference import resting_reference
-from streamasym.face.measurement.sides import error_at_one_size, measure_sides, shipped_calibration
 from streamasym.face.measurement.withholding import points_outside
 from streamasym.face.quality.occlusion import UNOCCLUDED, Occlusion
 from streamasym.face.quality.pose import Pose
@@ -48,11 +52,8 @@ def face(rng=None, **moves_mm):
 
 
 def measure(anatomy, pose=AHEAD, quality=GOOD, size=SIZE, occlusion=UNOCCLUDED, size_error=0.1, doubts=(0.0, 0.0)):
-    differences = measure_differences(anatomy, MM_PER_PX, pose, pose, quality, 0.0, size, occlusion)
     scale = Scale(MM_PER_PX, FaceSize(88, size_error, SizeSource.USUAL_IRIS))
-    return measure_sides(
-        anatomy, scale, pose, differences, error_covariates(pose, quality, 0, MM_PER_PX), size, doubts
-    ), differences
+    return split(measure_metrics(anatomy, scale, pose, Conditions(pose, quality, 0.0, size, occlusion, doubts)))[::-1]
 
 
 def values(found):
@@ -105,17 +106,22 @@ def test_the_sides_agree_with_the_differences_and_swap_in_a_mirror(seed):
 def test_the_kernel_matches_numpy(seed):
     rng = np.random.default_rng(seed)
     face_mm, (yaw, pitch) = level(face(rng), MM_PER_PX), rng.uniform(-0.3, 0.3, 2)
-    weights = shipped_calibration().pose_weights
+    weights = shipped_calibration().pose_weights.copy()
+    # The differences that the sides agree with stay as they are; another test checks that agreement.
+    weights[list(AGREED)] = 0
     flat = face_mm / (math.cos(yaw), math.cos(pitch), 1)
     border = flat[[Point.LOWER_LIP_OUTER_RIGHT, Point.LOWER_LIP_OUTER_MIDDLE, Point.LOWER_LIP_OUTER_LEFT]]
     flat[Point.LOWER_LIP_OUTER_MIDDLE, :2] = 0, np.interp(0, border[:, 0], border[:, 1])
-    (x, y, _), (reading, side, _), turn, nod = (LINES @ flat).T, KINDS.T, math.tan(yaw), math.tan(pitch)
-    odd = np.column_stack(np.broadcast_arrays(turn, turn**3, turn * nod, turn * abs(LINES) @ flat[:, 2]))
+    (x, y, _), (reading, side, *_), turn, nod = (LINES @ flat).T, KINDS.T, math.tan(yaw), math.tan(pitch)
+    depth = abs(LINES) @ (flat + flat[PARTNERS])[:, 2] / 2
+    odd = np.column_stack(np.broadcast_arrays(turn, turn**3, turn * nod, turn * depth))
     posed = (np.where(side[:, None], [nod, turn**2, 0, 0], odd) * weights).sum(axis=1)
+    tilt = np.angle((LINES @ flat[PARTNERS, :2] @ (1, 1j)) / (1j * y - x), deg=True)
     y -= posed
-    readings = [y, y.clip(0), x - posed, np.hypot(x, y), np.degrees(np.arctan2(y, side * x))]
-    found = read_sides(face_mm, (math.nan,) * 4, (yaw, pitch), LINES, KINDS, weights)
-    assert found[:, 0] == pytest.approx(np.choose(reading.astype(int), readings))
+    readings = [y, y.clip(0), x - posed, np.hypot(x, y), np.degrees(np.arctan2(y, side * x)), tilt - posed]
+    found = read_lines(face_mm, yaw, pitch, LINES, KINDS, weights)
+    assert found[:, VALUE] == pytest.approx(np.choose(reading.astype(int), readings))
+    assert not found[:, CLOSED].any()
     anatomy = face(rng)
     beyond = ((anatomy[:, :2] < 8) | (anatomy[:, :2] > (591, 691))).any(axis=1)
     assert points_outside(anatomy, MM_PER_PX, (600, 700)) == set(np.flatnonzero(beyond)) != set()

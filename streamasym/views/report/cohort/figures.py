@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from streamasym.face.measurement.measure import Topic
 from streamasym.studies.cohort.figures import SEED, SHUFFLES, Across, Described, FigureStudy, GroupChange, Shift
 from streamasym.studies.cohort.members import EVERYBODY, MIN_IN_GROUP
 from streamasym.studies.cohort.permutation import ALPHA, MIN_FOR_SIGNS, can_differ
-from streamasym.studies.visits.measures import COHORT_MEASURES, Topic
+from streamasym.studies.visits.measures import COHORT_MEASURES
 from streamasym.views.report import palette
 from streamasym.views.report.axes import Axis, categories
 from streamasym.views.report.markup import Content, Markup, tag

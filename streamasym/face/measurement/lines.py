@@ -1,4 +1,4 @@
-"""Reads each side's own values off a levelled face. docs/reference/sides.md has the method."""
+"""Reads every metric off a levelled face. docs/reference/differences.md and sides.md have the method."""
 
 import math
 
@@ -7,67 +7,90 @@ import numpy as np
 from streamasym.core.arrays import Floats
 from streamasym.core.jit import inner, kernel
 from streamasym.face.landmarks.points import PARTNERS, Point
-from streamasym.face.measurement.side_metrics import PUPIL_SEEN_FROM_MM, SIDE_METRICS, Reading
+from streamasym.face.measurement.face_frame import level
+from streamasym.face.measurement.metrics import (
+    COLUMNS,
+    METRICS,
+    PUPIL_SEEN_FROM_MM,
+    SHUT_BELOW_MM,
+    SIDE_METRICS,
+    Reading,
+)
+from streamasym.face.quality.pose import Pose
 
-AGREED = ("brow_height_mm", "eye_opening_mm", "mouth_height_mm", "mouth_reach_mm")
-"""The differences that share points with these values."""
 POSE_TERMS = 4
+# What `read_lines` gives of a line: its value, whether an eye is too narrow for it, the part of it that a pose alters,
+# and from there on the pose's terms.
+VALUE, CLOSED, UNCORRECTED, TERMS = range(4)
+# Keeps a profile finite; its metrics are withheld.
+MAX_TURN_RAD = 1.2
 # The mean of the London Set. It stands in for the pupil of a shut eye.
 PUPIL_ABOVE_CORNERS_MM = 3.0
-SHUT_BELOW_MM = 1.0
 
 # Each pair's point on the right; its partner is in the next row.
 OUTER, INNER, IRIS = int(Point.EYE_OUTER_RIGHT), int(Point.EYE_INNER_RIGHT), int(Point.IRIS_RIGHT)
 UPPER, LOWER, BROW = int(Point.LID_UPPER_RIGHT), int(Point.LID_LOWER_RIGHT), int(Point.BROW_RIGHT)
 MOUTH, LIP, LIP_MIDDLE = int(Point.MOUTH_RIGHT), int(Point.LOWER_LIP_OUTER_RIGHT), int(Point.LOWER_LIP_OUTER_MIDDLE)
+FIRST_SIDE = len(METRICS)
+# The differences that share points with the sides' own values.
+AGREED = tuple(map(list(COLUMNS).index, ("brow_height_mm", "eye_opening_mm", "mouth_height_mm", "mouth_reach_mm")))
 
 
 def _lines() -> tuple[Floats, Floats]:
-    """For each column, the weight of each point; and its reading, its side (1 is left, 0 none) and its least gap."""
+    """For each column, the weight of each point; and its reading, its side (1 is left, 0 none) and its least gaps."""
     weights, kinds = [], []
-    for metric in SIDE_METRICS:
+    for metric in (*METRICS, *SIDE_METRICS):
         right = np.array([metric.line.get(point, 0.0) for point in Point])
         for side in (1, -1) if metric.paired else (0,):
             weights.append(right[PARTNERS] if side == 1 else right)
-            kinds.append((metric.reading, side, metric.min_gap_mm))
+            kinds.append((metric.reading, side, *metric.min_gaps_mm))
     return np.array(weights), np.array(kinds, float)
 
 
 LINES, KINDS = _lines()
+UNPOSED = np.zeros((len(LINES), POSE_TERMS))
+
+
+def read_face(anatomy: Floats, mm_per_px: float, rigid: Pose, pose_weights: Floats = UNPOSED) -> Floats:
+    """`read_lines` of the points in a picture, with a row for each of `COLUMNS`."""
+    yaw, pitch = (
+        min(max(math.radians(each), -MAX_TURN_RAD), MAX_TURN_RAD) for each in (rigid.yaw_deg, rigid.pitch_deg)
+    )
+    return read_lines(level(anatomy, mm_per_px), yaw, pitch, LINES, KINDS, pose_weights)
 
 
 @kernel
-def read_sides(
-    face_mm: Floats,
-    agreed: tuple[float, float, float, float],
-    turn_rad: tuple[float, float],
-    lines: Floats,
-    kinds: Floats,
-    pose_weights: Floats,
-) -> Floats:
-    """A row for each line: its value, NaN where the eye is too narrow; then the part that a pose alters, and the terms.
+def read_lines(face_mm: Floats, yaw: float, pitch: float, lines: Floats, kinds: Floats, pose_weights: Floats) -> Floats:
+    """Foreshortening is undone. After the differences are read, `face_mm` is changed to agree with them.
 
-    `face_mm` is changed. `agreed` has the values of `AGREED`, NaN where they are withheld. `turn_rad` is yaw and pitch.
+    A turn shifts a point sideways by its depth times the tangent of the yaw, and shears a nodding face. A signed line's
+    terms are odd in the yaw and a side's are even, so that any weights keep the mirror law.
     """
-    yaw, pitch = turn_rad
     for row in range(len(face_mm)):
         face_mm[row, 0] /= math.cos(yaw)
         face_mm[row, 1] /= math.cos(pitch)
-    _agree_at_eyes(face_mm, agreed[0], agreed[1])
-    _agree_at_mouth(face_mm, agreed[2], agreed[3])
-    turn, nod, read = math.tan(yaw), math.tan(pitch), np.zeros((len(lines), 2 + POSE_TERMS))
+    turn, nod, read = math.tan(yaw), math.tan(pitch), np.zeros((len(lines), TERMS + POSE_TERMS))
     for line in range(len(lines)):
+        if line == FIRST_SIDE:
+            brow, eye, height, reach = AGREED
+            _agree_at_eyes(face_mm, read[brow, VALUE], math.nan if read[eye, CLOSED] else read[eye, VALUE])
+            _agree_at_mouth(face_mm, read[height, VALUE], read[reach, VALUE])
         reading, side = kinds[line, 0], kinds[line, 1]
-        x = y = depth = 0.0
+        x = y = depth = left_x = left_y = 0.0
         for row in range(len(face_mm)):
             weight = lines[line, row]
             if weight != 0:
                 x, y = x + weight * face_mm[row, 0], y + weight * face_mm[row, 1]
-                depth += abs(weight) * face_mm[row, 2]
+                depth += abs(weight) * (face_mm[row, 2] + face_mm[PARTNERS[row], 2]) / 2
+                left_x, left_y = (
+                    left_x + weight * face_mm[PARTNERS[row], 0],
+                    left_y + weight * face_mm[PARTNERS[row], 1],
+                )
         part = x if reading == Reading.OFFSET.value else y
-        read[line, 1] = part
-        # A mirror leaves a side's terms as they are, and changes the sign of the others.
-        terms = read[line, 2:]
+        if reading == Reading.TILT.value:
+            part = math.degrees(math.atan2(left_y, left_x) - math.atan2(y, -x))
+        read[line, UNCORRECTED] = part
+        terms = read[line, TERMS:]
         if side != 0:
             terms[0], terms[1] = nod, turn**2
         else:
@@ -80,8 +103,9 @@ def read_sides(
             part = math.degrees(math.atan2(part, side * x))
         elif reading == Reading.GAP.value and part < 0:
             part = 0.0
-        least_gap_mm = kinds[line, 2]
-        read[line, 0] = math.nan if least_gap_mm > 0 and _gap(face_mm, int(side > 0)) < least_gap_mm else part
+        one, other = _gap(face_mm, int(side > 0)), _gap(face_mm, int(side >= 0))
+        read[line, VALUE] = part
+        read[line, CLOSED] = min(one, other) < kinds[line, 2] or max(one, other) < kinds[line, 3]
     return read
 
 
@@ -103,7 +127,9 @@ def _agree_at_eyes(face: Floats, brow_height_mm: float, eye_opening_mm: float) -
     """The gaps share their correction by their size, so a shut eye stays shut. A hidden pupil takes the usual place."""
     _set_rise(face, BROW, brow_height_mm)
     right, left = _gap(face, 0), _gap(face, 1)
-    share = (eye_opening_mm - left + right) / (left + right) if math.isfinite(eye_opening_mm) else 0.0
+    share = (
+        (eye_opening_mm - left + right) / (left + right) if math.isfinite(eye_opening_mm) and left + right > 0 else 0.0
+    )
     for side in range(2):
         pupil = face[IRIS + side, 1]
         for lid in (UPPER, LOWER):
