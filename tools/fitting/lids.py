@@ -10,6 +10,7 @@ from torch import nn
 from streamasym.face.landmarks.lid_network import CHANNELS, LAYERS, OUTPUTS
 from streamasym.face.landmarks.lids import WEIGHTS_FILE
 from tools.fitting.lid_examples import Examples, make_examples, training_eyes
+from tools.fitting.training import minimise
 
 EXAMPLES = 240_000
 EPOCHS, RATES = 8, (6e-3, 3e-3)
@@ -31,24 +32,14 @@ def new_network() -> nn.Sequential:
 def train(network: nn.Sequential, examples: Examples, rate: float, epochs: int = EPOCHS) -> None:
     patches = torch.from_numpy(examples.patches)
     lids_mm, weights = torch.from_numpy(examples.lids_mm).float(), torch.from_numpy(examples.weights).float()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
-    steps = len(patches) // BATCH
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=epochs * steps, pct_start=0.1)
-    network.train()
-    for epoch in range(epochs):
-        total = 0.0
-        for rows in torch.randperm(len(patches))[: steps * BATCH].view(steps, BATCH):
-            batch = patches[rows].float()
-            batch = torch.cat([batch[::2], batch[1::2].flip(2)]).permute(0, 3, 1, 2)
-            rows = torch.cat([rows[::2], rows[1::2]])
-            read = network(batch).flatten(1) * OUTPUT_GAIN + OUTPUT_OFFSET
-            loss = _loss(read, lids_mm[rows], weights[rows])
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-            total += loss.item() / steps
-        print(f"epoch {epoch + 1}: loss {total:.3f}", flush=True)
+
+    def loss_of(rows: torch.Tensor) -> torch.Tensor:
+        batch = patches[rows].float()
+        batch = torch.cat([batch[::2], batch[1::2].flip(2)]).permute(0, 3, 1, 2)
+        rows = torch.cat([rows[::2], rows[1::2]])
+        return _loss(network(batch).flatten(1) * OUTPUT_GAIN + OUTPUT_OFFSET, lids_mm[rows], weights[rows])
+
+    minimise(network, loss_of, len(patches), batch=BATCH, epochs=epochs, rate=rate, weight_decay=0.05)
 
 
 def flat_weights(network: nn.Sequential) -> np.ndarray:

@@ -13,6 +13,7 @@ from torch import nn
 
 from streamasym.face.quality.occlusion import CELLS, JOINT_UNITS, LAYERS, PARTS, WEIGHTS_FILE
 from tools.fitting.occlusion_examples import Studio, training_faces
+from tools.fitting.training import minimise
 from tools.synthetic.retakes import Takes
 
 SCENES, EPOCHS, BATCH = 50_000, 6, 96
@@ -46,22 +47,14 @@ class Network(nn.Module):
 
 
 def train(network: Network, patches: np.ndarray, labels: np.ndarray, epochs: int = EPOCHS, rate: float = 8e-3) -> None:
-    inputs, hidden, steps = torch.from_numpy(patches), torch.from_numpy(labels), len(patches) // BATCH
+    inputs, hidden = torch.from_numpy(patches), torch.from_numpy(labels)
     hidden, weights = hidden.nan_to_num(), LOSS_WEIGHTS * hidden.isfinite()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.08, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=epochs * steps, pct_start=0.1)
-    network.train()
-    for epoch in range(epochs):
-        total = 0.0
-        for rows in torch.randperm(len(inputs))[: steps * BATCH].view(steps, BATCH):
-            odds = network(inputs[rows].float())
-            loss = nn.functional.binary_cross_entropy_with_logits(odds, hidden[rows], weights[rows])
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-            total += loss.item() / steps
-        print(f"epoch {epoch + 1}: loss {total:.3f}", flush=True)
+
+    def loss_of(rows: torch.Tensor) -> torch.Tensor:
+        odds = network(inputs[rows].float())
+        return nn.functional.binary_cross_entropy_with_logits(odds, hidden[rows], weights[rows])
+
+    minimise(network, loss_of, len(patches), batch=BATCH, epochs=epochs, rate=rate, weight_decay=0.08)
 
 
 def main() -> None:
