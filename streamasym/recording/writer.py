@@ -17,6 +17,7 @@ from streamasym.recording.records import Closing
 
 # The smaller of these stays free for the audit log, the gallery and the run's results.
 RESERVE_BYTES, RESERVE_SHARE = 10**9, 0.1
+CLOSING_BYTES = 256
 
 
 class RecordingFile:
@@ -47,7 +48,7 @@ class RecordingFile:
             disk = shutil.disk_usage(self._path.parent)
         reserve_bytes = min(RESERVE_BYTES, RESERVE_SHARE * disk.total)
         # Some network file systems give no size.
-        if disk.total and disk.free - len(record) - pixels.size < reserve_bytes:
+        if disk.total and disk.free - len(record) - pixels.size - CLOSING_BYTES < reserve_bytes:
             reserve = f"the last {reserve_bytes / 1e6:.0f} MB of the disk"
             cause = f"the recording ends at frame {frame}, to leave {reserve} free"
             self.finish(Closing(Ending.FAILED, cause))
