@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from scipy.ndimage import binary_erosion, binary_fill_holes
 
+from streamasym import analyze
 from streamasym.demo.acting import EXAM, FPS, RUN, WEAK_SHARE, Moment
-from streamasym.demo.clip import NAME, demo_renderer
+from streamasym.demo.clip import NAME, demo_renderer, write_clip
 from streamasym.demo.head import MIRROR, average_head, expression
 from streamasym.demo.rendering import BACKGROUND, FRONTAL
 from streamasym.face.landmarks.points import LIDS, OUTWARD, PARTNERS, Point
 from streamasym.outputs.documents import load_document
+from streamasym.views.live.scene import Scene
+from streamasym.views.wording.live_words import sentence
 from tests.support.commands import environment, read_rows, read_summary, streamasym
 
 MOVED = {"smile": Point.MOUTH_RIGHT, "pucker": Point.MOUTH_RIGHT, "brow_raise": Point.BROW_RIGHT}
@@ -71,6 +74,16 @@ def test_the_demo_shows_a_turn_a_weak_smile_the_best_frame_and_a_match(tmp_path,
     document = load_document(out / "tracks/track-0.json")
     assert_only_the_planted(document.movement, RUN, head)
     assert_even(document.portrait.face.differences)
+
+
+def test_the_live_view_names_the_weak_smile_and_nothing_else(tmp_path):
+    scene, named = Scene(), {}
+    for result in analyze(write_clip(tmp_path / "clip.mp4", RUN)):
+        scene.update(result)
+        if (said := sentence(scene.main.reading)).tone == "uneven":
+            named[result.time_s - RUN.starts_s["smile"]] = said.text
+    assert 0 < min(named) < 0.6 and max(named) < 2.2
+    assert all("left mouth corner moves" in text for text in named.values())
 
 
 def test_the_exam_finds_each_weak_expression_and_says_that_it_is_synthetic(tmp_path, head):
