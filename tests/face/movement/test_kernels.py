@@ -75,7 +75,7 @@ def test_the_head_shape_equals_numpy():
     components, (yaw, pitch) = affine(shape.ravel(), fit.shape_basis), 5 * turn[2, :2]
     posed = np.outer(components[: head.POSED_COMPONENTS], (yaw, pitch)).ravel()
     off_by = affine(np.r_[components, posed, yaw, pitch, yaw * pitch, yaw**2, pitch**2], fit.correction)
-    places_mm = head.SIGNS * shape[: head.PLACES, :2] + off_by[:-1].reshape(-1, 2)
+    places_mm = fit.gains * (head.SIGNS * shape[: head.PLACES, :2] + off_by[:-1].reshape(-1, 2))
     upper = np.array([Point.LID_UPPER_RIGHT, Point.LID_UPPER_LEFT])
     gaps_mm = scale * np.linalg.norm(anatomy[upper, :2] - anatomy[upper + 2, :2], axis=1)
     places_mm[upper, head.UP] = places_mm[upper + 2, head.UP] + gaps_mm
@@ -135,9 +135,12 @@ def test_the_segmenter_equals_numpy(course):
         rivals = (region == REGIONS) & (np.arange(len(REGIONS)) != column)
         lead = odds[:, column] - odds[:, rivals].max(axis=1, initial=needed[column])
         lead -= segmenter.SPEAKING_ODDS * speaking * (region != EYES)
+        # The belief in a hold feeds the next frame's cue, so it is taken from the cues that are then checked.
+        believed = beliefs(times_s, fit.phase_rates, fit.phase_cues, found.cues[:, column])
+        lead += needed[column] * np.r_[0, believed[:-1, MotionPhase.HOLD]]
         cues = np.c_[np.tanh(lead / 2), ((quick - slow) / (slow + 3))[:, column]]
         np.testing.assert_allclose(found.cues[:, column], cues, atol=0.001)
-        twin = beliefs(times_s, fit.phase_rates, fit.phase_cues, cues).argmax(axis=1)
+        twin = believed.argmax(axis=1)
         twin[(twin == MotionPhase.ONSET) & (lead <= 0)] = MotionPhase.REST
         twin[(twin == MotionPhase.REST) & (speaking > 0.5) & (region == MOUTH)] = MotionPhase.SPEECH
         np.testing.assert_array_equal(phases[:, column], twin)
