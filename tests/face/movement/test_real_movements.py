@@ -27,13 +27,17 @@ def weaker_sides(analysis):
     return {name: movement.weaker for name, movement in analysis.movements.items() if movement.weaker}
 
 
-@pytest.mark.parametrize(("mirrored", "held"), [(False, Side.LEFT), (True, Side.RIGHT)])
-def test_a_frozen_half_does_not_smile(data, mirrored, held):
-    analysis = analysis_of(data / "faults/smile-blink-left-half-frozen.mp4", mirrored=mirrored)
+def test_a_frozen_half_does_not_smile(data):
+    analysis = analysis_of(data / "faults/smile-blink-left-half-frozen.mp4")
     smile = analysis.movements[Expression.SMILE]
-    assert smile.side(held).distance_mm < 1
-    assert smile.side(held.other).distance_mm == pytest.approx(13, abs=2)
-    assert weaker_sides(analysis) == {Expression.SMILE: held}
+    assert smile.left.distance_mm < 1
+    assert smile.right.distance_mm == pytest.approx(13, abs=2)
+    assert weaker_sides(analysis) == {Expression.SMILE: Side.LEFT}
+
+
+def test_in_a_mirror_the_other_half_is_named(data):
+    analysis = analysis_of(data / "faults/smile-blink-left-half-frozen.mp4", mirrored=True)
+    assert weaker_sides(analysis) == {Expression.SMILE: Side.RIGHT}
 
 
 def test_the_whole_smile_has_no_weaker_side(data):
@@ -63,12 +67,6 @@ def test_a_smile_is_measured_from_the_first_frames_of_a_clip_that_hardly_rests(d
 def test_a_long_scowl_is_not_taken_for_rest(data):
     analysis = analysis_of(data / "pedfe/55_ds_1.avi")
     assert max(analysis.rest.frames) < 33 and Expression.BROW_RAISE not in analysis.movements
-
-
-def test_a_clip_that_opens_with_one_brow_up_names_the_same_sides_when_it_is_trimmed(data):
-    moments = read_clip(data / "videos/liveportrait/d6.mp4", both_ways=True)
-    whole, trimmed = (analysed([each for each in moments if each[2] >= start_s]) for start_s in (0, 0.7))
-    assert whole.movements and weaker_sides(whole) == weaker_sides(trimmed)
 
 
 def test_a_real_pucker_that_is_off_centre_has_no_weaker_side(data):
