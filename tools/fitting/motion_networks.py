@@ -142,6 +142,10 @@ class Pool:
         shares = np.repeat(np.column_stack([right, left, middle]), [len(_SIDE), len(_SIDE), len(_MIDDLE)], axis=1)
         shares[~is_weak] = shares[:, IS_UPPER] = 1
         move, true = shares * move, shares * true
+        # Some eyes are narrow at rest, and all are when the chin is lowered.
+        narrowed = np.ones(shape)
+        narrowed[:, [1, 1 + len(_SIDE)]] = random.uniform(0.3, 2.5, (BATCH, 1)).clip(max=1)
+        rest, move, true = narrowed * rest, narrowed * move, narrowed * true
         # Any other grimace is no rest either.
         is_odd = (random.random(BATCH) < 0.3) & (upper == "") & (mouth == "")
         odd = (

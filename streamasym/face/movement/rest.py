@@ -28,7 +28,7 @@ STILL_WITHIN_MM, SPEED_COST_PER_MM = 0.8, 3.0
 """A face that is on its way from one expression to another may pass through a neutral shape."""
 NEAR_BEST_COST, MIN_REST_FRAMES, MAX_REST_FRAMES = 0.7, 5, 45
 RELAXED_BELOW = 3.0
-"""The expressiveness of 99 in 100 resting faces of the London Set, droops included, is less."""
+"""The London Set's neutral faces are less expressive, and so are nearly all rendered ones that droop."""
 # A frame's 95 % half-width for what is left in a face: after a movement, and for each unit beyond `RELAXED_BELOW`.
 AFTER_MOVEMENT_MM, UNRELAXED_MM = 1.0, 0.2
 MIN_EXPRESSION_MM, PEAK_SHARE, PEAK_WITHIN_S = 3.0, 0.9, 0.25

@@ -102,7 +102,7 @@ class LiveReading:
         self.uneven: dict[Feature, Pair] = {}
         self.finding, self.size_mm, self.share, self.moves = Finding(), 0, 0.0, LiveMoves()
         self._samples: deque[_Sample] = deque()
-        self._stated_s = self._agreed_s = -math.inf
+        self._stated_s = self._agreed_s = self._weak_eye_s = -math.inf
 
     def update(self, face: FaceResult, time_s: float) -> None:
         if afresh := not (self._samples and 0 <= time_s - self._samples[-1].time_s <= LONGEST_GAP_S):
@@ -118,10 +118,16 @@ class LiveReading:
         while self._samples[0].time_s < time_s - WINDOW_S:
             self._samples.popleft()
         self.pairs = {feature: self._pair(feature) for feature in Feature}
+        if self.moves.shortfall and self.moves.shortfall.expression is Expression.EYE_CLOSURE:
+            self._weak_eye_s = time_s
+        # Beside an eye that closes less, the sound one is the narrower until both have opened again.
+        is_closing = 0 <= time_s - self._weak_eye_s < 2 * WINDOW_S
         for feature, pair in self.pairs.items():
-            if isinstance(pair, Pair) and self.is_moving(feature):
+            if feature is Feature.EYE and is_closing:
+                self.uneven.pop(feature, None)
+            elif isinstance(pair, Pair) and self.is_moving(feature):
                 continue
-            if isinstance(pair, Pair) and pair.share > (RELEASE_SHARE if feature in self.uneven else 1):
+            elif isinstance(pair, Pair) and pair.share > (RELEASE_SHARE if feature in self.uneven else 1):
                 self.uneven[feature] = pair
             else:
                 self.uneven.pop(feature, None)
