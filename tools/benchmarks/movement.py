@@ -1,6 +1,6 @@
 """Whether each side's movement, its error and the weaker side are right, on people whom the model has not seen.
 
-python -m tools.benchmarks.movement CACHE [rendered] [mixed] [turns] [halves] [pedfe] [trimmed]
+python -m tools.benchmarks.movement CACHE [rendered] [mixed] [turns] [halves] [pedfe] [ordinary] [trimmed]
 """
 
 import argparse
@@ -24,7 +24,7 @@ from tools.fitting.motion_examples import (
     plain_cases,
     sittings,
 )
-from tools.fitting.motion_ranges import FIRST, known_moves, london_smile, series_of
+from tools.fitting.motion_ranges import FIRST, fit_ranges, known_moves, reference_analyses, series_of
 from tools.synthetic.movements import measured, webcam_view
 from tools.synthetic.weakness import held_halves
 
@@ -122,12 +122,6 @@ def pedfe_people(cache: Path, held_out: bool) -> Iterator[tuple[str, str, FaceSe
 
 
 def pedfe(cache: Path) -> None:
-    smiles = [
-        london_smile(each).movements[SMILE]
-        for each in sittings(cache)
-        if each.kind is Kind.SMILING and is_held_out(each.person)
-    ]
-    print(f"London's held-out smiles with a side named: {share_of([each.weaker is not None for each in smiles])}")
     for label, held_out in (("held out", True), ("used for the limits", False)):
         found = [(person, kind, analyse(series).movements) for person, kind, series in pedfe_people(cache, held_out)]
         print(f"pedfe, people {label}")
@@ -141,12 +135,9 @@ def pedfe(cache: Path) -> None:
         by_person = defaultdict(list)
         for person, kind, made in found:
             if kind[0] == "f" and SMILE in made and made[SMILE].left:
-                by_person[person].append(
-                    (made[SMILE].left.distance_mm - made[SMILE].right.distance_mm, made[SMILE].weaker is not None)
-                )
-        repeated = [np.array(own)[:, 0] for own in by_person.values() if len(own) > 1]
+                by_person[person].append(made[SMILE].left.distance_mm - made[SMILE].right.distance_mm)
+        repeated = [np.array(own) for own in by_person.values() if len(own) > 1]
         within_mm = np.sqrt(sum(own.var() * len(own) for own in repeated) / sum(len(own) - 1 for own in repeated))
-        print(f"  smiles with a side named: {share_of([named for own in by_person.values() for _, named in own])}")
         print(f"  the sides' difference varies within a person by an SD of {within_mm:.2f} mm")
         brows = [bool(made.get(BROW_RAISE) and made[BROW_RAISE].weaker) for *_, made in found]
         print(f"  clips with a one-sided brow raise: {share_of(brows)}")
@@ -154,6 +145,23 @@ def pedfe(cache: Path) -> None:
             bool(made.get(Expression.EYE_CLOSURE) and made[Expression.EYE_CLOSURE].weaker) for *_, made in found
         ]
         print(f"  clips with a one-sided closure: {share_of(closures)}")
+
+
+def ordinary(cache: Path) -> None:
+    """Each fifth of the reference adults is judged by the range of the others."""
+    analyses, named = reference_analyses(cache), defaultdict(list)
+    people = sorted({person for person, _, _ in analyses})
+    for fold in (set(people[first::5]) for first in range(5)):
+        ranges = fit_ranges(each for each in analyses if each[0] not in fold)
+        for person, name, analysis in analyses:
+            if person in fold and (made := analysis.movements.get(name)) and made.left:
+                left, right, error_mm = made.left, made.right, made.difference_error_mm
+                apart_mm = left.distance_mm - right.distance_mm
+                limit_mm = ranges[name].limit_mm(max(left.distance_mm, right.distance_mm), error_mm)
+                uneven_mm = ranges[name].unevenness_mm(apart_mm, left.up_mm - right.up_mm)
+                named[name].append(uneven_mm > limit_mm and abs(apart_mm) > error_mm)
+    for name, own in named.items():
+        print(f"A side is named in an ordinary {name}: {share_of(own)}")
 
 
 def trimmed(cache: Path) -> None:
@@ -175,7 +183,7 @@ def trimmed(cache: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (rendered, mixed, turns, halves, pedfe, trimmed)}
+    parts = {part.__name__: part for part in (rendered, mixed, turns, halves, pedfe, ordinary, trimmed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="the folder in which tools.fitting.motion keeps the measured faces")
     parser.add_argument("parts", nargs="*", default=list(parts))

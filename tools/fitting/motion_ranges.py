@@ -2,7 +2,7 @@
 
 python -m tools.fitting.motion_ranges CACHE
 
-The errors come from the pictures with known moves, and the ranges from London and half of `pedfe`'s people.
+The errors come from the pictures with known moves, and the ranges from London and `pedfe`.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from tools.fitting.errors import fit_weights
 from tools.fitting.motion_examples import Kind, Sitting, clips, is_held_out, plain_cases, sittings
 
 FIRST = Rest(np.arange(1))
-NAMED_SHARE = 0.045
+NAMED_SHARE = 0.03
 """Of the reference's movements, the share in which a side is named."""
 EVEN_WITHIN_MM = 2.0
 LEAST_FLOOR_MM = 0.7
@@ -130,6 +130,17 @@ def _range_of(rows: list[tuple]) -> OrdinaryRange:
     )
 
 
+def reference_analyses(cache: Path) -> list[tuple[str, Expression, MovementAnalysis]]:
+    """London's smiles, and `pedfe`'s joy and surprise."""
+    smiles = [
+        (each.person, Expression.SMILE, london_smile(each)) for each in sittings(cache) if each.kind is Kind.SMILING
+    ]
+    return smiles + [
+        (name.split("_")[0], Expression.SMILE if "_f" in name else Expression.BROW_RAISE, analyse(series))
+        for name, series in clips(cache, "pedfe/*_[fs]?_*.avi").items()
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a folder in which to keep the measured faces between runs")
@@ -139,12 +150,7 @@ def main() -> None:
     plain = [each for person in people for own in plain_cases(cache, person).values() for each in own]
     np.savez_compressed(uncertainty.ERRORS_FILE, weights=fit_errors(examples + plain))
     uncertainty.shipped_weights.cache_clear()
-    analyses = [(each.person, Expression.SMILE, london_smile(each)) for each in examples if each.kind is Kind.SMILING]
-    analyses += [
-        (person, Expression.SMILE if "_f" in name else Expression.BROW_RAISE, analyse(series))
-        for name, series in clips(cache, "pedfe/*_[fs]?_*.avi").items()
-        if not is_held_out(person := name.split("_")[0], 2)
-    ]
+    analyses = reference_analyses(cache)
     reference.REFERENCE_FILE.write_bytes(
         msgspec.json.encode({str(what): each for what, each in fit_ranges(analyses).items()}) + b"\n"
     )

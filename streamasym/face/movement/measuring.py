@@ -68,6 +68,8 @@ def measure_movements(
         if readings := [each for each in read if isinstance(each, PeakReading)]:
             repeats = _repeats(readings)
             best_mm = np.max([each.distances_mm for each in readings], axis=0)
+            if series.is_timed and action.region != EYES:
+                best_mm = np.maximum(best_mm, reader.furthest_mm(readings[0]))
             if action.region == EYES:
                 closures = np.maximum(blink_closures, _ever_shut(reader, repeats))
                 best_mm = np.maximum(best_mm, reader.resting_gaps_mm * closures)
@@ -99,7 +101,7 @@ def _repeats(readings: list[PeakReading]) -> list[PeakReading]:
 
 
 def _movement(reader: Reader, expression: Expression, repeats: list[PeakReading], best_mm: Floats) -> Movement:
-    """`best_mm` is the furthest that each side went in any episode, whether a repeat or not."""
+    """`best_mm` is the furthest that each side went at any time."""
     series, is_eyes = reader.series, ACTIONS[expression].region == EYES
     distances, errors = _mean(repeats)
     typical = min(repeats, key=lambda each: np.abs(each.distances_mm - distances).sum())

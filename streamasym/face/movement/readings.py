@@ -11,14 +11,15 @@ from streamasym.face.measurement.errors import Z_95
 from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.model.head import NETWORK_BROW, UP, lid_gaps_mm
 from streamasym.face.movement.actions import ACTIONS, COLUMNS, distances_mm
-from streamasym.face.movement.rest import Rest
+from streamasym.face.movement.rest import MOMENT_S, Rest
 from streamasym.face.movement.results import Expression
-from streamasym.face.movement.series import BROWS, EYES, MOUTH, Episode, FaceSeries
+from streamasym.face.movement.series import BROWS, EYES, MOUTH, Episode, FaceSeries, running_median
 from streamasym.face.movement.uncertainty import covariates, errors_mm
 
 MIN_RESTING_GAP_MM = 2.0
 NETWORK_BROW_SHARE = 0.7
 """How much of a true difference between the brows' moves the landmark network shows."""
+STEADY_TURN_DEG = 10.0
 MAX_TURN_DEG = 25.0
 """From rest. The errors are fitted up to it."""
 
@@ -105,6 +106,12 @@ class Reader:
         return PeakReading(
             episode, row, distances, np.array(errors), difference_error, own, curve, conditions, gap_errors
         )
+
+    def furthest_mm(self, reading: PeakReading) -> Floats:
+        """How far each side goes that way at any time, for more than a moment and with the head near its rest."""
+        curve = np.nan_to_num(reading.curve_mm) * (self._turn_deg <= STEADY_TURN_DEG)[:, None]
+        step_s = max(float(np.median(np.diff(self.series.times_s))), 1e-3)
+        return running_median(curve, max(round(MOMENT_S / step_s), 1)).max(axis=0)
 
     def _reason(self, rows: Indices, region: int) -> Withheld:
         reasons = [self.series.unseen[row][region] for row in rows]
