@@ -28,7 +28,7 @@ from tools.fitting.errors import fit_weights
 from tools.fitting.motion_examples import Kind, Sitting, clips, is_held_out, plain_cases, sittings
 
 FIRST = Rest(np.arange(1))
-NAMED_SHARE = 0.03
+NAMED_SHARE = 0.035
 """Of the reference's movements, the share in which a side is named."""
 EVEN_WITHIN_MM = 2.0
 LEAST_FLOOR_MM = 0.7
