@@ -36,7 +36,9 @@ def test_each_input_gets_its_own_status_and_the_worst_is_returned(portrait, tmp_
 def test_a_symmetric_picture_gives_zero_for_every_difference(portrait):
     half = portrait[:, :268]
     face = api.measure(np.hstack([half, half[:, ::-1]]))
-    assert [abs(difference.value) < 0.05 for difference in face.differences.values()] == [True] * 7
+    brows, *others = face.differences.values()
+    assert [abs(difference.value) < 0.05 for difference in others] == [True] * 6
+    assert brows.withheld == "a brow is covered" or abs(brows.value) < 0.05  # Her rims lie on them.
     assert max(face.d_mean, face.d_even_mean, abs(face.pose.yaw_deg), abs(face.side_light)) < 0.1
 
 
