@@ -27,7 +27,7 @@ from streamasym.face.movement.results import (
     SideMovement,
     Synkinesis,
 )
-from streamasym.face.movement.series import EYES, Episode, FaceSeries
+from streamasym.face.movement.series import BROWS, EYES, Episode, FaceSeries
 from streamasym.face.movement.timing import Onset, onset_of
 from streamasym.face.movement.uncertainty import error_of_mean
 
@@ -65,7 +65,10 @@ def measure_movements(
     for expression, action in ACTIONS.items():
         made = [episode for episode in episodes if episode.expression is expression]
         read = [reader.read(expression, episode) for episode in made]
-        if readings := [each for each in read if isinstance(each, PeakReading)]:
+        readings = [each for each in read if isinstance(each, PeakReading)]
+        if action.region == BROWS:  # A point that has slipped is no brow raise.
+            readings = [each for each in readings if (each.distances_mm > each.errors_mm).any()]
+        if readings:
             repeats = _repeats(readings)
             best_mm = np.max([each.distances_mm for each in readings], axis=0)
             if series.is_timed and action.region != EYES:

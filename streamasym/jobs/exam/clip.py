@@ -2,6 +2,7 @@
 
 import contextlib
 
+import numpy as np
 from msgspec.structs import replace
 
 from streamasym.documents.exam import ExamDocument, Peak
@@ -9,7 +10,7 @@ from streamasym.errors import InputError
 from streamasym.exam.subject import Subject, has_company
 from streamasym.face.history import TimeSeries, TrackHistory
 from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.movement.results import MovementAnalysis
+from streamasym.face.movement.results import Movement, MovementAnalysis, Side
 from streamasym.face.movement.snapshots import MovementPictures, Snapshot
 from streamasym.face.still import find_faces
 from streamasym.identity.same_person import FaceDescriptor, PersonCheck
@@ -112,7 +113,7 @@ class _ClipExam:
         """The tracker can miss a cut between two people, which would then pass for a movement."""
         if pictures.peaks and (resting := _descriptor_of(pictures.rest)):
             for name, snapshot in pictures.peaks.items():
-                if descriptor := _descriptor_of(snapshot):
+                if not _is_grimace(analysis.movements[name]) and (descriptor := _descriptor_of(snapshot)):
                     self._require_same(resting.check(descriptor), analysis.movements[name].time_s or 0)
 
     def _require_same(self, check: PersonCheck, time_s: float) -> None:
@@ -120,6 +121,15 @@ class _ClipExam:
             raise RefusedError(self._source, Refusal.MIRROR_IMAGE, f" (at {time_s:.1f} s)")
         if check is PersonCheck.OTHER_PERSON:
             raise RefusedError(self._source, Refusal.SECOND_PERSON, f" at {time_s:.1f} s, in the place of the first")
+
+
+def _is_grimace(movement: Movement) -> bool:
+    """A one-sided movement changes the asymmetry by which people are told apart. Unlike a cut, it grows or ends."""
+    if not (movement.weaker and movement.curves):
+        return False
+    curve = movement.curves.right_mm if movement.weaker is Side.LEFT else movement.curves.left_mm
+    known = [each for each in curve if each is not None]
+    return len(known) > 1 and bool(min(np.diff(known).max(), known[-1]) < max(known) / 2)
 
 
 def _peak_of(course: TimeSeries) -> Peak | None:

@@ -88,3 +88,8 @@ def test_a_pair_of_photos_with_one_half_held(data):
         movement = measure_movements(series, Rest(np.array([0])), [Episode(Expression.SMILE, peak, peak)])[0]["smile"]
         assert movement.side(held).distance_mm < movement.side(held).error_mm < 1.2
         assert movement.weaker is held
+
+
+def test_a_one_sided_grimace_is_no_second_person_and_brows_that_rise_in_turn_name_no_side(data):
+    exam = streamasym.examine(data / "videos/liveportrait/d6.mp4")
+    assert exam.analysis.movements[Expression.BROW_RAISE].weaker is None
