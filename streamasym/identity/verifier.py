@@ -61,13 +61,13 @@ class _Track:
     best_quality: float = 0.0
     has_new_best: bool = False
 
-    def is_due(self, quality: float, time_s: float, recheck_s: float) -> bool:
+    def is_due(self, quality: float, time_s: float, recheck_s: float, best_gap_s: float) -> bool:
         gap_s = abs(time_s - self.sampled_at_s)
         return (
             gap_s >= recheck_s
             or self.jumps > self.jumps_sampled
             or quality > MUCH_BETTER * self.sampled_quality
-            or (gap_s >= BEST_GAP_S and self.has_new_best and quality >= NEARLY_BEST * self.best_quality)
+            or (gap_s >= best_gap_s and self.has_new_best and quality >= NEARLY_BEST * self.best_quality)
         )
 
     def tell(self, *, current: bool) -> Verdict:
@@ -177,7 +177,7 @@ class TrackVerifier:
         due = [
             face
             for face in faces
-            if self._tracks[face.track].is_due(face.quality.score, time_s, self._recheck_gap_s(face))
+            if self._tracks[face.track].is_due(face.quality.score, time_s, *self._gaps_s(face))
             and not flaw(face_size_px(face.points), face.pose, face.quality)
         ]
         if due:
@@ -187,12 +187,17 @@ class TrackVerifier:
             track.sampled_quality = max(track.sampled_quality, face.quality.score)
             self._job = self._worker.submit(self._match, track, time_s, pixels.copy(), face.points)
 
-    def _recheck_gap_s(self, face: Observation) -> float:
-        """A stranger beside a known face, such as a poster at a door, must not take half of that face's samples."""
+    def _gaps_s(self, face: Observation) -> tuple[float, float]:
+        """The time from one sample to the next, and to that of a new best frame.
+
+        A stranger beside a known face, such as a poster at a door, must not take half of that face's samples.
+        """
         verdict = self._tracks[face.track].verdict
         is_stranger = verdict.state == "unknown" and not verdict.verified
         is_beside_known = any(track.verdict.verified for track in self._tracks.values())
-        return max(self._recheck_s, RECHECK_GAP_S) if is_stranger and is_beside_known else self._recheck_s
+        if is_stranger and is_beside_known:
+            return max(self._recheck_s, RECHECK_GAP_S), RECHECK_GAP_S
+        return self._recheck_s, BEST_GAP_S
 
     def _match(self, track: _Track, time_s: float, pixels: Pixels, points: Floats) -> Callable[[], None]:
         """A job. Like `_reload`, it returns what must be done for its result to take effect."""

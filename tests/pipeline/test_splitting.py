@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 import streamasym
 from streamasym.face.measurement.scale import ScaleKeeper
+from streamasym.face.model.head import head_shape
 from streamasym.face.tracking.continuity import Continuity
 from streamasym.identity.verdict import Verdict
 from streamasym.media.images import read_image, write_image
@@ -46,9 +47,9 @@ def test_a_cut_that_the_tracker_misses_splits_on_its_frame_and_the_newcomer_has_
     assert [(event.track, event.name) for event in results[12].events if isinstance(event, Identified)] == [(1, "Bo")]
     assert alone.track == 7
     own = ScaleKeeper()
-    assert [face.size for face in faces[12:]] == [
-        own.step(face.points, face.anatomy, face.pose.yaw_deg).size for face in faces[12:]
-    ]
+    for face in faces[12:]:
+        width_px = head_shape(face.points, face.anatomy, face.rigid).width_px
+        assert face.size == own.step(face.points, face.anatomy, face.pose.yaw_deg, width_px=width_px).size
 
 
 def test_a_dissolve_leaves_nothing_under_the_wrong_name_in_a_run_or_its_replay(pair, tmp_path):
