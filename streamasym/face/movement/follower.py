@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from streamasym.core.arrays import Floats
 from streamasym.face.estimator import observe_still, warm_up_input
 from streamasym.face.landmarks.points import Point
-from streamasym.face.measurement.metrics import Withheld
-from streamasym.face.model.head import UP
+from streamasym.face.measurement.metrics import SHUT_BELOW_MM, Withheld
+from streamasym.face.model.head import UP, lid_gaps_mm
 from streamasym.face.movement.actions import ACTIONS, COLUMNS, REGIONS, distances_mm
 from streamasym.face.movement.readings import brow_slip_mm
 from streamasym.face.movement.rest import NEAR_BEST_COST, RELAXED_BELOW, UNRELAXED_MM, RestCosts, expression_mm
 from streamasym.face.movement.results import Expression
 from streamasym.face.movement.segmenter import MotionPhase, Segmenter
-from streamasym.face.movement.series import MOUTH, FaceSeries, Sample, sample_of
+from streamasym.face.movement.series import EYES, MOUTH, FaceSeries, Sample, sample_of
 
 FIRST_REST_S = 0.15
 FORGETTING_S = 10.0
@@ -78,7 +78,9 @@ class Follower:
         phases = self._segmenter.phases(times_s, places_mm, self.rest_mm, distances, np.array([seen]), asked)[
             0
         ].tolist()
-        is_relaxed = self._expressiveness < RELAXED_BELOW
+        # Expressiveness alone does not tell narrow eyes, which are at rest, from shut ones.
+        is_shut = seen[EYES] and max(lid_gaps_mm(self.rest_mm).tolist()) < SHUT_BELOW_MM
+        is_relaxed = self._expressiveness < RELAXED_BELOW and not is_shut
         self._has_moved |= MotionPhase.HOLD in phases
         if self._watched_s < FIRST_REST_S or not (is_relaxed or self._has_moved):
             return None

@@ -115,10 +115,11 @@ def test_a_larger_face_moves_further():
     assert distances(movement) == pytest.approx((11, 11))
 
 
-def test_a_brow_point_that_slips_alone_names_no_side():
+def test_a_brow_point_that_slips_alone_is_no_brow_raise():
     slipped = face({Point.BROW_RIGHT: (0, 6)})
     slipped.places_mm[NETWORK_BROW:] = face().places_mm[NETWORK_BROW:]
-    assert photos(Expression.BROW_RAISE, slipped)[0].weaker is None
+    episode = Episode(Expression.BROW_RAISE, np.array([1]), np.array([1]))
+    assert measure_movements(series_of([face(), slipped]), REST, [episode]) == ({}, {})
 
 
 def test_eyes_are_compared_by_closure():
