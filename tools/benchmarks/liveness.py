@@ -5,6 +5,7 @@ The thresholds were chosen on Pointing'04's people 1 to 3 and London's first 20,
 
 import argparse
 import itertools
+import os
 import sys
 import tempfile
 from collections import Counter
@@ -36,6 +37,7 @@ from streamasym.media.sources import open_source
 from tools.benchmarks.clips import RECORDING
 from tools.benchmarks.door_trials import FPS, Album, Camera, Trial, play, recognised
 from tools.data import data_folder, london
+from tools.models import with_embedding_model
 from tools.synthetic.movements import measured, webcam_view
 from tools.synthetic.visitors import GESTURES, FlatPhoto, Hold, Obedience, Visitor
 from tools.synthetic.weakness import held_halves
@@ -307,7 +309,10 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true")
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    if missed := [name for name in options.parts if not parts[name](options.tuning)]:
+    with tempfile.TemporaryDirectory() as models:
+        os.environ["STREAMASYM_MODELS"] = str(with_embedding_model(Path(models)))
+        missed = [name for name in options.parts if not parts[name](options.tuning)]
+    if missed:
         sys.exit(f"missed: {', '.join(missed)}")
 
 
