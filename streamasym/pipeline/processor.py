@@ -8,6 +8,7 @@ import numpy as np
 
 from streamasym.core.arrays import Pixels
 from streamasym.face.estimator import Estimator
+from streamasym.face.movement import follower
 from streamasym.face.tracking.tracker import Tracker
 from streamasym.identity.verdict import VerifierStep
 from streamasym.media.frame import Frame
@@ -30,6 +31,9 @@ class FrameProcessor:
         self._tracker, self._estimator = open_tracker(settings), Estimator(settings.known_size)
         self._verifier = OptionalVerifier(settings, live=live)
         self._results = ResultBuilder(settings.known_size)
+        if live:
+            self._estimator.warm_up()
+            follower.warm_up()
 
     @property
     def next_track(self) -> int:

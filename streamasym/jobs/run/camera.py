@@ -11,7 +11,6 @@ from streamasym.errors import InputError, StreamasymError
 from streamasym.exam.protocol import Protocol
 from streamasym.exam.session import ExamSession
 from streamasym.face.measurement.known_size import UNKNOWN_SIZE
-from streamasym.face.movement import follower
 from streamasym.jobs.exam.guided_document import guided_document
 from streamasym.jobs.run.delivery import deliver, start
 from streamasym.pipeline.events import Ending, RunEnded
@@ -85,7 +84,6 @@ class Camera(Sink):
         try:
             with Pipeline(settings, self._stop) as pipeline, closing(SinkGroup([viewer, self])) as sinks:
                 skip_blas_probe()
-                follower.warm_up()
                 if started := start(pipeline, sinks, freeze=False):
                     for _ in deliver(started[1], sinks, None, lambda: RunEnded(Ending.COMPLETE)):
                         pass

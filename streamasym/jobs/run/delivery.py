@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from streamasym.errors import StreamasymError
 from streamasym.face.measurement.metrics import Withheld
+from streamasym.face.movement import follower
 from streamasym.outputs.folder import OutputFolder, held
 from streamasym.outputs.run_files import RUN_FILES, RunFiles
 from streamasym.outputs.summary import RunSummary
@@ -46,6 +47,7 @@ def start(pipeline: Pipeline, sinks: SinkGroup, *, freeze: bool = True) -> tuple
 
     A collection that walks all that was loaded takes three frames' time, so a program with one run has that `freeze`.
     """
+    follower.warm_up()
     pipeline.launch()
     if (ready := pipeline.wait_until_ready()) is None:
         return None

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from streamasym.core.jit import skip_blas_probe
 from streamasym.face import models
-from streamasym.face.movement import follower
 from streamasym.jobs.reporting import Reporter
 from streamasym.jobs.run.delivery import Presentation, conclude, deliver, release_pipeline, start
 from streamasym.media.sources import require_file
@@ -81,7 +80,6 @@ def run_source(
 def _open_screen(settings: RunSettings, presentation: Presentation) -> Screen:
     """Everything is loaded before the stages are launched, so that it costs a live source no frames."""
     skip_blas_probe()
-    follower.warm_up()
     has_window = not presentation.headless and display_available()
     if not has_window and not presentation.save_video:
         return Screen(None)
