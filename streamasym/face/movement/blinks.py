@@ -15,7 +15,7 @@ from streamasym.face.landmarks.points import lid_gaps_px
 from streamasym.face.measurement.metrics import SHUT_BELOW_MM
 from streamasym.face.movement.closure import is_shut
 from streamasym.face.movement.results import Blink, EyeBlinks
-from streamasym.face.movement.series import EYES, FaceSeries, Sample, running_median
+from streamasym.face.movement.series import EYES, FaceSeries, Sample, frame_step_s, running_median
 
 Pair: TypeAlias = tuple[float, float]
 """The right eye's value, and the left's."""
@@ -262,7 +262,7 @@ def _may_dip(gaps_mm: Sequence[float]) -> bool:
 
 def _steadied(times_s: Floats, gaps_mm: Floats, errors_mm: Floats) -> Floats:
     """Gaps and errors without what is too brief for a lid. No error is less than the gaps' own flicker."""
-    step_s = max(float(np.median(np.diff(times_s))), 1e-3)
+    step_s = frame_step_s(times_s)
     steady = running_median(np.hstack([gaps_mm, errors_mm]), int(FLICKER_S / 2 / step_s))
     flicker_mm = np.abs(gaps_mm - running_median(gaps_mm, math.ceil(FLICKER_S / step_s)))
     steady[:, 2:] = np.maximum(steady[:, 2:], ERROR_PER_FLICKER * np.median(flicker_mm))

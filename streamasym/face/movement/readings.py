@@ -13,7 +13,7 @@ from streamasym.face.model.head import NETWORK_BROW, UP, lid_gaps_mm
 from streamasym.face.movement.actions import ACTIONS, COLUMNS, distances_mm
 from streamasym.face.movement.rest import MOMENT_S, Rest
 from streamasym.face.movement.results import Expression
-from streamasym.face.movement.series import BROWS, EYES, MOUTH, Episode, FaceSeries, running_median
+from streamasym.face.movement.series import BROWS, EYES, MOUTH, Episode, FaceSeries, frame_step_s, running_median
 from streamasym.face.movement.uncertainty import covariates, errors_mm
 
 MIN_RESTING_GAP_MM = 2.0
@@ -110,7 +110,7 @@ class Reader:
     def furthest_mm(self, reading: PeakReading) -> Floats:
         """How far each side goes that way at any time, for more than a moment and with the head near its rest."""
         curve = np.nan_to_num(reading.curve_mm) * (self._turn_deg <= STEADY_TURN_DEG)[:, None]
-        step_s = max(float(np.median(np.diff(self.series.times_s))), 1e-3)
+        step_s = frame_step_s(self.series.times_s)
         return running_median(curve, max(round(MOMENT_S / step_s), 1)).max(axis=0)
 
     def _reason(self, rows: Indices, region: int) -> Withheld:

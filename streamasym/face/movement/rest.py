@@ -15,7 +15,7 @@ from streamasym.face.measurement.metrics import Withheld
 from streamasym.face.measurement.rest_time import RestTime
 from streamasym.face.measurement.withholding import OCCLUDED
 from streamasym.face.model.head import PLACES, UP
-from streamasym.face.movement.series import MOUTH, FaceSeries, running_median
+from streamasym.face.movement.series import MOUTH, FaceSeries, frame_step_s, running_median
 
 SMOOTHING_S = 0.08
 BLINK_S = 0.35
@@ -94,7 +94,7 @@ def expression_mm(series: FaceSeries, rest_rows: Indices) -> Floats:
     """Each row's distance from rest, or with no rest its expressiveness. NaN where it is not `readable`."""
     rows, curve = np.flatnonzero(readable(series)), np.full(len(series), np.nan)
     if len(rows):
-        step_s = max(float(np.median(np.diff(series.times_s))), 1e-3) if len(series) > 1 else 1.0
+        step_s = frame_step_s(series.times_s)
         places_mm = series.places_mm[rows]
         places_mm[:, LIDS, UP] = running_median(places_mm[:, LIDS, UP], max(round(BLINK_S / step_s), 1))
         away = departures_mm(places_mm, series.rest_mm(rest_rows)) if len(rest_rows) else series.expressiveness[rows]

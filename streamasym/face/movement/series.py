@@ -139,3 +139,8 @@ def running_median(values: Floats, radius: int) -> Floats:
     """Down each column, over `radius` rows either way."""
     padded = np.pad(values, ((radius, radius), (0, 0)), mode="reflect")
     return np.sort(np.lib.stride_tricks.sliding_window_view(padded, 2 * radius + 1, axis=0))[..., radius].copy()
+
+
+def frame_step_s(times_s: Floats) -> float:
+    """The usual time from one frame to the next. It is never 0, so that a duration can be counted in frames."""
+    return max(float(np.median(np.diff(times_s))), 1e-3) if len(times_s) > 1 else 1.0
