@@ -17,11 +17,6 @@ def least_ms(action: Callable[[], object], repeats: int) -> float:
     return 1000 * min(timeit.repeat(action, number=1, repeat=repeats))
 
 
-def median_and_tail(values: ArrayLike) -> str:
-    """The median, and the 95th percentile in brackets."""
-    return "{:.2f} ({:.2f})".format(*np.percentile(np.asarray(values), [50, 95]))
-
-
 def share_of(hits: ArrayLike) -> str:
     hits = np.asarray(hits)
     return f"{hits.sum()} of {hits.size} ({100 * hits.mean():.0f} %)"
